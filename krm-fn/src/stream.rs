@@ -1,0 +1,121 @@
+//! Parsed input in any form a runner sends: a YAML stream, JSON, a `List` or a `ResourceList`.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use crate::parse::{Tree, parse};
+use crate::source::MAX_BYTES;
+use crate::{Fields, Node, ParseError, Source};
+
+/// Each repair parses the text again, so their number is bounded.
+const MAX_COMMENT_REPAIRS: usize = 100;
+
+/// YAML documents, and the text they came from.
+#[derive(Debug)]
+pub struct Stream {
+    source: Arc<Source>,
+    /// A copy of the same length, where Kubernetes reads the text otherwise than YAML 1.2 does.
+    repaired: Option<String>,
+    pub(crate) tree: Tree,
+}
+
+impl Stream {
+    /// Parses `source`, keeping `fields`. Nesting is limited to 256 levels.
+    pub fn parse(source: impl Into<Arc<Source>>, fields: &Fields) -> Result<Self, ParseError> {
+        let source = source.into();
+        let text = source.text();
+        if text.len() > MAX_BYTES {
+            return Err(ParseError::new("the input is over the limit of 1 GiB", 0));
+        }
+        // The parser would take it for the end of the input.
+        if let Some(at) = memchr::memchr(0, text.as_bytes()) {
+            return Err(ParseError::new("a NUL byte is not YAML; is the file UTF-16?", at));
+        }
+        let mut repaired = with_plain_line_breaks(text);
+        let mut repairs = 0;
+        loop {
+            match parse(repaired.as_deref().unwrap_or(text), fields) {
+                Ok(tree) => return Ok(Self { source, repaired, tree }),
+                Err(error) if error.comment_touches_value && repairs < MAX_COMMENT_REPAIRS => {
+                    let copy = repaired.get_or_insert_with(|| text.to_owned());
+                    let length = copy[error.offset..]
+                        .find(['\r', '\n'])
+                        .unwrap_or(copy.len() - error.offset);
+                    copy.replace_range(error.offset..error.offset + length, &" ".repeat(length));
+                    repairs += 1;
+                }
+                Err(error) => return Err(error),
+            }
+        }
+    }
+
+    /// The text that was parsed.
+    pub fn source(&self) -> &Arc<Source> {
+        &self.source
+    }
+
+    /// The text as the parser saw it: lines end in LF or CRLF, and offsets are those of the source.
+    pub(crate) fn layout(&self) -> &str {
+        self.repaired.as_deref().unwrap_or(self.source.text())
+    }
+
+    /// The documents that are not empty.
+    pub fn documents(&self) -> impl Iterator<Item = Node<'_>> {
+        self.tree
+            .documents
+            .iter()
+            .map(|&index| Node::new(self, index))
+            .filter(|node| !node.is_null())
+    }
+
+    /// The resources: each document, with every kind of list opened.
+    pub fn items(&self) -> Vec<Node<'_>> {
+        let mut pending: Vec<_> = self.documents().collect();
+        pending.reverse();
+        let mut opened = HashSet::new();
+        let mut items = Vec::new();
+        while let Some(node) = pending.pop() {
+            let is_list = node.text_at(&["kind"]).is_some_and(|kind| kind.ends_with("List"));
+            match node.get("items").filter(|list| is_list && (list.is_sequence() || list.is_null()))
+            {
+                // Aliases could repeat a list without bound.
+                Some(list) if !opened.insert(list.resolved().index) => {}
+                Some(list) => {
+                    let first = pending.len();
+                    pending.extend(list.items());
+                    pending[first..].reverse();
+                }
+                None => items.push(node),
+            }
+        }
+        items
+    }
+
+    /// The `ResourceList`, if that is what the input is.
+    pub fn resource_list(&self) -> Option<Node<'_>> {
+        let mut documents = self.documents();
+        let only = documents.next().filter(|_| documents.next().is_none())?;
+        (only.text_at(&["kind"]) == Some("ResourceList")).then_some(only)
+    }
+
+    /// The `functionConfig` of the `ResourceList`.
+    pub fn function_config(&self) -> Option<Node<'_>> {
+        self.resource_list()?.get("functionConfig").filter(|config| !config.is_null())
+    }
+}
+
+/// kustomize writes NEL, LS and PS raw and reads them as line breaks, as it does a lone CR.
+fn with_plain_line_breaks(text: &str) -> Option<String> {
+    let mut copy = None;
+    for at in memchr::memchr3_iter(b'\r', 0xC2, 0xE2, text.as_bytes()) {
+        let breaks = match text.as_bytes()[at..] {
+            [b'\r', b'\n', ..] => continue,
+            [b'\r', ..] => "\n",
+            [0xC2, 0x85, ..] => "\n\n",
+            [0xE2, 0x80, 0xA8 | 0xA9, ..] => "\n\n\n",
+            _ => continue,
+        };
+        copy.get_or_insert_with(|| text.to_owned()).replace_range(at..at + breaks.len(), breaks);
+    }
+    copy
+}
