@@ -101,6 +101,7 @@ fn write_flow(out: &mut String, value: &Value, json: bool) {
     match value {
         // Numbers, booleans and dates all pass this test, so what fails it is a string.
         Value::Plain(text) if is_one_word(text) => out.push_str(text),
+        Value::Plain(text) if text.is_empty() => out.push_str("null"),
         Value::Plain(text) | Value::Text(text) => string(out, text, json),
         Value::List(items) => {
             out.push('[');
@@ -134,7 +135,8 @@ fn is_one_word(text: &str) -> bool {
 fn string(out: &mut String, text: &str, json: bool) {
     const TYPED_WORDS: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
     let safe = !json
-        && text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '/')
+        && (text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '/')
+            || text.starts_with("./"))
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._/".contains(&byte))
         && !TYPED_WORDS.iter().any(|word| word.eq_ignore_ascii_case(text));
     if safe {

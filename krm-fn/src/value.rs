@@ -11,7 +11,7 @@ const MAX_DEPTH: usize = 256;
 pub enum Value {
     /// A string, quoted wherever YAML 1.1 or 1.2 would read it as something else.
     Text(String),
-    /// A scalar written without quotes, such as `3`, `true` or `null`.
+    /// A scalar written without quotes, such as `3`, `true` or `null`. Empty, it is a key with no value.
     Plain(String),
     /// A sequence.
     List(Vec<Value>),

@@ -144,8 +144,8 @@ impl<'a> Editor<'a> {
         if value.is_multiline() {
             style.nested(&mut lines, value, mapping.indent());
         }
-        self.splices
-            .push((on_key_line, if value.is_multiline() { String::new() } else { inline() }));
+        let is_bare = value.is_multiline() || *value == Value::Plain(String::new());
+        self.splices.push((on_key_line, if is_bare { String::new() } else { inline() }));
         self.replace_lines(key_line_end..end, lines, style.newline);
     }
 

@@ -1,0 +1,114 @@
+//! Splitting today's dependencies into unrelated parts, each a group with waves of its own.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use itertools::Itertools;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::unionfind::UnionFind;
+
+use super::{Places, layers};
+use crate::config::{DEFAULT_GROUP, Selector};
+use crate::flux::Id;
+use crate::plan::{Place, Plan};
+
+/// A place for each object that can have one, and the reason for each that is left as it is.
+pub(super) fn derive(plans: &[Plan<'_>]) -> (Places, BTreeMap<Id, String>) {
+    let (mut edges, mut left) = (BTreeSet::new(), BTreeMap::new());
+    for plan in plans {
+        for (node, object, edge) in plan.all_edges() {
+            let target = plan.id(edge.to());
+            if plan.object(edge.to()).is_none() {
+                left.insert(
+                    object.id.clone(),
+                    format!("its dependency {} was not found", target.path()),
+                );
+            } else if node == edge.to() {
+                left.insert(object.id.clone(), "it depends on itself".to_owned());
+            } else {
+                edges.insert((&object.id, target));
+            }
+        }
+    }
+    let ids = edges.iter().flat_map(|(from, to)| [*from, *to]).sorted().dedup().collect_vec();
+    let number: HashMap<_, _> = ids.iter().enumerate().map(|(number, id)| (*id, number)).collect();
+    let graph = DiGraph::<(), ()>::from_edges(
+        edges.iter().map(|(from, to)| (number[from] as u32, number[to] as u32)),
+    );
+
+    let placed = plans
+        .iter()
+        .flat_map(|plan| &plan.nodes)
+        .filter(|(_, node)| node.root || node.place.is_some());
+    let placed: HashSet<_> = placed.map(|(id, _)| id).collect();
+    let mut members = Vec::new();
+    for component in kosaraju_scc(&graph) {
+        for node in &component {
+            let id = ids[node.index()];
+            let is_nameable = !id.is_unresolved()
+                && Selector::from(id).text.parse::<Selector>().is_ok_and(|read| read.id == *id);
+            if component.len() > 1 {
+                left.insert(id.clone(), "it is part of a cycle".to_owned());
+            } else if !is_nameable {
+                left.insert(
+                    id.clone(),
+                    "a config cannot name it; give its variables values with --var".to_owned(),
+                );
+            } else if !placed.contains(id) && !left.contains_key(id) {
+                members.push(*node);
+            }
+        }
+    }
+    left.retain(|id, _| !placed.contains(id));
+
+    let groups = plans
+        .iter()
+        .flat_map(|plan| plan.nodes.values())
+        .filter_map(|node| Some(node.place.as_ref()?.group.to_string()));
+    let mut taken: HashSet<_> = groups.chain([DEFAULT_GROUP.to_owned()]).collect();
+    let mut places = Places::new();
+    for part in connected(&graph, &members) {
+        let position: HashMap<_, _> =
+            part.iter().enumerate().map(|(position, node)| (*node, position)).collect();
+        let targets = |node: &NodeIndex| {
+            graph.neighbors(*node).filter_map(|target| position.get(&target).copied()).collect_vec()
+        };
+        let dependencies = part.iter().map(targets).collect_vec();
+        let dependents = dependencies.iter().flatten().counts();
+        let hub = (0..part.len())
+            .max_by_key(|member| (dependents.get(member), std::cmp::Reverse(part[*member])))
+            .unwrap_or(0);
+        let group = unused_name(ids[part[hub].index()], &mut taken);
+        for (member, wave) in layers::waves(&dependencies).into_iter().enumerate() {
+            let place = Place {
+                group: group.as_str().into(),
+                wave: wave as i64,
+                blocking: dependents.contains_key(&member),
+            };
+            places.insert(ids[part[member].index()].clone(), place);
+        }
+    }
+    (places, left)
+}
+
+/// The members that edges among them connect, each part in the order given.
+fn connected(graph: &DiGraph<(), ()>, members: &[NodeIndex]) -> Vec<Vec<NodeIndex>> {
+    let is_member: HashSet<_> = members.iter().collect();
+    let mut sets = UnionFind::new(graph.node_count());
+    for edge in graph
+        .raw_edges()
+        .iter()
+        .filter(|edge| is_member.contains(&edge.source()) && is_member.contains(&edge.target()))
+    {
+        sets.union(edge.source().index(), edge.target().index());
+    }
+    let parts = members.iter().copied().into_group_map_by(|node| sets.find(node.index()));
+    parts.into_values().sorted_by_key(|part| part.iter().min().copied()).collect()
+}
+
+/// A group is named after the member that most others depend on.
+fn unused_name(hub: &Id, taken: &mut HashSet<String>) -> String {
+    let plain = [hub.name.to_string(), format!("{}-{}", hub.name, hub.kind.name().to_lowercase())];
+    let mut names = plain.into_iter().chain((2..).map(|number| format!("{}-{number}", hub.name)));
+    names.find(|name| taken.insert(name.clone())).expect("the numbers never end")
+}

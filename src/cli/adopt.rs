@@ -1,0 +1,78 @@
+//! `syncwaves adopt`.
+
+use std::io::Write;
+
+use clap::Args;
+
+use super::survey::Input;
+use super::{Verdict, write_or_show};
+use crate::adopt::adopt;
+use crate::annotate::annotate;
+use crate::config::Config;
+use crate::error::{Error, Result};
+use crate::plan::plan;
+use crate::repo::path;
+use crate::report::{adoption, note};
+use crate::words::count;
+
+#[derive(Args)]
+pub(super) struct Adopt {
+    #[command(flatten)]
+    input: Input,
+    /// Write the waves into the source files, and print a config with the rest
+    #[arg(long)]
+    annotate: bool,
+    /// With --annotate: write nothing, and print the diff
+    #[arg(long, requires = "annotate")]
+    dry_run: bool,
+}
+
+impl Adopt {
+    pub(super) fn run(self, out: &mut dyn Write) -> Result<Verdict> {
+        let survey = self.input.survey()?;
+        let before = survey.plan_and_count()?;
+        let adoption = adopt(&survey.config, &survey.clusters, &before);
+        let config = adoption.config(|_| true);
+        note(adoption::describe(
+            &adoption,
+            &before,
+            &plan(&config, &survey.clusters, &mut Vec::new()),
+        ));
+        if !self.annotate {
+            return print(out, config);
+        }
+
+        let checkout = survey.checkout.as_ref().ok_or_else(|| {
+            Error::new(
+                "--annotate edits a repository, and was given a file",
+                "pass the folder that the cluster is bootstrapped from",
+            )
+        })?;
+        let wave_keys = config.wave_keys();
+        let wave_key = wave_keys.first().ok_or_else(|| {
+            Error::new("`spec.annotations` is empty", "name the annotation that holds a wave")
+        })?;
+        let annotated = annotate(&checkout.repository, &adoption.places, wave_key)?;
+        let in_config = adoption.places.keys().filter(|id| annotated.rest.contains(*id)).count();
+        note(format!(
+            "\n{} annotated in {}, and {in_config} in the config.",
+            count(adoption.places.len() - in_config, "object"),
+            count(annotated.changes.len(), "file")
+        ));
+        // The annotations need the config, so no file changes unless it is safely out.
+        if !self.dry_run {
+            print(out, adoption.config(|id| annotated.rest.contains(id)))?;
+        }
+        write_or_show(out, checkout.on_disk.root(), &annotated.changes, self.dry_run)?;
+        Ok(Verdict::Fine)
+    }
+}
+
+fn print(out: &mut dyn Write, mut config: Config) -> Result<Verdict> {
+    for cluster in &mut config.spec.clusters {
+        cluster.path = path::show(&cluster.path).to_owned();
+    }
+    out.write_all(config.to_yaml().as_bytes())?;
+    out.flush()?;
+    Ok(Verdict::Fine)
+}

@@ -1,0 +1,34 @@
+//! `syncwaves install`: this program, where kustomize and kubectl look for the plugin `SyncWaves`.
+
+use std::env;
+use std::io::Write;
+use std::path::PathBuf;
+
+use super::Verdict;
+use crate::error::{Error, Result};
+
+pub(super) fn run(out: &mut dyn Write) -> Result<Verdict> {
+    let folder = plugin_home()?.join("syncwaves/v1/syncwaves");
+    fs_err::create_dir_all(&folder)?;
+    let plugin = folder.join(format!("SyncWaves{}", env::consts::EXE_SUFFIX));
+    // A build that runs meanwhile sees the old plugin or the new, never half of one.
+    let copy = tempfile::NamedTempFile::new_in(&folder)?.into_temp_path();
+    fs_err::copy(env::current_exe()?, &copy)?;
+    copy.persist(&plugin).map_err(std::io::Error::from)?;
+    writeln!(out, "installed {}", plugin.display())?;
+    Ok(Verdict::Fine)
+}
+
+/// kustomize searches only the first of these that exists, so we must not create one in front of it.
+fn plugin_home() -> Result<PathBuf> {
+    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let homes = [
+        variable("XDG_CONFIG_HOME").map(|config| config.join("kustomize/plugin")),
+        env::home_dir().map(|home| home.join(".config/kustomize/plugin")),
+        env::home_dir().map(|home| home.join("kustomize/plugin")),
+    ];
+    let home = homes.iter().flatten().find(|home| home.exists()).or(homes.iter().flatten().next());
+    variable("KUSTOMIZE_PLUGIN_HOME")
+        .or(home.cloned())
+        .ok_or_else(|| Error::new("there is no home folder", "set KUSTOMIZE_PLUGIN_HOME"))
+}

@@ -1,0 +1,166 @@
+//! The command line. One file for each command.
+
+mod adopt;
+mod check;
+mod filter;
+mod install;
+mod lock;
+mod options;
+mod plan;
+mod status;
+mod survey;
+mod unlock;
+mod why;
+
+use std::ffi::OsString;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::config::Document;
+use crate::error::{Error, Result};
+use crate::finding::Finding;
+use crate::repo::{self, FileChange};
+use crate::report::{files, human, note};
+
+/// Argo-style sync waves for Flux.
+///
+/// Annotate a HelmRelease or a Flux Kustomization with `sync-wave: "3"`, and it depends on all of
+/// the wave before. With no command, syncwaves filters manifests from stdin to stdout, as a KRM
+/// function. Stock Flux runs no functions: for it, use `syncwaves lock`.
+#[derive(Parser)]
+#[command(name = "syncwaves", version, args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(flatten)]
+    config: options::ConfigOptions,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Write the order into the repository, as patches that stock Flux applies
+    Lock(lock::Lock),
+    /// Remove every lock, without building anything
+    Unlock(unlock::Unlock),
+    /// Report what would block Flux, or what Flux would not enforce
+    Check(check::Check),
+    /// Show the order, as a table, as data or as a picture
+    Plan(plan::Plan),
+    /// Show what one object waits for, and what waits for it
+    Why(why::Why),
+    /// Show a cluster's progress by wave, and what holds it up
+    Status(status::Status),
+    /// Derive waves from today's dependsOn, and print them as a config
+    Adopt(adopt::Adopt),
+    /// Install this program as a kustomize plugin
+    Install,
+    /// Print the JSON Schema of the config
+    Schema,
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// How a command that ran to its end came out.
+#[derive(Debug, Clone, Copy)]
+enum Verdict {
+    Fine,
+    /// An error finding, a stale lock or a changed plan.
+    Faulty,
+}
+
+impl Verdict {
+    fn on(findings: &[Finding]) -> Self {
+        if findings.iter().any(Finding::is_error) { Self::Faulty } else { Self::Fine }
+    }
+}
+
+/// Runs syncwaves with the given command line, on this process's standard streams.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let cli = match Cli::try_parse_from(as_plugin(arguments.into_iter().collect())) {
+        Ok(cli) => cli,
+        Err(usage) => return ExitCode::from(usage.print().map_or(2, |()| usage.exit_code() as u8)),
+    };
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    // A reader that has seen enough of a report is no failure. Half of the manifests is one.
+    let may_be_cut_short = match &cli.command {
+        Some(Command::Plan(plan)) => plan.only_reports(),
+        other => matches!(
+            other,
+            Some(
+                Command::Why(_)
+                    | Command::Status(_)
+                    | Command::Schema
+                    | Command::Completions { .. }
+            )
+        ),
+    };
+    let outcome = dispatch(cli, &mut out).and_then(|verdict| Ok(out.flush().map(|()| verdict)?));
+    ExitCode::from(match outcome {
+        Ok(Verdict::Fine) => 0,
+        Ok(Verdict::Faulty) => 1,
+        Err(Error::Io(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
+            2 * u8::from(!may_be_cut_short)
+        }
+        Err(error) => {
+            note(human::failure(&error));
+            match error {
+                Error::Findings(_) => 1,
+                Error::Input { .. } | Error::Io(_) => 2,
+                Error::Interrupted => 130,
+            }
+        }
+    })
+}
+
+fn dispatch(cli: Cli, out: &mut dyn Write) -> Result<Verdict> {
+    match cli.command {
+        None => filter::run(&cli.config, out),
+        Some(Command::Lock(command)) => command.run(out),
+        Some(Command::Unlock(command)) => command.run(out),
+        Some(Command::Check(command)) => command.run(out),
+        Some(Command::Plan(command)) => command.run(out),
+        Some(Command::Why(command)) => command.run(out),
+        Some(Command::Status(command)) => command.run(out),
+        Some(Command::Adopt(command)) => command.run(out),
+        Some(Command::Install) => install::run(out),
+        Some(Command::Schema) => {
+            writeln!(out, "{:#}", schemars::schema_for!(Document).as_value())?;
+            Ok(Verdict::Fine)
+        }
+        Some(Command::Completions { shell }) => {
+            // The generator panics if a write fails.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "syncwaves", &mut script);
+            out.write_all(&script)?;
+            Ok(Verdict::Fine)
+        }
+    }
+}
+
+/// Makes the changes and lists them, or in a dry run prints them.
+fn write_or_show(
+    out: &mut dyn Write,
+    root: &Path,
+    changes: &[FileChange],
+    dry_run: bool,
+) -> Result<()> {
+    if dry_run {
+        return Ok(files::write_diff(out, changes)?);
+    }
+    repo::write(root, changes)?;
+    changes.iter().for_each(|change| note(files::describe(change)));
+    Ok(())
+}
+
+/// kustomize passes a plugin the path of its config as the first argument.
+fn as_plugin(mut arguments: Vec<OsString>) -> Vec<OsString> {
+    if std::env::var_os("KUSTOMIZE_PLUGIN_CONFIG_ROOT").is_some()
+        && arguments.get(1).is_some_and(|first| Path::new(first).is_file())
+    {
+        arguments.insert(1, "--config".into());
+    }
+    arguments
+}

@@ -1,0 +1,126 @@
+//! What the user asked for, from a `SyncWaves` document or the env form.
+
+mod document;
+mod env;
+mod selector;
+mod spec;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use krm_fn::{Fields, Node, Source, Value};
+pub(crate) use selector::Selector;
+pub(crate) use spec::{ClusterSpec, CrossKind, Document, Existing, GroupBy, Spec, Wave};
+
+use crate::error::{Error, Result, parse_yaml};
+use crate::finding::{Code, Finding, Site, judge};
+
+pub(crate) const DEFAULT_GROUP: &str = "default";
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Config {
+    pub(crate) spec: Spec,
+    /// Where each name stands.
+    sites: HashMap<String, Site>,
+}
+
+impl Config {
+    /// Reads a file in either form. An empty one asks for the defaults.
+    pub(crate) fn from_file(source: Source) -> Result<Self> {
+        let (source, mut config) = (Arc::new(source), Self::default());
+        if env::is_env(&source) {
+            env::add_file(&mut config, &source)?;
+            return Ok(config);
+        }
+        let stream = parse_yaml(source, &Fields::all())?;
+        match stream.documents().collect::<Vec<_>>()[..] {
+            [] => Ok(config),
+            [document] => Self::from_node(document),
+            [_, second, ..] => {
+                Err(invalid("it has more than one document", "keep one", &Site::of(second)))
+            }
+        }
+    }
+
+    /// Reads a `SyncWaves` document or a ConfigMap.
+    pub(crate) fn from_node(node: Node<'_>) -> Result<Self> {
+        if node.text_at(&["kind"]) != Some("ConfigMap") {
+            return document::read(node);
+        }
+        let mut config = Self::default();
+        env::add_config_map(&mut config, node)?;
+        Ok(config)
+    }
+
+    /// Adds the ConfigMap that `spec.configMap` names, from among `items`.
+    pub(crate) fn add_config_map<'a>(
+        &mut self,
+        items: impl IntoIterator<Item = Node<'a>>,
+    ) -> Result<()> {
+        let Some(name) = self.spec.config_map.clone() else { return Ok(()) };
+        let data = |item: &Node<'_>| item.get("data").and_then(|data| Value::copy_of(data).ok());
+        let found: Vec<_> =
+            items.into_iter().filter(|item| is_config_map(*item, &name)).unique_by(data).collect();
+        match found[..] {
+            [config_map] => env::add_config_map(self, config_map),
+            [] => {
+                let help = "generate it in the same build, or pass the env file with --config";
+                Err(invalid(
+                    format!("the ConfigMap `{name}` is not among the manifests"),
+                    help,
+                    &self.site(&name),
+                ))
+            }
+            _ => Err(invalid(
+                format!("several ConfigMaps are named `{name}`, and they differ"),
+                "rename all but one",
+                &self.site(&name),
+            )),
+        }
+    }
+
+    /// The annotations that hold a wave.
+    pub(crate) fn wave_keys(&self) -> Vec<String> {
+        match &self.spec.annotations {
+            Some(keys) => keys.iter().unique().cloned().collect(),
+            None => vec!["sync-wave".into(), "argocd.argoproj.io/sync-wave".into()],
+        }
+    }
+
+    pub(crate) fn site(&self, text: &str) -> Site {
+        self.sites.get(text).cloned().unwrap_or_default()
+    }
+
+    pub(crate) fn judge(&self, findings: Vec<Finding>) -> Vec<Finding> {
+        judge(findings, &self.spec.ignore, self.spec.strict)
+    }
+
+    /// The config as a document that reads back the same.
+    pub(crate) fn to_yaml(&self) -> String {
+        let mut document =
+            serde_json::json!(Document { spec: self.spec.clone(), ..Document::default() });
+        // Flux would otherwise apply the file, if it lies in a folder that Flux scans.
+        document["metadata"] = serde_json::json!({"name": "waves", "annotations": {"config.kubernetes.io/local-config": "true"}});
+        Value::from(document).to_string()
+    }
+}
+
+/// kustomize may have given it a prefix, and after the build a hash of ten characters.
+fn is_config_map(item: Node<'_>, wanted: &str) -> bool {
+    let name = item.text_at(&["metadata", "name"]).unwrap_or_default();
+    let previous =
+        item.annotation("internal.config.kubernetes.io/previousNames").unwrap_or_default();
+    let is_hash = |hash: &str| {
+        hash.len() == 10 && hash.chars().all(|digit| "2456789bcdfghkmt".contains(digit))
+    };
+    let unhashed = name.rsplit_once('-').filter(|(_, hash)| is_hash(hash)).map(|(name, _)| name);
+    item.text_at(&["kind"]) == Some("ConfigMap")
+        && previous.split(',').chain([name]).chain(unhashed).contains(&wanted)
+}
+
+fn invalid(message: impl AsRef<str>, help: impl Into<String>, site: &Site) -> Error {
+    Finding::new(Code::InvalidConfig, format!("the config is invalid: {}", message.as_ref()), help)
+        .at(site)
+        .into()
+}

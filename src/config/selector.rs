@@ -1,0 +1,88 @@
+//! How users name an object: `[Kind/][namespace/]name`.
+
+use std::borrow::Cow;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::flux::{Id, Kind};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub(crate) struct Selector {
+    pub(crate) id: Id,
+    /// As the user wrote it.
+    pub(crate) text: String,
+    pub(crate) names_kind: bool,
+    /// Names in the env form usually live in another repository.
+    pub(crate) from_env: bool,
+}
+
+impl Selector {
+    pub(crate) fn matches(&self, id: &Id) -> bool {
+        self.id.kind == id.kind
+            && self.id.name == id.name
+            && self.id.namespace().is_none_or(|namespace| *namespace == *id.namespace)
+    }
+}
+
+fn kind_named(word: &str) -> Option<Kind> {
+    Kind::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(word))
+}
+
+impl FromStr for Selector {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let text = text.trim();
+        let parts: Vec<_> = text.split('/').collect();
+        let kind = kind_named(parts[0]).filter(|_| parts.len() > 1);
+        let is_name = |part: &&str| {
+            !part.is_empty()
+                && !part.contains(|next: char| next.is_whitespace() || ",\"'".contains(next))
+        };
+        let (namespace, name) = match parts[usize::from(kind.is_some())..] {
+            [name] if parts.iter().all(is_name) => ("", name),
+            [namespace, name] if parts.iter().all(is_name) => (namespace, name),
+            _ => {
+                return Err(format!(
+                    "`{text}` does not name one object; write [Kind/][namespace/]name, with HelmRelease or Kustomization as the kind"
+                ));
+            }
+        };
+        let id = Id::new(kind.unwrap_or(Kind::HelmRelease), namespace, name);
+        Ok(Self { id, text: text.to_owned(), names_kind: kind.is_some(), from_env: false })
+    }
+}
+
+impl From<&Id> for Selector {
+    fn from(id: &Id) -> Self {
+        let names_kind = id.kind != Kind::HelmRelease || kind_named(&id.namespace).is_some();
+        let text = if names_kind { format!("{}/{}", id.kind, id.path()) } else { id.path() };
+        Self { id: id.clone(), text, names_kind, from_env: false }
+    }
+}
+
+impl TryFrom<String> for Selector {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<Selector> for String {
+    fn from(selector: Selector) -> Self {
+        selector.text
+    }
+}
+
+impl schemars::JsonSchema for Selector {
+    fn schema_name() -> Cow<'static, str> {
+        "Object".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({"type": "string", "description": "[Kind/][namespace/]name; the kind defaults to HelmRelease."})
+    }
+}

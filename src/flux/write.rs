@@ -1,0 +1,23 @@
+//! The little that syncwaves writes into an object.
+
+use krm_fn::{EditError, Editor, Node, Value};
+
+use super::Id;
+
+/// The entry by which `dependent` names `target`.
+///
+/// It leaves out a namespace that they share, so that it survives a later `namespace:`.
+pub(crate) fn entry_for(dependent: &Id, target: &Id) -> Value {
+    let namespace = target.namespace().filter(|namespace| **namespace != *dependent.namespace);
+    let fields = [("name", Some(&*target.name)), ("namespace", namespace)];
+    Value::map(fields.into_iter().filter_map(|(key, text)| Some((key, text?.into()))))
+}
+
+/// Kubernetes rejects an annotation that is a bare number.
+pub(crate) fn quote_waves<'a>(
+    editor: &mut Editor<'a>,
+    item: Node<'a>,
+    wave_keys: &[String],
+) -> Result<(), EditError> {
+    wave_keys.iter().try_for_each(|key| editor.quote(item, &["metadata", "annotations", key]))
+}

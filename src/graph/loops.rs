@@ -1,0 +1,78 @@
+//! Loops of events, none of which can ever happen.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use petgraph::graph::NodeIndex;
+use petgraph::visit::EdgeRef;
+
+use super::{Link, Model, object_of, starts};
+
+/// One object waiting for another.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Step {
+    pub(crate) from: usize,
+    pub(crate) link: Link,
+    pub(crate) to: usize,
+}
+
+impl Model {
+    /// One short loop for each set of events that wait for each other.
+    ///
+    /// Where it can, the loop opens with a generated edge, or else with a link to or from a parent.
+    pub(crate) fn loops(&self) -> Vec<Vec<Step>> {
+        let tangles = self.components().iter().filter(|events| events.len() > 1);
+        tangles.filter_map(|events| self.loop_among(events)).collect()
+    }
+
+    fn loop_among(&self, events: &[NodeIndex]) -> Option<Vec<Step>> {
+        let inside: HashSet<_> = events.iter().collect();
+        let edges_of =
+            |event| self.events.edges(event).filter(|edge| inside.contains(&edge.target()));
+        let rank = |link| match link {
+            Link::DependsOn { hand_written: false } => 0,
+            Link::AppliedBy | Link::Awaits => 1,
+            Link::DependsOn { hand_written: true } => 2,
+            Link::Itself => 3,
+        };
+        let edges = events.iter().flat_map(|event| edges_of(*event));
+        let first =
+            edges.min_by_key(|edge| (rank(*edge.weight()), edge.source(), edge.target()))?;
+
+        let mut reached_by = HashMap::from([(first.target(), first)]);
+        let mut queue = VecDeque::from([first.target()]);
+        while !reached_by.contains_key(&first.source()) {
+            for edge in edges_of(queue.pop_front()?) {
+                reached_by.entry(edge.target()).or_insert_with(|| {
+                    queue.push_back(edge.target());
+                    edge
+                });
+            }
+        }
+        let backwards = std::iter::successors(Some(reached_by[&first.source()]), |edge| {
+            (edge.id() != first.id()).then(|| reached_by[&edge.source()])
+        });
+        let mut steps: Vec<_> = backwards
+            .filter(|edge| *edge.weight() != Link::Itself)
+            .map(|edge| Step {
+                from: object_of(edge.source()),
+                link: *edge.weight(),
+                to: object_of(edge.target()),
+            })
+            .collect();
+        steps.reverse();
+        Some(steps)
+    }
+
+    /// For each object, whether its start waits for a loop or for the start of one of `objects`.
+    pub(crate) fn stuck_behind(&self, objects: &[usize]) -> Vec<bool> {
+        let mut stuck = vec![false; self.events.node_count()];
+        objects.iter().for_each(|object| stuck[starts(*object).index()] = true);
+        for events in self.components() {
+            for event in events {
+                stuck[event.index()] |= events.len() > 1
+                    || self.events.neighbors(*event).any(|awaited| stuck[awaited.index()]);
+            }
+        }
+        stuck.into_iter().step_by(2).collect()
+    }
+}

@@ -1,0 +1,145 @@
+//! The readiness model. Each object has two events, *starts* and *is ready*, and an edge says
+//! that one event waits for another.
+
+mod closure;
+mod loops;
+
+use std::cell::OnceCell;
+
+use closure::Closure;
+pub(crate) use loops::Step;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::{Dfs, EdgeRef, VisitMap};
+
+/// Why one object waits for another.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Link {
+    /// It is ready only after it has started.
+    Itself,
+    /// It starts after the other is ready.
+    DependsOn { hand_written: bool },
+    /// It starts after the other has started, and so applied it.
+    AppliedBy,
+    /// It is ready only after the other is, through `wait` or `healthChecks`.
+    Awaits,
+}
+
+fn starts(object: usize) -> NodeIndex {
+    NodeIndex::new(2 * object)
+}
+
+fn is_ready(object: usize) -> NodeIndex {
+    NodeIndex::new(2 * object + 1)
+}
+
+fn object_of(event: NodeIndex) -> usize {
+    event.index() / 2
+}
+
+/// Objects are numbered from 0 by the caller.
+#[derive(Debug)]
+pub(crate) struct Model {
+    events: DiGraph<(), Link>,
+    components: OnceCell<Vec<Vec<NodeIndex>>>,
+    closure: OnceCell<Closure>,
+}
+
+/// The longest wait before each event of an object.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Span {
+    pub(crate) start: u64,
+    pub(crate) ready: u64,
+}
+
+impl Model {
+    pub(crate) fn new(objects: usize) -> Self {
+        let mut events = DiGraph::with_capacity(2 * objects, objects);
+        for object in 0..objects {
+            events.add_node(());
+            events.add_node(());
+            events.add_edge(is_ready(object), starts(object), Link::Itself);
+        }
+        Self { events, components: OnceCell::new(), closure: OnceCell::new() }
+    }
+
+    pub(crate) fn link(&mut self, from: usize, link: Link, to: usize) {
+        let (waiting, awaited) = match link {
+            Link::Itself => (is_ready(from), starts(to)),
+            Link::DependsOn { .. } => (starts(from), is_ready(to)),
+            Link::AppliedBy => (starts(from), starts(to)),
+            Link::Awaits => (is_ready(from), is_ready(to)),
+        };
+        self.events.add_edge(waiting, awaited, link);
+        self.components.take();
+        self.closure.take();
+    }
+
+    /// Events that wait for each other, those that wait for nothing first.
+    fn components(&self) -> &[Vec<NodeIndex>] {
+        self.components.get_or_init(|| kosaraju_scc(&self.events))
+    }
+
+    fn closure(&self) -> &Closure {
+        self.closure.get_or_init(|| Closure::new(&self.events, self.components()))
+    }
+
+    /// Whether `later` cannot start until `earlier` is ready.
+    pub(crate) fn orders(&self, later: usize, earlier: usize) -> bool {
+        self.closure().waits(starts(later), is_ready(earlier))
+    }
+
+    /// How many other objects cannot turn ready while `object` is not.
+    pub(crate) fn blocks(&self, object: usize) -> usize {
+        self.closure().ready_events_behind(is_ready(object)) - 1
+    }
+
+    /// All that the start of `object` waits for. Unlike `orders`, it costs nothing to keep current.
+    pub(crate) fn before_start(&self, object: usize) -> Past {
+        self.past(starts(object))
+    }
+
+    pub(crate) fn before_ready(&self, object: usize) -> Past {
+        self.past(is_ready(object))
+    }
+
+    fn past(&self, event: NodeIndex) -> Past {
+        let mut search = Dfs::new(&self.events, event);
+        while search.next(&self.events).is_some() {}
+        Past(
+            (self.events.node_indices())
+                .map(|event| search.discovered.is_visited(&event))
+                .collect(),
+        )
+    }
+
+    /// The longest chains, where a dependency of object `n` costs `cost(n)`.
+    pub(crate) fn chains(&self, cost: impl Fn(usize) -> u64) -> Vec<Span> {
+        let mut longest = vec![0; self.events.node_count()];
+        for &event in self.components().iter().flatten() {
+            let through = self.events.edges(event).map(|edge| {
+                let step = if matches!(edge.weight(), Link::DependsOn { .. }) {
+                    cost(object_of(event))
+                } else {
+                    0
+                };
+                longest[edge.target().index()] + step
+            });
+            longest[event.index()] = through.max().unwrap_or(0);
+        }
+        longest.chunks(2).map(|events| Span { start: events[0], ready: events[1] }).collect()
+    }
+}
+
+/// The events that one event waits for, itself among them.
+pub(crate) struct Past(Vec<bool>);
+
+impl Past {
+    pub(crate) fn has_started(&self, object: usize) -> bool {
+        self.0[starts(object).index()]
+    }
+
+    pub(crate) fn is_ready(&self, object: usize) -> bool {
+        self.0[is_ready(object).index()]
+    }
+}

@@ -1,0 +1,135 @@
+//! The line in a kustomization file that brings the lock in, added so that removing it restores every byte.
+
+use krm_fn::{EditError, Editor, Fields, ListItem, Node, Source, Stream, Value};
+
+use super::file::LOCK_NAME;
+use crate::error::{Error, Result, parse_yaml};
+use crate::finding::{Code, Finding, Site};
+
+const KEY: &[&str] = &["transformers"];
+/// This spelling records that the key stood there with no value, so it stays when the lock goes.
+const INTO_EMPTY_KEY: &str = "./syncwaves.lock";
+
+fn is_link(item: Node<'_>) -> bool {
+    matches!(item.text(), Some(LOCK_NAME | INTO_EMPTY_KEY))
+}
+
+/// Whether the lock is the last transformer, as it has to be.
+pub(super) fn is_linked_last(source: Source) -> bool {
+    let Ok(stream) = Stream::parse(source, &Fields::all()) else { return false };
+    let items: Vec<_> = stream
+        .documents()
+        .next()
+        .and_then(|top| top.at(KEY))
+        .into_iter()
+        .flat_map(Node::items)
+        .collect();
+    items.iter().position(|item| is_link(*item)).is_some_and(|position| position + 1 == items.len())
+}
+
+pub(super) fn link(source: Source) -> Result<String> {
+    let (name, before) = (source.name().to_owned(), source.text().to_owned());
+    let stream = parse_yaml(source, &Fields::all())?;
+    let refusal = |fault: &str, help: &str, site: Site| {
+        Finding::new(Code::CannotLock, format!("cannot list the lock in {name}: {fault}"), help)
+            .at(&site)
+    };
+    let Some(top) = stream.documents().next() else {
+        return Err(
+            refusal("it is empty", "add `resources: []` to it", Site::in_file(&name)).into()
+        );
+    };
+    if let Some(signature) = top.get("sops") {
+        return Err(refusal(
+            "SOPS has signed it",
+            "keep its secrets in a file of their own",
+            Site::of(signature),
+        )
+        .into());
+    }
+    let old = top.at(KEY);
+    let entry = if old.is_some_and(Node::is_null) { INTO_EMPTY_KEY } else { LOCK_NAME };
+    let kept = (0..old.map_or(0, |list| list.items().count())).map(ListItem::Kept);
+    let mut editor = Editor::new(&stream);
+    editor
+        .set_list(top, KEY, kept.chain([ListItem::New(entry.into())]).collect())
+        .map_err(|error| refused(&stream, error))?;
+    let after = editor.to_string();
+    if unlink(Source::new(&name, &after))? != before {
+        let site = old.map_or_else(|| Site::in_file(&name), Site::of);
+        return Err(refusal(
+            "`unlock` could not restore the file exactly",
+            "write `transformers` as a plain list, or remove the key",
+            site,
+        )
+        .into());
+    }
+    Ok(after)
+}
+
+pub(super) fn unlink(source: Source) -> Result<String> {
+    let stream = parse_yaml(source, &Fields::all())?;
+    let mut editor = Editor::new(&stream);
+    if let Some((top, list)) = stream.documents().next().and_then(|top| Some((top, top.at(KEY)?)))
+        && let Some(link) = list.items().find(|item| is_link(*item))
+    {
+        let others: Vec<_> = list
+            .items()
+            .enumerate()
+            .filter(|(_, item)| !is_link(*item))
+            .map(|(position, _)| ListItem::Kept(position))
+            .collect();
+        let text = stream.source().text();
+        // We add a key to a block mapping as a block list, and to a flow mapping right after its brace.
+        let key_is_ours = match text[top.span()].strip_prefix('{') {
+            Some(rest) => rest.trim_start_matches('"').starts_with(KEY[0]),
+            None => !text[list.span()].starts_with('['),
+        };
+        let outcome = if !others.is_empty() {
+            editor.set_list(top, KEY, others)
+        } else if link.text() == Some(INTO_EMPTY_KEY) {
+            editor.set(top, KEY, Value::Plain(String::new()))
+        } else if key_is_ours {
+            editor.remove(top, KEY)
+        } else {
+            editor.set_list(top, KEY, others)
+        };
+        outcome.map_err(|error| refused(&stream, error))?;
+    }
+    Ok(editor.to_string())
+}
+
+fn refused(stream: &Stream, error: EditError) -> Error {
+    let message = format!("cannot edit {}: {error}", stream.source().name());
+    Finding::new(Code::CannotLock, message, error.help)
+        .at(&Site::new(stream.source(), error.span))
+        .into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn unlink_restores_every_byte() {
+        for text in [
+            "resources:\n- a.yaml\n",
+            "resources:\r\n    - a.yaml # c\r\n# end\r\n",
+            "\u{feff}resources: [a.yaml]",
+            "transformers: []\nresources: [a]\n",
+            "transformers: [ t.yaml ]\n",
+            "transformers:\n  # - off.yaml\nresources: [a]\n",
+            "resources: [a]\ntransformers: # none",
+            "transformers:\n- |-\n  kind: X\n\n# c\nresources: [a]\n",
+            "patches:\n- patch: |-\n    kind: X",
+            "{\"resources\": [\"a\"]}",
+            "{\n  \"resources\": [\"a\"],\n  \"transformers\": []\n}\n",
+            "---\nresources:\n  - a\n...\n",
+        ] {
+            let linked =
+                link(Source::new("test", text)).unwrap_or_else(|error| panic!("{text:?}: {error}"));
+            assert!(is_linked_last(Source::new("test", &linked)), "{linked:?}");
+            assert_eq!(unlink(Source::new("test", linked)).unwrap(), text);
+        }
+    }
+}

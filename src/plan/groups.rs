@@ -1,0 +1,108 @@
+//! Which groups come after which.
+
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::DiGraph;
+
+use super::Plan;
+use crate::config::{Config, DEFAULT_GROUP};
+use crate::finding::{Code, Finding};
+use crate::words::did_you_mean;
+
+#[derive(Debug)]
+pub(super) struct Groups {
+    after: HashMap<String, Vec<String>>,
+    /// A group ranks above all that it comes after.
+    rank: HashMap<String, usize>,
+}
+
+impl Groups {
+    pub(super) fn new(config: &Config, findings: &mut Vec<Finding>) -> Self {
+        let pairs = || {
+            config
+                .spec
+                .groups
+                .iter()
+                .flat_map(|group| group.after.iter().map(move |after| (&group.name, after)))
+        };
+        let mut graph = DiGraph::<&String, ()>::new();
+        let mut index = HashMap::new();
+        for (later, earlier) in pairs() {
+            let [later, earlier] = [later, earlier]
+                .map(|name| *index.entry(name).or_insert_with(|| graph.add_node(name)));
+            graph.add_edge(later, earlier, ());
+        }
+        let mut after =
+            pairs().map(|(later, earlier)| (later.clone(), earlier.clone())).into_group_map();
+        let mut rank = HashMap::new();
+        for (position, component) in kosaraju_scc(&graph).into_iter().enumerate() {
+            let names: Vec<_> = component.iter().map(|node| graph[*node]).sorted().collect();
+            if component.len() > 1 || graph.contains_edge(component[0], component[0]) {
+                let message = format!(
+                    "the config is invalid: `after` goes in a circle through {}",
+                    names.iter().join(", ")
+                );
+                findings.push(
+                    Finding::new(Code::InvalidConfig, message, "remove one `after`")
+                        .at(&config.site(names[0])),
+                );
+                names.iter().for_each(|name| drop(after.remove(*name)));
+            }
+            rank.extend(names.into_iter().map(|name| (name.clone(), position + 1)));
+        }
+        Self { after, rank }
+    }
+
+    pub(super) fn rank(&self, group: &str) -> usize {
+        self.rank.get(group).copied().unwrap_or(0)
+    }
+
+    /// Visits the groups that `group` comes after, each once, and goes on past those where `visit` says so.
+    pub(super) fn walk_back<'a>(&'a self, group: &str, mut visit: impl FnMut(&'a str) -> bool) {
+        let after = |group: &str| self.after.get(group).into_iter().flatten();
+        let (mut pending, mut seen): (Vec<_>, _) = (after(group).collect(), HashSet::new());
+        while let Some(earlier) = pending.pop() {
+            if seen.insert(earlier) && visit(earlier) {
+                pending.extend(after(earlier));
+            }
+        }
+    }
+}
+
+/// Names in `after` that neither the config nor any object gives to a group.
+pub(super) fn unknown(config: &Config, plans: &[Plan<'_>]) -> Vec<Finding> {
+    let spec = &config.spec;
+    if spec.groups.is_empty() {
+        return Vec::new();
+    }
+    let declared = spec
+        .groups
+        .iter()
+        .map(|group| &*group.name)
+        .chain(spec.waves.iter().filter_map(|wave| wave.group.as_deref()));
+    let used = plans
+        .iter()
+        .flat_map(|plan| plan.nodes.values())
+        .filter_map(|node| Some(&*node.place.as_ref()?.group));
+    let known: HashSet<_> = declared.chain(used).chain([DEFAULT_GROUP]).collect();
+    let unknown = spec
+        .groups
+        .iter()
+        .flat_map(|group| &group.after)
+        .filter(|name| !known.contains(name.as_str()));
+    let finding = |name: &String| {
+        let help = format!(
+            "{} If it has no members here, declare it under `groups`",
+            did_you_mean(name, known.iter().sorted())
+        );
+        Finding::new(
+            Code::InvalidConfig,
+            format!("the config is invalid: `after` names the unknown group `{name}`"),
+            help,
+        )
+        .at(&config.site(name))
+    };
+    unknown.unique().take(20).map(finding).collect()
+}

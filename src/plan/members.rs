@@ -1,0 +1,139 @@
+//! Finding the objects that the config names.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::Node;
+use crate::config::{Config, Selector};
+use crate::finding::{Code, Finding, Severity};
+use crate::flux::{Cluster, Extent, Id, Kind};
+use crate::words::some_of;
+
+pub(super) struct Members<'a> {
+    config: &'a Config,
+    extent: Extent,
+    by_name: HashMap<(Kind, Arc<str>), Vec<usize>>,
+    external: HashMap<(Kind, Arc<str>), Vec<&'a Id>>,
+}
+
+fn name_of(id: &Id) -> (Kind, Arc<str>) {
+    (id.kind, Arc::clone(&id.name))
+}
+
+impl<'a> Members<'a> {
+    pub(super) fn new(config: &'a Config, extent: Extent, nodes: &IndexMap<Id, Node>) -> Self {
+        let by_name =
+            nodes.keys().enumerate().map(|(node, id)| (name_of(id), node)).into_group_map();
+        let external = config
+            .spec
+            .external
+            .iter()
+            .map(|external| (name_of(&external.id), &external.id))
+            .into_group_map();
+        Self { config, extent, by_name, external }
+    }
+
+    /// The node of a member or root. One is added for an absent object that is taken to exist.
+    /// `found` gains the selectors that are accounted for.
+    pub(super) fn find(
+        &self,
+        selector: &Selector,
+        nodes: &mut IndexMap<Id, Node>,
+        found: &mut HashSet<Id>,
+        findings: &mut Vec<Finding>,
+    ) -> Option<usize> {
+        let id = &selector.id;
+        let present = match id.namespace() {
+            Some(_) => nodes
+                .get_index_of(id)
+                .filter(|node| !nodes[*node].copies.is_empty())
+                .into_iter()
+                .collect(),
+            None => self.by_name.get(&name_of(id)).cloned().unwrap_or_default(),
+        };
+        let fits = |external: &&&Id| external.namespace().is_none() || selector.matches(external);
+        let external: Vec<_> =
+            self.external.get(&name_of(id)).into_iter().flatten().filter(fits).unique().collect();
+        let mut candidates: Vec<_> =
+            present.iter().filter_map(|node| Some(nodes.get_index(*node)?.0.clone())).collect();
+        if candidates.is_empty() && id.namespace().is_none() {
+            candidates.extend(external.iter().map(|external| (**external).clone()));
+        }
+        if !present.is_empty() || !external.is_empty() {
+            found.insert(id.clone());
+        }
+        if candidates.len() > 1 {
+            let message = format!(
+                "`{}` could be any of {}",
+                selector.text,
+                some_of(candidates.iter().map(Id::path))
+            );
+            let help = format!(
+                "add the namespace, as in `{}`",
+                Selector::from(&candidates[candidates.len() - 1]).text
+            );
+            findings.push(
+                Finding::new(Code::AmbiguousMember, message, help)
+                    .at(&self.config.site(&selector.text)),
+            );
+            return None;
+        }
+        let assumed = self.extent == Extent::Stream || selector.from_env || !external.is_empty();
+        if present.is_empty() && !assumed {
+            return None;
+        }
+        let entry = nodes.entry(candidates.pop().unwrap_or_else(|| id.clone()));
+        let node = entry.index();
+        entry.or_default().assumed |= assumed;
+        Some(node)
+    }
+}
+
+/// The members and roots that no cluster has.
+pub(super) fn found_nowhere(
+    config: &Config,
+    clusters: &[Cluster],
+    found: &HashSet<Id>,
+) -> Vec<Finding> {
+    let members =
+        config.spec.waves.iter().flat_map(|wave| wave.members.iter().chain(&wave.non_blocking));
+    let absent: Vec<_> = config
+        .spec
+        .roots
+        .iter()
+        .chain(members)
+        .filter(|selector| !found.contains(&selector.id))
+        .collect();
+    if absent.is_empty() {
+        return Vec::new();
+    }
+    let objects = clusters.iter().flat_map(|cluster| &cluster.objects);
+    let namesakes: HashMap<_, _> = objects.map(|object| (&object.id.name, &object.id)).collect();
+    let is_stream = clusters.iter().all(|cluster| cluster.extent == Extent::Stream);
+    let finding = |selector: &Selector| {
+        let id = &selector.id;
+        let (severity, message) = match is_stream || selector.from_env {
+            true => (
+                Severity::Warning,
+                format!("{id} is not among the manifests, and is taken to exist elsewhere"),
+            ),
+            false => (Severity::Error, format!("{id} is in none of the clusters")),
+        };
+        let help = match namesakes.get(&id.name) {
+            Some(namesake) => format!(
+                "did you mean `{}`? If not, list it under `external`",
+                Selector::from(*namesake).text
+            ),
+            None => "check the name; if it lives elsewhere, list it under `external`".to_owned(),
+        };
+        let mut finding = Finding::new(Code::UnknownMember, message, help)
+            .severity(severity)
+            .at(&config.site(&selector.text));
+        finding.object = Some(id.clone());
+        finding
+    };
+    absent.into_iter().unique_by(|selector| &selector.id).map(finding).collect()
+}

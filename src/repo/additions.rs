@@ -1,0 +1,87 @@
+//! What a Flux Kustomization adds to the kustomization file of its path.
+
+use krm_fn::{Node, Value};
+
+/// Fields of the Flux Kustomization, and the fields of the file that they overwrite.
+const OVERWRITTEN: [(&str, &str); 3] =
+    [("targetNamespace", "namespace"), ("namePrefix", "namePrefix"), ("nameSuffix", "nameSuffix")];
+/// Images are left out: they cannot change a HelmRelease's or a Kustomization's order.
+const APPENDED: [&str; 4] = ["patches", "components", "patchesStrategicMerge", "patchesJson6902"];
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(super) struct Additions {
+    overwritten: Vec<(&'static str, Value)>,
+    appended: Vec<(&'static str, Vec<Value>)>,
+    ignore_missing_components: bool,
+}
+
+impl Additions {
+    /// `spec` comes from kustomize's output, which has no aliases to make a copy fail.
+    pub(super) fn of(spec: Node<'_>) -> Self {
+        let mut additions = Self {
+            ignore_missing_components: spec
+                .get("ignoreMissingComponents")
+                .is_some_and(Node::is_true),
+            ..Self::default()
+        };
+        for (field, key) in OVERWRITTEN {
+            additions.overwritten.extend(
+                spec.text_at(&[field])
+                    .filter(|text| !text.is_empty())
+                    .map(|text| (key, text.into())),
+            );
+        }
+        for field in APPENDED {
+            let mut items: Vec<_> = spec
+                .get(field)
+                .into_iter()
+                .flat_map(Node::items)
+                .flat_map(Value::copy_of)
+                .collect();
+            // Flux takes these two as YAML, where kustomize wants text.
+            for item in &mut items {
+                match (field, item.get_mut("patch")) {
+                    ("patchesJson6902", Some(operations)) => {
+                        *operations = operations.to_string().into()
+                    }
+                    ("patchesStrategicMerge", _) => *item = item.to_string().into(),
+                    _ => {}
+                }
+            }
+            additions.appended.extend((!items.is_empty()).then_some((field, items)));
+        }
+        additions
+    }
+
+    pub(super) fn components(&self) -> impl Iterator<Item = &str> {
+        self.appended
+            .iter()
+            .filter(|(key, _)| *key == "components")
+            .flat_map(|(_, items)| items)
+            .filter_map(Value::text)
+    }
+
+    /// Plugin configs are often marked local-config, which would drop them from a build of their own.
+    pub(super) fn keeping_local_config() -> Self {
+        let unmark = "{apiVersion: builtin, kind: AnnotationsTransformer, metadata: {name: syncwaves}, \
+            annotations: {config.kubernetes.io/local-config: 'false'}, fieldSpecs: [{path: metadata/annotations}]}";
+        Self { appended: vec![("transformers", vec![unmark.into()])], ..Self::default() }
+    }
+
+    pub(super) fn apply(&self, kustomization: &mut Value, exists: impl Fn(&str) -> bool) {
+        for (key, value) in &self.overwritten {
+            kustomization.insert(key, value.clone());
+        }
+        for (key, items) in &self.appended {
+            let is_skipped = |item: &Value| {
+                *key == "components"
+                    && self.ignore_missing_components
+                    && !item.text().is_some_and(&exists)
+            };
+            let own = kustomization.get(key).map_or(&[][..], Value::items);
+            let all =
+                own.iter().chain(items.iter().filter(|item| !is_skipped(item))).cloned().collect();
+            kustomization.insert(key, Value::List(all));
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Every field from which kustomize loads a file, a folder or a URL.
+
+use std::sync::LazyLock;
+
+use krm_fn::Value;
+use regex::Regex;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reference {
+    File,
+    /// `key=file` or `file`.
+    KeyedFile,
+    FileOrFolder,
+    /// A file, or the YAML itself.
+    FileOrInline,
+    /// The config of a transformer, generator or validator: a file, a folder or the YAML itself.
+    Plugin,
+}
+
+/// Dotted paths. Any step may be a list, and a reference that is dropped takes its list item along.
+pub(super) type Table = &'static [(&'static str, Reference)];
+
+pub(super) const IN_KUSTOMIZATION: Table = &[
+    ("resources", Reference::FileOrFolder),
+    ("bases", Reference::FileOrFolder),
+    ("components", Reference::FileOrFolder),
+    ("crds", Reference::File),
+    ("configurations", Reference::File),
+    ("openapi.path", Reference::File),
+    ("patches.path", Reference::File),
+    ("patchesJson6902.path", Reference::File),
+    ("patchesStrategicMerge", Reference::FileOrInline),
+    ("replacements.path", Reference::File),
+    ("configMapGenerator.files", Reference::KeyedFile),
+    ("configMapGenerator.envs", Reference::File),
+    ("configMapGenerator.env", Reference::File),
+    ("secretGenerator.files", Reference::KeyedFile),
+    ("secretGenerator.envs", Reference::File),
+    ("secretGenerator.env", Reference::File),
+    ("generators", Reference::Plugin),
+    ("transformers", Reference::Plugin),
+    ("validators", Reference::Plugin),
+];
+
+/// The fields of all built-in plugins. kustomize is never allowed to run any other.
+pub(super) const IN_PLUGIN: Table = &[
+    ("path", Reference::File),
+    ("paths", Reference::FileOrInline),
+    ("files", Reference::KeyedFile),
+    ("envs", Reference::File),
+    ("env", Reference::File),
+    ("replacements.path", Reference::File),
+    ("targetFilePath", Reference::File),
+];
+
+/// Lets `replace` rewrite or drop each reference at `path`, and says whether `value` itself stays.
+pub(super) fn rewrite(
+    value: &mut Value,
+    path: &[&str],
+    replace: &mut impl FnMut(&str) -> Option<String>,
+) -> bool {
+    match (&mut *value, path) {
+        (Value::List(items), _) => items.retain_mut(|item| rewrite(item, path, replace)),
+        (Value::Map(entries), [key, rest @ ..]) => {
+            // Go matches field names in any case, by Unicode's rules.
+            let fields = entries
+                .iter_mut()
+                .filter(|(name, _)| name.to_uppercase().to_lowercase().eq_ignore_ascii_case(key));
+            let mut stays = true;
+            for (_, inner) in fields {
+                if !rewrite(inner, rest, replace) {
+                    *inner = Value::Plain("null".into());
+                    stays = false;
+                }
+            }
+            return stays;
+        }
+        (Value::Plain(text), []) if text == "null" => {}
+        (Value::Plain(text) | Value::Text(text), []) if !text.is_empty() => match replace(text) {
+            Some(text) => *value = Value::Text(text),
+            None => return false,
+        },
+        _ => {}
+    }
+    true
+}
+
+/// Whether kustomize would download it or clone it.
+pub(super) fn is_remote(reference: &str) -> bool {
+    static REMOTE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)^([a-z][a-z0-9+.-]*://|git::|[a-z][a-z0-9-]*@|github\.com[/:])")
+            .expect("the pattern is valid")
+    });
+    REMOTE.is_match(reference)
+}

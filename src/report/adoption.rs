@@ -1,0 +1,114 @@
+//! What adopting waves would change.
+
+use itertools::Itertools;
+
+use super::printable;
+use crate::adopt::Adoption;
+use crate::plan::{Plan, Rule};
+use crate::words::count;
+
+pub(crate) fn describe(adoption: &Adoption, before: &[Plan<'_>], after: &[Plan<'_>]) -> String {
+    let groups = adoption.places.values().into_group_map_by(|place| &place.group);
+    let waves = adoption.places.values().map(|place| (&place.group, place.wave)).unique().count();
+    let mut out = vec![format!(
+        "{} in {} of {}:",
+        count(adoption.places.len(), "object"),
+        count(waves, "wave"),
+        count(groups.len(), "group")
+    )];
+    for (group, places) in groups.into_iter().sorted_by_key(|(group, _)| *group) {
+        let sizes =
+            places.iter().counts_by(|place| place.wave).into_iter().sorted().map(|(_, size)| size);
+        out.push(format!("  {}: {}", printable(group), sizes.format(" > ")));
+    }
+
+    let needless = after.iter().flat_map(needless_entries).unique().collect_vec();
+    list(&mut out, "Hand-written entries that the waves make needless", needless);
+    let added = before
+        .iter()
+        .zip(after)
+        .flat_map(|(before, after)| added_waits(before, after))
+        .unique()
+        .collect_vec();
+    list(&mut out, "Objects that gain waits", added);
+    list(
+        &mut out,
+        "Left as they are",
+        adoption.left.iter().map(|(id, reason)| format!("{id}: {reason}")).collect(),
+    );
+    let by_hand = adoption.by_hand.iter().map(|(id, reason)| format!("{id}: {reason}")).collect();
+    list(&mut out, "Not waited for by a whole wave, so entries that name them stay", by_hand);
+
+    let [old, new] = [before, after].map(Figures::of);
+    out.push(format!(
+        "\nWaits added, counting indirect ones: {}",
+        new.waits.saturating_sub(old.waits)
+    ));
+    out.push(format!("Depth: {} before, {} after", old.depth, new.depth));
+    out.push(format!(
+        "Most that one failure blocks: {} before, {} after",
+        old.most_blocked, new.most_blocked
+    ));
+    out.join("\n")
+}
+
+fn list(out: &mut Vec<String>, title: &str, lines: Vec<String>) {
+    out.extend((!lines.is_empty()).then(|| format!("\n{title} ({}):", lines.len())));
+    out.extend(lines.iter().map(|line| format!("  {}", printable(line))));
+}
+
+struct Figures {
+    waits: usize,
+    depth: u64,
+    most_blocked: usize,
+}
+
+impl Figures {
+    fn of(plans: &[Plan<'_>]) -> Self {
+        let blocked = plans
+            .iter()
+            .flat_map(|plan| plan.objects().map(|(node, _)| plan.model.blocks(node)))
+            .collect_vec();
+        let depth = plans.iter().map(Plan::depth).max().unwrap_or(0);
+        Self {
+            waits: blocked.iter().sum(),
+            depth,
+            most_blocked: blocked.into_iter().max().unwrap_or(0),
+        }
+    }
+}
+
+fn needless_entries(plan: &Plan<'_>) -> Vec<String> {
+    let generated = plan.dependency_model(|object, edge| {
+        edge.rule != Rule::HandWritten && edge.ready_expr(object).is_none()
+    });
+    let entries = plan.objects().flat_map(|(node, object)| {
+        object.depends_on.iter().map(move |entry| (node, object, entry))
+    });
+    let needless = entries.filter(|(node, _, entry)| {
+        entry.ready_expr.is_none()
+            && plan
+                .nodes
+                .get_index_of(&entry.target)
+                .is_some_and(|target| generated.orders(*node, target))
+    });
+    let site = |entry: &crate::flux::Dependency| {
+        entry.site.describe().map(|site| format!(" ({site})")).unwrap_or_default()
+    };
+    needless
+        .map(|(_, object, entry)| {
+            format!("{} -> {}{}", object.id, entry.target.path(), site(entry))
+        })
+        .collect()
+}
+
+/// Objects are numbered alike in both plans.
+fn added_waits(before: &Plan<'_>, after: &Plan<'_>) -> Vec<String> {
+    let gained = |(node, object): (usize, &crate::flux::Object)| {
+        let is_new = |to: &usize| after.object(*to).is_some() && !before.model.orders(node, *to);
+        let targets = after.edges(node).map(|(_, edge)| edge.to()).filter(is_new).unique();
+        let names = crate::words::some_of(targets.map(|to| after.id(to).path()));
+        (!names.is_empty()).then(|| format!("{} -> {names}", object.id))
+    };
+    after.objects().filter_map(gained).collect()
+}

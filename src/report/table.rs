@@ -1,0 +1,80 @@
+//! A plan as a table.
+
+use std::io::{self, Write};
+
+use itertools::Itertools;
+use tabwriter::TabWriter;
+
+use super::printable;
+use super::saved::{Entry, SavedPlan, Summary};
+use crate::words::{count, duration};
+
+pub(crate) fn write(out: &mut dyn Write, plan: &SavedPlan) -> io::Result<()> {
+    for (position, cluster) in plan.clusters.iter().enumerate() {
+        if let Some(name) = &cluster.name {
+            writeln!(out, "{}{}", if position == 0 { "" } else { "\n" }, printable(name))?;
+        }
+        let entries =
+            plan.objects.iter().filter(|entry| entry.cluster == cluster.name).collect_vec();
+        let mut table = TabWriter::new(&mut *out);
+        writeln!(table, "DEPTH\tGROUP\tWAVE\tKIND\tOBJECT\tWAITS FOR\tBLOCKS")?;
+        for entry in &entries {
+            let (group, name) =
+                (printable(entry.group.as_deref().unwrap_or("-")), printable(&entry.id().path()));
+            writeln!(
+                table,
+                "{}\t{group}\t{}\t{}\t{name}\t{}\t{}",
+                entry.depth,
+                wave(entry),
+                entry.kind,
+                waits_for(entry),
+                entry.blocks
+            )?;
+        }
+        table.flush()?;
+        summary(out, cluster, &entries)?;
+    }
+    Ok(())
+}
+
+fn wave(entry: &Entry) -> String {
+    match entry.wave {
+        _ if entry.root => "root".into(),
+        Some(wave) if entry.blocking => wave.to_string(),
+        Some(wave) => format!("{wave} (non-blocking)"),
+        None => "-".into(),
+    }
+}
+
+fn waits_for(entry: &Entry) -> String {
+    match &entry.depends_on[..] {
+        [] => "-".into(),
+        [only] => printable(&only.name),
+        [first, rest @ ..] => format!("{} +{}", printable(&first.name), rest.len()),
+    }
+}
+
+fn summary(out: &mut dyn Write, cluster: &Summary, entries: &[&Entry]) -> io::Result<()> {
+    let waves =
+        entries.iter().filter_map(|entry| Some((&entry.group, entry.wave?))).unique().count();
+    writeln!(
+        out,
+        "\n{} in {}; {}; depth {}.",
+        count(entries.len(), "object"),
+        count(waves, "wave"),
+        count(cluster.edges, "edge"),
+        cluster.depth
+    )?;
+    if cluster.depth > 1 {
+        let (polls, each) = (
+            count(cluster.depth as usize - 1, "poll"),
+            cluster.intervals.iter().map(|seconds| duration(*seconds)).join(" or "),
+        );
+        writeln!(
+            out,
+            "Polling can add {} to a rollout: {polls} of up to {each}.",
+            duration(cluster.polling_seconds)
+        )?;
+    }
+    Ok(())
+}

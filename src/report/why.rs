@@ -1,0 +1,127 @@
+//! One object: what it waits for and why, and what waits for it.
+
+use std::io::{self, Write};
+
+use itertools::Itertools;
+use tabwriter::TabWriter;
+
+use super::printable;
+use crate::flux::{Object, Readiness};
+use crate::plan::{Edge, Plan, Rule};
+use crate::words::count;
+
+type Rows = Vec<(usize, String)>;
+
+pub(crate) fn write(out: &mut dyn Write, plan: &Plan<'_>, node: usize) -> io::Result<()> {
+    let cluster = plan.cluster.name.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
+    writeln!(out, "{}", printable(&format!("{}{cluster}: {}", plan.id(node), place(plan, node))))?;
+    if let Some(site) = plan.object(node).and_then(|object| object.site.describe()) {
+        writeln!(out, "  defined at {}", printable(&site))?;
+    }
+
+    let mut starts_after: Rows =
+        plan.appliers(node).into_iter().map(|parent| (parent, "applies it".into())).collect();
+    starts_after.extend(
+        plan.edges(node).map(|(object, edge)| (edge.to(), reason(plan, node, object, edge))),
+    );
+    let mut holds_up: Rows = Vec::new();
+    for (dependent, object, edge) in plan.all_edges() {
+        match edge.rule {
+            _ if edge.to() == node => {
+                holds_up.push((dependent, reason(plan, dependent, object, edge)))
+            }
+            Rule::Bridge { later, earlier } if later as usize == node && dependent != node => {
+                starts_after.push((earlier as usize, reason(plan, dependent, object, edge)));
+            }
+            Rule::Bridge { later, earlier } if earlier as usize == node => {
+                holds_up.push((later as usize, reason(plan, dependent, object, edge)))
+            }
+            _ => {}
+        }
+    }
+    let awaited = plan.awaited();
+    let how = |parent: usize| match plan.object(parent).map(|parent| &parent.readiness) {
+        Some(Readiness::Children { .. }) => "through `wait`".to_owned(),
+        _ => "through `healthChecks`".to_owned(),
+    };
+    holds_up.extend(
+        awaited
+            .iter()
+            .filter(|(_, child)| *child == node)
+            .map(|(parent, _)| (*parent, how(*parent))),
+    );
+    let ready_after: Rows = awaited
+        .iter()
+        .filter(|(parent, _)| *parent == node)
+        .map(|(_, child)| (*child, how(node)))
+        .collect();
+
+    section(out, plan, "It starts after", starts_after)?;
+    if !ready_after.is_empty() {
+        section(out, plan, "It is ready after", ready_after)?;
+    }
+    section(out, plan, "It is waited for by", holds_up)?;
+    writeln!(out, "\nIts failure would block {}.", count(plan.model.blocks(node), "object"))
+}
+
+fn section(out: &mut dyn Write, plan: &Plan<'_>, title: &str, rows: Rows) -> io::Result<()> {
+    if rows.is_empty() {
+        return writeln!(out, "\n{title} nothing.");
+    }
+    writeln!(out, "\n{title}:")?;
+    let mut table = TabWriter::new(out);
+    for (node, reason) in rows.into_iter().unique() {
+        let absent = if plan.object(node).is_none() { " (not found)" } else { "" };
+        writeln!(
+            table,
+            "  {}{absent}\t{}",
+            printable(&plan.id(node).to_string()),
+            printable(&reason)
+        )?;
+    }
+    table.flush()
+}
+
+fn place(plan: &Plan<'_>, node: usize) -> String {
+    match &plan.nodes[node].place {
+        _ if plan.nodes[node].root => "a root".into(),
+        Some(place) => format!(
+            "wave {} of group {}{}",
+            place.wave,
+            place.group,
+            if place.blocking { "" } else { ", non-blocking" }
+        ),
+        None => "in no wave".into(),
+    }
+}
+
+fn reason(plan: &Plan<'_>, dependent: usize, object: &Object, edge: Edge) -> String {
+    let written = edge.written().map(|position| &object.depends_on[position]);
+    let reason = match (edge.rule, &plan.nodes[dependent].place, &plan.nodes[edge.to()].place) {
+        (Rule::Root, ..) => "every wave follows the roots".into(),
+        (Rule::MaxParallel, ..) => "its turn under `maxParallel`".into(),
+        (Rule::Wave, Some(own), Some(other)) if own.group == other.group => {
+            format!("wave {} follows wave {}", own.wave, other.wave)
+        }
+        (Rule::Wave, Some(own), Some(other)) => format!(
+            "group {} comes after group {}, which ends in wave {}",
+            own.group, other.group, other.wave
+        ),
+        (Rule::Bridge { later, earlier }, ..) => {
+            let (later, earlier) = (plan.id(later as usize), plan.id(earlier as usize));
+            let through = if plan.id(dependent) == later {
+                format!("{} applies the release and waits for it", plan.id(edge.to()))
+            } else {
+                format!("{} applies the release, and depends on it instead", plan.id(dependent))
+            };
+            format!("bridge: {later} follows {earlier}; {through}")
+        }
+        _ => written
+            .and_then(|entry| entry.site.describe())
+            .map_or("hand-written".into(), |site| format!("hand-written at {site}")),
+    };
+    match edge.ready_expr(object) {
+        Some(expression) => format!("{reason}, until `{}`", expression.trim()),
+        None => reason,
+    }
+}
