@@ -152,7 +152,7 @@ impl<'a> Folder<'a> {
             },
         };
         Ok([
-            (lock, Some(file::lock_text(&locker.clusters_served(self.path), patches))),
+            (lock, Some(file::lock_text(&locker.builds_served(self.path), patches))),
             (kustomization, Some(text)),
         ]
         .into())

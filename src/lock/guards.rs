@@ -46,6 +46,13 @@ impl<'a> Locker<'a> {
                     format!("also serves {clusters}, which this run does not read"),
                     "list every cluster under `spec.clusters` in syncwaves.yaml",
                 )
+            } else if let Some(id) =
+                self.repository.unfollowed.iter().find(|id| file::came_via(text, id))
+            {
+                (
+                    format!("serves {id}, which this run does not follow"),
+                    "pass the --source and --var that it was written with, or keep them under `spec.clusters`",
+                )
             } else {
                 continue;
             };

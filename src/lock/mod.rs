@@ -24,7 +24,7 @@ use crate::error::{Error, Result};
 use crate::finding::{Code, Finding};
 use crate::plan::Plan;
 use crate::repo::{
-    Changes, Excluded, FileChange, Output, Repository, TEMPORARY_PREFIX, Tree, path,
+    Build, Changes, Excluded, FileChange, Output, Repository, TEMPORARY_PREFIX, Tree, path,
 };
 
 pub(crate) struct Locker<'a> {
@@ -72,10 +72,14 @@ impl<'a> Locker<'a> {
         Ok(changes)
     }
 
-    /// The bootstrap folders of the builds that a lock in `folder` reaches.
-    fn clusters_served(&self, folder: &str) -> Vec<&'a str> {
-        let users = self.users.get(folder).into_iter().flatten();
-        users.map(|build| self.repository.builds[*build].entry.as_str()).sorted().dedup().collect()
+    /// The builds that a lock in `folder` reaches.
+    fn builds_served(&self, folder: &str) -> Vec<&'a Build> {
+        self.users
+            .get(folder)
+            .into_iter()
+            .flatten()
+            .map(|build| &self.repository.builds[*build])
+            .collect()
     }
 
     fn needs_lock(&self, build: usize) -> bool {

@@ -42,6 +42,8 @@ use crate::flux::{Cluster, Id};
 pub(crate) struct Repository {
     pub(crate) tree: Arc<Tree>,
     pub(crate) builds: Vec<Build>,
+    /// The Kustomizations that were not followed.
+    pub(crate) unfollowed: Vec<Id>,
     kustomize: Kustomize,
     wave_keys: Vec<String>,
     sources: Vec<Sources>,
@@ -55,6 +57,8 @@ pub(crate) struct Build {
     pub(crate) job: Job,
     /// The bootstrap folder that led to it.
     pub(crate) entry: String,
+    /// The Kustomizations that led to it, its own last.
+    pub(crate) via: Vec<Id>,
     pub(crate) cluster: usize,
     /// Where its manifests begin among the objects of that cluster.
     pub(crate) first_copy: usize,
@@ -71,9 +75,17 @@ impl Repository {
         wave_keys: Vec<String>,
         findings: &mut Vec<Finding>,
     ) -> Result<(Self, Vec<Cluster>)> {
-        let (builds, sources, reached, unread) = Default::default();
-        let mut repository =
-            Self { tree: Arc::new(tree), builds, kustomize, wave_keys, sources, reached, unread };
+        let (builds, unfollowed, sources, reached, unread) = Default::default();
+        let mut repository = Self {
+            tree: Arc::new(tree),
+            builds,
+            unfollowed,
+            kustomize,
+            wave_keys,
+            sources,
+            reached,
+            unread,
+        };
         let mut clusters = Vec::new();
         for spec in specs {
             let sources = Reader::new(&mut repository, spec, &mut clusters, findings)?.read()?;

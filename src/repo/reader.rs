@@ -79,9 +79,8 @@ impl<'a> Reader<'a> {
                 .repository
                 .run(&jobs.iter().map(|(_, job)| job).collect_vec(), &self.repository.tree)?;
             for ((pending, job), outcome) in jobs.into_iter().zip(outcomes) {
-                let owner = self.manifest(pending).object.clone();
                 let cluster = self.destination(pending);
-                self.record(job, outcome, cluster, Some(&owner), false);
+                self.record(job, outcome, cluster, Some(pending));
             }
         }
         self.report_unmapped();
@@ -107,7 +106,7 @@ impl<'a> Reader<'a> {
                 outcome = run(self.repository, &job)?;
             }
         }
-        self.record(job, outcome, cluster, None, true);
+        self.record(job, outcome, cluster, None);
         Ok(())
     }
 
@@ -173,15 +172,24 @@ impl<'a> Reader<'a> {
         job: Job,
         (output, footprint): (Result<Output, Failure>, Footprint),
         cluster: usize,
-        owner: Option<&Object>,
-        is_entry: bool,
+        asked_by: Option<Pending>,
     ) {
+        let owner = asked_by.map(|pending| self.manifest(pending).object.clone());
+        let asker = asked_by.map(|pending| &self.repository.builds[pending.build]);
+        let via = asker
+            .iter()
+            .flat_map(|build| &build.via)
+            .chain(owner.iter().map(|owner| &owner.id))
+            .cloned()
+            .collect();
+        // A parent in another cluster is no part of this one's order.
+        let is_home = asker.is_none_or(|build| build.cluster == cluster);
         let name = self.clusters[cluster].name.clone();
         self.repository.reached.extend(footprint.files.iter().cloned());
         let mut output = match output {
             Ok(output) => output,
             Err(failure) => {
-                let what = owner.map_or_else(
+                let what = owner.as_ref().map_or_else(
                     || path::show(&self.spec.path).to_owned(),
                     |owner| owner.id.to_string(),
                 );
@@ -195,7 +203,7 @@ impl<'a> Reader<'a> {
                     format!("{what} does not build\n{}", failure.cause),
                     help,
                 );
-                let finding = owner.into_iter().fold(finding, Finding::on);
+                let finding = owner.iter().fold(finding, Finding::on);
                 self.findings.push(
                     failure.site.iter().fold(finding, Finding::at).in_cluster(name.as_deref()),
                 );
@@ -203,9 +211,6 @@ impl<'a> Reader<'a> {
                 return;
             }
         };
-        // A parent in another cluster is no part of this one's order.
-        let is_home =
-            is_entry || owner.is_some_and(|owner| self.seen.contains(&(cluster, owner.id.clone())));
         let target = &mut self.clusters[cluster];
         if !footprint.left_out.is_empty() || !is_home {
             target.extent = Extent::Partial;
@@ -225,7 +230,7 @@ impl<'a> Reader<'a> {
             let object = &manifest.object;
             target.objects.push(Object {
                 parent: job.owner.clone().filter(|_| is_home),
-                bootstrapped: is_entry,
+                bootstrapped: asked_by.is_none(),
                 ..object.clone()
             });
             if manifest.resolved.is_some() && self.seen.insert((cluster, object.id.clone())) {
@@ -236,6 +241,7 @@ impl<'a> Reader<'a> {
         self.repository.builds.push(Build {
             job,
             entry: self.spec.path.clone(),
+            via,
             cluster,
             first_copy,
             output,
@@ -252,6 +258,7 @@ impl<'a> Reader<'a> {
             let object = self.manifest(pending).object.clone();
             let is_mapped =
                 object.source.as_ref().is_some_and(|source| self.sources.mount(source).is_some());
+            self.repository.unfollowed.push(object.id.clone());
             by_cause.entry(is_mapped).or_default().push(object);
         }
         for (is_mapped, objects) in by_cause {

@@ -107,9 +107,9 @@ impl Repository {
                 if followed.insert((mount.clone(), path.clone())) {
                     let footprint = self.footprint(&mount, &path);
                     search.scan(footprint.files.iter().map(String::as_str));
-                    footprint.folders.into_iter().for_each(|folder| {
-                        drop(unread.folders.entry(folder).or_insert_with(|| site.clone()))
-                    });
+                    for folder in footprint.folders {
+                        unread.folders.entry(folder).or_insert_with(|| site.clone());
+                    }
                     unread.files.extend(footprint.files);
                 }
             }
