@@ -2,7 +2,7 @@
 
 use krm_fn::{EditError, Editor, ListItem, Node, Stream};
 
-use crate::check::{Depth, check};
+use crate::check;
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::finding::{Code, Finding, Site};
@@ -34,7 +34,7 @@ pub(crate) fn apply<'a>(
     let clusters: [Cluster; 1] = [cluster];
     let mut editor = Editor::new(stream);
     for plan in plan(&config, &clusters[..usize::from(is_configured)], &mut findings) {
-        findings.extend(check(&config, &plan, Depth::Waves));
+        findings.extend(check::lists(&plan));
         findings.extend(edit(&mut editor, &plan, &items, &config.wave_keys()));
     }
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use crate::parse::{Tree, parse};
+use crate::parse::{Shape, Tree, parse};
 use crate::source::MAX_BYTES;
 use crate::{Fields, Node, ParseError, Source};
 
@@ -89,6 +89,23 @@ impl Stream {
             }
         }
         items
+    }
+
+    /// How many nodes the fields that were kept would have if every alias were expanded.
+    pub fn expanded_size(&self) -> u64 {
+        // An alias follows its anchor, so the sums before both ends of its target are known.
+        let mut before = vec![0_u64];
+        for (index, slot) in self.tree.slots.iter().enumerate() {
+            let size = match slot.shape {
+                Shape::Alias(target) => {
+                    before[self.tree.slots[target as usize].after as usize]
+                        - before[target as usize]
+                }
+                _ => 1,
+            };
+            before.push(before[index].saturating_add(size));
+        }
+        before[self.tree.slots.len()]
     }
 
     /// The `ResourceList`, if that is what the input is.

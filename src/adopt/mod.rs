@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use itertools::Itertools;
 
-use crate::check::{Depth, check};
+use crate::check;
 use crate::config::{Config, Existing, Selector, Wave};
 use crate::finding::Code;
 use crate::flux::{Cluster, Id};
@@ -52,10 +52,8 @@ pub(crate) fn adopt(config: &Config, clusters: &[Cluster], before: &[Plan<'_>]) 
 
     adoption.base.spec.existing = config.spec.existing;
     let trial = adoption.config(|_| true);
-    let mut findings = plan(&trial, clusters, &mut Vec::new())
-        .iter()
-        .flat_map(|plan| check(&trial, plan, Depth::Waves))
-        .collect_vec();
+    let mut findings =
+        plan(&trial, clusters, &mut Vec::new()).iter().flat_map(check::lists).collect_vec();
     findings.retain(|finding| {
         finding.object.as_ref().is_some_and(|id| adoption.places.contains_key(id))
     });
@@ -91,7 +89,7 @@ fn unsafe_to_await(
     after: &Plan<'_>,
 ) -> Vec<(Id, &'static str)> {
     let mut found = Vec::new();
-    for finding in check(config, after, Depth::Waves) {
+    for finding in check::cluster(config, after) {
         let reason = match finding.code {
             Code::NeverApplied => "a suspended Kustomization holds it",
             Code::SharedFolder => "a cluster that shares a folder lacks it",

@@ -11,21 +11,26 @@ use crate::plan::{Plan, Rule};
 /// A longer loop is cut short in the message.
 const MAX_STEPS_SHOWN: usize = 30;
 
-pub(super) fn cycles_and_deadlocks(plan: &Plan<'_>) -> Vec<Finding> {
-    let loops = plan.model.loops();
-    if loops.is_empty() {
+pub(super) fn cycles(plan: &Plan<'_>) -> Vec<Finding> {
+    if plan.model.loops().is_empty() {
         return Vec::new();
     }
     // A cycle can hide in the tangle of a deadlock, so cycles get a search of their own.
-    let cycles = plan.dependency_model(|_, _| true).loops();
+    plan.dependency_model(|_, _| true)
+        .loops()
+        .iter()
+        .map(|steps| finding(plan, Code::Cycle, steps))
+        .collect()
+}
+
+pub(super) fn deadlocks(plan: &Plan<'_>) -> Vec<Finding> {
     let through_parent =
-        |steps: &Vec<Step>| steps.iter().any(|step| !matches!(step.link, Link::DependsOn { .. }));
-    let deadlocks = loops.into_iter().filter(through_parent).map(|steps| (Code::Deadlock, steps));
-    cycles
-        .into_iter()
-        .map(|steps| (Code::Cycle, steps))
-        .chain(deadlocks)
-        .map(|(code, steps)| finding(plan, code, &steps))
+        |steps: &&Vec<Step>| steps.iter().any(|step| !matches!(step.link, Link::DependsOn { .. }));
+    plan.model
+        .loops()
+        .iter()
+        .filter(through_parent)
+        .map(|steps| finding(plan, Code::Deadlock, steps))
         .collect()
 }
 

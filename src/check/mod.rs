@@ -10,29 +10,42 @@ use crate::config::Config;
 use crate::finding::Finding;
 use crate::plan::Plan;
 
-/// How much there is to judge.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Depth {
-    /// What the waves do. A function sees too little to judge the rest.
-    Waves,
-    Everything,
+/// What the waves do to the lists. A function sees one build, and too little to judge more.
+pub(crate) fn lists(plan: &Plan<'_>) -> Vec<Finding> {
+    let mut findings = of_lists(plan);
+    findings.extend(
+        readiness::weak_dependencies(plan).into_iter().filter(|finding| !finding.preexisting),
+    );
+    findings
 }
 
-pub(crate) fn check(config: &Config, plan: &Plan<'_>, depth: Depth) -> Vec<Finding> {
-    let mut findings = loops::cycles_and_deadlocks(plan);
-    findings.extend(entries::dropped(plan));
-    findings.extend(entries::duplicates(plan));
-    findings.extend(entries::unknown_namespaces(plan));
-    findings.extend(entries::wide_waves(plan));
-    findings.extend(entries::lost_to_shared_folders(plan));
-    findings.extend(kinds::unordered(plan));
-    findings.extend(readiness::never_applied(plan));
-    findings.extend(readiness::cross_source(plan));
-    let of_the_waves = |finding: &Finding| depth == Depth::Everything || !finding.preexisting;
-    findings.extend(readiness::weak_dependencies(plan).into_iter().filter(of_the_waves));
-    if depth == Depth::Everything {
-        findings.extend(readiness::short_timeouts(plan));
-        findings.extend(dependencies::missing(config, plan));
-    }
-    findings.into_iter().map(|finding| finding.in_cluster(plan.cluster.name.as_deref())).collect()
+/// That, and how the whole cluster would fare.
+pub(crate) fn cluster(config: &Config, plan: &Plan<'_>) -> Vec<Finding> {
+    let findings = [
+        of_lists(plan),
+        loops::deadlocks(plan),
+        readiness::never_applied(plan),
+        readiness::weak_dependencies(plan),
+        readiness::short_timeouts(plan),
+        dependencies::missing(config, plan),
+    ];
+    findings
+        .into_iter()
+        .flatten()
+        .map(|finding| finding.in_cluster(plan.cluster.name.as_deref()))
+        .collect()
+}
+
+fn of_lists(plan: &Plan<'_>) -> Vec<Finding> {
+    let checks = [
+        loops::cycles,
+        entries::dropped,
+        entries::duplicates,
+        entries::unknown_namespaces,
+        entries::wide_waves,
+        entries::lost_to_shared_folders,
+        kinds::unordered,
+        readiness::cross_source,
+    ];
+    checks.iter().flat_map(|check| check(plan)).collect()
 }

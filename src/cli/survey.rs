@@ -7,7 +7,7 @@ use clap::Args;
 use itertools::Itertools;
 
 use super::options::{ConfigOptions, RootOption, inside, read_file};
-use crate::check::{Depth, check};
+use crate::check;
 use crate::config::{ClusterSpec, Config};
 use crate::error::{Error, Result, parse_yaml};
 use crate::finding::{Code, Finding};
@@ -176,7 +176,7 @@ impl Survey {
     pub(super) fn plan(&self) -> (Vec<Plan<'_>>, Vec<Finding>) {
         let mut findings = self.findings.clone();
         let plans = plan(&self.config, &self.clusters, &mut findings);
-        findings.extend(plans.iter().flat_map(|plan| check(&self.config, plan, Depth::Everything)));
+        findings.extend(plans.iter().flat_map(|plan| check::cluster(&self.config, plan)));
         (plans, findings)
     }
 

@@ -11,11 +11,14 @@ impl Manifest {
         let stream = Stream::parse(Source::new("manifest", &self.raw_text), &Fields::all());
         let value = stream.ok().and_then(|stream| Value::copy_of(stream.documents().next()?).ok());
         let mut value = value.expect("it has been parsed before, and kustomize writes no aliases");
-        // We ask kustomize for this one ourselves.
-        if let Some(annotations) =
+        if let Some(Value::Map(annotations)) =
             value.get_mut("metadata").and_then(|metadata| metadata.get_mut("annotations"))
         {
-            annotations.remove("config.kubernetes.io/origin");
+            // We ask kustomize for the origin ourselves, and it quotes the rest only where it must.
+            annotations.retain(|(key, _)| key != "config.kubernetes.io/origin");
+            annotations
+                .iter_mut()
+                .for_each(|(_, value)| *value = value.text().unwrap_or_default().into());
         }
         value
     }

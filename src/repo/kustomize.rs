@@ -1,7 +1,6 @@
 //! Running the real kustomize on a scratch copy.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use itertools::Itertools;
@@ -135,21 +134,21 @@ impl Kustomize {
             if let Ok(output) = self.run(&folder, scratch.path()) {
                 return Ok(output);
             }
-            interrupt::check()?;
         }
         write(top, &own)?;
         self.run(&folder, scratch.path())
     }
 
     fn run(&self, folder: &Path, scratch: &Path) -> Result<String, Failure> {
-        let mut command = Command::new(&self.program);
-        command
-            .args([self.subcommand, "--load-restrictor=LoadRestrictionsNone"])
-            .arg(folder)
-            .stdin(Stdio::null());
+        let command = duct::cmd!(
+            &self.program,
+            self.subcommand,
+            "--load-restrictor=LoadRestrictionsNone",
+            folder
+        );
         // A build is over before collecting garbage pays, and we run one for each core.
-        command.envs([("GOGC", "off"), ("GOMEMLIMIT", "512MiB"), ("GOMAXPROCS", "1")]);
-        let output = command.output().map_err(|error| {
+        let command = command.env("GOGC", "off").env("GOMEMLIMIT", "512MiB").env("GOMAXPROCS", "1");
+        let output = interrupt::run(&command).map_err(|error| {
             Failure::new(format!("cannot run {}: {error}", self.program.display()))
         })?;
         if output.status.success() {

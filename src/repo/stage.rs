@@ -16,6 +16,8 @@ use super::{Tree, path};
 use crate::error::{Error, parse_yaml};
 use crate::finding::Site;
 
+const MAX_ALIASED_NODES: u64 = 1_000_000;
+
 /// Why a build failed.
 #[derive(Debug, Clone)]
 pub(crate) struct Failure {
@@ -158,6 +160,12 @@ impl<'a> Stage<'a> {
                 })
             });
         }
+        for field in [&["patch"][..], &["patches", "patch"], &["patchesJson6902", "patch"]] {
+            rewrite(value, field, &mut |patch| {
+                failure = failure.take().or(refuse_alias_bomb(Source::new(holder, patch)).err());
+                Some(patch.to_owned())
+            });
+        }
         failure.map_or(Ok(()), Err)
     }
 
@@ -205,6 +213,9 @@ impl<'a> Stage<'a> {
                 self.inline_plugins(configs, folder, holder)
             }
             (_, Some(file), _) => {
+                if kind != Reference::KeyedFile {
+                    self.tree.text(file).map_or(Ok(()), refuse_alias_bomb)?;
+                }
                 let path = path.unwrap_or_default();
                 let reference = key + &path::relative(folder, &path);
                 self.footprint.files.insert(file.path.clone());
@@ -271,6 +282,21 @@ impl<'a> Stage<'a> {
             |(at, source)| Site::new(&source.into(), at..at + reference.len()),
         )
     }
+}
+
+/// kustomize expands aliases without any limit. What we cannot parse is left for it to judge.
+fn refuse_alias_bomb(source: Source) -> Result<(), Failure> {
+    let (site, limit) =
+        (Site::in_file(source.name()), source.text().len() as u64 + MAX_ALIASED_NODES);
+    let has_aliases = source.text().contains('&') && source.text().contains('*');
+    if has_aliases
+        && Stream::parse(source, &Fields::all()).is_ok_and(|stream| stream.expanded_size() > limit)
+    {
+        let cause =
+            format!("its aliases expand too far, past the limit of {MAX_ALIASED_NODES} nodes");
+        return Err(Failure { cause, site: Some(site) });
+    }
+    Ok(())
 }
 
 /// It ends in a line break, so kustomize cannot take it for the path of a file that exists.

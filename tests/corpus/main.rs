@@ -165,6 +165,7 @@ fn adopt(repository: &Repository, command: &str) {
     let report: Vec<_> =
         adopted.stderr.lines().filter(|line| !line.is_empty() && !line.starts_with(' ')).collect();
     let report = report.join(" | ");
+    assert!(!report.contains("| 0 objects annotated"), "{report}");
     repository.folder.write("syncwaves.yaml", adopted.ok());
     repository.syncwaves("lock --create --ignore unread-cluster").ok();
     let after = repository.render();
@@ -244,7 +245,7 @@ fn assign_waves(repository: &Repository, rendered: &str, by_cluster: bool) -> Ed
         objects.insert(id, (object["depth"].as_i64().unwrap(), true, cluster));
     }
     let manifests = documents(rendered);
-    let suspended: Vec<_> = manifests
+    let mut suspended: Vec<_> = manifests
         .iter()
         .filter(|object| object["spec"]["suspend"] == true)
         .filter_map(flux_id)
@@ -257,7 +258,10 @@ fn assign_waves(repository: &Repository, rendered: &str, by_cluster: bool) -> Ed
         };
         let (parent, depth) =
             (format!("Kustomization/{}/{}", label("namespace"), label("name")), objects[&id].0);
-        objects.get_mut(&id).unwrap().1 &= !suspended.contains(&parent);
+        if suspended.contains(&parent) {
+            objects.get_mut(&id).unwrap().1 = false;
+            suspended.push(id.clone());
+        }
         if let Some((parent_depth, blocking, _)) = objects.get_mut(&parent) {
             *blocking &= *parent_depth == depth && id.starts_with("HelmRelease");
         }

@@ -1,6 +1,8 @@
 //! What the test suites share: scratch folders, running programs, and reading what they print.
 #![allow(dead_code, reason = "each suite uses its own part")]
 
+pub(crate) mod simulation;
+
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -267,4 +269,14 @@ fn manifest(api_version: &str, kind: &str, id: &str, wave: Option<i64>, spec: &s
     format!(
         "---\napiVersion: {api_version}\nkind: {kind}\nmetadata:\n  name: '{name}'\n{namespace}{annotations}spec: {{{spec}}}\n"
     )
+}
+
+pub(crate) fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
 }

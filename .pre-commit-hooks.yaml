@@ -1,0 +1,7 @@
+- id: syncwaves-lock
+  name: sync wave locks are up to date
+  entry: syncwaves lock --check
+  language: rust
+  pass_filenames: false
+  # Deleting a file can outdate a lock, and pre-commit lists no deleted files.
+  always_run: true

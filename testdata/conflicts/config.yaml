@@ -1,0 +1,3 @@
+spec:
+  waves:
+    - {wave: 1, group: platform, members: [b, c]}

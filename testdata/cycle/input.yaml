@@ -1,0 +1,20 @@
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata:
+  name: db
+  namespace: web
+  annotations:
+    sync-wave: "1"
+spec:
+  dependsOn:
+    - name: api
+---
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata:
+  name: api
+  namespace: web
+  annotations:
+    sync-wave: "2"
+spec:
+  interval: 5m

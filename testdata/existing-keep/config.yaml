@@ -1,0 +1,2 @@
+spec:
+  existing: keep

@@ -1,0 +1,35 @@
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata:
+  name: db
+  namespace: web
+  annotations:
+    sync-wave: "1"
+spec:
+  interval: 5m
+---
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata:
+  name: cache
+  namespace: web
+  annotations:
+    sync-wave: "1"
+spec:
+  interval: 5m
+---
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata:
+  name: api
+  namespace: web
+  annotations:
+    sync-wave: "2"
+spec:
+  dependsOn:
+    # The schema has to match.
+    - name: db
+      readyExpr: >
+        dep.spec.version == self.spec.version
+    - name: vault # from another repository
+      namespace: security

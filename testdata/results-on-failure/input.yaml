@@ -1,0 +1,22 @@
+apiVersion: config.kubernetes.io/v1
+kind: ResourceList
+items:
+- apiVersion: helm.toolkit.fluxcd.io/v2
+  kind: HelmRelease
+  metadata:
+    name: db
+    namespace: web
+    annotations:
+      sync-wave: 1
+  spec:
+    interval: 5m
+- apiVersion: helm.toolkit.fluxcd.io/v2
+  kind: HelmRelease
+  metadata:
+    name: api
+    namespace: web
+    annotations:
+      sync-wave: two
+      internal.config.kubernetes.io/path: apps/api.yaml
+  spec:
+    interval: 5m

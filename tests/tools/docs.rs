@@ -1,0 +1,71 @@
+//! Runs the `console` blocks of the docs. Each page starts in a fresh copy of the examples, and
+//! `...` stands for any lines.
+
+use regex::Regex;
+
+use crate::runners::build_image;
+use crate::support::{Folder, project};
+
+const SEPARATOR: &str = "<end of command>";
+
+fn pages() -> Vec<std::path::PathBuf> {
+    let docs = std::fs::read_dir(project("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension().is_some_and(|end| end == "md"));
+    docs.chain(["README.md", "kustomization-examples/README.md"].map(project)).collect()
+}
+
+#[test]
+fn commands_print_what_the_docs_show() {
+    build_image();
+    let mut failures = Vec::new();
+    let mut count = 0;
+    for page in pages() {
+        let text = std::fs::read_to_string(&page).unwrap();
+        let blocks = text.split("```console").skip(1).map(|rest| rest.split("```").next().unwrap());
+        let steps: Vec<_> = blocks
+            .flat_map(|block| block.split("\n$ ").skip(1))
+            .map(|step| step.split_once('\n').unwrap_or((step, "")))
+            .collect();
+        let script: String =
+            steps.iter().map(|(command, _)| format!("{command}\necho '{SEPARATOR}'\n")).collect();
+        let folder = Folder::new();
+        let setup = format!(
+            "cp -R '{}' .; git init --quiet; export KUSTOMIZE_PLUGIN_HOME=$PWD/.plugins; exec 2>&1; set +e",
+            project("kustomization-examples").display()
+        );
+        let output = folder.shell(&format!("{setup}\n{script}")).ok();
+        for ((command, shown), printed) in steps.iter().zip(output.split(&format!("{SEPARATOR}\n")))
+        {
+            let pattern: String = shown
+                .trim_end()
+                .lines()
+                .map(|line| regex::escape(line).replace(r"\.\.\.", "(?s:.*)") + "\n")
+                .collect();
+            if !Regex::new(&format!("^{}\n*$", pattern.replace("(?s:.*)\n", "(?s:.*)")))
+                .unwrap()
+                .is_match(printed)
+            {
+                failures.push(format!("{}: $ {command}\n{printed}", page.display()));
+            }
+            count += 1;
+        }
+    }
+    assert!(failures.is_empty() && count > 0, "{}", failures.join("\n"));
+}
+
+#[test]
+fn links_lead_somewhere() {
+    let link = Regex::new(r"\]\(([^)#:]+)[#)]").unwrap();
+    for page in pages() {
+        for target in link.captures_iter(&std::fs::read_to_string(&page).unwrap()) {
+            assert!(
+                page.parent().unwrap().join(&target[1]).exists(),
+                "{} links to {}",
+                page.display(),
+                &target[1]
+            );
+        }
+    }
+}

@@ -1,0 +1,301 @@
+//! The life of a lock: written, checked, outdated, interrupted, removed.
+
+use std::os::unix::process::CommandExt;
+use std::process::Stdio;
+
+use proptest::prelude::Rng;
+use proptest::test_runner::TestRunner;
+
+use crate::api_server::{Daemon, eventually};
+use crate::flux::{assert_refused, example, locked_edges, one_build, render, repository};
+use crate::support::{
+    Folder, SYNCWAVES, brief, edges, kustomization, project, release, run, seeded,
+};
+
+fn two_releases() -> Folder {
+    one_build("", &[release("ns/a", Some(1), ""), release("ns/b", Some(2), "")])
+}
+
+fn order(folder: &Folder, entry: &str) -> String {
+    brief(&edges(&render(folder, entry)))
+}
+
+#[test]
+fn the_example_orders_each_cluster_apart() {
+    let folder = example("two-clusters");
+    let committed = folder.files();
+    assert_eq!(order(&folder, "clusters/staging"), "ingress<cert-manager shop<ingress");
+    assert_eq!(
+        order(&folder, "clusters/production"),
+        "ingress<cert-manager cache<ingress shop<cache"
+    );
+    folder.shell("syncwaves lock --check; syncwaves unlock; syncwaves lock clusters/staging").ok();
+    assert_eq!(folder.files(), committed);
+}
+
+#[test]
+fn a_lock_in_the_first_format_still_opens() {
+    let folder = Folder::copy_of(&project("testdata/stored/lock-v1"));
+    folder.shell("syncwaves lock cluster --check; syncwaves unlock").ok();
+    assert_eq!(folder.files().len(), 1);
+}
+
+#[test]
+fn a_shared_folder_names_only_what_every_cluster_has() {
+    let folder = example("two-clusters");
+    folder.replace("apps/production/cache.yaml", "\"2\"", "\"0\"");
+    assert_refused(&folder, "syncwaves lock", 1, "error[shared-folder]");
+    folder.run("syncwaves lock --ignore shared-folder").ok();
+    assert_eq!(order(&folder, "clusters/staging"), "ingress<cert-manager shop<ingress");
+
+    folder.write("syncwaves.yaml", "");
+    assert_refused(
+        &folder,
+        "syncwaves lock clusters/production --ignore unread-cluster",
+        1,
+        "also serves clusters/staging",
+    );
+    folder.run("syncwaves unlock").ok();
+    assert_refused(&folder, "syncwaves lock clusters/production", 1, "error[unread-cluster]");
+}
+
+#[test]
+fn a_run_that_reads_less_removes_no_lock() {
+    let sync =
+        [kustomization("apps", None, "${DIR}", ""), kustomization("other", None, "other", "")];
+    let files = [
+        ("apps/all.yaml", &*(release("ns/a", Some(1), "") + &release("ns/b", Some(2), ""))),
+        ("other/c.yaml", &release("ns/c", None, "")),
+    ];
+    let folder = repository(&sync, &files);
+    folder.run("syncwaves lock cluster --create --var DIR=apps").ok();
+    assert_refused(&folder, "syncwaves lock cluster", 1, "which this run does not follow");
+}
+
+#[test]
+fn check_fails_and_says_why_after_each_kind_of_change() {
+    let files = [
+        ("apps/a.yaml", &*release("ns/a", Some(1), "")),
+        ("apps/b.yaml", &release("ns/b", Some(2), "")),
+    ];
+    let folder = repository(&[kustomization("apps", None, "apps", "")], &files);
+    assert_refused(&folder, "syncwaves lock cluster --check", 1, "apps/syncwaves.lock is missing");
+    folder
+        .run("syncwaves lock cluster --create")
+        .fails(0, "HelmRelease ns/a blocks 1 object, up from 0");
+    let stale = |why: &str| {
+        assert_refused(&folder, "syncwaves lock cluster --check", 1, why);
+        assert_eq!(
+            folder.run("syncwaves check cluster --format json").findings(),
+            ["error stale-lock"]
+        );
+        folder.shell("syncwaves lock cluster; syncwaves lock cluster --check").ok();
+    };
+    folder.write("apps/c.yaml", release("ns/c", Some(1), ""));
+    stale("ns/b now waits for ns/c");
+    folder.write("apps/c.yaml", release("ns/c", Some(3), ""));
+    stale("ns/b no longer waits for ns/c");
+    folder.run("mv apps/c.yaml apps/d.yaml").ok();
+    stale("kustomization.yaml lacks `- ./d.yaml`");
+    folder.run("rm apps/d.yaml").ok();
+    stale("should lose `- ./d.yaml`");
+    assert_eq!(order(&folder, "cluster"), "b<a");
+}
+
+#[test]
+fn a_dry_run_prints_the_patch_that_lock_would_make() {
+    let (folder, twin) = (two_releases(), two_releases());
+    let diff = folder.run("syncwaves lock cluster --dry-run").ok();
+    assert_eq!(folder.files(), twin.files());
+    folder.pipe("git apply", diff).ok();
+    twin.run("syncwaves lock cluster").ok();
+    assert_eq!(folder.files(), twin.files());
+}
+
+#[test]
+fn files_keep_the_form_they_were_saved_in() {
+    for text in [
+        "\u{feff}resources:\r\n    - releases.yaml # all",
+        "{\"resources\": [\"releases.yaml\"]}",
+        "transformers:\nresources: [releases.yaml]\n",
+    ] {
+        let folder = two_releases();
+        folder.write("apps/kustomization.yaml", text);
+        assert_eq!(locked_edges(&folder, ""), "b<a");
+    }
+    let folder = two_releases();
+    folder
+        .shell("syncwaves lock cluster; sed -i 's/$/\\r/' apps/*; syncwaves lock cluster --check")
+        .ok();
+}
+
+#[test]
+fn hand_edits_are_never_overwritten() {
+    let folder = two_releases();
+    folder.shell("rm apps/kustomization.yaml; syncwaves lock cluster --create").ok();
+    folder.replace("apps/syncwaves.lock", "name: a", "name: z");
+    assert_refused(&folder, "syncwaves lock cluster", 1, "apps/syncwaves.lock was edited by hand");
+    folder.shell("rm apps/syncwaves.lock; syncwaves lock cluster").ok();
+    assert_eq!(order(&folder, "cluster"), "b<a");
+
+    folder.replace("apps/kustomization.yaml", "resources:", "namePrefix: p-\nresources:");
+    assert_refused(&folder, "syncwaves lock cluster", 1, "is generated, and was edited by hand");
+    folder.run("syncwaves unlock").ok();
+    assert_eq!(locked_edges(&folder, ""), "p-b<p-a");
+}
+
+#[test]
+fn only_what_the_waves_cause_stops_a_lock() {
+    let broken = release("ns/x", None, "dependsOn: [{name: x}, {name: gone}]");
+    let folder =
+        one_build("", &[release("ns/a", Some(1), ""), release("ns/b", Some(2), ""), broken]);
+    folder
+        .run("syncwaves lock cluster")
+        .fails(0, "error[cycle]")
+        .fails(0, "error[missing-dependency]");
+
+    let sync = [kustomization("parent", Some(1), "apps", "wait: true")];
+    let folder = repository(
+        &sync,
+        &[("apps/child.yaml", &kustomization("child", Some(2), "none", "")), ("none/.keep", "")],
+    );
+    assert_refused(&folder, "syncwaves lock cluster --create", 1, "error[deadlock]");
+}
+
+#[test]
+fn bad_input_changes_nothing() {
+    let folder = two_releases();
+    assert_refused(&folder, "syncwaves lock nowhere", 2, "nowhere does not exist");
+    assert_refused(&folder, "syncwaves lock", 2, "no cluster was named");
+    assert_refused(&folder, "syncwaves lock cluster/sync.yaml", 2, "was given a file");
+    assert_refused(&folder, "syncwaves lock cluster --source a=../b", 2, "names no folder");
+    assert_refused(
+        &folder,
+        &format!("env PATH= {SYNCWAVES} lock cluster"),
+        2,
+        "neither kustomize nor kubectl",
+    );
+    folder.write("syncwaves.yaml", "spec: {roots: [typo]}");
+    assert_refused(&folder, "syncwaves lock cluster", 1, "error[unknown-member]");
+    folder.write("syncwaves.yaml", "");
+    folder.write(".gitignore", "*.lock\n");
+    folder.run("git init --quiet").ok();
+    assert_refused(
+        &folder,
+        "syncwaves lock cluster",
+        1,
+        "add the line `!syncwaves.lock` to .gitignore",
+    );
+    folder.write("apps/kustomization.yaml", "resources: [absent.yaml]");
+    assert_refused(&folder, "syncwaves lock cluster", 1, "names `absent.yaml`, which is absent");
+}
+
+#[test]
+fn a_folder_that_cannot_be_written_changes_no_other() {
+    let folder = example("two-clusters");
+    folder.shell("syncwaves unlock; cp \"$(command -v syncwaves)\" \"$(command -v kustomize)\" .; chmod -R a+rwX .; chmod a-w platform").ok();
+    let files = folder.files();
+    let mut lock = folder.command("./syncwaves lock");
+    // Permissions do not hold for root.
+    if folder.run("id -u").ok() == "0\n" {
+        lock.uid(65534).env("PATH", folder.path(""));
+    }
+    run(&mut lock, "").fails(2, "make platform writable");
+    assert!(folder.files() == files);
+    folder.run("chmod u+w platform").ok();
+}
+
+#[test]
+fn a_write_that_runs_out_of_room_changes_nothing() {
+    let folder = example("two-clusters");
+    folder.replace("apps/base/shop.yaml", "\"3\"", "\"1\"");
+    let files = folder.files();
+    folder.shell("trap '' XFSZ; ulimit -f 0; syncwaves lock").fails(1, "File too large");
+    folder.shell("trap '' XFSZ; ulimit -f 0; syncwaves unlock").fails(2, "no file was changed");
+    assert!(folder.files() == files);
+}
+
+#[test]
+fn ctrl_c_leaves_no_scratch_folder() {
+    let (folder, scratch) = (two_releases(), Folder::new());
+    let slow = Folder::with(&[("kustomize", "#!/bin/sh\n: >\"$0.running\"\nexec /bin/sleep 60\n")]);
+    slow.run("chmod +x kustomize").ok();
+    let (files, mut command) = (folder.files(), folder.command("syncwaves lock cluster"));
+    let mut lock = Daemon::start(
+        command
+            .env("TMPDIR", scratch.path(""))
+            .env("PATH", slow.path(""))
+            .process_group(0)
+            .stderr(Stdio::null()),
+    );
+    eventually("a build runs", || slow.path("kustomize.running").exists());
+    folder.shell(&format!("kill -INT -- -{}", lock.0.id())).ok();
+    assert_eq!(lock.0.wait().unwrap().code(), Some(130));
+    assert_eq!((scratch.run("ls -A").ok(), folder.files()), (String::new(), files));
+}
+
+/// Each round changes the waves, so that locks and generated files come, change and go. strace
+/// sends the kill at a random step that changes a file, which a timer would nearly always miss.
+#[test]
+fn a_killed_lock_leaves_a_repository_that_builds() {
+    let sync = [
+        kustomization("all", None, "apps", ""),
+        kustomization("inner", None, "apps/inner", ""),
+        kustomization("own", None, "own", ""),
+    ];
+    let folder = repository(&sync, &[("own/kustomization.yaml", "resources: [r3.yaml]\n")]);
+    let (mut random, scratch, mut kills) = (TestRunner::new(seeded(1)).new_rng(), Folder::new(), 0);
+    while kills < 100 {
+        for (number, home) in ["apps", "apps", "apps/inner", "own"].iter().enumerate() {
+            let wave = Some(i64::from(random.next_u32() % 4)).filter(|wave| *wave > 0);
+            folder.write(
+                &format!("{home}/r{number}.yaml"),
+                release(&format!("ns/r{number}"), wave, ""),
+            );
+        }
+        let calls =
+            ["/^rename", "/^rename", "/^unlink", "fdatasync"][random.next_u32() as usize % 4];
+        let killer = format!(
+            "strace -o /dev/null -e inject={calls}:signal=KILL:when={} syncwaves lock cluster --create",
+            1 + random.next_u32() % 4
+        );
+        if run(folder.command(&killer).env("TMPDIR", scratch.path("")), "").code == 0 {
+            continue;
+        }
+        kills += 1;
+        render(&folder, "cluster");
+        folder.run("syncwaves lock cluster --create").ok();
+        assert_eq!(
+            edges(&render(&folder, "cluster")),
+            crate::support::planned_edges(&folder.run("syncwaves plan cluster --format json").ok())
+        );
+        assert!(folder.files().keys().all(|file| !file.to_str().unwrap().contains("-tmp-")));
+    }
+}
+
+#[test]
+fn the_hook_and_the_action_catch_a_stale_lock() {
+    let folder = example("two-clusters");
+    let action =
+        crate::support::documents(&std::fs::read_to_string(project("action.yml")).unwrap())
+            .remove(0);
+    let step =
+        action["runs"]["steps"].as_sequence().unwrap().last().unwrap()["run"].as_str().unwrap();
+    let hook = crate::support::documents(
+        &std::fs::read_to_string(project(".pre-commit-hooks.yaml")).unwrap(),
+    )
+    .remove(0);
+    // `system` takes the binary under test, where `rust` would build another.
+    let local = serde_yaml::to_string(&hook)
+        .unwrap()
+        .replace("language: rust", "language: system")
+        .replace('\n', "\n  ");
+    folder.write(".pre-commit-config.yaml", format!("repos:\n- repo: local\n  hooks:\n  {local}"));
+    let commands = [
+        "git init --quiet; git add .; PRE_COMMIT_HOME=$PWD/.git/hooks-cache pre-commit run --all-files",
+        &format!("ARGUMENTS='--root .'; {step}"),
+    ];
+    commands.iter().for_each(|command| drop(folder.shell(command).ok()));
+    folder.replace("apps/base/shop.yaml", "\"3\"", "\"2\"");
+    commands.iter().for_each(|command| drop(folder.shell(command).fails(1, "stale-lock")));
+}

@@ -1,0 +1,257 @@
+//! Reading a repository as Flux does.
+
+use crate::flux::{assert_refused, locked_edges, one_build, repository};
+use crate::support::{Folder, SYNCWAVES, brief, kustomization, planned_edges, release};
+
+/// `cluster name file` for each release in the plan.
+fn releases(folder: &Folder, flags: &str) -> Vec<String> {
+    let plan = folder.run(&format!("syncwaves plan cluster --format json {flags}")).json();
+    let releases =
+        plan["objects"].as_array().unwrap().iter().filter(|object| object["kind"] == "HelmRelease");
+    releases
+        .map(|object| {
+            format!("{} {} {}", object["cluster"], object["name"], object["file"]).replace('"', "")
+        })
+        .collect()
+}
+
+fn pair() -> String {
+    release("ns/a", Some(1), "") + &release("ns/b", Some(2), "")
+}
+
+#[test]
+fn parents_patch_their_children_and_components_add_to_builds() {
+    let patch = "patches: [{target: {kind: Kustomization}, patch: '[{op: add, path: /spec/components, value: [../extra]}]'}]";
+    let files = [
+        ("middle/child.yaml", &*kustomization("child", None, "apps", "targetNamespace: web")),
+        ("apps/a.yaml", &release("a", Some(1), "")),
+        (
+            "extra/kustomization.yaml",
+            "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\nresources: [b.yaml]",
+        ),
+        ("extra/b.yaml", &release("b", Some(2), "")),
+    ];
+    let folder = repository(&[kustomization("parent", None, "middle", patch)], &files);
+    assert_eq!(releases(&folder, ""), ["cluster a apps/a.yaml", "cluster b extra/b.yaml"]);
+    assert_eq!(locked_edges(&folder, "--create"), "b<a");
+}
+
+#[test]
+fn plugin_configs_work_as_files_folders_and_text() {
+    let prefix = |text: &str| {
+        format!(
+            "{{apiVersion: builtin, kind: PrefixTransformer, metadata: {{name: p, annotations: {{config.kubernetes.io/local-config: 'true'}}}}, prefix: {text}, fieldSpecs: [{{path: metadata/name}}]}}"
+        )
+    };
+    let folder = one_build("", &[pair()]);
+    folder.write(
+        "apps/kustomization.yaml",
+        format!(
+            "resources: [releases.yaml]\ntransformers:\n- file.yaml\n- folder\n- \"{}\"\n",
+            prefix("z-")
+        ),
+    );
+    folder.write("apps/file.yaml", prefix("x-"));
+    folder.write("apps/folder/kustomization.yaml", "resources: [config.yaml]");
+    folder.write("apps/folder/config.yaml", prefix("y-"));
+    assert_eq!(locked_edges(&folder, ""), "z-y-x-b<z-y-x-a");
+}
+
+#[test]
+fn a_source_is_followed_once_it_is_mapped() {
+    let sync = [kustomization(
+        "apps",
+        None,
+        "../web",
+        "sourceRef: {kind: OCIRepository, name: app-bundle}",
+    )];
+    let folder = repository(&sync, &[("bundle/web/all.yaml", &pair())]);
+    folder
+        .run("syncwaves check cluster")
+        .fails(0, "--source app-bundle[=DIR]")
+        .fails(0, "no build reaches 1 file with a wave");
+    folder.run("syncwaves check cluster --source app-*").fails(1, "--source NAME=DIR");
+    assert_eq!(
+        releases(&folder, "--source app-*=bundle"),
+        ["cluster a bundle/web/all.yaml", "cluster b bundle/web/all.yaml"]
+    );
+}
+
+#[test]
+fn an_artifact_generator_moves_folders() {
+    let generator = "---\napiVersion: source.extensions.fluxcd.io/v1beta1\nkind: ArtifactGenerator\nmetadata: {name: g, namespace: flux-system}\n\
+        spec:\n  sources: [{alias: repo, kind: GitRepository, name: flux-system}]\n  artifacts:\n  \
+        - {name: apps, copy: [{from: '@repo/deep/apps/**', to: '@artifact/moved/', exclude: ['*.draft.yaml']}]}\n";
+    let sync = [
+        kustomization("apps", None, "moved", "sourceRef: {kind: ExternalArtifact, name: apps}"),
+        generator.to_owned(),
+    ];
+    let folder = repository(
+        &sync,
+        &[("deep/apps/all.yaml", &pair()), ("deep/apps/c.draft.yaml", &release("ns/c", None, ""))],
+    );
+    assert_eq!(
+        releases(&folder, ""),
+        ["cluster a deep/apps/all.yaml", "cluster b deep/apps/all.yaml"]
+    );
+    folder.run("rm deep/apps/c.draft.yaml").ok();
+    folder.run("syncwaves lock cluster --create").ok();
+    assert_eq!(brief(&crate::support::edges(&folder.run("kustomize build deep/apps").ok())), "b<a");
+}
+
+#[test]
+fn the_bootstrap_kustomization_names_the_source_and_builds_itself() {
+    let source = "sourceRef: {kind: GitRepository, name: home}";
+    let sync = [
+        kustomization("root", None, "./cluster", &format!("{source}, wait: true")),
+        kustomization("one", None, "apps", source),
+        kustomization("two", None, "apps", &format!("{source}, targetNamespace: other")),
+    ];
+    let folder = repository(&sync, &[("apps/a.yaml", &release("ns/a", None, ""))]);
+    assert_eq!(releases(&folder, "").len(), 2);
+    assert_eq!(folder.run("syncwaves check cluster --format json").findings(), [""; 0]);
+}
+
+#[test]
+fn what_flux_never_receives_is_left_out() {
+    let names = ["kept", "tracked", "scratch", "draft", "back", ".github/ci"];
+    let folder = repository(
+        &[kustomization("apps", None, "apps", "")],
+        &[
+            (".gitignore", "scratch.yaml\ntracked.yaml\n"),
+            ("apps/.sourceignore", "draft*\r\nback*\r\n!back.yaml\r\n"),
+            ("apps/.sops.yaml", "creation_rules: []"),
+        ],
+    );
+    names.iter().for_each(|name| {
+        folder.write(
+            &format!("apps/{name}.yaml"),
+            release(name.trim_start_matches(".github/"), None, ""),
+        )
+    });
+    folder.shell("git init --quiet; git add --force apps/tracked.yaml").ok();
+    assert_eq!(
+        releases(&folder, ""),
+        ["back", "kept", "tracked"].map(|name| format!("cluster {name} apps/{name}.yaml"))
+    );
+}
+
+#[test]
+fn a_kube_config_leads_to_another_cluster() {
+    let sync = [
+        kustomization("edge", None, "edge", "kubeConfig: {secretRef: {name: edge}}"),
+        release("ns/home", Some(0), ""),
+    ];
+    let folder = repository(&sync, &[("edge/all.yaml", &pair())]);
+    assert_eq!(releases(&folder, "")[1], "cluster#flux-system/edge a edge/all.yaml");
+    assert_eq!(locked_edges(&folder, "--create"), "b<a");
+}
+
+#[test]
+fn symlinks_inside_the_repository_are_followed() {
+    let files = [
+        ("real/apps/kustomization.yaml", "resources: [../linked.yaml]\n"),
+        ("store/all.yaml", &pair()),
+    ];
+    let folder = repository(&[kustomization("apps", None, "overlay", "")], &files);
+    folder.write("overlay/kustomization.yaml", "resources: [../apps]\n");
+    folder.shell("ln -s real/apps apps; ln -s ../store/all.yaml real/linked.yaml").ok();
+    assert_eq!(releases(&folder, "")[0], "cluster a store/all.yaml");
+    assert_eq!(locked_edges(&folder, ""), "b<a");
+    folder.shell("mv overlay/kustomization.yaml store/shared.yaml; ln -s ../store/shared.yaml overlay/kustomization.yaml").ok();
+    assert_refused(&folder, "syncwaves lock cluster", 1, "is a symlink");
+}
+
+#[test]
+fn encrypted_files_need_no_key() {
+    let signed = |pattern: &str| {
+        format!(
+            "{}sops: {{mac: 'ENC[x]', encrypted_regex: '{pattern}'}}\n",
+            release("ns/b", Some(2), "values: {password: 'ENC[y]'}")
+        )
+    };
+    let folder = one_build("", &[release("ns/a", Some(1), ""), signed("^password$")]);
+    let manifests = folder.read("apps/releases.yaml");
+    folder.run("syncwaves lock cluster").ok();
+    assert_eq!(folder.read("apps/releases.yaml"), manifests);
+    assert_refused(
+        &one_build("", &[release("ns/a", Some(1), ""), signed("^spec$")]),
+        "syncwaves lock cluster",
+        1,
+        "SOPS encrypts",
+    );
+}
+
+#[test]
+fn findings_point_into_the_source() {
+    let block = release("b", None, "").replace(
+        "spec: {interval: 10m, }",
+        "spec:\n  dependsOn:\n    - name: p-a\n    - name: gone",
+    );
+    let folder =
+        one_build("namePrefix: p-, targetNamespace: web", &[release("a", None, ""), block]);
+    let finding = folder
+        .run("syncwaves check cluster --format json")
+        .fails(1, "missing-dependency")
+        .json()["findings"][0]
+        .take();
+    assert_eq!(
+        format!("{} {} {}", finding["cluster"], finding["file"], finding["line"]),
+        r#""cluster" "apps/releases.yaml" 15"#
+    );
+
+    folder.write(
+        "cluster/more.yaml",
+        kustomization("more", None, ".", "sourceRef: {kind: GitRepository, name: elsewhere}"),
+    );
+    assert_eq!(
+        folder.run("syncwaves check cluster --format json").findings(),
+        ["warning missing-dependency", "warning not-read"]
+    );
+}
+
+#[test]
+fn a_wave_from_a_variable_is_invalid() {
+    let folder = one_build(
+        "postBuild: {substitute: {W: '3'}}",
+        &[release("ns/a", Some(1), "").replace("\"1\"", "\"${W}\"")],
+    );
+    folder
+        .run("syncwaves check cluster")
+        .fails(1, "error[invalid-wave]")
+        .fails(1, "apps/releases.yaml:8");
+}
+
+#[test]
+fn kubectl_stands_in_for_kustomize() {
+    let folder = one_build("", &[pair()]);
+    let plan = folder.shell(&format!("mkdir .bin; ln -s \"$(command -v kubectl)\" .bin; PATH=$PWD/.bin {SYNCWAVES} plan cluster --format json"));
+    assert_eq!(brief(&planned_edges(&plan.ok())), "b<a");
+}
+
+#[test]
+fn a_terminal_sees_progress() {
+    let folder = one_build("", &[pair()]);
+    folder
+        .shell("TERM=xterm script --quiet --return --command 'syncwaves check cluster' /dev/null")
+        .fails(0, "building");
+}
+
+#[test]
+fn too_many_builds_are_refused() {
+    let folder = repository(&[kustomization("apps", None, "apps", "")], &[("apps/.keep", "")]);
+    // kustomize itself takes minutes over so many objects, so a stand-in prints them.
+    folder.write(
+        "many",
+        (0..10_001)
+            .map(|number| kustomization(&format!("k{number}"), None, "apps", ""))
+            .collect::<String>(),
+    );
+    folder.write(
+        ".bin/kustomize",
+        format!("#!/bin/sh\n/bin/cat {}\n", folder.path("many").display()),
+    );
+    folder
+        .shell(&format!("chmod +x .bin/*; PATH=$PWD/.bin {SYNCWAVES} check cluster"))
+        .fails(2, "over the limit of 10000 builds");
+}
