@@ -106,6 +106,9 @@ impl Kustomize {
         for (path, file) in &stage.copies {
             place(path).and_then(|to| tree.copy(file, &to)).map_err(Failure::new)?;
         }
+        for (path, text) in &stage.texts {
+            place(path).and_then(|to| fs_err::write(to, text)).map_err(Failure::new)?;
+        }
         let has_schema = stage
             .kustomizations
             .values()

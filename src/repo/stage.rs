@@ -61,6 +61,7 @@ pub(super) struct Stage<'a> {
     build_plugins: BuildPlugins<'a>,
     pending: Vec<String>,
     pub(super) copies: BTreeMap<String, &'a File>,
+    pub(super) texts: BTreeMap<String, String>,
     /// By folder.
     pub(super) kustomizations: BTreeMap<String, Value>,
     pub(super) footprint: Footprint,
@@ -68,8 +69,17 @@ pub(super) struct Stage<'a> {
 
 impl<'a> Stage<'a> {
     pub(super) fn new(tree: &'a Tree, allow_remote: bool, build_plugins: BuildPlugins<'a>) -> Self {
-        let (pending, copies, kustomizations, footprint) = Default::default();
-        Self { tree, allow_remote, build_plugins, pending, copies, kustomizations, footprint }
+        let (pending, copies, texts, kustomizations, footprint) = Default::default();
+        Self {
+            tree,
+            allow_remote,
+            build_plugins,
+            pending,
+            copies,
+            texts,
+            kustomizations,
+            footprint,
+        }
     }
 
     /// Adds the build of `top`. After a failure, the footprint holds all that could be reached.
@@ -197,7 +207,7 @@ impl<'a> Stage<'a> {
         match (kind, file, base) {
             (Reference::Plugin, Some(file), _) => {
                 let configs = self.read(file, Stream::items)?;
-                self.inline_plugins(configs, folder, &file.path)
+                self.plugin_file(configs, folder, &file.path)
             }
             (Reference::Plugin, _, Some(base)) => {
                 let (text, footprint) = (self.build_plugins)(&base)?;
@@ -210,7 +220,7 @@ impl<'a> Stage<'a> {
                     .map(Value::copy_of)
                     .try_collect()
                     .map_err(Failure::new)?;
-                self.inline_plugins(configs, folder, holder)
+                self.plugin_file(configs, folder, holder)
             }
             (_, Some(file), _) => {
                 if kind != Reference::KeyedFile {
@@ -253,14 +263,27 @@ impl<'a> Stage<'a> {
         }
     }
 
+    /// kustomize runs inline configs before those from files, so these have to stay a file.
+    fn plugin_file(
+        &mut self,
+        configs: Vec<Value>,
+        folder: &str,
+        holder: &str,
+    ) -> Result<Option<String>, Failure> {
+        let Some(text) = self.inline_plugins(configs, folder, holder)? else { return Ok(None) };
+        let name = format!(".syncwaves-plugins-{}", self.texts.len());
+        self.texts.insert(path::child(folder, &name), text);
+        Ok(Some(name))
+    }
+
     fn inline_plugins(
         &mut self,
-        mut configs: Vec<Value>,
+        configs: Vec<Value>,
         folder: &str,
         holder: &str,
     ) -> Result<Option<String>, Failure> {
         let mut vetted = Vec::new();
-        for mut config in configs.drain(..) {
+        for mut config in configs {
             if config.get("apiVersion").and_then(Value::text) != Some("builtin") {
                 let kind = config.get("kind").and_then(Value::text).unwrap_or("without a kind");
                 return Err(Failure::new(format!(

@@ -129,8 +129,9 @@ impl Repository {
             self.tree.paths_in(home).filter(move |inner| path::parent(inner) == home)
         });
         let lead = |folder: &str| {
-            let file =
-                self.tree.kustomization_in(folder).filter(|file| !self.reached.contains(file))?;
+            let file = self.tree.kustomization_in(folder).filter(|file| {
+                self.tree.file(file).is_some_and(|file| !self.reached.contains(&file.path))
+            })?;
             Some(Lead {
                 mount: Mount::Folder(String::new()),
                 path: folder.to_owned(),

@@ -72,7 +72,7 @@ fn what_an_annotation_would_get_wrong_stays_in_the_config() {
     ));
     unchanged(with(
         "",
-        "patches: [{target: {name: a}, patch: '[{op: add, path: /metadata/annotations, value: {x: z}}]'}]",
+        "patches: [{target: {name: a}, patch: '- {op: add, path: /metadata/annotations, value: {x: z}}'}]",
         &source,
     ));
     let shared = with("", "", &source);

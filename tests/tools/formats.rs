@@ -73,7 +73,10 @@ fn sarif_fits_its_schema() {
                 .stdout,
         );
         folder
-            .run(&format!("check-jsonschema --schemafile {} out.sarif", tool_file("sarif.json")))
+            .run(&format!(
+                "check-jsonschema --regex-variant nonunicode --schemafile {} out.sarif",
+                tool_file("sarif.json")
+            ))
             .ok();
     }
     folder

@@ -21,7 +21,7 @@ fn pair() -> String {
 
 #[test]
 fn parents_patch_their_children_and_components_add_to_builds() {
-    let patch = "patches: [{target: {kind: Kustomization}, patch: '[{op: add, path: /spec/components, value: [../extra]}]'}]";
+    let patch = "patches: [{target: {kind: Kustomization}, patch: '- {op: add, path: /spec/components, value: [../extra]}'}]";
     let files = [
         ("middle/child.yaml", &*kustomization("child", None, "apps", "targetNamespace: web")),
         ("apps/a.yaml", &release("a", Some(1), "")),
@@ -40,7 +40,7 @@ fn parents_patch_their_children_and_components_add_to_builds() {
 fn plugin_configs_work_as_files_folders_and_text() {
     let prefix = |text: &str| {
         format!(
-            "{{apiVersion: builtin, kind: PrefixTransformer, metadata: {{name: p, annotations: {{config.kubernetes.io/local-config: 'true'}}}}, prefix: {text}, fieldSpecs: [{{path: metadata/name}}]}}"
+            "{{apiVersion: builtin, kind: PrefixTransformer, metadata: {{name: {text}p, annotations: {{config.kubernetes.io/local-config: 'true'}}}}, prefix: {text}, fieldSpecs: [{{path: metadata/name}}]}}"
         )
     };
     let folder = one_build("", &[pair()]);
@@ -54,7 +54,7 @@ fn plugin_configs_work_as_files_folders_and_text() {
     folder.write("apps/file.yaml", prefix("x-"));
     folder.write("apps/folder/kustomization.yaml", "resources: [config.yaml]");
     folder.write("apps/folder/config.yaml", prefix("y-"));
-    assert_eq!(locked_edges(&folder, ""), "z-y-x-b<z-y-x-a");
+    assert_eq!(locked_edges(&folder, ""), "y-x-z-b<y-x-z-a");
 }
 
 #[test]

@@ -11,7 +11,7 @@ fn plain(id: &str, wave: i64) -> String {
 
 #[test]
 fn the_lock_runs_after_what_flux_adds() {
-    let patch = "patches: [{target: {name: b}, patch: '[{op: add, path: /spec/dependsOn, value: [{name: old}]}]'}]";
+    let patch = "patches: [{target: {name: b}, patch: '- {op: add, path: /spec/dependsOn, value: [{name: old}]}'}]";
     let folder = one_build(
         &format!("targetNamespace: web, namePrefix: p-, {patch}"),
         &[plain("a", -1), plain("b", 0)],
@@ -209,9 +209,9 @@ fn an_overlay_mends_the_lock_it_inherits() {
         )
     };
     assert_eq!(locked_edges(&with(""), ""), "a<c b<a p-a<p-c p-b<p-a");
-    let no_waves = "patches: [{target: {kind: HelmRelease}, patch: '[{op: remove, path: /metadata/annotations/sync-wave}]'}]";
+    let no_waves = "patches: [{target: {kind: HelmRelease}, patch: '- {op: remove, path: /metadata/annotations/sync-wave}'}]";
     assert_eq!(locked_edges(&with(no_waves), ""), "a<c b<a p-c<x");
-    let by_position = "patches: [{target: {name: c}, patch: '[{op: replace, path: /spec/dependsOn/0/name, value: z}]'}]";
+    let by_position = "patches: [{target: {name: c}, patch: '- {op: replace, path: /spec/dependsOn/0/name, value: z}'}]";
     assert_refused(&with(by_position), LOCK, 1, "overlay would not build with the locks");
 }
 
