@@ -1,0 +1,17 @@
+name: locks
+# Two pull requests can each pass and still merge into a stale lock,
+# so the check also runs on the merge queue and on main.
+on:
+  pull_request:
+  merge_group:
+  push:
+    branches: [main]
+permissions:
+  contents: read
+jobs:
+  locks:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      # OWNER is where you keep your copy of syncwaves. Pin a commit.
+      - uses: OWNER/syncwaves@main
