@@ -1,13 +1,14 @@
 //! The KRM function: a stream in, and the same stream with its `dependsOn` lists out.
 
 use krm_fn::{EditError, Editor, ListItem, Node, Stream};
+use rayon::prelude::*;
 
 use crate::check;
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::finding::{Code, Finding, Site};
 use crate::flux::{self, Cluster};
-use crate::plan::{Plan, plan};
+use crate::plan::{Edge, Plan, plan};
 use crate::report::results;
 
 pub(crate) struct Outcome<'a> {
@@ -35,7 +36,9 @@ pub(crate) fn apply<'a>(
     let mut editor = Editor::new(stream);
     for plan in plan(&config, &clusters[..usize::from(is_configured)], &mut findings) {
         findings.extend(check::lists(&plan));
-        findings.extend(edit(&mut editor, &plan, &items, &config.wave_keys()));
+        let (edits, refusals) = edit_all(stream, &plan, &items, &config.wave_keys());
+        editor = edits;
+        findings.extend(refusals);
     }
 
     let findings = config.judge(findings);
@@ -67,28 +70,18 @@ fn require_manifests(stream: &Stream) -> Result<()> {
     Ok(())
 }
 
-fn edit<'a>(
-    editor: &mut Editor<'a>,
+/// The edits of all items, and a finding for each that cannot be made.
+fn edit_all<'a>(
+    stream: &'a Stream,
     plan: &Plan<'_>,
     items: &[Node<'a>],
     wave_keys: &[String],
-) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for (copy, (object, &item)) in plan.cluster.objects.iter().zip(items).enumerate() {
-        let entry = |edge: &crate::plan::Edge| match edge.written() {
-            Some(position) => ListItem::Kept(position),
-            None => ListItem::New(flux::entry_for(&object.id, plan.id(edge.to()))),
-        };
-        let mut outcome = flux::quote_waves(editor, item, wave_keys);
-        if outcome.is_ok() && plan.changes(copy) {
-            outcome = editor.set_list(
-                item,
-                &["spec", "dependsOn"],
-                plan.lists[copy].iter().map(entry).collect(),
-            );
-        }
-        if let Err(error) = outcome {
-            let site = Site::new(item.stream().source(), error.span.clone())
+) -> (Editor<'a>, Vec<Finding>) {
+    let nothing = || (Editor::new(stream), Vec::new());
+    let edit_next = |(mut editor, mut findings): (_, Vec<_>), (copy, &item): (usize, &Node<'a>)| {
+        if let Err(error) = edit(&mut editor, plan, copy, item, wave_keys) {
+            let object = &plan.cluster.objects[copy];
+            let site = Site::new(stream.source(), error.span.clone())
                 .copied_from(item.origin().map(Into::into));
             findings.push(
                 Finding::new(
@@ -100,6 +93,28 @@ fn edit<'a>(
                 .at(&site),
             );
         }
+        (editor, findings)
+    };
+    let edited = items.par_iter().enumerate().with_min_len(256).fold(nothing, edit_next);
+    edited.reduce(nothing, |(editor, findings), (other, more)| {
+        (editor.join(other), [findings, more].concat())
+    })
+}
+
+fn edit<'a>(
+    editor: &mut Editor<'a>,
+    plan: &Plan<'_>,
+    copy: usize,
+    item: Node<'a>,
+    wave_keys: &[String],
+) -> Result<(), EditError> {
+    flux::quote_waves(editor, item, wave_keys)?;
+    if !plan.changes(copy) {
+        return Ok(());
     }
-    findings
+    let entry = |edge: &Edge| match edge.written() {
+        Some(position) => ListItem::Kept(position),
+        None => ListItem::New(flux::entry_for(&plan.cluster.objects[copy].id, plan.id(edge.to()))),
+    };
+    editor.set_list(item, &["spec", "dependsOn"], plan.lists[copy].iter().map(entry).collect())
 }

@@ -24,6 +24,7 @@ mod emit;
 mod fields;
 mod node;
 mod parse;
+mod pieces;
 mod results;
 mod source;
 mod stream;

@@ -80,11 +80,10 @@ impl<'a> Node<'a> {
         let mut inherits = false;
         let mut found = None;
         for (name, value) in self.resolved().own_entries() {
-            match name.scalar() {
-                Some((text, _)) if text == key => found = Some(value),
-                Some(("<<", true)) => inherits = true,
-                _ => {}
+            if name.spells(key) {
+                found = Some(value);
             }
+            inherits |= name.is_merge_key();
         }
         if found.is_some() || !inherits {
             return found;
@@ -161,12 +160,9 @@ impl<'a> Node<'a> {
     }
 
     pub(crate) fn scalar(self) -> Option<(&'a str, bool)> {
-        match self.resolved().slot().shape {
-            Shape::Scalar { from, to, plain } => {
-                Some((&self.stream.tree.strings[from as usize..to as usize], plain))
-            }
-            _ => None,
-        }
+        let node = self.resolved();
+        let text = self.stream.tree.scalar(node.index as usize, self.stream.layout())?;
+        Some((text, matches!(node.slot().shape, Shape::Scalar { plain: true, .. })))
     }
 
     pub(crate) fn own_entries(self) -> impl Iterator<Item = (Node<'a>, Node<'a>)> {
@@ -183,7 +179,13 @@ impl<'a> Node<'a> {
     }
 
     fn is_merge_key(self) -> bool {
-        self.scalar() == Some(("<<", true))
+        self.spells("<<") && self.is_plain()
+    }
+
+    /// Most keys differ in length, which spares a look at their text.
+    fn spells(self, text: &str) -> bool {
+        matches!(self.resolved().slot().shape, Shape::Scalar { from, to, .. } if (to - from) as usize == text.len())
+            && self.scalar().is_some_and(|(own, _)| own == text)
     }
 
     /// This mapping and all that it merges, strongest first, each once.

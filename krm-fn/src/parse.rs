@@ -48,15 +48,22 @@ impl From<ScanError> for ParseError {
 }
 
 /// Nodes in document order: the children of slot `n` lie between `n` and its `after`.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub(crate) struct Tree {
     pub(crate) slots: Vec<Slot>,
     pub(crate) documents: Vec<u32>,
-    /// The values of all scalars, end to end.
+    /// The values of scalars that differ from their source, end to end.
     pub(crate) strings: String,
 }
 
-#[derive(Debug)]
+impl Tree {
+    pub(crate) fn scalar<'a>(&'a self, slot: usize, text: &'a str) -> Option<&'a str> {
+        let Shape::Scalar { from, to, copied, .. } = self.slots[slot].shape else { return None };
+        Some(&if copied { &self.strings } else { text }[from as usize..to as usize])
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Slot {
     pub(crate) shape: Shape,
     pub(crate) start: u32,
@@ -69,10 +76,12 @@ pub(crate) struct Slot {
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Shape {
+    /// Its value lies in `strings` if it was copied, and else in the text.
     Scalar {
         from: u32,
         to: u32,
         plain: bool,
+        copied: bool,
     },
     Mapping {
         flow: bool,
@@ -168,9 +177,15 @@ impl<'a> Builder<'a> {
                         )
                     });
                     let plain = typed && matches!(style, ScalarStyle::Plain { .. });
-                    let from = self.tree.strings.len() as u32;
-                    self.tree.strings.push_str(text);
-                    let shape = Shape::Scalar { from, to: self.tree.strings.len() as u32, plain };
+                    let copied = self.text.get(bytes.clone()) != Some(text);
+                    let from = if copied { self.tree.strings.len() } else { bytes.start };
+                    self.tree.strings.push_str(if copied { text } else { "" });
+                    let shape = Shape::Scalar {
+                        from: from as u32,
+                        to: (from + text.len()) as u32,
+                        plain,
+                        copied,
+                    };
                     let slot = self.push(shape, bytes.start, keep.is_none());
                     self.close(slot, *anchor_id);
                 }
@@ -184,12 +199,13 @@ impl<'a> Builder<'a> {
                 };
                 self.tree.slots[target].aliased = true;
                 self.reach(bytes.end);
-                let key = match self.tree.slots[target].shape {
-                    Shape::Scalar { from, to, .. } if to - from < 256 => {
-                        self.tree.strings[from as usize..to as usize].to_owned()
-                    }
-                    _ => String::new(),
-                };
+                // It may be a key, though none that we look for is long.
+                let key = self
+                    .tree
+                    .scalar(target, self.text)
+                    .filter(|key| key.len() < 256)
+                    .unwrap_or_default()
+                    .to_owned();
                 if self.advance(Some(&key)).is_some() {
                     let slot = self.push(Shape::Alias(target as u32), bytes.start, false);
                     self.close(slot, 0);

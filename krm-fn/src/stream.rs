@@ -5,10 +5,13 @@ use std::sync::Arc;
 
 use crate::parse::{Shape, Tree, parse};
 use crate::source::MAX_BYTES;
-use crate::{Fields, Node, ParseError, Source};
+use crate::{Fields, Node, ParseError, Source, pieces};
 
 /// Each repair parses the text again, so their number is bounded.
 const MAX_COMMENT_REPAIRS: usize = 100;
+
+/// Less than this is not worth a thread.
+const MIN_PIECE: usize = 1 << 19;
 
 /// YAML documents, and the text they came from.
 #[derive(Debug)]
@@ -32,6 +35,15 @@ impl Stream {
             return Err(ParseError::new("a NUL byte is not YAML; is the file UTF-16?", at));
         }
         let mut repaired = with_plain_line_breaks(text);
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        let count = Some(text.len() / MIN_PIECE)
+            .filter(|count| *count > 1)
+            .map_or(1, |count| count.min(cores()));
+        if count > 1
+            && let Some(tree) = pieces::parse_in(count, repaired.as_deref().unwrap_or(text), fields)
+        {
+            return Ok(Self { source, repaired, tree });
+        }
         let mut repairs = 0;
         loop {
             match parse(repaired.as_deref().unwrap_or(text), fields) {

@@ -98,25 +98,20 @@ pub(super) fn read(
             }
         }
     }
-    for field in ["labels", ""] {
-        let entries = if field.is_empty() {
-            item.get("metadata").map(Node::entries).unwrap_or_default()
-        } else {
-            entries(field)
-        };
-        for (key_node, _) in entries {
-            let key = key_node.text().unwrap_or_default();
-            if let Some(meant) =
-                known().find(|known| is_near(key, known) && item.annotation(known).is_none())
-            {
-                let message = format!("`{key}` of {id} is not an annotation, and has no effect");
-                report(
-                    Code::MisplacedWave,
-                    key_node,
-                    message,
-                    &format!("move it to `metadata.annotations`, as `{meant}`"),
-                );
-            }
+    marks.waves.shrink_to_fit();
+    let beside_annotations = item.get("metadata").map(Node::entries).unwrap_or_default();
+    for (key_node, _) in entries("labels").into_iter().chain(beside_annotations) {
+        let key = key_node.text().unwrap_or_default();
+        if let Some(meant) =
+            known().find(|known| is_near(key, known) && item.annotation(known).is_none())
+        {
+            let message = format!("`{key}` of {id} is not an annotation, and has no effect");
+            report(
+                Code::MisplacedWave,
+                key_node,
+                message,
+                &format!("move it to `metadata.annotations`, as `{meant}`"),
+            );
         }
     }
     marks
@@ -124,7 +119,15 @@ pub(super) fn read(
 
 /// The same letters, but for case, punctuation and one slip.
 fn is_near(key: &str, known: &str) -> bool {
-    let letters = |text: &str| text.to_ascii_lowercase().replace(['-', '_', '.', ' '], "");
+    fn letters(text: &str) -> impl DoubleEndedIterator<Item = char> {
+        text.chars().filter(|next| !"-_. ".contains(*next)).map(|next| next.to_ascii_lowercase())
+    }
+    // One slip leaves at least one end as it was, which rules out most keys cheaply.
     key.len().abs_diff(known.len()) <= 2
-        && strsim::osa_distance(&letters(key), &letters(known)) <= usize::from(known.len() > 6)
+        && (letters(key).take(2).eq(letters(known).take(2))
+            || letters(key).rev().take(2).eq(letters(known).rev().take(2)))
+        && strsim::osa_distance(
+            &String::from_iter(letters(key)),
+            &String::from_iter(letters(known)),
+        ) <= usize::from(known.len() > 6)
 }

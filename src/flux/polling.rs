@@ -1,6 +1,6 @@
 //! How often the controllers look at an unmet dependency again.
 
-use krm_fn::Node;
+use krm_fn::Stream;
 
 use super::Kind;
 
@@ -23,17 +23,25 @@ impl Polling {
 
     /// Looks for the flag in a controller's Deployment, or in the patches that an installer
     /// applies to it. Those take many shapes, but each names its controller.
-    pub(crate) fn learn_from(&mut self, item: Node<'_>) {
-        let text = &item.stream().source().text()[item.span()];
-        let Some((_, rest)) = text.split_once(FLAG) else { return };
-        let value =
-            rest.split(|next: char| !next.is_ascii_alphanumeric()).next().unwrap_or_default();
-        let Ok(interval) = humantime::parse_duration(value) else { return };
-        for (kind, controller) in
-            Kind::ALL.into_iter().zip(["helm-controller", "kustomize-controller"])
-        {
-            if text.contains(controller) {
-                self.0[kind as usize] = interval.as_secs().min(u32::MAX.into());
+    pub(crate) fn learn_from(&mut self, stream: &Stream) {
+        let text = stream.source().text();
+        if !text.contains(FLAG) {
+            return;
+        }
+        for text in stream.items().into_iter().map(|item| &text[item.span()]) {
+            let value = text.split_once(FLAG).and_then(|(_, rest)| {
+                rest.split(|next: char| !next.is_ascii_alphanumeric()).next()
+            });
+            let Some(interval) = value.and_then(|value| humantime::parse_duration(value).ok())
+            else {
+                continue;
+            };
+            for (kind, controller) in
+                Kind::ALL.into_iter().zip(["helm-controller", "kustomize-controller"])
+            {
+                if text.contains(controller) {
+                    self.0[kind as usize] = interval.as_secs().min(u32::MAX.into());
+                }
             }
         }
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use krm_fn::{Fields, Node, Stream};
+use rayon::prelude::*;
 
 use super::{Cluster, Dependency, Extent, Id, Kind, Object, Polling, Readiness, SourceRef, marks};
 use crate::error::{Error, Result};
@@ -39,32 +40,36 @@ pub(crate) fn read_stream<'a>(
     wave_keys: &[String],
     findings: &mut Vec<Finding>,
 ) -> Result<(Cluster, Vec<Node<'a>>)> {
-    let mut cluster = Cluster {
-        name: None,
-        objects: Vec::new(),
-        extent: Extent::Stream,
-        polling: Polling::default(),
-    };
-    let mut items = Vec::new();
-    for item in stream.items() {
-        if !item.is_mapping()
-            || item.get("items").is_some() && item.text_at(&["kind"]) == Some("ResourceList")
-        {
-            return Err(Error::Input {
-                message: format!(
-                    "{} holds something that is not a Kubernetes object",
-                    stream.source().name()
-                ),
-                help: "pass manifests: YAML documents, JSON, a List or a ResourceList".into(),
-                site: Site::of(item),
-            });
-        }
-        cluster.polling.learn_from(item);
-        if let Some(object) = read_object(item, wave_keys, findings) {
-            cluster.objects.push(object);
-            items.push(item);
-        }
+    let mut items = stream.items();
+    let is_no_object =
+        |item: &&Node<'_>| !item.is_mapping() || item.text_at(&["kind"]) == Some("ResourceList");
+    if let Some(item) = items.iter().find(is_no_object) {
+        return Err(Error::Input {
+            message: format!(
+                "{} holds something that is not a Kubernetes object",
+                stream.source().name()
+            ),
+            help: "pass manifests: YAML documents, JSON, a List or a ResourceList".into(),
+            site: Site::of(*item),
+        });
     }
+    let read = |item: &Node<'a>| {
+        let mut found = Vec::new();
+        (read_object(*item, wave_keys, &mut found), found)
+    };
+    items.retain(|item| kind_of(*item).is_some());
+    let (objects, found): (Vec<_>, Vec<_>) = items.par_iter().with_min_len(256).map(read).unzip();
+    findings.extend(found.into_iter().flatten());
+    let items = items
+        .into_iter()
+        .zip(&objects)
+        .filter_map(|(item, object)| object.as_ref().map(|_| item))
+        .collect();
+    #[expect(clippy::filter_map_identity, reason = "unlike `flatten`, it reuses the allocation")]
+    let objects = objects.into_iter().filter_map(std::convert::identity).collect();
+    let mut cluster =
+        Cluster { name: None, objects, extent: Extent::Stream, polling: Polling::default() };
+    cluster.polling.learn_from(stream);
     Ok((cluster, items))
 }
 

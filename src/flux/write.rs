@@ -9,8 +9,11 @@ use super::Id;
 /// It leaves out a namespace that they share, so that it survives a later `namespace:`.
 pub(crate) fn entry_for(dependent: &Id, target: &Id) -> Value {
     let namespace = target.namespace().filter(|namespace| **namespace != *dependent.namespace);
-    let fields = [("name", Some(&*target.name)), ("namespace", namespace)];
-    Value::map(fields.into_iter().filter_map(|(key, text)| Some((key, text?.into()))))
+    let name = ("name", Value::from(&*target.name));
+    match namespace {
+        Some(namespace) => Value::map([name, ("namespace", namespace.into())]),
+        None => Value::map([name]),
+    }
 }
 
 /// Kubernetes rejects an annotation that is a bare number.

@@ -4,7 +4,7 @@
 mod closure;
 mod loops;
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use closure::Closure;
 pub(crate) use loops::Step;
@@ -41,8 +41,8 @@ fn object_of(event: NodeIndex) -> usize {
 #[derive(Debug)]
 pub(crate) struct Model {
     events: DiGraph<(), Link>,
-    components: OnceCell<Vec<Vec<NodeIndex>>>,
-    closure: OnceCell<Closure>,
+    components: OnceLock<Vec<Vec<NodeIndex>>>,
+    closure: OnceLock<Closure>,
 }
 
 /// The longest wait before each event of an object.
@@ -60,7 +60,11 @@ impl Model {
             events.add_node(());
             events.add_edge(is_ready(object), starts(object), Link::Itself);
         }
-        Self { events, components: OnceCell::new(), closure: OnceCell::new() }
+        Self { events, components: OnceLock::new(), closure: OnceLock::new() }
+    }
+
+    pub(crate) fn reserve(&mut self, links: usize) {
+        self.events.reserve_exact_edges(links);
     }
 
     pub(crate) fn link(&mut self, from: usize, link: Link, to: usize) {

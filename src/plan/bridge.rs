@@ -42,7 +42,7 @@ impl Plan<'_> {
                     continue;
                 }
                 let Ok((from, to)) = self.bridge_for(later, earlier) else { continue };
-                let rule = Rule::Bridge { later: later as u32, earlier: earlier as u32 };
+                self.bridges.insert((from, to), (later, earlier));
                 for copy in self.nodes[from].copies.clone() {
                     let object = &self.cluster.objects[copy];
                     let written =
@@ -50,7 +50,7 @@ impl Plan<'_> {
                     self.lists[copy].push(Edge {
                         to: to as u32,
                         written: written.map(|position| position as u32),
-                        rule,
+                        rule: Rule::Bridge,
                     });
                 }
                 self.model.link(from, Link::DependsOn { hand_written: false }, to);

@@ -9,7 +9,7 @@ mod placement;
 mod throttle;
 mod waves;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 pub(crate) use bridge::Obstacle;
@@ -33,6 +33,8 @@ pub(crate) struct Plan<'a> {
     pub(crate) model: Model,
     /// Whether `crossKind: bridge` was carried out.
     pub(crate) bridged: bool,
+    /// For the two ends of each bridge: the later and the earlier node that it orders.
+    pub(crate) bridges: HashMap<(usize, usize), (usize, usize)>,
     waves: Waves,
     groups: Arc<Groups>,
 }
@@ -74,11 +76,8 @@ pub(crate) enum Rule {
     /// The target is in the wave before, or in the tail of a group that comes before.
     Wave,
     MaxParallel,
-    /// It makes node `later` wait for node `earlier`, which is of the other kind.
-    Bridge {
-        later: u32,
-        earlier: u32,
-    },
+    /// It orders two objects of different kinds: see [`Plan::bridges`].
+    Bridge,
 }
 
 impl Edge {
@@ -115,6 +114,7 @@ pub(crate) fn plan<'a>(
             model: Model::new(0),
             bridged: config.spec.cross_kind == CrossKind::Bridge
                 && cluster.extent != Extent::Stream,
+            bridges: HashMap::new(),
             groups: Arc::clone(&groups),
         };
         plan.draw_edges(config, &mut own);

@@ -104,6 +104,7 @@ impl Plan<'_> {
     /// The model of `dependsOn` alone, with the entries that `counts` lets through.
     pub(crate) fn dependency_model(&self, counts: impl Fn(&Object, super::Edge) -> bool) -> Model {
         let mut model = Model::new(self.nodes.len());
+        model.reserve(self.lists.iter().map(Vec::len).sum());
         for (node, _, edge) in self.all_edges().filter(|(_, object, edge)| counts(object, *edge)) {
             model.link(node, Link::DependsOn { hand_written: edge.written.is_some() }, edge.to());
         }

@@ -215,7 +215,7 @@ impl<'a> Reader<'a> {
         if !footprint.left_out.is_empty() || !is_home {
             target.extent = Extent::Partial;
         }
-        output.stream.items().into_iter().for_each(|item| target.polling.learn_from(item));
+        target.polling.learn_from(&output.stream);
         output
             .generators
             .iter()

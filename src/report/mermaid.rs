@@ -35,16 +35,20 @@ pub(crate) fn write(out: &mut dyn Write, plan: &SavedPlan, reverse: bool) -> io:
     Ok(())
 }
 
-/// A label can hold HTML, Markdown, maths and icons (`fa:fa-x`), so all but plain characters become entities.
+/// A label can hold HTML, so all but plain characters become entities. Mermaid reads Markdown,
+/// `$$maths$$` and `fa:icons` even after that, so their signs become the full-width twins.
 fn text(text: &str) -> String {
-    let is_plain = |at: usize, next: char| {
-        next.is_alphanumeric() || " -./,()".contains(next) || text[at..].starts_with(": ")
+    let spell = |(at, next): (usize, char)| match next {
+        _ if ["`", "*", "~", "\\", "$$", ":fa-", "]("]
+            .iter()
+            .any(|sign| text[at..].starts_with(sign)) =>
+        {
+            format!("#{};", u32::from(next) + 0xFEE0)
+        }
+        _ if next.is_alphanumeric() || " -./,()".contains(next) || text[at..].starts_with(": ") => {
+            next.to_string()
+        }
+        _ => format!("#{};", u32::from(next)),
     };
-    text.char_indices()
-        .map(
-            |(at, next)| {
-                if is_plain(at, next) { next.to_string() } else { format!("#{};", u32::from(next)) }
-            },
-        )
-        .collect()
+    text.char_indices().map(spell).collect()
 }

@@ -26,16 +26,13 @@ pub(crate) fn write(out: &mut dyn Write, plan: &Plan<'_>, node: usize) -> io::Re
     );
     let mut holds_up: Rows = Vec::new();
     for (dependent, object, edge) in plan.all_edges() {
-        match edge.rule {
-            _ if edge.to() == node => {
-                holds_up.push((dependent, reason(plan, dependent, object, edge)))
+        let reason = || reason(plan, dependent, object, edge);
+        match plan.bridges.get(&(dependent, edge.to())) {
+            _ if edge.to() == node => holds_up.push((dependent, reason())),
+            Some(&(later, earlier)) if later == node && dependent != node => {
+                starts_after.push((earlier, reason()))
             }
-            Rule::Bridge { later, earlier } if later as usize == node && dependent != node => {
-                starts_after.push((earlier as usize, reason(plan, dependent, object, edge)));
-            }
-            Rule::Bridge { later, earlier } if earlier as usize == node => {
-                holds_up.push((later as usize, reason(plan, dependent, object, edge)))
-            }
+            Some(&(later, earlier)) if earlier == node => holds_up.push((later, reason())),
             _ => {}
         }
     }
@@ -107,8 +104,9 @@ fn reason(plan: &Plan<'_>, dependent: usize, object: &Object, edge: Edge) -> Str
             "group {} comes after group {}, which ends in wave {}",
             own.group, other.group, other.wave
         ),
-        (Rule::Bridge { later, earlier }, ..) => {
-            let (later, earlier) = (plan.id(later as usize), plan.id(earlier as usize));
+        (Rule::Bridge, ..) => {
+            let (later, earlier) = plan.bridges[&(dependent, edge.to())];
+            let (later, earlier) = (plan.id(later), plan.id(earlier));
             let through = if plan.id(dependent) == later {
                 format!("{} applies the release and waits for it", plan.id(edge.to()))
             } else {

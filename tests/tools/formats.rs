@@ -40,7 +40,7 @@ fn graphviz_draws_names_as_they_are() {
 }
 
 #[test]
-fn mermaid_draws_names_as_they_are() {
+fn mermaid_draws_names_as_text() {
     let draw = format!(
         "node {} {}",
         project("tests/tools/draw-mermaid.cjs").display(),
@@ -50,7 +50,11 @@ fn mermaid_draws_names_as_they_are() {
     let drawn = labels(picture("mermaid"));
     assert_eq!(
         drawn.lines().map(|label| label.split_once("(HelmRelease)").unwrap().1).collect::<Vec<_>>(),
-        NAMES
+        NAMES.map(|name| name
+            .replace('\\', "＼")
+            .replace('`', "｀")
+            .replace(":fa", "：fa")
+            .replace("$$", "＄$"))
     );
     assert_eq!(
         labels(example("two-clusters").run("syncwaves plan --format mermaid").ok()).lines().count(),

@@ -54,6 +54,12 @@ impl<'a> Editor<'a> {
         Self { stream, splices: Vec::new() }
     }
 
+    /// Takes over the edits of another editor of the same stream, so that threads can share the work.
+    pub fn join(mut self, mut other: Self) -> Self {
+        self.splices.append(&mut other.splices);
+        self
+    }
+
     pub(crate) fn stream(&self) -> &'a Stream {
         self.stream
     }
@@ -138,6 +144,7 @@ impl<'a> Editor<'a> {
             }
             lines.truncate(without_break(&lines));
         }
+        lines.shrink_to_fit();
         self.splices.push((range, lines));
     }
 }
@@ -151,7 +158,9 @@ impl fmt::Display for Editor<'_> {
             std::cmp::Reverse(lines::indentation(lines.trim_start_matches(['\r', '\n'])))
         };
         let is_inline = |text: &str| !text.contains('\n');
-        splices.sort_by_key(|(range, new)| (range.start, range.end, !is_inline(new), depth(new)));
+        splices.sort_by_cached_key(|(range, new)| {
+            (range.start, range.end, !is_inline(new), depth(new))
+        });
         let mut written = 0;
         for (range, replacement) in splices {
             out.write_str(&text[written..range.start])?;
