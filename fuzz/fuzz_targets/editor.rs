@@ -15,13 +15,20 @@ fn read_ours(text: &str) -> Option<Yaml> {
 }
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let Ok(stream) = Stream::parse(Source::new("input", text), &Fields::of_items(&["spec.dependsOn"])) else { return };
+    let Ok(stream) =
+        Stream::parse(Source::new("input", text), &Fields::of_items(&["spec.dependsOn"]))
+    else {
+        return;
+    };
     let Some(item) = stream.documents().next() else { return };
     let count = item.at(&["spec", "dependsOn"]).map_or(0, |list| list.items().count());
     let before = read(text).filter(|before| Some(before) == read_ours(text).as_ref());
     let reversed_with_new = (0..count).rev().map(Some).chain([None]).collect();
-    for order in [vec![], vec![None], reversed_with_new, (0..count.saturating_sub(1)).map(Some).collect()] {
-        let items = order.iter().map(|kept| kept.map_or(ListItem::New("on".into()), ListItem::Kept));
+    for order in
+        [vec![], vec![None], reversed_with_new, (0..count.saturating_sub(1)).map(Some).collect()]
+    {
+        let items =
+            order.iter().map(|kept| kept.map_or(ListItem::New("on".into()), ListItem::Kept));
         let mut editor = Editor::new(&stream);
         if editor.set_list(item, &["spec", "dependsOn"], items.collect()).is_err() {
             continue;
@@ -29,7 +36,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         let edited = editor.to_string();
         let Some(mut expected) = before.clone() else { continue };
         let old = expected["spec"]["dependsOn"].clone();
-        expected["spec"]["dependsOn"] = order.iter().map(|kept| kept.map_or("on".into(), |at| old[at].clone())).collect();
+        expected["spec"]["dependsOn"] =
+            order.iter().map(|kept| kept.map_or("on".into(), |at| old[at].clone())).collect();
         assert_eq!(read(&edited), Some(expected), "{text:?} became {edited:?}");
     }
 });

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use crate::finding::{Code, Finding};
-use crate::flux::{Kind, Readiness};
+use crate::flux::{Kind, Object, Readiness};
 use crate::plan::{Plan, Rule};
 use crate::words::{count, duration, some_of};
 
@@ -141,7 +141,8 @@ pub(super) fn weak_dependencies(plan: &Plan<'_>) -> Vec<Finding> {
 
 pub(super) fn short_timeouts(plan: &Plan<'_>) -> Vec<Finding> {
     let delays = plan.model.chains(|node| plan.cluster.polling.seconds(plan.id(node).kind));
-    let finding = |(node, object): (usize, &crate::flux::Object)| {
+    let has_new_edges = plan.all_edges().any(|(_, _, edge)| edge.written().is_none());
+    let finding = |(node, object): (usize, &Object)| {
         let (Readiness::Children { timeout } | Readiness::Checks { timeout, .. }) =
             object.readiness
         else {
@@ -156,7 +157,7 @@ pub(super) fn short_timeouts(plan: &Plan<'_>) -> Vec<Finding> {
             duration(delay),
         );
         let help = "raise its `timeout`, or lower `--requeue-dependency` on the controllers";
-        Some(Finding::new(Code::ShortTimeout, message, help).on(object).preexisting(true))
+        Some(Finding::new(Code::ShortTimeout, message, help).on(object).preexisting(!has_new_edges))
     };
     plan.objects().filter_map(finding).collect()
 }

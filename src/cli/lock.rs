@@ -52,9 +52,7 @@ impl Lock {
         findings.extend(locker.unread_clusters());
         let (stoppers, others): (Vec<_>, Vec<_>) =
             survey.config.judge(findings).into_iter().partition(stops_a_lock);
-        if !others.is_empty() {
-            note(human::findings(&others).trim_end_matches('\n').to_owned() + "\n");
-        }
+        report(others);
         if !stoppers.is_empty() {
             let ignorable = stoppers
                 .iter()
@@ -88,6 +86,23 @@ impl Lock {
         write_or_show(out, checkout.on_disk.root(), &changes, self.dry_run)?;
         note(summary(&drift));
         Ok(Verdict::Fine)
+    }
+}
+
+/// Old warnings are only counted, or they would bury the result of every run.
+fn report(findings: Vec<Finding>) {
+    let bears_on_the_lock = |finding: &Finding| {
+        finding.is_error() || !finding.preexisting || finding.code == Code::NotRead
+    };
+    let (shown, counted): (Vec<_>, Vec<_>) = findings.into_iter().partition(bears_on_the_lock);
+    if !shown.is_empty() {
+        note(format!("{}\n", human::findings(&shown).trim_end()));
+    }
+    if !counted.is_empty() {
+        note(format!(
+            "{} that the waves do not cause; `syncwaves check` shows them",
+            count(counted.len(), "warning")
+        ));
     }
 }
 

@@ -98,8 +98,14 @@ impl Config {
 
     /// The config as a document that reads back the same.
     pub(crate) fn to_yaml(&self) -> String {
-        let mut document =
-            serde_json::json!(Document { spec: self.spec.clone(), ..Document::default() });
+        let mut spec = self.spec.clone();
+        // Only the env form can vouch for a name without listing it.
+        let named =
+            self.spec.roots.iter().chain(self.spec.waves.iter().flat_map(|wave| &wave.members));
+        spec.external.extend(
+            named.filter(|selector| selector.from_env).unique_by(|selector| &selector.id).cloned(),
+        );
+        let mut document = serde_json::json!(Document { spec, ..Document::default() });
         // Flux would otherwise apply the file, if it lies in a folder that Flux scans.
         document["metadata"] = serde_json::json!({"name": "waves", "annotations": {"config.kubernetes.io/local-config": "true"}});
         Value::from(document).to_string()

@@ -50,6 +50,12 @@ impl Additions {
             }
             additions.appended.extend((!items.is_empty()).then_some((field, items)));
         }
+        // These can carry a wave.
+        let common =
+            spec.at(&["commonMetadata", "annotations"]).filter(|common| common.is_mapping());
+        additions.appended.extend(
+            common.into_iter().flat_map(Value::copy_of).map(|common| annotating(common, true)),
+        );
         additions
     }
 
@@ -63,9 +69,8 @@ impl Additions {
 
     /// Plugin configs are often marked local-config, which would drop them from a build of their own.
     pub(super) fn keeping_local_config() -> Self {
-        let unmark = "{apiVersion: builtin, kind: AnnotationsTransformer, metadata: {name: syncwaves}, \
-            annotations: {config.kubernetes.io/local-config: 'false'}, fieldSpecs: [{path: metadata/annotations}]}";
-        Self { appended: vec![("transformers", vec![unmark.into()])], ..Self::default() }
+        let unmarked = Value::map([("config.kubernetes.io/local-config", "false".into())]);
+        Self { appended: vec![annotating(unmarked, false)], ..Self::default() }
     }
 
     pub(super) fn apply(&self, kustomization: &mut Value, exists: impl Fn(&str) -> bool) {
@@ -84,4 +89,16 @@ impl Additions {
             kustomization.insert(key, Value::List(all));
         }
     }
+}
+
+/// A transformer that sets annotations on every object, or with `create` off only on those that have any.
+fn annotating(annotations: Value, create: bool) -> (&'static str, Vec<Value>) {
+    let mut config = Value::from(serde_json::json!({
+        "apiVersion": "builtin",
+        "kind": "AnnotationsTransformer",
+        "metadata": {"name": "syncwaves"},
+        "fieldSpecs": [{"path": "metadata/annotations", "create": create}],
+    }));
+    config.insert("annotations", annotations);
+    ("transformers", vec![config.to_string().into()])
 }

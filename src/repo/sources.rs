@@ -105,7 +105,9 @@ impl Sources {
                 to: copy.text_at(&["to"])?.strip_prefix("@artifact/")?.to_owned(),
                 exclude: exclude.map(str::to_owned).collect(),
             };
-            (copy.text_at(&["strategy"]) != Some("Extract")).then_some(rule)
+            // On Windows, these two could lead out of the scratch folder.
+            let is_portable = !rule.to.contains(['\\', ':']);
+            (is_portable && copy.text_at(&["strategy"]) != Some("Extract")).then_some(rule)
         };
         let artifact = |artifact: Node<'_>| {
             let rules = artifact.get("copy")?.items().map(rule).collect::<Option<_>>()?;

@@ -290,6 +290,8 @@ impl<'a> Stage<'a> {
                     "{holder} holds the plugin {kind}; Flux runs no functions or plugins, so use `syncwaves lock` for waves"
                 )));
             }
+            // Lists are opened by now; none may slip through under a second `kind`.
+            config.remove("items");
             let left_out = self.footprint.left_out.len();
             self.follow_all(&mut config, IN_PLUGIN, folder, holder)?;
             vetted.extend((self.footprint.left_out.len() == left_out).then_some(config));

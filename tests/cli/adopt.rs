@@ -41,6 +41,14 @@ fn a_child_is_not_made_to_wait_for_its_waiting_parent() {
     assert_eq!(adopted(&stream.concat(), "check - --format json").findings(), [""; 0]);
 }
 
+#[test]
+fn names_from_the_env_form_stay_vouched_for() {
+    let folder = Folder::with(&[("syncwaves.env", "sync-wave0=vault")]);
+    let config =
+        folder.pipe("syncwaves adopt - --config syncwaves.env", release("a", None, "")).ok();
+    assert_eq!(documents(&config)[0]["spec"], documents("{roots: [vault], external: [vault]}")[0]);
+}
+
 proptest! {
     #![proptest_config(seeded(100))]
 

@@ -37,6 +37,14 @@ fn parents_patch_their_children_and_components_add_to_builds() {
 }
 
 #[test]
+fn common_annotations_can_carry_a_wave() {
+    let folder =
+        one_build("commonMetadata: {annotations: {sync-wave: '2'}}", &[release("ns/b", None, "")]);
+    folder.write("cluster/a.yaml", release("ns/a", Some(1), ""));
+    assert_eq!(locked_edges(&folder, ""), "b<a");
+}
+
+#[test]
 fn plugin_configs_work_as_files_folders_and_text() {
     let prefix = |text: &str| {
         format!(

@@ -156,6 +156,13 @@ fn no_symlink_or_config_leads_a_command_outside() {
 }
 
 #[test]
+fn endless_input_is_refused_within_two_gigabytes() {
+    Folder::new()
+        .shell("ulimit -v 2000000; syncwaves </dev/zero")
+        .fails(2, "over the limit of 1 GiB");
+}
+
+#[test]
 fn nested_aliases_never_reach_kustomize() {
     let levels: String = (1..10)
         .map(|level| {
