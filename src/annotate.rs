@@ -10,7 +10,7 @@ use crate::adopt::Places;
 use crate::error::Result;
 use crate::flux::{BLOCKING, GROUP, Id};
 use crate::plan::Place;
-use crate::repo::{Build, FileChange, Manifest, Output, Repository};
+use crate::repo::{Build, FileChange, Manifest, Output, Repository, difference};
 
 /// A file, and the place of an item in it.
 type Document<'a> = (&'a str, usize);
@@ -143,7 +143,7 @@ impl<'a> Annotator<'a> {
                     .flat_map(|place| self.annotations(place))
                     .for_each(|(key, value)| annotations.insert(&key, value));
             }
-            match crate::repo::difference(&expected, &after.value()) {
+            match difference(&expected, &after.value()) {
                 None => {}
                 Some(_) if place.is_some() => suspects.extend(document(before)),
                 Some(_) => return all_of_build(),

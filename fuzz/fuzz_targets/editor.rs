@@ -5,7 +5,9 @@ use krm_fn::{Editor, Fields, ListItem, Source, Stream, Value};
 use serde_yaml::Value as Yaml;
 
 fn read(text: &str) -> Option<Yaml> {
-    serde_yaml::from_str(text.trim_start_matches('\u{feff}')).ok()
+    // libyaml counts a later byte order mark as a column, which no other parser does.
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    serde_yaml::from_str(text).ok().filter(|_| !text.contains('\u{feff}'))
 }
 
 /// Our own reading, to leave out text on which the two parsers disagree before any edit.

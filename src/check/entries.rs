@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use crate::finding::{Code, Finding};
-use crate::plan::{Plan, Rule};
+use crate::plan::{Node, Place, Plan, Rule};
 use crate::words::{count, some_of};
 
 const WIDE: usize = 100;
@@ -46,7 +46,7 @@ pub(super) fn dropped(plan: &Plan<'_>) -> Vec<Finding> {
 
 pub(super) fn duplicates(plan: &Plan<'_>) -> Vec<Finding> {
     let repeated = plan.nodes.iter().filter(|(_, node)| node.copies.len() > 1);
-    let finding = |(id, node): (_, &crate::plan::Node)| {
+    let finding = |(id, node): (_, &Node)| {
         let copies = node.copies.iter().map(|&copy| &plan.cluster.objects[copy]).collect_vec();
         let places = copies.iter().take(10).filter_map(|copy| {
             let parent = copy
@@ -90,7 +90,7 @@ pub(super) fn wide_waves(plan: &Plan<'_>) -> Vec<Finding> {
     let wide = plan.objects().filter(|(node, _)| length(*node) > WIDE);
     let placed =
         wide.filter_map(|(node, object)| Some((node, object, plan.nodes[node].place.as_ref()?)));
-    let finding = |(node, object, place): (usize, _, &crate::plan::Place)| {
+    let finding = |(node, object, place): (usize, _, &Place)| {
         let message = format!(
             "each member of wave {} in group `{}` gets {} entries",
             place.wave,

@@ -10,6 +10,10 @@ use crate::flux::Id;
 use crate::graph::{Link, Model};
 use crate::plan::Plan;
 
+/// The reasons that a dependency or a child which is not ready can account for.
+const WAITING: [&str; 4] = ["DependencyNotReady", "NoStatus", "StaleGeneration", "Progressing"];
+const CHECKING_HEALTH: [&str; 2] = ["HealthCheckFailed", "Progressing"];
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum State {
     Ready,
@@ -78,13 +82,12 @@ pub(crate) fn causes(plan: &Plan<'_>, states: &[State]) -> Vec<Cause> {
             .filter(is_pending)
         {
             waiting.link(node, Link::DependsOn { hand_written: true }, target);
-            is_explained[node] |=
-                ["DependencyNotReady", "NoStatus", "StaleGeneration", "Progressing"]
-                    .contains(&reason.as_str());
+            is_explained[node] |= WAITING.contains(&reason.as_str());
         }
     }
     for (parent, child) in plan.awaited().into_iter().filter(|(_, child)| is_pending(child)) {
-        if matches!(state(parent), Some(State::NotReady { reason, .. }) if ["HealthCheckFailed", "Progressing"].contains(&reason.as_str()))
+        if let Some(State::NotReady { reason, .. }) = state(parent)
+            && CHECKING_HEALTH.contains(&reason.as_str())
         {
             waiting.link(parent, Link::Awaits, child);
             is_explained[parent] = true;

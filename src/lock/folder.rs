@@ -9,7 +9,9 @@ use super::file::{self, LOCK_NAME};
 use super::patches::{self, Hits, List, Patch, Subject};
 use super::{Locker, cannot_lock, link, proof};
 use crate::error::{Error, Result};
+use crate::finding::Site;
 use crate::flux::entry_for;
+use crate::plan::Edge;
 use crate::repo::{Build, Changes, Manifest, Output, Tree, path};
 
 const PROBE: &str = "syncwaves-hit-";
@@ -134,7 +136,7 @@ impl<'a> Folder<'a> {
                 format!("{link} is a symlink, so an edit would reach other folders"),
                 "replace it with a file",
             );
-            return Err(finding.at(&crate::finding::Site::in_file(link)).into());
+            return Err(finding.at(&Site::in_file(link)).into());
         }
         let text = match own.and_then(|own| tree.file(&own)) {
             None => file::kustomization_text(self.path, &tree.scan(self.path)),
@@ -174,7 +176,7 @@ fn wanted_lists(locker: &Locker<'_>, build: &Build) -> Result<Vec<List>> {
         if !plan.changes(copy) {
             return Ok(written);
         }
-        let entry = |edge: &crate::plan::Edge| {
+        let entry = |edge: &Edge| {
             let target = plan.id(edge.to());
             match (
                 edge.written().and_then(|position| written.as_ref()?.items().get(position)),

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 
 use super::additions::Additions;
 use super::build::{Job, Manifest, Output};
@@ -62,8 +62,8 @@ impl<'a> Reader<'a> {
             let (jobs, unmapped): (Vec<_>, _) = std::mem::take(&mut self.pending)
                 .into_iter()
                 .partition_map(|pending| match self.job(pending) {
-                    Some(job) => itertools::Either::Left((pending, job)),
-                    None => itertools::Either::Right(pending),
+                    Some(job) => Either::Left((pending, job)),
+                    None => Either::Right(pending),
                 });
             self.pending = unmapped;
             if jobs.is_empty() {
@@ -189,24 +189,8 @@ impl<'a> Reader<'a> {
         let mut output = match output {
             Ok(output) => output,
             Err(failure) => {
-                let what = owner.as_ref().map_or_else(
-                    || path::show(&self.spec.path).to_owned(),
-                    |owner| owner.id.to_string(),
-                );
-                let help = if footprint.left_out.is_empty() {
-                    "correct it so that `flux build` passes"
-                } else {
-                    "it uses remote files, which were left out: try --remote"
-                };
-                let finding = Finding::new(
-                    Code::BuildFailed,
-                    format!("{what} does not build\n{}", failure.cause),
-                    help,
-                );
-                let finding = owner.iter().fold(finding, Finding::on);
-                self.findings.push(
-                    failure.site.iter().fold(finding, Finding::at).in_cluster(name.as_deref()),
-                );
+                let finding = self.build_failed(owner.as_ref(), &failure, &footprint);
+                self.findings.push(finding.in_cluster(name.as_deref()));
                 self.clusters[cluster].extent = Extent::Partial;
                 return;
             }
@@ -247,6 +231,26 @@ impl<'a> Reader<'a> {
             output,
             footprint,
         });
+    }
+
+    fn build_failed(
+        &self,
+        owner: Option<&Object>,
+        failure: &Failure,
+        footprint: &Footprint,
+    ) -> Finding {
+        let what =
+            owner.map_or(path::show(&self.spec.path).to_owned(), |owner| owner.id.to_string());
+        let help = match footprint.left_out[..] {
+            [] => "correct it so that `flux build` passes",
+            _ => "it uses remote files, which were left out: try --remote",
+        };
+        let finding = Finding::new(
+            Code::BuildFailed,
+            format!("{what} does not build\n{}", failure.cause),
+            help,
+        );
+        failure.site.iter().fold(owner.into_iter().fold(finding, Finding::on), Finding::at)
     }
 
     /// One warning for the sources that are not this repository, and one for paths with variables.

@@ -4,8 +4,9 @@ use itertools::Itertools;
 
 use super::printable;
 use crate::adopt::Adoption;
+use crate::flux::{Dependency, Object};
 use crate::plan::{Plan, Rule};
-use crate::words::count;
+use crate::words::{count, some_of};
 
 pub(crate) fn describe(adoption: &Adoption, before: &[Plan<'_>], after: &[Plan<'_>]) -> String {
     let groups = adoption.places.values().into_group_map_by(|place| &place.group);
@@ -92,7 +93,7 @@ fn needless_entries(plan: &Plan<'_>) -> Vec<String> {
                 .get_index_of(&entry.target)
                 .is_some_and(|target| generated.orders(*node, target))
     });
-    let site = |entry: &crate::flux::Dependency| {
+    let site = |entry: &Dependency| {
         entry.site.describe().map(|site| format!(" ({site})")).unwrap_or_default()
     };
     needless
@@ -104,10 +105,10 @@ fn needless_entries(plan: &Plan<'_>) -> Vec<String> {
 
 /// Objects are numbered alike in both plans.
 fn added_waits(before: &Plan<'_>, after: &Plan<'_>) -> Vec<String> {
-    let gained = |(node, object): (usize, &crate::flux::Object)| {
+    let gained = |(node, object): (usize, &Object)| {
         let is_new = |to: &usize| after.object(*to).is_some() && !before.model.orders(node, *to);
         let targets = after.edges(node).map(|(_, edge)| edge.to()).filter(is_new).unique();
-        let names = crate::words::some_of(targets.map(|to| after.id(to).path()));
+        let names = some_of(targets.map(|to| after.id(to).path()));
         (!names.is_empty()).then(|| format!("{} -> {names}", object.id))
     };
     after.objects().filter_map(gained).collect()

@@ -1,7 +1,7 @@
 //! Each format through the program that reads it.
 
 use crate::flux::example;
-use crate::support::{Folder, project, release};
+use crate::support::{Folder, documents, project, release};
 
 const NAMES: [&str; 7] = [
     "say \"hi\"",
@@ -105,10 +105,9 @@ fn the_schema_takes_good_configs_and_no_others() {
 
 #[test]
 fn the_function_definition_has_every_field_of_the_config() {
-    let definition = crate::support::documents(
-        &std::fs::read_to_string(project("packaging/function-definition.yaml")).unwrap(),
-    )
-    .remove(0);
+    let definition =
+        documents(&std::fs::read_to_string(project("packaging/function-definition.yaml")).unwrap())
+            .remove(0);
     let fields = definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"].as_mapping().unwrap();
     let schema = Folder::new().run("syncwaves schema").json();
     let expected: Vec<_> =

@@ -9,7 +9,8 @@ use proptest::test_runner::TestRunner;
 use crate::api_server::{Daemon, eventually};
 use crate::flux::{assert_refused, example, locked_edges, one_build, render, repository};
 use crate::support::{
-    Folder, SYNCWAVES, brief, edges, kustomization, project, release, run, seeded,
+    Folder, SYNCWAVES, brief, documents, edges, kustomization, planned_edges, project, release,
+    run, seeded,
 };
 
 fn two_releases() -> Folder {
@@ -267,7 +268,7 @@ fn a_killed_lock_leaves_a_repository_that_builds() {
         folder.run("syncwaves lock cluster --create").ok();
         assert_eq!(
             edges(&render(&folder, "cluster")),
-            crate::support::planned_edges(&folder.run("syncwaves plan cluster --format json").ok())
+            planned_edges(&folder.run("syncwaves plan cluster --format json").ok())
         );
         assert!(folder.files().keys().all(|file| !file.to_str().unwrap().contains("-tmp-")));
     }
@@ -276,15 +277,11 @@ fn a_killed_lock_leaves_a_repository_that_builds() {
 #[test]
 fn the_hook_and_the_action_catch_a_stale_lock() {
     let folder = example("two-clusters");
-    let action =
-        crate::support::documents(&std::fs::read_to_string(project("action.yml")).unwrap())
-            .remove(0);
+    let action = documents(&std::fs::read_to_string(project("action.yml")).unwrap()).remove(0);
     let step =
         action["runs"]["steps"].as_sequence().unwrap().last().unwrap()["run"].as_str().unwrap();
-    let hook = crate::support::documents(
-        &std::fs::read_to_string(project(".pre-commit-hooks.yaml")).unwrap(),
-    )
-    .remove(0);
+    let hook =
+        documents(&std::fs::read_to_string(project(".pre-commit-hooks.yaml")).unwrap()).remove(0);
     // `system` takes the binary under test, where `rust` would build another.
     let local = serde_yaml::to_string(&hook)
         .unwrap()

@@ -1,7 +1,7 @@
 //! Reading a repository as Flux does.
 
 use crate::flux::{assert_refused, locked_edges, one_build, repository};
-use crate::support::{Folder, SYNCWAVES, brief, kustomization, planned_edges, release};
+use crate::support::{Folder, SYNCWAVES, brief, edges, kustomization, planned_edges, release};
 
 /// `cluster name file` for each release in the plan.
 fn releases(folder: &Folder, flags: &str) -> Vec<String> {
@@ -104,7 +104,7 @@ fn an_artifact_generator_moves_folders() {
     );
     folder.run("rm deep/apps/c.draft.yaml").ok();
     folder.run("syncwaves lock cluster --create").ok();
-    assert_eq!(brief(&crate::support::edges(&folder.run("kustomize build deep/apps").ok())), "b<a");
+    assert_eq!(brief(&edges(&folder.run("kustomize build deep/apps").ok())), "b<a");
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Rewriting a sequence. Items that stay keep their text and their comments.
 
+use std::ops::Range;
+
 use super::lines::{
     after_lines, first_dash_line, indentation, is_blank_or_comment, is_open_ended, line_end,
 };
@@ -115,80 +117,91 @@ impl<'a> Editor<'a> {
         entry: Entry<'a>,
         mut change: Change<'a>,
     ) -> Result<(), EditError> {
-        let (text, source) = (self.stream.layout(), self.stream.source().text());
-        let style = mapping.style();
-        let first_dash = first_dash_line(entry.key);
-        let indent = indentation(&text[first_dash..]);
+        let (text, style) = (self.stream.layout(), mapping.style());
+        let old = BlockList::new(entry, &change.old);
+        let end = old.bounds[change.old.len()];
 
-        // Each item owns its lines, and the comments above them.
-        let above = &text[line_end(text, entry.colon)..first_dash];
-        let comments =
-            above.split_inclusive('\n').rev().take_while(|line| is_blank_or_comment(line));
-        let mut bounds = vec![first_dash - comments.map(str::len).sum::<usize>()];
-        bounds.extend(change.old.iter().map(|item| after_lines(*item)));
-        let end = bounds[change.old.len()];
-
-        // A block scalar swallows blank or deeper lines that come to stand after it.
-        let would_swallow = |item: Node<'_>, next: &str| {
-            let line = &next[..line_end(next, 0)];
-            let joins = !line.is_empty() && (line.trim().is_empty() || indentation(line) > indent);
-            item.slot().ends_in_block_scalar && joins || is_open_ended(item)
-        };
+        // From the last item up, since whether one can keep its text depends on what follows it.
         let mut pieces: Vec<String> = Vec::new();
         let mut keeps_text = vec![false; change.old.len()];
-        let mut first = change.new.len();
-        while first > 0 {
-            let next = pieces.last().map_or(&text[end..], String::as_str);
-            if first <= change.untouched {
-                let last = change.old[first - 1];
-                let loses_its_break =
-                    pieces.is_empty() && end == text.len() && !text.ends_with('\n');
-                if !(would_swallow(last, next)
-                    || loses_its_break && last.slot().ends_in_block_scalar)
-                {
+        while let Some(item) = change.new.pop() {
+            let (is_in_place, next) = (change.new.len() < change.untouched, pieces.last());
+            let mut piece = String::new();
+            match item {
+                ListItem::Kept(at) if is_in_place && old.stays_the_same(change.old[at], next) => {
+                    change.new.push(item);
                     break;
                 }
-                if last.holds_alias_target() {
-                    return Err(EditError::shared(last, "an item"));
+                ListItem::Kept(at) if change.old[at].holds_alias_target() => {
+                    return Err(EditError::shared(change.old[at], "an item"));
                 }
-            }
-            first -= 1;
-            let mut piece = String::new();
-            match change.new.pop().expect("`first` counts the items that remain") {
-                ListItem::Kept(position)
-                    if first >= change.untouched && {
-                        let item = change.old[position];
-                        let ends_file = pieces.is_empty()
-                            && end == text.len()
-                            && item.slot().ends_in_block_scalar
-                            && !text.ends_with('\n');
-                        // An anchor of the same name may stand between the old place and the new.
-                        !(would_swallow(item, next) || ends_file || item.holds_alias())
-                    } =>
+                // An anchor of the same name may stand between an alias's old place and its new one.
+                ListItem::Kept(at)
+                    if old.stays_the_same(change.old[at], next)
+                        && !change.old[at].holds_alias() =>
                 {
-                    keeps_text[position] = true;
-                    piece.push_str(&source[bounds[position]..bounds[position + 1]]);
-                    if !text[..bounds[position + 1]].ends_with('\n') {
-                        piece.push_str(style.newline);
-                    }
+                    keeps_text[at] = true;
+                    piece.push_str(&self.stream.source().text()[old.lines_of(at)]);
+                    piece.push_str(if text[old.lines_of(at)].ends_with('\n') {
+                        ""
+                    } else {
+                        style.newline
+                    });
                 }
-                item => style.item(&mut piece, &change.value(item)?, indent),
+                item => style.item(&mut piece, &change.value(item)?, old.indent),
             }
             pieces.push(piece);
         }
 
-        let mut lines = String::new();
-        for position in (first..change.old.len()).filter(|position| !keeps_text[*position]) {
-            let owned = text[bounds[position]..bounds[position + 1]].split_inclusive('\n');
-            for comment in owned
-                .take_while(|line| is_blank_or_comment(line))
-                .filter(|line| !line.trim().is_empty())
-            {
-                lines.push_str(&format!("{:indent$}{}", "", comment.trim_start()));
-            }
-        }
-        lines.extend(pieces.into_iter().rev());
-        self.replace_lines(bounds[first]..end, lines, style.newline);
+        let first = change.new.len();
+        let rewritten = (first..change.old.len()).filter(|at| !keeps_text[*at]);
+        let comments = rewritten.flat_map(|at| old.comments_above(at));
+        let lines = comments.chain(pieces.into_iter().rev()).collect();
+        self.replace_lines(old.bounds[first]..end, lines, style.newline);
         Ok(())
+    }
+}
+
+/// The lines of a block sequence. Each item owns its own, and the comments above them.
+struct BlockList<'a> {
+    text: &'a str,
+    indent: usize,
+    /// Where each item's lines begin, and where the last one's end.
+    bounds: Vec<usize>,
+}
+
+impl<'a> BlockList<'a> {
+    fn new(entry: Entry<'a>, items: &[Node<'a>]) -> Self {
+        let (text, first_dash) = (entry.key.stream().layout(), first_dash_line(entry.key));
+        let above = &text[line_end(text, entry.colon)..first_dash];
+        let comments =
+            above.split_inclusive('\n').rev().take_while(|line| is_blank_or_comment(line));
+        let mut bounds = vec![first_dash - comments.map(str::len).sum::<usize>()];
+        bounds.extend(items.iter().map(|item| after_lines(*item)));
+        Self { text, indent: indentation(&text[first_dash..]), bounds }
+    }
+
+    fn lines_of(&self, item: usize) -> Range<usize> {
+        self.bounds[item]..self.bounds[item + 1]
+    }
+
+    fn comments_above(&self, item: usize) -> impl Iterator<Item = String> {
+        let lines = self.text[self.lines_of(item)].split_inclusive('\n');
+        let comments = lines.take_while(|line| is_blank_or_comment(line)).map(str::trim_start);
+        comments
+            .filter(|comment| !comment.is_empty())
+            .map(|comment| " ".repeat(self.indent) + comment)
+    }
+
+    /// Whether the text of `item` means the same in front of `next`, or at the end of the list.
+    ///
+    /// A block scalar swallows blank and deeper lines, and changes with its last line break.
+    fn stays_the_same(&self, item: Node<'_>, next: Option<&String>) -> bool {
+        let rest = next.map_or(&self.text[self.bounds[self.bounds.len() - 1]..], String::as_str);
+        let would_change = match &rest[..line_end(rest, 0)] {
+            "" => !self.text.ends_with('\n'),
+            line => line.trim().is_empty() || indentation(line) > self.indent,
+        };
+        !(item.slot().ends_in_block_scalar && would_change || is_open_ended(item))
     }
 }
