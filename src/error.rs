@@ -46,7 +46,18 @@ pub(crate) fn parse_yaml(source: impl Into<Arc<Source>>, fields: &Fields) -> Res
     let source = source.into();
     Stream::parse(Arc::clone(&source), fields).map_err(|error| Error::Input {
         message: format!("cannot read {} as YAML: {error}", source.name()),
-        help: "correct the YAML at this place".into(),
+        help: likely_remedy(&source, error.offset).into(),
         site: Site::new(&source, error.offset..error.offset),
     })
+}
+
+/// What cannot be seen in an editor is named. The parser may stop one line after it.
+fn likely_remedy(source: &Source, offset: usize) -> &'static str {
+    let (_, line) = source.line_at(offset);
+    let (_, previous) = source.line_at(line.start.saturating_sub(1));
+    if source.text()[previous.start..line.end].contains('\u{a0}') {
+        "there is a no-break space here, as pasted text often has: retype it as a plain space"
+    } else {
+        "correct the YAML at this place"
+    }
 }

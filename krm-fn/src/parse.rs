@@ -172,7 +172,7 @@ impl<'a> Builder<'a> {
                 if keep.is_some() || *anchor_id != 0 {
                     let typed = tag.as_ref().is_none_or(|tag| {
                         matches!(
-                            tag.core_suffix(),
+                            tag.suffix_in_namespace("tag:yaml.org,2002:").as_deref(),
                             Some("null" | "bool" | "int" | "float" | "merge")
                         )
                     });

@@ -28,6 +28,7 @@ fn a_list_is_written_in_the_style_around_it() {
     for (before, after) in [
         ("spec:\n  a: 1\n# end\n", "spec:\n  a: 1\n  list:\n    - name: x\n# end\n"),
         ("spec:\r\n  a: 1\r\n", "spec:\r\n  a: 1\r\n  list:\r\n    - name: x\r\n"),
+        ("spec:\n  a: b\n   \t\n", "spec:\n  a: b\n   \t\n  list:\n    - name: x\n"),
         ("spec:\n  a: 1", "spec:\n  a: 1\n  list:\n    - name: x"),
         ("\u{feff}kind: K\n", "\u{feff}kind: K\nspec:\n  list:\n    - name: x\n"),
         ("spec: # none\nb: 1\n", "spec: # none\n  list:\n    - name: x\nb: 1\n"),
@@ -95,6 +96,20 @@ fn an_anchor_that_nothing_uses_is_no_obstacle() {
         with_list("spec: &s\n  list: &l [a]\n", &[new("x")]).unwrap(),
         "spec: &s\n  list: &l [{name: x}]\n"
     );
+}
+
+#[test]
+fn a_merge_key_counts_also_as_kustomize_writes_it() {
+    for (key, inherited) in [("<<", 1), ("!!merge <<", 1), ("'<<'", 0)] {
+        let text = format!("a: &a {{list: [x]}}\nspec:\n  {key}: *a\n");
+        let stream =
+            Stream::parse(Source::new("test", text), &Fields::of_items(&["spec.list"])).unwrap();
+        assert_eq!(
+            stream.items()[0].at(LIST).into_iter().flat_map(Node::items).count(),
+            inherited,
+            "{key}"
+        );
+    }
 }
 
 #[test]

@@ -6,12 +6,12 @@ use itertools::Itertools;
 use krm_fn::Value;
 
 use super::file::{self, LOCK_NAME};
-use super::patches::{self, Hits, List, Patch, Subject};
+use super::lists::{list_of, resolved_list, wanted_lists};
+use super::patches::{self, Hits, Patch, Subject};
+use super::proof::Disproof;
 use super::{Locker, cannot_lock, link, proof};
 use crate::error::{Error, Result};
 use crate::finding::Site;
-use crate::flux::entry_for;
-use crate::plan::Edge;
 use crate::repo::{Build, Changes, Manifest, Output, Tree, path};
 
 const PROBE: &str = "syncwaves-hit-";
@@ -25,10 +25,6 @@ pub(super) struct Folder<'a> {
     pub(super) hits: Hits,
 }
 
-fn list_of(manifest: &Manifest) -> List {
-    manifest.value().remove("spec")?.remove("dependsOn")
-}
-
 impl<'a> Folder<'a> {
     /// `inherited` holds the outputs of builds that a lock in one of their bases has changed.
     pub(super) fn new(
@@ -37,7 +33,7 @@ impl<'a> Folder<'a> {
         builds: Vec<usize>,
         inherited: &HashMap<usize, Output>,
     ) -> Result<Self> {
-        let (mut subjects, mut manifests) = (Vec::new(), Vec::new());
+        let (mut subjects, mut manifests, mut resolved) = (Vec::new(), Vec::new(), Vec::new());
         for index in &builds {
             let build = &locker.repository.builds[*index];
             let changed: HashMap<_, _> = inherited
@@ -46,14 +42,44 @@ impl<'a> Folder<'a> {
                 .flat_map(|output| &output.manifests)
                 .map(|manifest| (&manifest.raw_id, manifest))
                 .collect();
-            let wanted = wanted_lists(locker, build)?;
-            for (manifest, wanted) in build.output.manifests.iter().zip(wanted) {
+            for (position, wanted) in
+                wanted_lists(&locker.plans[build.cluster], build)?.into_iter().enumerate()
+            {
+                let manifest = &build.output.manifests[position];
                 let current = list_of(changed.get(&manifest.raw_id).unwrap_or(&manifest));
                 subjects.push(Subject { id: manifest.raw_id.clone(), current, wanted });
+                resolved
+                    .push(resolved_list(&locker.plans[build.cluster], build.first_copy + position));
                 manifests.push((build, manifest));
             }
         }
-        Ok(Self { path, builds, hits: patches::direct_hits(&subjects), subjects, manifests })
+        let hits = patches::direct_hits(&subjects);
+        // Builds can spell one list in different ways, and a patch has room for one spelling.
+        for twins in hits.values() {
+            let is_in_dispute =
+                twins.iter().any(|twin| subjects[*twin].wanted != subjects[*twin].current)
+                    && !twins.iter().map(|twin| &subjects[*twin].wanted).all_equal();
+            if is_in_dispute
+                && let Ok(list) = twins.iter().map(|twin| &resolved[*twin]).all_equal_value()
+            {
+                twins.iter().for_each(|twin| subjects[*twin].wanted = Some(list.clone()));
+            }
+        }
+        Ok(Self { path, builds, hits, subjects, manifests })
+    }
+
+    /// Checks the outputs of its builds under a lock.
+    pub(super) fn prove(
+        &self,
+        locker: &Locker<'_>,
+        outputs: &HashMap<usize, Output>,
+    ) -> Result<(), Box<Disproof>> {
+        let mut subjects = &self.subjects[..];
+        self.builds.iter().try_for_each(|index| {
+            let build = &locker.repository.builds[*index];
+            let own = subjects.split_off(..build.output.manifests.len()).unwrap_or_default();
+            proof::prove(build, &locker.plans[build.cluster], own, &outputs[index])
+        })
     }
 
     pub(super) fn solve(&self) -> Result<Vec<Patch>> {
@@ -159,49 +185,4 @@ impl<'a> Folder<'a> {
         ]
         .into())
     }
-}
-
-/// The list of each manifest of a build, as a patch has to spell it.
-fn wanted_lists(locker: &Locker<'_>, build: &Build) -> Result<Vec<List>> {
-    let plan = &locker.plans[build.cluster];
-    let neighbours: HashMap<_, _> = build
-        .output
-        .manifests
-        .iter()
-        .map(|manifest| (&manifest.object.id, &manifest.raw_id))
-        .collect();
-    let wanted = |(position, manifest): (usize, &Manifest)| {
-        let (copy, object, written) =
-            (build.first_copy + position, &manifest.object, list_of(manifest));
-        if !plan.changes(copy) {
-            return Ok(written);
-        }
-        let entry = |edge: &Edge| {
-            let target = plan.id(edge.to());
-            match (
-                edge.written().and_then(|position| written.as_ref()?.items().get(position)),
-                neighbours.get(target),
-            ) {
-                (Some(kept), _) => Ok(kept.clone()),
-                (None, Some(template)) => Ok(entry_for(&manifest.raw_id, template)),
-                // Each build has its own variables, so the dependent's cannot fill in this name.
-                (None, None) if target.is_unresolved() => {
-                    let message = format!(
-                        "{} would depend on {}, from another build, and a variable there has no value",
-                        object.id,
-                        target.path()
-                    );
-                    Err(cannot_lock(
-                        message,
-                        "give its value with --var KEY=VALUE, or under `vars` in `spec.clusters`",
-                    )
-                    .on(object)
-                    .into())
-                }
-                (None, None) => Ok(entry_for(&object.id, target)),
-            }
-        };
-        Ok(Some(Value::List(plan.lists[copy].iter().map(entry).collect::<Result<_>>()?)))
-    };
-    build.output.manifests.iter().enumerate().map(wanted).collect()
 }

@@ -7,6 +7,7 @@ mod file;
 mod folder;
 mod guards;
 mod link;
+mod lists;
 mod patches;
 mod proof;
 mod traces;
@@ -188,15 +189,12 @@ impl<'a> Locker<'a> {
         let locked = Arc::new(tree.with(
             &files.iter().flatten().map(|(path, text)| (path.clone(), text.clone())).collect(),
         ));
-        let outputs: HashMap<_, _> = builds.iter().zip(self.rebuild(&builds, &locked)?).collect();
+        let outputs: HashMap<_, _> =
+            builds.iter().copied().zip(self.rebuild(&builds, &locked)?).collect();
 
         let (mut proven, mut wrong, mut refusals) = (Changes::new(), Vec::new(), Vec::new());
         for (folder, files) in folders.into_iter().zip(files) {
-            let prove = |index: &usize| {
-                let build = &self.repository.builds[*index];
-                proof::prove(build, &self.plans[build.cluster], &outputs[index])
-            };
-            match folder.builds.iter().try_for_each(prove).map_err(|disproof| *disproof) {
+            match folder.prove(self, &outputs).map_err(|disproof| *disproof) {
                 Ok(()) => proven.extend(files),
                 Err(Disproof::WrongList(finding)) => wrong.push((folder, finding)),
                 Err(Disproof::Other(finding)) => refusals.push(finding),

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::cannot_lock;
+use super::patches::Subject;
 use crate::finding::Finding;
 use crate::flux::Id;
 use crate::plan::Plan;
@@ -17,7 +18,12 @@ pub(super) enum Disproof {
     Other(Finding),
 }
 
-pub(super) fn prove(build: &Build, plan: &Plan<'_>, after: &Output) -> Result<(), Box<Disproof>> {
+pub(super) fn prove(
+    build: &Build,
+    plan: &Plan<'_>,
+    subjects: &[Subject],
+    after: &Output,
+) -> Result<(), Box<Disproof>> {
     let Some(pairs) = build.output.pair_with(after) else {
         let folder = build.output.folder.as_deref().unwrap_or_default();
         let help = "look for a replacement or a patch that reads `spec.dependsOn`";
@@ -32,7 +38,7 @@ pub(super) fn prove(build: &Build, plan: &Plan<'_>, after: &Output) -> Result<()
         if before.raw_text == after.raw_text && !plan.changes(copy) {
             continue;
         }
-        let [(old, old_list), (new, new_list)] = [before, after].map(|manifest| {
+        let [(old, _), (new, new_list)] = [before, after].map(|manifest| {
             let mut value = manifest.value();
             let list = value.get_mut("spec").and_then(|spec| spec.remove("dependsOn"));
             (value, list)
@@ -46,7 +52,7 @@ pub(super) fn prove(build: &Build, plan: &Plan<'_>, after: &Output) -> Result<()
             .iter()
             .map(|entry| (entry.target.clone(), entry.ready_expr.as_deref()));
         if !expected.clone().eq(found.clone())
-            || old_list.is_some() != new_list.is_some() && !plan.changes(copy)
+            || new_list.is_some() != subjects[position].wanted.is_some()
         {
             let show = |list: Vec<(Id, _)>| list.iter().map(|(id, _)| id.path()).join(", ");
             let message = format!(

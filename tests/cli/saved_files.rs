@@ -85,6 +85,16 @@ fn a_bad_env_line_is_named() {
 }
 
 #[test]
+fn invisible_causes_are_named() {
+    Folder::new()
+        .pipe("syncwaves", manifests().replace("\n  ", "\n\t"))
+        .fails(2, "tabs disallowed");
+    Folder::new()
+        .pipe("syncwaves", manifests().replace("kind: ", "kind:\u{a0}"))
+        .fails(2, "no-break space");
+}
+
+#[test]
 fn utf16_is_named_as_the_cause() {
     let utf16 = |text: &str| {
         format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()

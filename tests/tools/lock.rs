@@ -61,6 +61,31 @@ fn a_shared_folder_names_only_what_every_cluster_has() {
 }
 
 #[test]
+fn clusters_may_spell_one_list_differently() {
+    let folder = example("two-clusters");
+    let patch = |name, entry| {
+        format!(
+            "{{target: {{name: {name}}}, patch: '- {{op: add, path: /spec/dependsOn, value: [{entry}]}}'}}"
+        )
+    };
+    let patches = [
+        patch("cert-manager", "{name: old}"),
+        patch("ingress", "{name: cert-manager, namespace: platform}"),
+    ];
+    folder.replace(
+        "clusters/staging/sync.yaml",
+        "path: ./platform",
+        &format!("path: ./platform\n  patches: [{}]", patches.join(", ")),
+    );
+    folder.run("syncwaves lock --ignore dropped-dependency").ok();
+    assert_eq!(order(&folder, "clusters/staging"), "ingress<cert-manager shop<ingress");
+    assert_eq!(
+        order(&folder, "clusters/production"),
+        "ingress<cert-manager cache<ingress shop<cache"
+    );
+}
+
+#[test]
 fn a_run_that_reads_less_removes_no_lock() {
     let sync =
         [kustomization("apps", None, "${DIR}", ""), kustomization("other", None, "other", "")];

@@ -145,6 +145,16 @@ fn fn_run_edits_source_files_in_place() {
 }
 
 #[test]
+fn fn_run_keeps_what_a_merge_key_brings() {
+    let folder = Folder::copy_of(&project("testdata/merge-key"));
+    folder.shell("kustomize fn run . --enable-exec --exec-path \"$(command -v syncwaves)\"").ok();
+    assert_eq!(
+        documents(&folder.read("input.yaml").replace("!!merge ", ""))[1]["spec"]["dependsOn"][1]["readyExpr"],
+        "dep.spec.ok"
+    );
+}
+
+#[test]
 fn the_env_form_gives_the_same_by_every_route() {
     let stated = |output: String| {
         let [release] = &documents(&output)[..] else { panic!("{output}") };

@@ -231,7 +231,7 @@ fn one_folder_serves_several_namespaces() {
 }
 
 #[test]
-fn one_folder_serves_several_variables_only_by_one_template() {
+fn one_folder_serves_several_variables_by_one_list_or_one_template() {
     let sync = ["x", "z"].map(|app| {
         kustomization(app, None, "apps", &format!("postBuild: {{substitute: {{APP: {app}}}}}"))
     });
@@ -239,7 +239,10 @@ fn one_folder_serves_several_variables_only_by_one_template() {
         &sync,
         &[("apps/all.yaml", &(plain("ns/${APP}-db", 1) + &plain("ns/${APP}", 2)))],
     );
+    assert_eq!(locked_edges(&folder, "--create"), "x<x-db,z-db z<x-db,z-db");
+    folder.write("syncwaves.yaml", "spec: {waves: [{wave: 2, maxParallel: 1}]}");
     assert_refused(&folder, "syncwaves lock cluster --create", 1, "need different lists");
+    folder.write("syncwaves.yaml", "");
     folder.write(
         "apps/all.yaml",
         folder

@@ -36,7 +36,15 @@ pub(super) fn after_lines(node: Node<'_>) -> usize {
     {
         return start;
     }
-    line_end(text, end)
+    // libyaml takes a tab in front of a line only as the tail of a plain scalar, so it has to stay one.
+    let (mut after, mut scanned) = (line_end(text, end), line_end(text, end));
+    for line in text[after..].split_inclusive('\n').take_while(|line| is_blank_or_comment(line)) {
+        scanned += line.len();
+        if line.trim_start_matches(' ').starts_with('\t') {
+            after = scanned;
+        }
+    }
+    after
 }
 
 /// Whether a line break after the node would become part of its last value.
