@@ -165,9 +165,12 @@ impl<'a> Builder<'a> {
                 };
                 let tag_end =
                     span.tag_span().and_then(|tag| tag.byte_range()).map_or(0, |tag| tag.end);
-                self.reach(bytes.end.max(tag_end));
-                self.last_is_block_scalar =
-                    matches!(style, ScalarStyle::Literal { .. } | ScalarStyle::Folded { .. });
+                // A key after `?` can have a value that takes up no text at all.
+                if !is_empty || bytes.end.max(tag_end) > self.last_end {
+                    self.reach(bytes.end.max(tag_end));
+                    self.last_is_block_scalar =
+                        matches!(style, ScalarStyle::Literal { .. } | ScalarStyle::Folded { .. });
+                }
                 let keep = self.advance(Some(text));
                 if keep.is_some() || *anchor_id != 0 {
                     let typed = tag.as_ref().is_none_or(|tag| {

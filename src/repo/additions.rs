@@ -8,7 +8,7 @@ const OVERWRITTEN: [(&str, &str); 3] =
 /// Images are left out: they cannot change a HelmRelease's or a Kustomization's order.
 const APPENDED: [&str; 4] = ["patches", "components", "patchesStrategicMerge", "patchesJson6902"];
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub(super) struct Additions {
     overwritten: Vec<(&'static str, Value)>,
     appended: Vec<(&'static str, Vec<Value>)>,
@@ -16,7 +16,7 @@ pub(super) struct Additions {
 }
 
 impl Additions {
-    /// `spec` comes from kustomize's output, which has no aliases to make a copy fail.
+    /// A copy fails only on aliases, which the output of kustomize never has.
     pub(super) fn of(spec: Node<'_>) -> Self {
         let mut additions = Self {
             ignore_missing_components: spec

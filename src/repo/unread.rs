@@ -27,6 +27,7 @@ pub(crate) struct Unread {
 struct Lead {
     mount: Mount,
     path: String,
+    additions: Additions,
     site: Site,
 }
 
@@ -103,9 +104,9 @@ impl Repository {
             search.scan(self.unreached_files());
             search.leads.extend(self.siblings_of_entries());
             let (mut unread, mut followed) = (Unread::default(), HashSet::new());
-            while let Some(Lead { mount, path, site }) = search.leads.pop() {
-                if followed.insert((mount.clone(), path.clone())) {
-                    let footprint = self.footprint(&mount, &path);
+            while let Some(Lead { mount, path, additions, site }) = search.leads.pop() {
+                if followed.insert((mount.clone(), path.clone(), additions.clone())) {
+                    let footprint = self.footprint(&mount, &path, &additions);
                     search.scan(footprint.files.iter().map(String::as_str));
                     for folder in footprint.folders {
                         unread.folders.entry(folder).or_insert_with(|| site.clone());
@@ -135,6 +136,7 @@ impl Repository {
             Some(Lead {
                 mount: Mount::Folder(String::new()),
                 path: folder.to_owned(),
+                additions: Additions::default(),
                 site: Site::in_file(&file),
             })
         };
@@ -142,7 +144,7 @@ impl Repository {
     }
 
     /// A variable in the path stands for any folder, and is taken to differ from ours where it can.
-    fn footprint(&self, mount: &Mount, path: &str) -> Footprint {
+    fn footprint(&self, mount: &Mount, path: &str, additions: &Additions) -> Footprint {
         static VARIABLE: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"\$\{[^}]*\}").expect("the pattern is valid"));
         let (tree, path) = mount.open(&self.tree, path);
@@ -166,7 +168,7 @@ impl Repository {
         let mut stage = Stage::new(&tree, false, &no_plugins);
         for folder in folders {
             // Whether it builds is that cluster's concern; we want only what it reaches.
-            let _ = stage.add(&folder, &Additions::default());
+            let _ = stage.add(&folder, additions);
         }
         stage.footprint
     }
@@ -202,21 +204,26 @@ impl Search<'_> {
             items.into_iter().filter(|item| flux::kind_of(*item) == Some(Kind::Kustomization))
         {
             let Some(object) = flux::read_object(item, &[], &mut Vec::new()) else { continue };
-            let Some(source) = &object.source else { continue };
             let path = item.text_at(&["spec", "path"]).unwrap_or_default();
-            let known = repository.sources.iter().filter_map(|sources| sources.mount(source));
-            let mut mounts = self.artifacts.get(&source.name).cloned().unwrap_or_default();
-            mounts.extend(known);
-            // Another cluster may know this repository by another name.
+            let mut mounts = Vec::new();
+            if let Some(source) = &object.source {
+                mounts.extend(self.artifacts.get(&source.name).into_iter().flatten().cloned());
+                mounts
+                    .extend(repository.sources.iter().filter_map(|sources| sources.mount(source)));
+            }
+            // Another cluster may know this repository by another name, or leave the name to a patch.
             if mounts.is_empty() && !path::within("", path).is_empty() {
                 mounts.push(Mount::Folder(String::new()));
             }
+            let additions = item.get("spec").map(Additions::of).unwrap_or_default();
             let site = item.at(&["spec", "path"]).map_or(object.site, Site::of);
-            self.leads.extend(mounts.into_iter().map(|mount| Lead {
+            let lead = |mount| Lead {
                 mount,
                 path: path.to_owned(),
+                additions: additions.clone(),
                 site: site.clone(),
-            }));
+            };
+            self.leads.extend(mounts.into_iter().map(lead));
         }
     }
 }

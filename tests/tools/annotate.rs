@@ -75,7 +75,18 @@ fn what_an_annotation_would_get_wrong_stays_in_the_config() {
         "patches: [{target: {name: a}, patch: '- {op: add, path: /metadata/annotations, value: {x: z}}'}]",
         &source,
     ));
-    let shared = with("", "", &source);
-    shared.write("other-cluster/sync.yaml", kustomization("apps", None, "apps", ""));
-    unchanged(shared);
+    let source_left_to_a_patch = kustomization("apps", None, "apps", "sourceRef: null");
+    for other in [
+        source_left_to_a_patch,
+        kustomization("extra", None, "none", "components: [../parts/extra]"),
+    ] {
+        let shared = with("", "", &source);
+        shared.write("other-cluster/sync.yaml", other);
+        shared.write("none/.keep", "");
+        shared.write(
+            "parts/extra/kustomization.yaml",
+            "kind: Component\nresources: [../../apps/a.yaml]",
+        );
+        unchanged(shared);
+    }
 }
