@@ -56,7 +56,12 @@ impl Stream {
                     copy.replace_range(error.offset..error.offset + length, &" ".repeat(length));
                     repairs += 1;
                 }
-                Err(error) => return Err(error),
+                Err(error) => {
+                    return Err(ParseError {
+                        offset: text.floor_char_boundary(error.offset),
+                        ..error
+                    });
+                }
             }
         }
     }
@@ -134,14 +139,16 @@ impl Stream {
 }
 
 /// kustomize writes NEL, LS and PS raw and reads them as line breaks, as it does a lone CR.
+///
+/// Each stand-in has one LF, at its end, so that no line starts inside a character of the source.
 fn with_plain_line_breaks(text: &str) -> Option<String> {
     let mut copy = None;
     for at in memchr::memchr3_iter(b'\r', 0xC2, 0xE2, text.as_bytes()) {
         let breaks = match text.as_bytes()[at..] {
             [b'\r', b'\n', ..] => continue,
             [b'\r', ..] => "\n",
-            [0xC2, 0x85, ..] => "\n\n",
-            [0xE2, 0x80, 0xA8 | 0xA9, ..] => "\n\n\n",
+            [0xC2, 0x85, ..] => "\r\n",
+            [0xE2, 0x80, 0xA8 | 0xA9, ..] => "\r\r\n",
             _ => continue,
         };
         copy.get_or_insert_with(|| text.to_owned()).replace_range(at..at + breaks.len(), breaks);

@@ -30,6 +30,8 @@ fn a_list_is_written_in_the_style_around_it() {
         ("spec:\r\n  a: 1\r\n", "spec:\r\n  a: 1\r\n  list:\r\n    - name: x\r\n"),
         ("spec:\n  a: b\n   \t\n", "spec:\n  a: b\n   \t\n  list:\n    - name: x\n"),
         ("? |\n key", "spec:\n  list:\n    - name: x\n? |\n key"),
+        ("a:\u{2028}", "a:\u{2028}spec:\n  list:\n    - name: x\n"),
+        ("spec:\u{85}", "spec:\u{85}  list:\n    - name: x\n"),
         ("spec:\n  a: 1", "spec:\n  a: 1\n  list:\n    - name: x"),
         ("\u{feff}kind: K\n", "\u{feff}kind: K\nspec:\n  list:\n    - name: x\n"),
         ("spec: # none\nb: 1\n", "spec: # none\n  list:\n    - name: x\nb: 1\n"),

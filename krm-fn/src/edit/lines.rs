@@ -66,7 +66,7 @@ pub(super) fn first_dash_line(key: Node<'_>) -> usize {
 /// The line ending and the indentation to use in a block mapping, going by what it holds.
 pub(super) fn block_style(mapping: Node<'_>, parent: Option<Node<'_>>) -> Block {
     let text = mapping.stream().layout();
-    let own_line = &text[..line_end(text, mapping.span().start)];
+    let own_line = &mapping.stream().source().text()[..line_end(text, mapping.span().start)];
     let ended = &own_line[..own_line.rfind('\n').map_or(0, |at| at + 1)];
     let indent = column(text, mapping.span().start);
     let first_list = mapping
