@@ -6,7 +6,7 @@ metadata:
   namespace: flux-system
 spec:
   interval: 1m
-  url: oci://registry.example.com/manifests
+  url: oci://your-registry/manifests
   ref: {tag: latest}
 ---
 apiVersion: kustomize.toolkit.fluxcd.io/v1
