@@ -30,7 +30,7 @@ impl Locker<'_> {
         let mut drift = Drift::default();
         for build in &self.repository.builds {
             let plan = &self.plans[build.cluster];
-            for copy in build.first_copy..build.first_copy + build.output.manifests.len() {
+            for copy in build.copies.clone() {
                 let object = &today[build.cluster].objects[copy];
                 let old = object.depends_on.iter().map(|entry| entry.target.path()).collect_vec();
                 let new = plan.lists[copy]
@@ -95,9 +95,7 @@ impl Locker<'_> {
             let mut lists: HashMap<_, _> = manifests
                 .map(|manifest| (manifest.object.id, manifest.object.depends_on))
                 .collect();
-            for object in &mut clusters[build.cluster].objects[build.first_copy..]
-                [..build.output.manifests.len()]
-            {
+            for object in &mut clusters[build.cluster].objects[build.copies.clone()] {
                 if let Some(list) = lists.remove(&object.id) {
                     object.depends_on = list;
                 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use krm_fn::Value;
 
 use super::file::{self, LOCK_NAME};
@@ -22,7 +22,7 @@ pub(super) struct Folder<'a> {
     /// The objects of all its builds, in order.
     subjects: Vec<Subject>,
     manifests: Vec<(&'a Build, &'a Manifest)>,
-    pub(super) hits: Hits,
+    hits: Hits,
 }
 
 impl<'a> Folder<'a> {
@@ -33,7 +33,7 @@ impl<'a> Folder<'a> {
         builds: Vec<usize>,
         inherited: &HashMap<usize, Output>,
     ) -> Result<Self> {
-        let (mut subjects, mut manifests, mut resolved) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut subjects, mut manifests, mut copies) = (Vec::new(), Vec::new(), Vec::new());
         for index in &builds {
             let build = &locker.repository.builds[*index];
             let changed: HashMap<_, _> = inherited
@@ -42,28 +42,21 @@ impl<'a> Folder<'a> {
                 .flat_map(|output| &output.manifests)
                 .map(|manifest| (&manifest.raw_id, manifest))
                 .collect();
-            for (position, wanted) in
-                wanted_lists(&locker.plans[build.cluster], build)?.into_iter().enumerate()
+            let wanted = wanted_lists(&locker.plans[build.cluster], build)?;
+            for (copy, manifest, wanted) in
+                izip!(build.copies.clone(), &build.output.manifests, wanted)
             {
-                let manifest = &build.output.manifests[position];
                 let current = list_of(changed.get(&manifest.raw_id).unwrap_or(&manifest));
                 subjects.push(Subject { id: manifest.raw_id.clone(), current, wanted });
-                resolved
-                    .push(resolved_list(&locker.plans[build.cluster], build.first_copy + position));
                 manifests.push((build, manifest));
+                copies.push((&locker.plans[build.cluster], copy));
             }
         }
         let hits = patches::direct_hits(&subjects);
-        // Builds can spell one list in different ways, and a patch has room for one spelling.
         for twins in hits.values() {
-            let is_in_dispute =
-                twins.iter().any(|twin| subjects[*twin].wanted != subjects[*twin].current)
-                    && !twins.iter().map(|twin| &subjects[*twin].wanted).all_equal();
-            if is_in_dispute
-                && let Ok(list) = twins.iter().map(|twin| &resolved[*twin]).all_equal_value()
-            {
-                twins.iter().for_each(|twin| subjects[*twin].wanted = Some(list.clone()));
-            }
+            agree_on_a_spelling(&mut subjects, twins, |twin| {
+                resolved_list(copies[twin].0, copies[twin].1)
+            });
         }
         Ok(Self { path, builds, hits, subjects, manifests })
     }
@@ -77,7 +70,7 @@ impl<'a> Folder<'a> {
         let mut subjects = &self.subjects[..];
         self.builds.iter().try_for_each(|index| {
             let build = &locker.repository.builds[*index];
-            let own = subjects.split_off(..build.output.manifests.len()).unwrap_or_default();
+            let own = subjects.split_off(..build.copies.len()).unwrap_or_default();
             proof::prove(build, &locker.plans[build.cluster], own, &outputs[index])
         })
     }
@@ -184,5 +177,18 @@ impl<'a> Folder<'a> {
             (kustomization, Some(text)),
         ]
         .into())
+    }
+}
+
+/// Builds can spell one list in different ways, and a patch has room for one spelling.
+fn agree_on_a_spelling(
+    subjects: &mut [Subject],
+    twins: &[usize],
+    resolved: impl Fn(usize) -> Value,
+) {
+    let is_in_dispute = twins.iter().any(|twin| subjects[*twin].wanted != subjects[*twin].current)
+        && !twins.iter().map(|twin| &subjects[*twin].wanted).all_equal();
+    if is_in_dispute && let Ok(list) = twins.iter().copied().map(resolved).all_equal_value() {
+        twins.iter().for_each(|twin| subjects[*twin].wanted = Some(list.clone()));
     }
 }

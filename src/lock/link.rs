@@ -2,9 +2,10 @@
 
 use krm_fn::{EditError, Editor, Fields, ListItem, Node, Source, Stream, Value};
 
+use super::cannot_lock;
 use super::file::LOCK_NAME;
 use crate::error::{Error, Result, parse_yaml};
-use crate::finding::{Code, Finding, Site};
+use crate::finding::Site;
 
 const KEY: &[&str] = &["transformers"];
 /// This spelling records that the key stood there with no value, so it stays when the lock goes.
@@ -31,8 +32,7 @@ pub(super) fn link(source: Source) -> Result<String> {
     let (name, before) = (source.name().to_owned(), source.text().to_owned());
     let stream = parse_yaml(source, &Fields::all())?;
     let refusal = |fault: &str, help: &str, site: Site| {
-        Finding::new(Code::CannotLock, format!("cannot list the lock in {name}: {fault}"), help)
-            .at(&site)
+        cannot_lock(format!("cannot list the lock in {name}: {fault}"), help).at(&site)
     };
     let Some(top) = stream.documents().next() else {
         return Err(
@@ -85,14 +85,12 @@ pub(super) fn unlink(source: Source) -> Result<String> {
             Some(rest) => rest.trim_start_matches('"').starts_with(KEY[0]),
             None => !text[list.span()].starts_with('['),
         };
-        let outcome = if !others.is_empty() {
-            editor.set_list(top, KEY, others)
-        } else if link.text() == Some(INTO_EMPTY_KEY) {
-            editor.set(top, KEY, Value::Plain(String::new()))
-        } else if key_is_ours {
-            editor.remove(top, KEY)
-        } else {
-            editor.set_list(top, KEY, others)
+        let outcome = match others[..] {
+            [] if link.text() == Some(INTO_EMPTY_KEY) => {
+                editor.set(top, KEY, Value::Plain(String::new()))
+            }
+            [] if key_is_ours => editor.remove(top, KEY),
+            _ => editor.set_list(top, KEY, others),
         };
         outcome.map_err(|error| refused(&stream, error))?;
     }
@@ -101,9 +99,7 @@ pub(super) fn unlink(source: Source) -> Result<String> {
 
 fn refused(stream: &Stream, error: EditError) -> Error {
     let message = format!("cannot edit {}: {error}", stream.source().name());
-    Finding::new(Code::CannotLock, message, error.help)
-        .at(&Site::new(stream.source(), error.span))
-        .into()
+    cannot_lock(message, error.help).at(&Site::new(stream.source(), error.span)).into()
 }
 
 #[cfg(test)]

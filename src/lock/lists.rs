@@ -23,9 +23,8 @@ pub(super) fn wanted_lists(plan: &Plan<'_>, build: &Build) -> Result<Vec<List>> 
         .iter()
         .map(|manifest| (&manifest.object.id, &manifest.raw_id))
         .collect();
-    let wanted = |(position, manifest): (usize, &Manifest)| {
-        let (copy, object, written) =
-            (build.first_copy + position, &manifest.object, list_of(manifest));
+    let wanted = |(copy, manifest): (usize, &Manifest)| {
+        let (object, written) = (&manifest.object, list_of(manifest));
         if !plan.changes(copy) {
             return Ok(written);
         }
@@ -56,7 +55,7 @@ pub(super) fn wanted_lists(plan: &Plan<'_>, build: &Build) -> Result<Vec<List>> 
         };
         Ok(Some(Value::List(plan.lists[copy].iter().map(entry).collect::<Result<_>>()?)))
     };
-    build.output.manifests.iter().enumerate().map(wanted).collect()
+    build.copies.clone().zip(&build.output.manifests).map(wanted).collect()
 }
 
 /// The list of a manifest with every name as it ends up, whichever way it was written.

@@ -85,8 +85,7 @@ impl<'a> Locker<'a> {
 
     fn needs_lock(&self, build: usize) -> bool {
         let build = &self.repository.builds[build];
-        (0..build.output.manifests.len())
-            .any(|position| self.plans[build.cluster].changes(build.first_copy + position))
+        build.copies.clone().any(|copy| self.plans[build.cluster].changes(copy))
     }
 
     /// An overlay inherits the lock of its base, and may have to undo it, so bases go first.

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use regex::Regex;
 
 use super::cannot_lock;
@@ -11,6 +11,8 @@ use crate::finding::Finding;
 use crate::flux::Id;
 use crate::plan::Plan;
 use crate::repo::{Build, Manifest, Output, difference};
+
+const QUOTE_IT: &str = "put that value in quotes: a patch sends the object through JSON";
 
 pub(super) enum Disproof {
     /// A patch hit the wrong object, or missed; other patches may do better.
@@ -33,8 +35,8 @@ pub(super) fn prove(
         ))
         .into());
     };
-    for (position, (before, after)) in pairs.into_iter().enumerate() {
-        let (copy, object) = (build.first_copy + position, &before.object);
+    for (copy, subject, (before, after)) in izip!(build.copies.clone(), subjects, pairs) {
+        let object = &before.object;
         if before.raw_text == after.raw_text && !plan.changes(copy) {
             continue;
         }
@@ -51,9 +53,7 @@ pub(super) fn prove(
             .depends_on
             .iter()
             .map(|entry| (entry.target.clone(), entry.ready_expr.as_deref()));
-        if !expected.clone().eq(found.clone())
-            || new_list.is_some() != subjects[position].wanted.is_some()
-        {
+        if !expected.clone().eq(found.clone()) || new_list.is_some() != subject.wanted.is_some() {
             let show = |list: Vec<(Id, _)>| list.iter().map(|(id, _)| id.path()).join(", ");
             let message = format!(
                 "a lock would give {} the list [{}], not [{}]",
@@ -70,14 +70,7 @@ pub(super) fn prove(
                 path.trim_start_matches('.'),
                 object.id
             );
-            return Err(Disproof::Other(
-                cannot_lock(
-                    message,
-                    "put that value in quotes: a patch sends the object through JSON",
-                )
-                .on(object),
-            )
-            .into());
+            return Err(Disproof::Other(cannot_lock(message, QUOTE_IT).on(object)).into());
         }
     }
     Ok(())
@@ -89,11 +82,7 @@ pub(super) fn unseen_harm(manifest: &Manifest) -> Option<Finding> {
     let mut labels = manifest.origin.iter().flat_map(|origin| &origin.plain_labels);
     if let Some((text, site)) = labels.find(|(text, _)| changes_in_json(text)) {
         let message = format!("a lock would change the label value `{text}` of {}", object.id);
-        return Some(
-            cannot_lock(message, "put that value in quotes: a patch sends the object through JSON")
-                .on(object)
-                .at(site),
-        );
+        return Some(cannot_lock(message, QUOTE_IT).on(object).at(site));
     }
     let sops = manifest.raw_text.contains("\nsops:").then(|| manifest.value().remove("sops"))??;
     let encrypted =

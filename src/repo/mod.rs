@@ -17,6 +17,7 @@ mod unread;
 mod write;
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use build::Job;
@@ -60,8 +61,8 @@ pub(crate) struct Build {
     /// The Kustomizations that led to it, its own last.
     pub(crate) via: Vec<Id>,
     pub(crate) cluster: usize,
-    /// Where its manifests begin among the objects of that cluster.
-    pub(crate) first_copy: usize,
+    /// Where its manifests stand among the objects of that cluster.
+    pub(crate) copies: Range<usize>,
     pub(crate) output: Output,
     pub(crate) footprint: Footprint,
 }
@@ -165,9 +166,7 @@ impl Repository {
                 for neighbour in neighbours.collect_vec() {
                     Arc::make_mut(&mut peers).insert(neighbour.object.id.clone());
                 }
-                for object in &mut clusters[build.cluster].objects[build.first_copy..]
-                    [..build.output.manifests.len()]
-                {
+                for object in &mut clusters[build.cluster].objects[build.copies.clone()] {
                     object.peers = Some(Arc::clone(&peers));
                 }
             }

@@ -206,7 +206,7 @@ impl<'a> Reader<'a> {
             .flat_map(|stream| stream.documents())
             .for_each(|generator| self.sources.add_generator(generator));
 
-        let first_copy = target.objects.len();
+        let copies = target.objects.len()..target.objects.len() + output.manifests.len();
         for (position, manifest) in output.manifests.iter_mut().enumerate() {
             self.findings.extend(
                 manifest.findings.drain(..).map(|finding| finding.in_cluster(name.as_deref())),
@@ -227,7 +227,7 @@ impl<'a> Reader<'a> {
             entry: self.spec.path.clone(),
             via,
             cluster,
-            first_copy,
+            copies,
             output,
             footprint,
         });
