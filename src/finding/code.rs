@@ -64,6 +64,8 @@ pub(crate) enum Code {
     ShortTimeout,
     /// Part of the repository was not read.
     NotRead,
+    /// Nothing can give a variable its value.
+    UnsetVariable,
     /// A lock would also reach a cluster that was not read.
     UnreadCluster,
     /// An order is lost because clusters share a folder.

@@ -24,7 +24,7 @@ fn a_ready_expression_survives_even_across_waves() {
 fn an_object_with_a_missing_target_is_left_as_it_is() {
     let stream =
         release("a", None, "") + &release("b", None, "dependsOn: [{name: gone}, {name: a}]");
-    configured("adopt -", "", &stream).fails(0, "HelmRelease b: its dependency gone was not found");
+    configured("adopt -", "", &stream).succeeds("HelmRelease b: its dependency gone was not found");
     assert_eq!(adopted(&stream, "").ok(), stream);
 }
 
@@ -37,7 +37,7 @@ fn a_child_is_not_made_to_wait_for_its_waiting_parent() {
         applied_by("parent", &plain("child", "dependsOn: [{name: base}]")),
         plain("top", "dependsOn: [{name: parent}, {name: base}]"),
     ];
-    configured("adopt -", "", &stream.concat()).fails(0, "flux-system/parent: that would deadlock");
+    configured("adopt -", "", &stream.concat()).succeeds("flux-system/parent: that would deadlock");
     assert_eq!(adopted(&stream.concat(), "check - --format json").findings(), [""; 0]);
 }
 

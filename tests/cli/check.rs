@@ -64,7 +64,7 @@ fn a_suspended_dependency_says_what_it_can_block() {
         + &release("b", Some(2), "")
         + &release("c", Some(3), "");
     configured("check -", "", &stream)
-        .fails(0, "warning[suspended]: HelmRelease a is suspended, and can block 2 objects");
+        .succeeds("warning[suspended]: HelmRelease a is suspended, and can block 2 objects");
 }
 
 #[test]
@@ -91,14 +91,14 @@ fn five_waves_are_four_polls() {
         .map(|wave| applied_by("apps", &release(&format!("ns/r{wave}"), Some(wave), "")))
         .collect();
     configured("plan -", "", &waves)
-        .fails(0, "Polling can add 2m to a rollout: 4 polls of up to 30s.");
+        .succeeds("Polling can add 2m to a rollout: 4 polls of up to 30s.");
     assert_eq!(
         findings(&[plain("apps", "wait: true, timeout: 90s"), waves.clone()]),
         ["warning short-timeout"]
     );
     assert_eq!(findings(&[plain("apps", "wait: true, timeout: 5m"), waves.clone()]), [""; 0]);
     let controller = "---\nkind: Deployment\nmetadata: {name: helm-controller}\nspec: {args: [--requeue-dependency=5s]}\n";
-    configured("plan -", "", &(waves + controller)).fails(0, "4 polls of up to 5s");
+    configured("plan -", "", &(waves + controller)).succeeds("4 polls of up to 5s");
 }
 
 #[test]

@@ -32,7 +32,7 @@ fn a_wave_is_one_box_and_one_arrow() {
       n0_2["default: wave 2 (2 HelmReleases)<br>api, ui"]
       n0_1 --> n0_2
     "#);
-    configured("plan - --format dot --reverse", "", &shop()).fails(0, "-> n0_1");
+    configured("plan - --format dot --reverse", "", &shop()).succeeds("-> n0_1");
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn a_plan_saved_in_the_first_format_still_opens() {
 fn plan_and_why_answer_despite_errors() {
     let cycle = release("a", None, "dependsOn: [{name: a}]");
     for command in ["plan -", "why a -", "adopt -"] {
-        configured(command, "", &cycle).fails(0, "1 error, 0 warnings");
+        configured(command, "", &cycle).succeeds("1 error, 0 warnings");
     }
     configured("why web/ap -", "", &shop()).fails(2, "did you mean `web/api`?");
 }

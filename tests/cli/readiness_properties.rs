@@ -24,6 +24,8 @@ fn object(own: usize) -> impl Strategy<Value = Object> {
         depends_on: dependency.into_iter().collect(),
         wait: wait && is_kustomization,
         health_checks: check.into_iter().filter(|_| is_kustomization).collect(),
+        is_release: !is_kustomization,
+        ..Object::default()
     })
 }
 

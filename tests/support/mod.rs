@@ -48,7 +48,18 @@ impl Run {
     }
 
     #[track_caller]
+    pub(crate) fn succeeds(self, saying: &str) -> Self {
+        self.ends(0, saying)
+    }
+
+    #[track_caller]
     pub(crate) fn fails(self, code: i32, saying: &str) -> Self {
+        assert_ne!(code, 0, "a run that exits 0 `succeeds`");
+        self.ends(code, saying)
+    }
+
+    #[track_caller]
+    pub(crate) fn ends(self, code: i32, saying: &str) -> Self {
         let said = format!("{}{}", self.stdout, self.stderr);
         assert!(
             self.code == code && said.contains(saying),
@@ -142,6 +153,8 @@ impl Folder {
             std::env::var("PATH").unwrap()
         );
         command.args(words).current_dir(self.path("")).env("PATH", path).env("NO_COLOR", "1");
+        // No test touches the user's own cache.
+        command.env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
         command
     }
 

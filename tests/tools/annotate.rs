@@ -35,7 +35,7 @@ fn a_file_keeps_its_form() {
     let files = folder.files();
     folder
         .run("syncwaves adopt cluster --annotate --dry-run")
-        .fails(0, "+        sync-wave: \"0\"\r\n");
+        .succeeds("+        sync-wave: \"0\"\r\n");
     assert_eq!(folder.files(), files);
     annotate(&folder);
     let added = "    annotations:\r\n        sync-wave: \"0\"\r\n        sync-wave-group: a\r\n";

@@ -28,8 +28,8 @@ fn a_parent_that_does_not_wait_is_no_bridge() {
     folder.replace("cluster/sync.yaml", "  wait: true\n", "");
     folder
         .run("syncwaves check")
-        .fails(0, "flux-system/operators does not wait for the releases")
-        .fails(0, "set `wait: true`");
+        .succeeds("flux-system/operators does not wait for the releases")
+        .succeeds("set `wait: true`");
     assert_eq!(locked_edges(&folder, ""), "app<operator apps<config");
 }
 
@@ -79,7 +79,7 @@ proptest! {
             parents: parent.into_iter().collect(),
             depends_on: lists[&name(own).replace(' ', "/")].iter().map(|target| target["flux-system/o".len()..].parse().unwrap()).collect(),
             wait: wait && own < KUSTOMIZATIONS,
-            health_checks: Vec::new(),
+            ..Object::default()
         };
         let cluster: Vec<_> = objects.iter().enumerate().map(simulated).collect();
         prop_assert_eq!(simulate(&cluster, None).iter().all(|stage| *stage == Stage::Ready), check.code == 0);

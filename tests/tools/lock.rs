@@ -108,7 +108,7 @@ fn check_fails_and_says_why_after_each_kind_of_change() {
     assert_refused(&folder, "syncwaves lock cluster --check", 1, "apps/syncwaves.lock is missing");
     folder
         .run("syncwaves lock cluster --create")
-        .fails(0, "HelmRelease ns/a blocks 1 object, up from 0");
+        .succeeds("HelmRelease ns/a blocks 1 object, up from 0");
     let stale = |why: &str| {
         assert_refused(&folder, "syncwaves lock cluster --check", 1, why);
         assert_eq!(
@@ -177,8 +177,8 @@ fn only_what_the_waves_cause_stops_a_lock() {
         one_build("", &[release("ns/a", Some(1), ""), release("ns/b", Some(2), ""), broken]);
     folder
         .run("syncwaves lock cluster")
-        .fails(0, "error[cycle]")
-        .fails(0, "error[missing-dependency]");
+        .succeeds("error[cycle]")
+        .succeeds("error[missing-dependency]");
 
     let sync = [kustomization("parent", Some(1), "apps", "wait: true")];
     let folder = repository(

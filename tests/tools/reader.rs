@@ -76,8 +76,8 @@ fn a_source_is_followed_once_it_is_mapped() {
     let folder = repository(&sync, &[("bundle/web/all.yaml", &pair())]);
     folder
         .run("syncwaves check cluster")
-        .fails(0, "--source app-bundle[=DIR]")
-        .fails(0, "no build reaches 1 file with a wave");
+        .succeeds("--source app-bundle[=DIR]")
+        .succeeds("no build reaches 1 file with a wave");
     folder.run("syncwaves check cluster --source app-*").fails(1, "--source NAME=DIR");
     assert_eq!(
         releases(&folder, "--source app-*=bundle"),
@@ -242,7 +242,7 @@ fn a_terminal_sees_progress() {
     let folder = one_build("", &[pair()]);
     folder
         .shell("TERM=xterm script --quiet --return --command 'syncwaves check cluster' /dev/null")
-        .fails(0, "building");
+        .succeeds("building");
 }
 
 #[test]

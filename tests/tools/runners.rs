@@ -269,5 +269,5 @@ fn it_is_a_flux_plugin_and_shows_help_on_a_terminal() {
     assert_eq!(output, folder.run("syncwaves plan releases.yaml").ok());
     folder
         .run("script --quiet --return --command syncwaves /dev/null")
-        .fails(0, "Usage: syncwaves");
+        .succeeds("Usage: syncwaves");
 }

@@ -78,7 +78,7 @@ fn no_reference_reaches_the_network() {
             folder.write("repo/apps/kustomization.yaml", &text);
             folder
                 .run("syncwaves check cluster --root repo")
-                .fails(0, "left out 1 remote reference");
+                .succeeds("left out 1 remote reference");
         }
     }
     assert!(listener.accept().is_err());
@@ -99,7 +99,7 @@ fn remote_files_come_in_when_asked_for() {
                 .unwrap();
         }
     });
-    folder.run("syncwaves plan cluster --root repo --remote").fails(0, "ns/downloaded");
+    folder.run("syncwaves plan cluster --root repo --remote").succeeds("ns/downloaded");
 }
 
 #[test]
@@ -149,7 +149,7 @@ fn no_symlink_or_config_leads_a_command_outside() {
                 .collect::<Vec<_>>()
         };
         let before = outside();
-        let run = folder.shell("cd repo; syncwaves lock cluster").fails(code, saying);
+        let run = folder.shell("cd repo; syncwaves lock cluster").ends(code, saying);
         folder.shell("cd repo; syncwaves unlock").ok();
         assert!(!run.stderr.contains("outside-marker") && outside() == before, "{trick}");
     }
