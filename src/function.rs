@@ -7,8 +7,8 @@ use crate::check;
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::finding::{Code, Finding, Site};
-use crate::flux::{self, Cluster};
-use crate::plan::{Edge, Plan, plan};
+use crate::flux::{self, Cluster, ManifestId};
+use crate::plan::{Edge, Plan, Spelling, plan};
 use crate::report::results;
 
 pub(crate) struct Outcome<'a> {
@@ -78,9 +78,11 @@ fn edit_all<'a>(
     wave_keys: &[String],
 ) -> (Editor<'a>, Vec<Finding>) {
     let nothing = || (Editor::new(stream), Vec::new());
-    let edit_next = |(mut editor, mut findings): (_, Vec<_>), (copy, &item): (usize, &Node<'a>)| {
-        if let Err(error) = edit(&mut editor, plan, copy, item, wave_keys) {
-            let object = &plan.cluster.objects[copy];
+    let edit_next = |(mut editor, mut findings): (_, Vec<_>),
+                     (index, &item): (usize, &Node<'a>)| {
+        let manifest = ManifestId(index);
+        if let Err(error) = edit(&mut editor, plan, manifest, item, wave_keys) {
+            let object = &plan.cluster[manifest];
             let site = Site::new(stream.source(), error.span.clone())
                 .copied_from(item.origin().map(Into::into));
             findings.push(
@@ -104,17 +106,18 @@ fn edit_all<'a>(
 fn edit<'a>(
     editor: &mut Editor<'a>,
     plan: &Plan<'_>,
-    copy: usize,
+    manifest: ManifestId,
     item: Node<'a>,
     wave_keys: &[String],
 ) -> Result<(), EditError> {
     flux::quote_waves(editor, item, wave_keys)?;
-    if !plan.changes(copy) {
+    if !plan.changes(manifest) {
         return Ok(());
     }
-    let entry = |edge: &Edge| match edge.written() {
-        Some(position) => ListItem::Kept(position),
-        None => ListItem::New(flux::entry_for(&plan.cluster.objects[copy].id, plan.id(edge.to()))),
+    let object = &plan.cluster[manifest];
+    let entry = |edge: &Edge| match edge.spell(object, &object.id, plan.id(edge.to)) {
+        Spelling::Kept(entry) => ListItem::Kept(entry.position()),
+        Spelling::New(value) => ListItem::New(value),
     };
-    editor.set_list(item, &["spec", "dependsOn"], plan.lists[copy].iter().map(entry).collect())
+    editor.set_list(item, &["spec", "dependsOn"], plan.list(manifest).iter().map(entry).collect())
 }

@@ -14,6 +14,7 @@ mod finding;
 mod flux;
 mod function;
 mod graph;
+mod id;
 mod interrupt;
 mod lock;
 mod plan;

@@ -11,7 +11,7 @@ use crate::check;
 use crate::config::{Config, Existing, Selector, Wave};
 use crate::finding::Code;
 use crate::flux::{Cluster, Id};
-use crate::plan::{Place, Plan, plan};
+use crate::plan::{NodeId, Place, Plan, plan};
 
 pub(crate) type Places = BTreeMap<Id, Place>;
 
@@ -100,8 +100,8 @@ fn unsafe_to_await(
     let new_edges = || {
         after
             .all_edges()
-            .filter(|(_, _, edge)| edge.written().is_none())
-            .map(|(node, _, edge)| (node, edge.to()))
+            .filter(|(_, _, edge)| edge.written.is_none())
+            .map(|(node, _, edge)| (node, edge.to))
     };
     let suspended =
         new_edges().filter_map(|(_, to)| after.object(to)).filter(|object| object.suspended);
@@ -110,7 +110,7 @@ fn unsafe_to_await(
     let [old, new] = [before, after].map(|plan| plan.model.chains(|_| 1));
     if found.is_empty() && after.depth() > before.depth() {
         // Parents that wait make chains longer than `dependsOn` alone shows.
-        let is_new_delay = |&(from, to): &(usize, usize)| {
+        let is_new_delay = |&(from, to): &(NodeId, NodeId)| {
             new[to].ready + 1 == new[from].start
                 && old.get(to).is_some_and(|target| target.ready >= old[from].start)
         };

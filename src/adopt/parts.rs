@@ -17,13 +17,13 @@ pub(super) fn derive(plans: &[Plan<'_>]) -> (Places, BTreeMap<Id, String>) {
     let (mut edges, mut left) = (BTreeSet::new(), BTreeMap::new());
     for plan in plans {
         for (node, object, edge) in plan.all_edges() {
-            let target = plan.id(edge.to());
-            if plan.object(edge.to()).is_none() {
+            let target = plan.id(edge.to);
+            if plan.object(edge.to).is_none() {
                 left.insert(
                     object.id.clone(),
                     format!("its dependency {} was not found", target.path()),
                 );
-            } else if node == edge.to() {
+            } else if node == edge.to {
                 left.insert(object.id.clone(), "it depends on itself".to_owned());
             } else {
                 edges.insert((&object.id, target));
@@ -38,7 +38,7 @@ pub(super) fn derive(plans: &[Plan<'_>]) -> (Places, BTreeMap<Id, String>) {
 
     let placed = plans
         .iter()
-        .flat_map(|plan| &plan.nodes)
+        .flat_map(|plan| plan.nodes.iter())
         .filter(|(_, node)| node.root || node.place.is_some());
     let placed: HashSet<_> = placed.map(|(id, _)| id).collect();
     let mut members = Vec::new();
@@ -63,8 +63,8 @@ pub(super) fn derive(plans: &[Plan<'_>]) -> (Places, BTreeMap<Id, String>) {
 
     let groups = plans
         .iter()
-        .flat_map(|plan| plan.nodes.values())
-        .filter_map(|node| Some(node.place.as_ref()?.group.to_string()));
+        .flat_map(|plan| plan.nodes.iter())
+        .filter_map(|(_, node)| Some(node.place.as_ref()?.group.to_string()));
     let mut taken: HashSet<_> = groups.chain([DEFAULT_GROUP.to_owned()]).collect();
     let mut places = Places::new();
     for part in connected(&graph, &members) {

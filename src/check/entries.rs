@@ -6,23 +6,23 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use crate::finding::{Code, Finding};
-use crate::plan::{Node, Place, Plan, Rule};
+use crate::flux::Condition;
+use crate::plan::{Node, NodeId, Place, Plan, Reason};
 use crate::words::{count, some_of};
 
 const WIDE: usize = 100;
 
 pub(super) fn dropped(plan: &Plan<'_>) -> Vec<Finding> {
     // A `readyExpr` replaces the test for Ready, so an order does not carry through its entry.
-    let order =
-        LazyCell::new(|| plan.dependency_model(|object, edge| edge.ready_expr(object).is_none()));
+    let order = LazyCell::new(|| plan.dependency_model(|edge| edge.condition == Condition::Ready));
     let mut findings = Vec::new();
     for (node, _) in plan.objects() {
-        for &copy in &plan.nodes[node].copies {
-            let object = &plan.cluster.objects[copy];
-            for (entry, target) in plan.dropped(copy) {
+        for &manifest in &plan.nodes[node].manifests {
+            let object = &plan.cluster[manifest];
+            for (entry, target) in plan.dropped(manifest) {
                 // What an absent member depends on is written elsewhere, by the same waves.
                 let through_absent = || {
-                    plan.lists[copy].iter().any(|edge| plan.object(edge.to()).is_none())
+                    plan.list(manifest).iter().any(|edge| plan.object(edge.to).is_none())
                         && plan.earlier(node, object.id.kind).contains(&target)
                 };
                 let (lost, remedy) = match &entry.ready_expr {
@@ -45,16 +45,16 @@ pub(super) fn dropped(plan: &Plan<'_>) -> Vec<Finding> {
 }
 
 pub(super) fn duplicates(plan: &Plan<'_>) -> Vec<Finding> {
-    let repeated = plan.nodes.iter().filter(|(_, node)| node.copies.len() > 1);
+    let repeated = plan.nodes.iter().filter(|(_, node)| node.manifests.len() > 1);
     let finding = |(id, node): (_, &Node)| {
-        let copies = node.copies.iter().map(|&copy| &plan.cluster.objects[copy]).collect_vec();
-        let places = copies.iter().take(10).filter_map(|copy| {
-            let parent = copy
+        let copies = node.manifests.iter().map(|&manifest| &plan.cluster[manifest]).collect_vec();
+        let places = copies.iter().take(10).filter_map(|manifest| {
+            let parent = manifest
                 .parent
                 .as_ref()
                 .map(|parent| format!(", applied by {parent}"))
                 .unwrap_or_default();
-            Some(format!("\n{}{parent}", copy.site.describe()?))
+            Some(format!("\n{}{parent}", manifest.site.describe()?))
         });
         let message = format!("{id} is defined {} times{}", copies.len(), places.format(""));
         let help = "keep one: copies that differ overwrite each other in the cluster";
@@ -65,10 +65,12 @@ pub(super) fn duplicates(plan: &Plan<'_>) -> Vec<Finding> {
 
 pub(super) fn unknown_namespaces(plan: &Plan<'_>) -> Vec<Finding> {
     let mut others = BTreeMap::new();
-    for (node, _, edge) in plan.all_edges().filter(|(_, _, edge)| edge.rule != Rule::HandWritten) {
-        match (plan.id(node).namespace(), plan.id(edge.to()).namespace()) {
-            (None, Some(_)) => others.entry(node).or_insert(edge.to()),
-            (Some(_), None) => others.entry(edge.to()).or_insert(node),
+    for (node, _, edge) in
+        plan.all_edges().filter(|(_, _, edge)| edge.reason != Reason::HandWritten)
+    {
+        match (plan.id(node).namespace(), plan.id(edge.to).namespace()) {
+            (None, Some(_)) => others.entry(node).or_insert(edge.to),
+            (Some(_), None) => others.entry(edge.to).or_insert(node),
             _ => continue,
         };
     }
@@ -86,11 +88,11 @@ pub(super) fn unknown_namespaces(plan: &Plan<'_>) -> Vec<Finding> {
 }
 
 pub(super) fn wide_waves(plan: &Plan<'_>) -> Vec<Finding> {
-    let length = |node: usize| plan.lists[plan.nodes[node].copies[0]].len();
+    let length = |node: NodeId| plan.list(plan.nodes[node].manifests[0]).len();
     let wide = plan.objects().filter(|(node, _)| length(*node) > WIDE);
     let placed =
         wide.filter_map(|(node, object)| Some((node, object, plan.nodes[node].place.as_ref()?)));
-    let finding = |(node, object, place): (usize, _, &Place)| {
+    let finding = |(node, object, place): (NodeId, _, &Place)| {
         let message = format!(
             "each member of wave {} in group `{}` gets {} entries",
             place.wave,
@@ -111,7 +113,7 @@ pub(super) fn lost_to_shared_folders(plan: &Plan<'_>) -> Vec<Finding> {
         plan.out_of_sight(node).into_iter().map(move |member| (member, node))
     });
     let lost = pairs.filter(|(member, node)| !plan.model.orders(*node, *member)).into_group_map();
-    let finding = |(member, nodes): (usize, Vec<usize>)| {
+    let finding = |(member, nodes): (NodeId, Vec<NodeId>)| {
         let message = format!(
             "{} cannot wait for {}, which another cluster that shares the folder lacks\n{}",
             count(nodes.len(), "object"),

@@ -6,13 +6,13 @@ use itertools::Itertools;
 
 use crate::finding::{Code, Finding};
 use crate::flux::Extent;
-use crate::plan::{Obstacle, Plan};
+use crate::plan::{NodeId, Obstacle, Plan};
 
 pub(super) fn unordered(plan: &Plan<'_>) -> Vec<Finding> {
     if plan.bridged { unbridged_pairs(plan) } else { one_for_each_group(plan) }
 }
 
-fn not_waited_for(plan: &Plan<'_>, later: usize) -> impl Iterator<Item = usize> {
+fn not_waited_for(plan: &Plan<'_>, later: NodeId) -> impl Iterator<Item = NodeId> {
     plan.earlier(later, plan.id(later).kind.other())
         .filter(move |earlier| !plan.model.orders(later, *earlier))
 }
@@ -53,7 +53,7 @@ fn unbridged_pairs(plan: &Plan<'_>) -> Vec<Finding> {
             by_obstacle.entry(obstacle).or_default().push((later, earlier));
         }
     }
-    let finding = |(obstacle, pairs): (Obstacle, Vec<(usize, usize)>)| {
+    let finding = |(obstacle, pairs): (Obstacle, Vec<(NodeId, NodeId)>)| {
         let (culprit, cause, help) = explain(plan, obstacle);
         let lines = pairs.iter().map(|(later, earlier)| {
             format!("{} does not wait for {}", plan.id(*later), plan.id(*earlier))
@@ -68,8 +68,9 @@ fn unbridged_pairs(plan: &Plan<'_>) -> Vec<Finding> {
     by_obstacle.into_iter().filter_map(finding).collect()
 }
 
-fn explain(plan: &Plan<'_>, obstacle: Obstacle) -> (usize, String, &'static str) {
-    let about = |node: usize, cause: &str, help| (node, format!("{} {cause}", plan.id(node)), help);
+fn explain(plan: &Plan<'_>, obstacle: Obstacle) -> (NodeId, String, &'static str) {
+    let about =
+        |node: NodeId, cause: &str, help| (node, format!("{} {cause}", plan.id(node)), help);
     match obstacle {
         Obstacle::NoStandIn(node) => about(
             node,

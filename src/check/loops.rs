@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::finding::{Code, Finding};
 use crate::graph::{Link, Step};
-use crate::plan::{Plan, Rule};
+use crate::plan::{Plan, Reason};
 
 /// A longer loop is cut short in the message.
 const MAX_STEPS_SHOWN: usize = 30;
@@ -16,7 +16,7 @@ pub(super) fn cycles(plan: &Plan<'_>) -> Vec<Finding> {
         return Vec::new();
     }
     // A cycle can hide in the tangle of a deadlock, so cycles get a search of their own.
-    plan.dependency_model(|_, _| true)
+    plan.dependency_model(|_| true)
         .loops()
         .iter()
         .map(|steps| finding(plan, Code::Cycle, steps))
@@ -35,19 +35,18 @@ pub(super) fn deadlocks(plan: &Plan<'_>) -> Vec<Finding> {
 }
 
 fn finding(plan: &Plan<'_>, code: Code, steps: &[Step]) -> Finding {
-    let entry = |step: &Step| plan.edges(step.from).find(|(_, edge)| edge.to() == step.to);
+    let entry = |step: &Step| plan.edges(step.from).find(|(_, edge)| edge.to == step.to);
     let describe = |step: &Step| {
         let (from, to) = (plan.id(step.from), plan.id(step.to));
         match (step.link, entry(step)) {
             (Link::AppliedBy, _) => format!("{from} is applied by {to}"),
             (Link::DependsOn { .. }, Some((object, edge))) => {
-                let written = edge.written().filter(|_| edge.rule == Rule::HandWritten);
-                let origin =
-                    match written.map(|position| object.depends_on[position].site.describe()) {
-                        Some(Some(place)) => format!("hand-written, {place}"),
-                        Some(None) => "hand-written".to_owned(),
-                        None => "generated".to_owned(),
-                    };
+                let written = edge.written.filter(|_| edge.reason == Reason::HandWritten);
+                let origin = match written.map(|entry| object[entry].site.describe()) {
+                    Some(Some(place)) => format!("hand-written, {place}"),
+                    Some(None) => "hand-written".to_owned(),
+                    None => "generated".to_owned(),
+                };
                 format!("{from} depends on {to} ({origin})")
             }
             _ => format!("{from} waits until {to} is ready"),
@@ -86,10 +85,9 @@ fn finding(plan: &Plan<'_>, code: Code, steps: &[Step]) -> Finding {
         .awaiting(awaited.into_iter().sorted());
     let dependencies =
         steps.iter().filter(|step| matches!(step.link, Link::DependsOn { .. })).filter_map(entry);
-    if let Some((object, edge)) = dependencies.min_by_key(|(_, edge)| edge.written().is_none()) {
-        finding = finding
-            .on(object)
-            .at(edge.written().map_or(&object.site, |position| &object.depends_on[position].site));
+    if let Some((object, edge)) = dependencies.min_by_key(|(_, edge)| edge.written.is_none()) {
+        finding =
+            finding.on(object).at(edge.written.map_or(&object.site, |entry| &object[entry].site));
     } else if let Some(object) = plan.object(steps[0].from) {
         finding = finding.on(object);
     }

@@ -6,18 +6,19 @@ use itertools::Itertools;
 
 use crate::finding::{Code, Finding};
 use crate::flux::{Kind, Object, Readiness};
-use crate::plan::{Plan, Rule};
+use crate::graph::PerNode;
+use crate::plan::{NodeId, Plan, Reason};
 use crate::words::{count, duration, some_of};
 
 pub(super) fn never_applied(plan: &Plan<'_>) -> Vec<Finding> {
     if !plan.objects().any(|(_, object)| object.suspended) {
         return Vec::new();
     }
-    let generated = plan.all_edges().filter(|(_, _, edge)| edge.written().is_none());
+    let generated = plan.all_edges().filter(|(_, _, edge)| edge.written.is_none());
     let held = generated
-        .filter_map(|(node, _, edge)| Some((plan.suspended_above(edge.to(), node)?, edge.to())))
+        .filter_map(|(node, _, edge)| Some((plan.suspended_above(edge.to, node)?, edge.to)))
         .into_group_map();
-    let finding = |(parent, targets): (usize, Vec<usize>)| {
+    let finding = |(parent, targets): (NodeId, Vec<NodeId>)| {
         let targets = targets
             .into_iter()
             .sorted()
@@ -41,11 +42,11 @@ pub(super) fn never_applied(plan: &Plan<'_>) -> Vec<Finding> {
 
 pub(super) fn cross_source(plan: &Plan<'_>) -> Vec<Finding> {
     let generated = plan.all_edges().filter(|(_, object, edge)| {
-        object.id.kind == Kind::Kustomization && edge.rule != Rule::HandWritten
+        object.id.kind == Kind::Kustomization && edge.reason != Reason::HandWritten
     });
     let mut first_of_pair = BTreeMap::new();
     for (_, object, edge) in generated {
-        let Some(target) = plan.object(edge.to()) else { continue };
+        let Some(target) = plan.object(edge.to) else { continue };
         if let (Some(own), Some(other)) = (&object.source, &target.source)
             && own != other
         {
@@ -71,7 +72,7 @@ pub(super) fn cross_source(plan: &Plan<'_>) -> Vec<Finding> {
             message,
             "use one source for them, or ignore `cross-source` if the install order is enough",
         )
-        .on(object),
+        .on(*object),
     ]
 }
 
@@ -79,25 +80,29 @@ pub(super) fn cross_source(plan: &Plan<'_>) -> Vec<Finding> {
 pub(super) fn weak_dependencies(plan: &Plan<'_>) -> Vec<Finding> {
     let releases = plan.objects().filter(|(_, object)| object.id.kind == Kind::HelmRelease);
     let releases_of = releases
-        .flat_map(|(node, _)| plan.appliers(node).into_iter().map(move |parent| (parent, node)))
+        .flat_map(|(node, _)| {
+            plan.nodes.appliers(node).into_iter().map(move |parent| (parent, node))
+        })
         .into_group_map();
-    let is_early = |node: usize| {
+    let is_early = |node: NodeId| {
         plan.object(node).is_some_and(|object| object.readiness == Readiness::Applied)
             && (plan.id(node).kind == Kind::HelmRelease || releases_of.contains_key(&node))
     };
-    let is_weak = (0..plan.nodes.len())
+    let is_weak: PerNode<_> = plan
+        .nodes
+        .all()
         .map(|node| is_early(node) || plan.object(node).is_some_and(|object| object.suspended))
-        .collect_vec();
-    let edges = plan.all_edges().filter(|(_, _, edge)| is_weak[edge.to()]);
-    let dependents = edges.map(|(node, _, edge)| (edge.to(), (node, edge.rule))).into_group_map();
+        .collect();
+    let edges = plan.all_edges().filter(|(_, _, edge)| is_weak[edge.to]);
+    let dependents = edges.map(|(node, _, edge)| (edge.to, (node, edge.reason))).into_group_map();
 
     let mut findings = Vec::new();
     for (node, dependents) in dependents.into_iter().sorted_by_key(|(node, _)| *node) {
         let Some(object) = plan.object(node) else { continue };
-        let preexisting = dependents.iter().all(|(_, rule)| *rule == Rule::HandWritten);
+        let preexisting = dependents.iter().all(|(_, reason)| *reason == Reason::HandWritten);
         let dependents =
             dependents.into_iter().map(|(dependent, _)| dependent).dedup().collect_vec();
-        let names = |nodes: &[usize]| some_of(nodes.iter().map(|node| plan.id(*node).path()));
+        let names = |nodes: &[NodeId]| some_of(nodes.iter().map(|node| plan.id(*node).path()));
         if object.suspended {
             let blocked = count(plan.model.blocks(node), "object");
             let message = format!(
@@ -140,9 +145,10 @@ pub(super) fn weak_dependencies(plan: &Plan<'_>) -> Vec<Finding> {
 }
 
 pub(super) fn short_timeouts(plan: &Plan<'_>) -> Vec<Finding> {
-    let delays = plan.model.chains(|node| plan.cluster.polling.seconds(plan.id(node).kind));
-    let has_new_edges = plan.all_edges().any(|(_, _, edge)| edge.written().is_none());
-    let finding = |(node, object): (usize, &Object)| {
+    let delays =
+        plan.model.chains(|node| plan.cluster.controllers.poll_seconds(plan.id(node).kind));
+    let has_new_edges = plan.all_edges().any(|(_, _, edge)| edge.written.is_none());
+    let finding = |(node, object): (NodeId, &Object)| {
         let (Readiness::Children { timeout } | Readiness::Checks { timeout, .. }) =
             object.readiness
         else {

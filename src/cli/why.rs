@@ -26,9 +26,8 @@ impl Why {
         let survey = self.input.survey()?;
         let plans = survey.plan_and_count()?;
         let plans = plans.iter().filter(|plan| survey.is_shown(plan.cluster.name.as_deref()));
-        let nodes = plans
-            .flat_map(|plan| (0..plan.nodes.len()).map(move |node| (plan, node)))
-            .collect_vec();
+        let nodes =
+            plans.flat_map(|plan| plan.nodes.all().map(move |node| (plan, node))).collect_vec();
         // A release and its Kustomization often share a name; with no kind given, both are of interest.
         let wanted = |id: &Id| {
             self.object.matches(id)

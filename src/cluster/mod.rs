@@ -7,7 +7,7 @@ use krm_fn::Node;
 pub(crate) use kubectl::get;
 
 use crate::flux::Id;
-use crate::graph::{Link, Model};
+use crate::graph::{Link, Model, NodeId, PerNode};
 use crate::plan::Plan;
 
 /// The reasons that a dependency or a child which is not ready can account for.
@@ -69,23 +69,23 @@ impl State {
 ///
 /// It follows the `dependsOn` that the cluster has; the plan only numbers the objects.
 pub(crate) fn causes(plan: &Plan<'_>, states: &[State]) -> Vec<Cause> {
-    let state = |node: usize| plan.nodes[node].copies.first().map(|copy| &states[*copy]);
-    let is_pending = |node: &usize| state(*node) != Some(&State::Ready);
+    let state = |node: NodeId| plan.nodes[node].manifests.first().map(|copy| &states[copy.0]);
+    let is_pending = |node: &NodeId| state(*node) != Some(&State::Ready);
     let mut waiting = Model::new(plan.nodes.len());
-    let mut is_explained = vec![false; plan.nodes.len()];
+    let mut is_explained = PerNode::filled(plan.nodes.len(), false);
     for (node, object) in plan.objects() {
         let Some(State::NotReady { reason, .. }) = state(node) else { continue };
         for target in object
             .depends_on
             .iter()
-            .filter_map(|entry| plan.nodes.get_index_of(&entry.target))
+            .filter_map(|entry| plan.nodes.find(&entry.target))
             .filter(is_pending)
         {
             waiting.link(node, Link::DependsOn { hand_written: true }, target);
             is_explained[node] |= WAITING.contains(&reason.as_str());
         }
     }
-    for (parent, child) in plan.awaited().into_iter().filter(|(_, child)| is_pending(child)) {
+    for (parent, child) in plan.awaited().iter().copied().filter(|(_, child)| is_pending(child)) {
         if let Some(State::NotReady { reason, .. }) = state(parent)
             && CHECKING_HEALTH.contains(&reason.as_str())
         {
@@ -94,13 +94,13 @@ pub(crate) fn causes(plan: &Plan<'_>, states: &[State]) -> Vec<Cause> {
         }
     }
 
-    let cause = |node: usize, explanation| Cause {
+    let cause = |node: NodeId, explanation| Cause {
         id: plan.id(node).clone(),
         explanation,
         holds_up: waiting.blocks(node),
     };
-    let own_fault = (0..plan.nodes.len()).filter(|node| !is_explained[*node]).filter_map(|node| {
-        match state(node) {
+    let own_fault =
+        plan.nodes.all().filter(|node| !is_explained[*node]).filter_map(|node| match state(node) {
             Some(State::Ready) => None,
             Some(State::NotReady { reason, message }) => {
                 let suspended =
@@ -110,8 +110,7 @@ pub(crate) fn causes(plan: &Plan<'_>, states: &[State]) -> Vec<Cause> {
             None => {
                 Some(cause(node, "it does not exist".to_owned())).filter(|cause| cause.holds_up > 0)
             }
-        }
-    });
+        });
     let circles = waiting.loops().into_iter().map(|steps| {
         let path =
             steps.iter().chain(&steps[..1]).map(|step| plan.id(step.from).path()).join(" -> ");

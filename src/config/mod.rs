@@ -15,6 +15,7 @@ pub(crate) use spec::{ClusterSpec, CrossKind, Document, Existing, GroupBy, Spec,
 
 use crate::error::{Error, Result, parse_yaml};
 use crate::finding::{Code, Finding, Site, judge};
+use crate::flux::{Cluster, Id};
 
 pub(crate) const DEFAULT_GROUP: &str = "default";
 
@@ -86,6 +87,11 @@ impl Config {
             Some(keys) => keys.iter().unique().cloned().collect(),
             None => vec!["sync-wave".into(), "argocd.argoproj.io/sync-wave".into()],
         }
+    }
+
+    /// The objects that exist in a cluster without a manifest. One with no namespace is in any.
+    pub(crate) fn external<'a>(&'a self, cluster: &'a Cluster) -> impl Iterator<Item = &'a Id> {
+        self.spec.external.iter().map(|selector| &selector.id).chain(&cluster.operator_made)
     }
 
     pub(crate) fn site(&self, text: &str) -> Site {

@@ -8,7 +8,15 @@ use itertools::Itertools;
 use serde::Serialize;
 pub(crate) use site::{STDIN, Site};
 
-use crate::flux::{Id, Object};
+use crate::id::Id;
+
+/// A manifest that a finding can be about.
+pub(crate) trait Subject {
+    fn id(&self) -> &Id;
+    fn site(&self) -> &Site;
+    /// Whether it asks not to hear of such warnings.
+    fn ignores(&self, code: Code) -> bool;
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -51,9 +59,9 @@ impl Finding {
         }
     }
 
-    pub(crate) fn on(self, object: &Object) -> Self {
-        let silenced = object.marks.ignore.contains(&self.code);
-        Self { object: Some(object.id.clone()), site: object.site.clone(), silenced, ..self }
+    pub(crate) fn on(self, subject: &impl Subject) -> Self {
+        let silenced = subject.ignores(self.code);
+        Self { object: Some(subject.id().clone()), site: subject.site().clone(), silenced, ..self }
     }
 
     pub(crate) fn at(self, site: &Site) -> Self {

@@ -1,41 +1,25 @@
 //! HelmReleases and Kustomizations, as Flux reads them.
 
-mod id;
+mod cluster;
+mod controllers;
+mod entry;
 mod marks;
-mod polling;
 mod read;
 mod write;
 
 use std::collections::HashSet;
+use std::ops::Index;
 use std::sync::Arc;
 
-pub(crate) use id::{Id, Kind};
+pub(crate) use cluster::{Cluster, Extent, ManifestId};
+pub(crate) use controllers::Controllers;
+pub(crate) use entry::{Condition, Dependency, EntryId};
 pub(crate) use marks::{BLOCKING, GROUP, Marks, parse_wave};
-pub(crate) use polling::Polling;
 pub(crate) use read::{fields, kind_of, read_object, read_stream};
 pub(crate) use write::{entry_for, quote_waves};
 
-use crate::finding::Site;
-
-/// The objects that are planned together.
-#[derive(Debug, Clone)]
-pub(crate) struct Cluster {
-    /// The folder it is bootstrapped from. A stream has none.
-    pub(crate) name: Option<String>,
-    pub(crate) objects: Vec<Object>,
-    pub(crate) extent: Extent,
-    pub(crate) polling: Polling,
-}
-
-/// How much of a cluster was seen.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Extent {
-    /// Some of its manifests.
-    Stream,
-    /// A repository, but for sources or files that could not be read.
-    Partial,
-    Whole,
-}
+use crate::finding::{Code, Site, Subject};
+pub(crate) use crate::id::{Id, Kind};
 
 /// One manifest. Copies of an object each have their own.
 #[derive(Debug, Clone)]
@@ -52,14 +36,36 @@ pub(crate) struct Object {
     pub(crate) bootstrapped: bool,
     pub(crate) source: Option<SourceRef>,
     /// Where clusters share its folder: the objects that all of them have.
-    pub(crate) peers: Option<Arc<HashSet<Id>>>,
+    pub(crate) in_every_cluster: Option<Arc<HashSet<Id>>>,
 }
 
-#[derive(Debug, Clone)]
-pub(crate) struct Dependency {
-    pub(crate) target: Id,
-    pub(crate) ready_expr: Option<String>,
-    pub(crate) site: Site,
+impl Object {
+    /// Its `dependsOn`, as written.
+    pub(crate) fn entries(&self) -> impl Iterator<Item = (EntryId, &Dependency)> {
+        self.depends_on.iter().enumerate().map(|(position, entry)| (EntryId::new(position), entry))
+    }
+}
+
+impl Index<EntryId> for Object {
+    type Output = Dependency;
+
+    fn index(&self, entry: EntryId) -> &Dependency {
+        &self.depends_on[entry.position()]
+    }
+}
+
+impl Subject for Object {
+    fn id(&self) -> &Id {
+        &self.id
+    }
+
+    fn site(&self) -> &Site {
+        &self.site
+    }
+
+    fn ignores(&self, code: Code) -> bool {
+        self.marks.ignore.contains(&code)
+    }
 }
 
 /// What an object waits for before it reports Ready.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use krm_fn::{Fields, Node, Stream};
 use rayon::prelude::*;
 
-use super::{Cluster, Dependency, Extent, Id, Kind, Object, Polling, Readiness, SourceRef, marks};
+use super::{Cluster, Dependency, Extent, Id, Kind, Object, Readiness, SourceRef, marks};
 use crate::error::{Error, Result};
 use crate::finding::{Code, Finding, Site};
 
@@ -67,9 +67,8 @@ pub(crate) fn read_stream<'a>(
         .collect();
     #[expect(clippy::filter_map_identity, reason = "unlike `flatten`, it reuses the allocation")]
     let objects = objects.into_iter().filter_map(std::convert::identity).collect();
-    let mut cluster =
-        Cluster { name: None, objects, extent: Extent::Stream, polling: Polling::default() };
-    cluster.polling.learn_from(stream);
+    let mut cluster = Cluster { objects, ..Cluster::new(None, Extent::Stream) };
+    cluster.controllers.learn_from(stream);
     Ok((cluster, items))
 }
 
@@ -128,7 +127,7 @@ pub(crate) fn read_object(
             namespace: source.text_at(&["namespace"]).unwrap_or(&id.namespace).to_owned(),
             name: source.text_at(&["name"]).unwrap_or_default().to_owned(),
         }),
-        peers: None,
+        in_every_cluster: None,
         id,
     };
     findings.extend(found.into_iter().map(|finding| {

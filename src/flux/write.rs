@@ -7,13 +7,16 @@ use super::Id;
 /// The entry by which `dependent` names `target`.
 ///
 /// It leaves out a namespace that they share, so that it survives a later `namespace:`.
-pub(crate) fn entry_for(dependent: &Id, target: &Id) -> Value {
-    let namespace = target.namespace().filter(|namespace| **namespace != *dependent.namespace);
-    let name = ("name", Value::from(&*target.name));
-    match namespace {
-        Some(namespace) => Value::map([name, ("namespace", namespace.into())]),
-        None => Value::map([name]),
+pub(crate) fn entry_for(dependent: &Id, target: &Id, ready_expr: Option<&str>) -> Value {
+    let mut entry = Value::map([("name", Value::from(&*target.name))]);
+    if let Some(namespace) = target.namespace().filter(|_| target.namespace != dependent.namespace)
+    {
+        entry.insert("namespace", namespace.into());
     }
+    if let Some(expression) = ready_expr {
+        entry.insert("readyExpr", expression.into());
+    }
+    entry
 }
 
 /// Kubernetes rejects an annotation that is a bare number.

@@ -5,14 +5,14 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use petgraph::graph::NodeIndex;
 use petgraph::visit::EdgeRef;
 
-use super::{Link, Model, object_of, starts};
+use super::{Link, Model, NodeId, PerNode, object_of, starts};
 
 /// One object waiting for another.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Step {
-    pub(crate) from: usize,
+    pub(crate) from: NodeId,
     pub(crate) link: Link,
-    pub(crate) to: usize,
+    pub(crate) to: NodeId,
 }
 
 impl Model {
@@ -64,7 +64,7 @@ impl Model {
     }
 
     /// For each object, whether its start waits for a loop or for the start of one of `objects`.
-    pub(crate) fn stuck_behind(&self, objects: &[usize]) -> Vec<bool> {
+    pub(crate) fn stuck_behind(&self, objects: &[NodeId]) -> PerNode<bool> {
         let mut stuck = vec![false; self.events.node_count()];
         objects.iter().for_each(|object| stuck[starts(*object).index()] = true);
         for events in self.components() {

@@ -3,11 +3,13 @@
 
 mod closure;
 mod loops;
+mod node;
 
 use std::sync::OnceLock;
 
 use closure::Closure;
 pub(crate) use loops::Step;
+pub(crate) use node::{NodeId, PerNode};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{Dfs, EdgeRef, VisitMap};
@@ -25,16 +27,16 @@ pub(crate) enum Link {
     Awaits,
 }
 
-fn starts(object: usize) -> NodeIndex {
-    NodeIndex::new(2 * object)
+fn starts(object: NodeId) -> NodeIndex {
+    NodeIndex::new(2 * object.index())
 }
 
-fn is_ready(object: usize) -> NodeIndex {
-    NodeIndex::new(2 * object + 1)
+fn is_ready(object: NodeId) -> NodeIndex {
+    NodeIndex::new(2 * object.index() + 1)
 }
 
-fn object_of(event: NodeIndex) -> usize {
-    event.index() / 2
+fn object_of(event: NodeIndex) -> NodeId {
+    NodeId::new(event.index() / 2)
 }
 
 /// Objects are numbered from 0 by the caller.
@@ -55,7 +57,7 @@ pub(crate) struct Span {
 impl Model {
     pub(crate) fn new(objects: usize) -> Self {
         let mut events = DiGraph::with_capacity(2 * objects, objects);
-        for object in 0..objects {
+        for object in (0..objects).map(NodeId::new) {
             events.add_node(());
             events.add_node(());
             events.add_edge(is_ready(object), starts(object), Link::Itself);
@@ -67,7 +69,7 @@ impl Model {
         self.events.reserve_exact_edges(links);
     }
 
-    pub(crate) fn link(&mut self, from: usize, link: Link, to: usize) {
+    pub(crate) fn link(&mut self, from: NodeId, link: Link, to: NodeId) {
         let (waiting, awaited) = match link {
             Link::Itself => (is_ready(from), starts(to)),
             Link::DependsOn { .. } => (starts(from), is_ready(to)),
@@ -89,28 +91,28 @@ impl Model {
     }
 
     /// Whether `later` cannot start until `earlier` is ready.
-    pub(crate) fn orders(&self, later: usize, earlier: usize) -> bool {
+    pub(crate) fn orders(&self, later: NodeId, earlier: NodeId) -> bool {
         self.closure().waits(starts(later), is_ready(earlier))
     }
 
     /// How many other objects cannot turn ready while `object` is not.
-    pub(crate) fn blocks(&self, object: usize) -> usize {
+    pub(crate) fn blocks(&self, object: NodeId) -> usize {
         self.closure().ready_events_behind(is_ready(object)) - 1
     }
 
     /// All that the start of `object` waits for. Unlike `orders`, it costs nothing to keep current.
-    pub(crate) fn before_start(&self, object: usize) -> Past {
-        self.past(starts(object))
+    pub(crate) fn before_start(&self, object: NodeId) -> Prerequisites {
+        self.prerequisites(starts(object))
     }
 
-    pub(crate) fn before_ready(&self, object: usize) -> Past {
-        self.past(is_ready(object))
+    pub(crate) fn before_ready(&self, object: NodeId) -> Prerequisites {
+        self.prerequisites(is_ready(object))
     }
 
-    fn past(&self, event: NodeIndex) -> Past {
+    fn prerequisites(&self, event: NodeIndex) -> Prerequisites {
         let mut search = Dfs::new(&self.events, event);
         while search.next(&self.events).is_some() {}
-        Past(
+        Prerequisites(
             (self.events.node_indices())
                 .map(|event| search.discovered.is_visited(&event))
                 .collect(),
@@ -118,7 +120,7 @@ impl Model {
     }
 
     /// The longest chains, where a dependency of object `n` costs `cost(n)`.
-    pub(crate) fn chains(&self, cost: impl Fn(usize) -> u64) -> Vec<Span> {
+    pub(crate) fn chains(&self, cost: impl Fn(NodeId) -> u64) -> PerNode<Span> {
         let mut longest = vec![0; self.events.node_count()];
         for &event in self.components().iter().flatten() {
             let through = self.events.edges(event).map(|edge| {
@@ -136,14 +138,14 @@ impl Model {
 }
 
 /// The events that one event waits for, itself among them.
-pub(crate) struct Past(Vec<bool>);
+pub(crate) struct Prerequisites(Vec<bool>);
 
-impl Past {
-    pub(crate) fn has_started(&self, object: usize) -> bool {
+impl Prerequisites {
+    pub(crate) fn include_start_of(&self, object: NodeId) -> bool {
         self.0[starts(object).index()]
     }
 
-    pub(crate) fn is_ready(&self, object: usize) -> bool {
+    pub(crate) fn include_readiness_of(&self, object: NodeId) -> bool {
         self.0[is_ready(object).index()]
     }
 }

@@ -9,6 +9,7 @@ use super::Locker;
 use crate::config::Config;
 use crate::error::Result;
 use crate::finding::{Code, Finding, Site};
+use crate::flux::ManifestId;
 use crate::flux::{Cluster, Id, Marks};
 use crate::plan::plan;
 use crate::repo::{FileChange, path};
@@ -30,10 +31,11 @@ impl Locker<'_> {
         let mut drift = Drift::default();
         for build in &self.repository.builds {
             let plan = &self.plans[build.cluster];
-            for copy in build.copies.clone() {
-                let object = &today[build.cluster].objects[copy];
+            for copy in build.copies.clone().map(ManifestId) {
+                let object = &today[build.cluster][copy];
                 let old = object.depends_on.iter().map(|entry| entry.target.path()).collect_vec();
-                let new = plan.lists[copy]
+                let new = plan
+                    .list(copy)
                     .iter()
                     .map(|edge| plan.target(&object.id, *edge).path())
                     .collect_vec();

@@ -12,6 +12,7 @@ use super::proof::Disproof;
 use super::{Locker, cannot_lock, link, proof};
 use crate::error::{Error, Result};
 use crate::finding::Site;
+use crate::flux::ManifestId;
 use crate::repo::{Build, Changes, Manifest, Output, Tree, path};
 
 const PROBE: &str = "syncwaves-hit-";
@@ -44,7 +45,7 @@ impl<'a> Folder<'a> {
                 .collect();
             let wanted = wanted_lists(&locker.plans[build.cluster], build)?;
             for (copy, manifest, wanted) in
-                izip!(build.copies.clone(), &build.output.manifests, wanted)
+                izip!(build.copies.clone().map(ManifestId), &build.output.manifests, wanted)
             {
                 let current = list_of(changed.get(&manifest.raw_id).unwrap_or(&manifest));
                 subjects.push(Subject { id: manifest.raw_id.clone(), current, wanted });

@@ -7,6 +7,7 @@ use krm_fn::Value;
 use super::cannot_lock;
 use super::patches::List;
 use crate::error::Result;
+use crate::flux::ManifestId;
 use crate::flux::entry_for;
 use crate::plan::{Edge, Plan};
 use crate::repo::{Build, Manifest};
@@ -23,19 +24,20 @@ pub(super) fn wanted_lists(plan: &Plan<'_>, build: &Build) -> Result<Vec<List>> 
         .iter()
         .map(|manifest| (&manifest.object.id, &manifest.raw_id))
         .collect();
-    let wanted = |(copy, manifest): (usize, &Manifest)| {
+    let wanted = |(copy, manifest): (ManifestId, &Manifest)| {
         let (object, written) = (&manifest.object, list_of(manifest));
         if !plan.changes(copy) {
             return Ok(written);
         }
         let entry = |edge: &Edge| {
-            let target = plan.id(edge.to());
-            match (
-                edge.written().and_then(|position| written.as_ref()?.items().get(position)),
-                neighbours.get(target),
-            ) {
-                (Some(kept), _) => Ok(kept.clone()),
-                (None, Some(template)) => Ok(entry_for(&manifest.raw_id, template)),
+            let target = plan.id(edge.to);
+            let written = written.as_ref().map_or(&[][..], Value::items);
+            let spell = |dependent, target| {
+                let entry = edge.spell(object, dependent, target).into_value(written);
+                entry.unwrap_or_else(|| entry_for(dependent, target, edge.ready_expr(object)))
+            };
+            match (edge.written, neighbours.get(target)) {
+                (_, Some(template)) => Ok(spell(&manifest.raw_id, template)),
                 // Each build has its own variables, so the dependent's cannot fill in this name.
                 (None, None) if target.is_unresolved() => {
                     let message = format!(
@@ -50,23 +52,17 @@ pub(super) fn wanted_lists(plan: &Plan<'_>, build: &Build) -> Result<Vec<List>> 
                     .on(object)
                     .into())
                 }
-                (None, None) => Ok(entry_for(&object.id, target)),
+                (_, None) => Ok(spell(&object.id, target)),
             }
         };
-        Ok(Some(Value::List(plan.lists[copy].iter().map(entry).collect::<Result<_>>()?)))
+        Ok(Some(Value::List(plan.list(copy).iter().map(entry).collect::<Result<_>>()?)))
     };
-    build.copies.clone().zip(&build.output.manifests).map(wanted).collect()
+    build.copies.clone().map(ManifestId).zip(&build.output.manifests).map(wanted).collect()
 }
 
 /// The list of a manifest with every name as it ends up, whichever way it was written.
-pub(super) fn resolved_list(plan: &Plan<'_>, copy: usize) -> Value {
-    let object = &plan.cluster.objects[copy];
-    let entry = |edge: &Edge| {
-        let mut entry = entry_for(&object.id, plan.id(edge.to()));
-        if let Some(expression) = edge.ready_expr(object) {
-            entry.insert("readyExpr", expression.into());
-        }
-        entry
-    };
-    Value::List(plan.lists[copy].iter().map(entry).collect())
+pub(super) fn resolved_list(plan: &Plan<'_>, copy: ManifestId) -> Value {
+    let object = &plan.cluster[copy];
+    let entry = |edge: &Edge| entry_for(&object.id, plan.id(edge.to), edge.ready_expr(object));
+    Value::List(plan.list(copy).iter().map(entry).collect())
 }

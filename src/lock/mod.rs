@@ -23,6 +23,7 @@ pub(crate) use traces::{Traces, in_safe_order};
 
 use crate::error::{Error, Result};
 use crate::finding::{Code, Finding};
+use crate::flux::ManifestId;
 use crate::plan::Plan;
 use crate::repo::{
     Build, Changes, Excluded, FileChange, Output, Repository, TEMPORARY_PREFIX, Tree, path,
@@ -85,7 +86,7 @@ impl<'a> Locker<'a> {
 
     fn needs_lock(&self, build: usize) -> bool {
         let build = &self.repository.builds[build];
-        build.copies.clone().any(|copy| self.plans[build.cluster].changes(copy))
+        build.copies.clone().map(ManifestId).any(|copy| self.plans[build.cluster].changes(copy))
     }
 
     /// An overlay inherits the lock of its base, and may have to undo it, so bases go first.

@@ -9,6 +9,7 @@ use super::cannot_lock;
 use super::patches::Subject;
 use crate::finding::Finding;
 use crate::flux::Id;
+use crate::flux::ManifestId;
 use crate::plan::Plan;
 use crate::repo::{Build, Manifest, Output, difference};
 
@@ -35,7 +36,9 @@ pub(super) fn prove(
         ))
         .into());
     };
-    for (copy, subject, (before, after)) in izip!(build.copies.clone(), subjects, pairs) {
+    for (copy, subject, (before, after)) in
+        izip!(build.copies.clone().map(ManifestId), subjects, pairs)
+    {
         let object = &before.object;
         if before.raw_text == after.raw_text && !plan.changes(copy) {
             continue;
@@ -45,7 +48,8 @@ pub(super) fn prove(
             let list = value.get_mut("spec").and_then(|spec| spec.remove("dependsOn"));
             (value, list)
         });
-        let expected = plan.lists[copy]
+        let expected = plan
+            .list(copy)
             .iter()
             .map(|edge| (plan.target(&object.id, *edge), edge.ready_expr(object)));
         let found = after

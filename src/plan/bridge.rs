@@ -3,79 +3,69 @@
 
 use itertools::Itertools;
 
-use super::{Edge, Plan, Rule};
+use super::draft::Draft;
+use super::{NodeId, Plan, Reason};
 use crate::flux::Kind;
-use crate::graph::Link;
 
-/// Why no edge can make one object wait for another of the other kind. Numbers are nodes.
+/// Why no edge can make one object wait for another of the other kind.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Obstacle {
     /// This object is not applied by exactly one Kustomization that could stand in for it.
-    NoStandIn(usize),
+    NoStandIn(NodeId),
     /// This Kustomization does not wait for the release that it applies.
-    DoesNotWait(usize),
+    DoesNotWait(NodeId),
     /// This Kustomization would gain the edge, and roots are left alone.
-    Root(usize),
+    Root(NodeId),
     /// The edge from the first Kustomization to the second would close a loop.
-    Deadlock(usize, usize),
+    Deadlock(NodeId, NodeId),
     /// A cluster that shares the folder of the dependent lacks this Kustomization.
-    NotEverywhere(usize),
+    NotEverywhere(NodeId),
     /// This Kustomization lies under a suspended one.
-    Suspended(usize),
+    Suspended(NodeId),
 }
 
-impl Plan<'_> {
+impl Draft<'_> {
     pub(super) fn bridge(&mut self) {
-        let rank = |node: usize| {
-            self.nodes[node]
-                .place
-                .as_ref()
-                .map(|place| (self.groups.rank(&place.group), place.wave))
-        };
+        let plan = &self.plan;
+        let rank = |node: NodeId| Some(plan.waves.rank(plan.nodes[node].place.as_ref()?));
         // Early waves go first, so that their edges spare the later ones theirs.
-        let waved =
-            self.objects().filter_map(|(node, _)| Some((rank(node)?, node))).sorted().collect_vec();
+        let waved = plan.objects().filter_map(|(node, _)| Some((rank(node)?, node))).sorted();
         for (_, later) in waved {
-            let mut past = self.model.before_start(later);
-            for earlier in self.earlier(later, self.id(later).kind.other()).collect_vec() {
-                if past.is_ready(earlier) {
+            let other_kind = self.plan.id(later).kind.other();
+            let mut prerequisites = self.plan.model.before_start(later);
+            for earlier in self.plan.earlier(later, other_kind).collect_vec() {
+                if prerequisites.include_readiness_of(earlier) {
                     continue;
                 }
-                let Ok((from, to)) = self.bridge_for(later, earlier) else { continue };
-                self.bridges.insert((from, to), (later, earlier));
-                for copy in self.nodes[from].copies.clone() {
-                    let object = &self.cluster.objects[copy];
-                    let written =
-                        object.depends_on.iter().position(|entry| entry.target == *self.id(to));
-                    self.lists[copy].push(Edge {
-                        to: to as u32,
-                        written: written.map(|position| position as u32),
-                        rule: Rule::Bridge,
-                    });
-                }
-                self.model.link(from, Link::DependsOn { hand_written: false }, to);
-                past = self.model.before_start(later);
+                let Ok((from, to)) = self.plan.bridge_for(later, earlier) else { continue };
+                self.plan.bridges.insert((from, to), (later, earlier));
+                self.add_entry(from, to, Reason::Bridge);
+                prerequisites = self.plan.model.before_start(later);
             }
         }
     }
+}
 
+impl Plan<'_> {
     /// The edge between Kustomizations that would make `later` wait for `earlier`.
     pub(crate) fn bridge_for(
         &self,
-        later: usize,
-        earlier: usize,
-    ) -> Result<(usize, usize), Obstacle> {
-        let from = match (self.id(later).kind, &self.appliers(later)[..]) {
+        later: NodeId,
+        earlier: NodeId,
+    ) -> Result<(NodeId, NodeId), Obstacle> {
+        let from = match (self.id(later).kind, &self.nodes.appliers(later)[..]) {
             (Kind::Kustomization, _) => later,
-            (Kind::HelmRelease, &[parent]) if !self.is_bootstrapped(later) => parent,
+            (Kind::HelmRelease, &[parent]) if !self.nodes.is_bootstrapped(later) => parent,
             (Kind::HelmRelease, _) => return Err(Obstacle::NoStandIn(later)),
         };
         let to = match self.id(earlier).kind {
             Kind::Kustomization => earlier,
             Kind::HelmRelease => {
-                let parents = self.appliers(earlier);
+                let parents = self.nodes.appliers(earlier);
                 let first = *parents.first().ok_or(Obstacle::NoStandIn(earlier))?;
-                let waits = |parent: &usize| self.model.before_ready(*parent).is_ready(earlier);
+                let waits = |parent: &NodeId| {
+                    self.model.before_ready(*parent).include_readiness_of(earlier)
+                };
                 parents.into_iter().find(waits).ok_or(if first == from {
                     Obstacle::Deadlock(from, from)
                 } else {
@@ -83,12 +73,12 @@ impl Plan<'_> {
                 })?
             }
         };
-        let past = self.model.before_ready(to);
+
         if self.nodes[from].root {
             Err(Obstacle::Root(from))
-        } else if past.has_started(from) {
+        } else if self.model.before_ready(to).include_start_of(from) {
             Err(Obstacle::Deadlock(from, to))
-        } else if !self.can_see(from, to) {
+        } else if !self.nodes.can_see(from, to) {
             Err(Obstacle::NotEverywhere(to))
         } else if self.suspended_above(to, from).is_some() {
             Err(Obstacle::Suspended(to))
@@ -98,7 +88,7 @@ impl Plan<'_> {
     }
 
     /// A suspended Kustomization that holds `target` back, and does not hold `dependent` too.
-    pub(crate) fn suspended_above(&self, target: usize, dependent: usize) -> Option<usize> {
+    pub(crate) fn suspended_above(&self, target: NodeId, dependent: NodeId) -> Option<NodeId> {
         let suspended = self
             .ancestors(target)
             .find(|parent| self.object(*parent).is_some_and(|parent| parent.suspended))?;

@@ -84,8 +84,8 @@ pub(super) fn unknown(config: &Config, plans: &[Plan<'_>]) -> Vec<Finding> {
         .chain(spec.waves.iter().filter_map(|wave| wave.group.as_deref()));
     let used = plans
         .iter()
-        .flat_map(|plan| plan.nodes.values())
-        .filter_map(|node| Some(&*node.place.as_ref()?.group));
+        .flat_map(|plan| plan.nodes.iter())
+        .filter_map(|(_, node)| Some(&*node.place.as_ref()?.group));
     let known: HashSet<_> = declared.chain(used).chain([DEFAULT_GROUP]).collect();
     let unknown = spec
         .groups

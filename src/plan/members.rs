@@ -3,10 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::Node;
+use super::{NodeId, Nodes};
 use crate::config::{Config, Selector};
 use crate::finding::{Code, Finding, Severity};
 use crate::flux::{Cluster, Extent, Id, Kind};
@@ -15,7 +14,7 @@ use crate::words::some_of;
 pub(super) struct Members<'a> {
     config: &'a Config,
     extent: Extent,
-    by_name: HashMap<(Kind, Arc<str>), Vec<usize>>,
+    by_name: HashMap<(Kind, Arc<str>), Vec<NodeId>>,
     external: HashMap<(Kind, Arc<str>), Vec<&'a Id>>,
 }
 
@@ -24,16 +23,10 @@ fn name_of(id: &Id) -> (Kind, Arc<str>) {
 }
 
 impl<'a> Members<'a> {
-    pub(super) fn new(config: &'a Config, extent: Extent, nodes: &IndexMap<Id, Node>) -> Self {
-        let by_name =
-            nodes.keys().enumerate().map(|(node, id)| (name_of(id), node)).into_group_map();
-        let external = config
-            .spec
-            .external
-            .iter()
-            .map(|external| (name_of(&external.id), &external.id))
-            .into_group_map();
-        Self { config, extent, by_name, external }
+    pub(super) fn new(config: &'a Config, nodes: &Nodes<'a>) -> Self {
+        let by_name = nodes.all().map(|node| (name_of(nodes.id(node)), node)).into_group_map();
+        let external = config.external(nodes.cluster).map(|id| (name_of(id), id)).into_group_map();
+        Self { config, extent: nodes.cluster.extent, by_name, external }
     }
 
     /// The node of a member or root. One is added for an absent object that is taken to exist.
@@ -41,24 +34,19 @@ impl<'a> Members<'a> {
     pub(super) fn find(
         &self,
         selector: &Selector,
-        nodes: &mut IndexMap<Id, Node>,
+        nodes: &mut Nodes<'_>,
         found: &mut HashSet<Id>,
         findings: &mut Vec<Finding>,
-    ) -> Option<usize> {
+    ) -> Option<NodeId> {
         let id = &selector.id;
         let present = match id.namespace() {
-            Some(_) => nodes
-                .get_index_of(id)
-                .filter(|node| !nodes[*node].copies.is_empty())
-                .into_iter()
-                .collect(),
+            Some(_) => nodes.find_present(id).into_iter().collect(),
             None => self.by_name.get(&name_of(id)).cloned().unwrap_or_default(),
         };
         let fits = |external: &&&Id| external.namespace().is_none() || selector.matches(external);
         let external: Vec<_> =
             self.external.get(&name_of(id)).into_iter().flatten().filter(fits).unique().collect();
-        let mut candidates: Vec<_> =
-            present.iter().filter_map(|node| Some(nodes.get_index(*node)?.0.clone())).collect();
+        let mut candidates: Vec<_> = present.iter().map(|node| nodes.id(*node).clone()).collect();
         if candidates.is_empty() && id.namespace().is_none() {
             candidates.extend(external.iter().map(|external| (**external).clone()));
         }
@@ -85,9 +73,8 @@ impl<'a> Members<'a> {
         if present.is_empty() && !assumed {
             return None;
         }
-        let entry = nodes.entry(candidates.pop().unwrap_or_else(|| id.clone()));
-        let node = entry.index();
-        entry.or_default().assumed |= assumed;
+        let node = nodes.name(candidates.pop().unwrap_or_else(|| id.clone()));
+        nodes[node].assumed |= assumed;
         Some(node)
     }
 }

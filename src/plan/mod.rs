@@ -1,10 +1,13 @@
 //! The planner: objects and config in, edges out. It does no I/O and sees no YAML.
 
 mod bridge;
-mod edges;
+mod draft;
+mod edge;
 mod groups;
+mod lists;
 mod members;
 mod model;
+mod nodes;
 mod placement;
 mod throttle;
 mod waves;
@@ -13,86 +16,35 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 pub(crate) use bridge::Obstacle;
+use draft::Draft;
+pub(crate) use edge::{Edge, Reason, Spelling};
 use groups::Groups;
-use indexmap::IndexMap;
+use lists::Lists;
+pub(crate) use nodes::{Node, Nodes, Place};
 use waves::Waves;
 
 use crate::config::{Config, CrossKind};
 use crate::finding::Finding;
-use crate::flux::{Cluster, Dependency, Extent, Id, Object};
-use crate::graph::Model;
+use crate::flux::{Cluster, Dependency, Extent, Id, Kind, ManifestId, Object};
+pub(crate) use crate::graph::NodeId;
+use crate::graph::{Model, PerNode};
 
-/// The order of one cluster. Nodes are numbered by their place in `nodes`.
+/// The order of one cluster.
 #[derive(Debug)]
 pub(crate) struct Plan<'a> {
     pub(crate) cluster: &'a Cluster,
-    /// The cluster's objects in order of their ids, then what is only named.
-    pub(crate) nodes: IndexMap<Id, Node>,
-    /// The final `dependsOn` of each of the cluster's manifests.
-    pub(crate) lists: Vec<Vec<Edge>>,
+    pub(crate) nodes: Nodes<'a>,
     pub(crate) model: Model,
-    /// Whether `crossKind: bridge` was carried out.
-    pub(crate) bridged: bool,
     /// For the two ends of each bridge: the later and the earlier node that it orders.
-    pub(crate) bridges: HashMap<(usize, usize), (usize, usize)>,
+    pub(crate) bridges: HashMap<(NodeId, NodeId), (NodeId, NodeId)>,
+    /// Whether `crossKind: bridge` applies to this cluster.
+    pub(crate) bridged: bool,
     waves: Waves,
-    groups: Arc<Groups>,
-}
-
-/// An object, however many copies it has.
-#[derive(Debug, Default)]
-pub(crate) struct Node {
-    /// Its manifests. It has none if it is only named.
-    pub(crate) copies: Vec<usize>,
-    pub(crate) place: Option<Place>,
-    pub(crate) root: bool,
-    /// It is taken to exist, whether or not it was seen.
-    pub(crate) assumed: bool,
-    /// The Kustomization that has to apply it before it can start.
-    pub(crate) parent: Option<usize>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Place {
-    pub(crate) group: Arc<str>,
-    pub(crate) wave: i64,
-    pub(crate) blocking: bool,
-}
-
-/// An entry of `dependsOn`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Edge {
-    to: u32,
-    /// Where the manifest has this entry already.
-    written: Option<u32>,
-    pub(crate) rule: Rule,
-}
-
-/// Why an entry is there.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Rule {
-    HandWritten,
-    Root,
-    /// The target is in the wave before, or in the tail of a group that comes before.
-    Wave,
-    MaxParallel,
-    /// It orders two objects of different kinds: see [`Plan::bridges`].
-    Bridge,
-}
-
-impl Edge {
-    pub(crate) fn to(self) -> usize {
-        self.to as usize
-    }
-
-    pub(crate) fn written(self) -> Option<usize> {
-        self.written.map(|position| position as usize)
-    }
-
-    /// `object` is the manifest that has this entry.
-    pub(crate) fn ready_expr(self, object: &Object) -> Option<&str> {
-        object.depends_on[self.written()?].ready_expr.as_deref()
-    }
+    lists: Lists,
+    /// The Kustomization that has to apply each node before it can start.
+    parents: PerNode<Option<NodeId>>,
+    /// Each Kustomization with each object that its `wait` or `healthChecks` covers.
+    awaited: Vec<(NodeId, NodeId)>,
 }
 
 /// Plans each cluster apart.
@@ -102,105 +54,96 @@ pub(crate) fn plan<'a>(
     findings: &mut Vec<Finding>,
 ) -> Vec<Plan<'a>> {
     let groups = Arc::new(Groups::new(config, findings));
-    let mut found = HashSet::new();
-    let mut plan_cluster = |cluster: &'a Cluster| {
+    let mut found_members = HashSet::new();
+    let mut plans = Vec::new();
+    for cluster in clusters {
         let mut own = Vec::new();
-        let nodes = placement::place(config, cluster, &mut found, &mut own);
-        let mut plan = Plan {
-            cluster,
-            waves: Waves::new(&nodes),
-            nodes,
-            lists: Vec::new(),
-            model: Model::new(0),
-            bridged: config.spec.cross_kind == CrossKind::Bridge
-                && cluster.extent != Extent::Stream,
-            bridges: HashMap::new(),
-            groups: Arc::clone(&groups),
-        };
-        plan.draw_edges(config, &mut own);
-        plan.choose_parents();
-        plan.model = plan.build_model();
-        if plan.bridged {
-            plan.bridge();
+        let nodes = placement::place(config, cluster, &mut found_members, &mut own);
+        let mut draft = Draft::new(config, nodes, Arc::clone(&groups), &mut own);
+        if is_bridged(config, cluster) {
+            draft.bridge();
         }
+        plans.push(draft.finish());
         findings.extend(own.into_iter().map(|finding| finding.in_cluster(cluster.name.as_deref())));
-        plan
-    };
-    let plans: Vec<_> = clusters.iter().map(&mut plan_cluster).collect();
-    findings.extend(members::found_nowhere(config, clusters, &found));
+    }
+    findings.extend(members::found_nowhere(config, clusters, &found_members));
     findings.extend(groups::unknown(config, &plans));
     plans
 }
 
+/// A bridge goes through the Kustomization that applies a release, which takes a repository.
+fn is_bridged(config: &Config, cluster: &Cluster) -> bool {
+    config.spec.cross_kind == CrossKind::Bridge && cluster.extent != Extent::Stream
+}
+
 impl<'a> Plan<'a> {
-    pub(crate) fn id(&self, node: usize) -> &Id {
-        self.nodes.get_index(node).expect("nodes are never removed").0
+    pub(crate) fn id(&self, node: NodeId) -> &Id {
+        self.nodes.id(node)
     }
 
     /// The first manifest of a node.
-    pub(crate) fn object(&self, node: usize) -> Option<&'a Object> {
-        self.nodes[node].copies.first().map(|&copy| &self.cluster.objects[copy])
+    pub(crate) fn object(&self, node: NodeId) -> Option<&'a Object> {
+        self.nodes.object(node)
     }
 
     /// The nodes that have a manifest, with the first one of each.
-    pub(crate) fn objects(&self) -> impl Iterator<Item = (usize, &'a Object)> {
-        (0..self.nodes.len()).map_while(|node| Some((node, self.object(node)?)))
+    pub(crate) fn objects(&self) -> impl Iterator<Item = (NodeId, &'a Object)> {
+        self.nodes.objects()
     }
 
-    /// The entries of all copies of a node, each with the manifest that has it.
-    pub(crate) fn edges(&self, node: usize) -> impl Iterator<Item = (&'a Object, Edge)> {
-        let of_copy = move |&copy: &usize| {
-            self.lists[copy].iter().map(move |edge| (&self.cluster.objects[copy], *edge))
-        };
-        self.nodes[node].copies.iter().flat_map(of_copy)
+    /// The final `dependsOn` of a manifest.
+    pub(crate) fn list(&self, manifest: ManifestId) -> &[Edge] {
+        &self.lists[manifest]
+    }
+
+    /// The entries of all manifests of a node, each with the manifest that has it.
+    pub(crate) fn edges(&self, node: NodeId) -> impl Iterator<Item = (&'a Object, Edge)> {
+        self.lists.of_node(&self.nodes, node)
     }
 
     /// Every entry in the cluster, with its node and its manifest.
-    pub(crate) fn all_edges(&self) -> impl Iterator<Item = (usize, &'a Object, Edge)> {
-        (0..self.nodes.len())
-            .flat_map(|node| self.edges(node).map(move |(object, edge)| (node, object, edge)))
+    pub(crate) fn all_edges(&self) -> impl Iterator<Item = (NodeId, &'a Object, Edge)> {
+        self.lists.all(&self.nodes)
     }
 
     /// The object that Flux looks up for an entry of `dependent`.
     pub(crate) fn target(&self, dependent: &Id, edge: Edge) -> Id {
-        let target = self.id(edge.to());
-        if target.namespace().is_some() {
-            target.clone()
-        } else {
-            target.in_namespace(&dependent.namespace)
-        }
+        self.nodes.looked_up(dependent, edge.to)
     }
 
     /// Whether the `dependsOn` of a manifest has to change.
-    pub(crate) fn changes(&self, copy: usize) -> bool {
-        let before = (0..self.cluster.objects[copy].depends_on.len()).map(Some);
-        !self.lists[copy].iter().map(|edge| edge.written()).eq(before)
+    pub(crate) fn changes(&self, manifest: ManifestId) -> bool {
+        let object = &self.cluster[manifest];
+        let planned = self.list(manifest).iter().map(|edge| (edge.written, edge.condition));
+        let written = object.entries().map(|(entry, written)| (Some(entry), written.condition()));
+        !planned.eq(written)
     }
 
     /// The hand-written entries of a manifest whose targets it no longer lists, with their nodes.
-    pub(crate) fn dropped(&self, copy: usize) -> Vec<(&'a Dependency, usize)> {
-        let object = &self.cluster.objects[copy];
-        if object.depends_on.is_empty() || !self.changes(copy) {
+    pub(crate) fn dropped(&self, manifest: ManifestId) -> Vec<(&'a Dependency, NodeId)> {
+        let object = &self.cluster[manifest];
+        if object.depends_on.is_empty() || !self.changes(manifest) {
             return Vec::new();
         }
-        let listed: HashSet<_> = self.lists[copy].iter().map(|edge| edge.to()).collect();
-        let entries = object
-            .depends_on
-            .iter()
-            .filter_map(|entry| Some((entry, self.find(&object.id, &entry.target)?)));
+        let listed: HashSet<_> = self.list(manifest).iter().map(|edge| edge.to).collect();
+        let with_node =
+            |entry: &'a Dependency| Some((entry, self.nodes.meant_by(&object.id, &entry.target)?));
+        let entries = object.depends_on.iter().filter_map(with_node);
         entries.filter(|(_, node)| !listed.contains(node)).collect()
     }
 
-    /// The node that `dependent` means by `target`. One with no namespace is found in any.
-    fn find(&self, dependent: &Id, target: &Id) -> Option<usize> {
-        let is_real =
-            |node: &usize| !self.nodes[*node].copies.is_empty() || self.nodes[*node].assumed;
-        let exact = self.nodes.get_index_of(target);
-        let beside = || {
-            self.nodes
-                .get_index_of(&target.in_namespace(""))
-                .filter(|_| target.namespace == dependent.namespace)
-        };
-        exact.filter(is_real).or_else(|| beside().filter(is_real)).or(exact)
+    /// Every object of `kind` that should be ready before `node` starts, the nearest first.
+    pub(crate) fn earlier(&self, node: NodeId, kind: Kind) -> impl Iterator<Item = NodeId> {
+        self.nodes[node].place.iter().flat_map(move |place| self.waves.all_before(kind, place))
+    }
+
+    /// The members that `node` would depend on if no other cluster shared its folder.
+    pub(crate) fn out_of_sight(&self, node: NodeId) -> Vec<NodeId> {
+        let is_shared = self.nodes.manifests(node).any(|object| object.in_every_cluster.is_some());
+        let (true, Some(place)) = (is_shared, &self.nodes[node].place) else { return Vec::new() };
+        let kind = self.id(node).kind;
+        let roots = self.waves.roots(kind).iter().copied();
+        let members = roots.chain(self.waves.right_before(&self.nodes, kind, place, |_| true));
+        members.filter(|member| !self.nodes.can_see(node, *member)).collect()
     }
 }

@@ -3,11 +3,10 @@
 use std::collections::HashSet;
 use std::fmt::Display;
 
-use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::members::Members;
-use super::{Node, Place};
+use super::{Nodes, Place};
 use crate::config::{Config, DEFAULT_GROUP, GroupBy};
 use crate::finding::{Code, Finding, Site};
 use crate::flux::{Cluster, Id, Kind, Object};
@@ -20,19 +19,14 @@ struct Claims<'a> {
     non_blocking: bool,
 }
 
-pub(super) fn place(
+pub(super) fn place<'a>(
     config: &Config,
-    cluster: &Cluster,
+    cluster: &'a Cluster,
     found: &mut HashSet<Id>,
     findings: &mut Vec<Finding>,
-) -> IndexMap<Id, Node> {
-    let mut nodes = IndexMap::<Id, Node>::with_capacity(cluster.objects.len());
-    for (copy, object) in cluster.objects.iter().enumerate() {
-        nodes.entry(object.id.clone()).or_default().copies.push(copy);
-    }
-    nodes.sort_unstable_keys();
-
-    let members = Members::new(config, cluster.extent, &nodes);
+) -> Nodes<'a> {
+    let mut nodes = Nodes::new(cluster);
+    let members = Members::new(config, &nodes);
     for root in &config.spec.roots {
         if let Some(node) = members.find(root, &mut nodes, found, findings) {
             nodes[node].root = true;
@@ -54,22 +48,26 @@ pub(super) fn place(
     let kustomizations =
         cluster.objects.iter().filter(|object| object.id.kind == Kind::Kustomization);
     let appliers: HashSet<_> = kustomizations.filter_map(|object| object.parent.as_ref()).collect();
-    for (index, (id, node)) in nodes.iter_mut().enumerate().filter(|(_, (_, node))| !node.root) {
+    for node in nodes.all() {
+        if nodes[node].root {
+            continue;
+        }
+        let id = nodes.id(node);
         let mut claims = Claims::default();
-        for marks in node.copies.iter().map(|&copy| &cluster.objects[copy].marks) {
+        for marks in nodes.manifests(node).map(|object| &object.marks) {
             claims.waves.extend(marks.waves.iter().cloned());
             claims
                 .groups
                 .extend(marks.group.iter().map(|(group, site)| (group.as_str(), site.clone())));
             claims.non_blocking |= marks.non_blocking;
         }
-        for (wave, non_blocking, site) in listed.get(&index).into_iter().flatten() {
+        for (wave, non_blocking, site) in listed.get(&node).into_iter().flatten() {
             claims.waves.push((wave.wave, site.clone()));
             claims.groups.extend(wave.group.as_deref().map(|group| (group, site.clone())));
             claims.non_blocking |= non_blocking;
         }
 
-        let object = node.copies.first().map(|&copy| &cluster.objects[copy]);
+        let object = nodes.object(node);
         let conflicts = [
             conflict("wave", &claims.waves, id, object),
             conflict("group", &claims.groups, id, object),
@@ -91,7 +89,7 @@ pub(super) fn place(
             .map(|(group, _)| *group)
             .or(by_namespace)
             .unwrap_or(DEFAULT_GROUP);
-        node.place =
+        nodes[node].place =
             wave.map(|wave| Place { group: group.into(), wave, blocking: !claims.non_blocking });
     }
     nodes

@@ -167,7 +167,7 @@ impl Repository {
                     Arc::make_mut(&mut peers).insert(neighbour.object.id.clone());
                 }
                 for object in &mut clusters[build.cluster].objects[build.copies.clone()] {
-                    object.peers = Some(Arc::clone(&peers));
+                    object.in_every_cluster = Some(Arc::clone(&peers));
                 }
             }
         }

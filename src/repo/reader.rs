@@ -13,7 +13,7 @@ use super::{Build, Repository, path};
 use crate::config::ClusterSpec;
 use crate::error::{Error, Result};
 use crate::finding::{Code, Finding};
-use crate::flux::{Cluster, Extent, Id, Object, Polling};
+use crate::flux::{Cluster, Extent, Id, Object};
 use crate::words::some_of;
 
 const MAX_BUILDS: usize = 10_000;
@@ -157,12 +157,7 @@ impl<'a> Reader<'a> {
             .iter()
             .position(|cluster| cluster.name.as_ref() == Some(&name))
             .unwrap_or_else(|| {
-                self.clusters.push(Cluster {
-                    name: Some(name),
-                    objects: Vec::new(),
-                    extent: Extent::Whole,
-                    polling: Polling::default(),
-                });
+                self.clusters.push(Cluster::new(Some(name), Extent::Whole));
                 self.clusters.len() - 1
             })
     }
@@ -199,7 +194,7 @@ impl<'a> Reader<'a> {
         if !footprint.left_out.is_empty() || !is_home {
             target.extent = Extent::Partial;
         }
-        target.polling.learn_from(&output.stream);
+        target.controllers.learn_from(&output.stream);
         output
             .generators
             .iter()

@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::printable;
 use crate::adopt::Adoption;
-use crate::flux::{Dependency, Object};
-use crate::plan::{Plan, Rule};
+use crate::flux::{Condition, Dependency, Object};
+use crate::plan::{NodeId, Plan, Reason};
 use crate::words::{count, some_of};
 
 pub(crate) fn describe(adoption: &Adoption, before: &[Plan<'_>], after: &[Plan<'_>]) -> String {
@@ -80,18 +80,15 @@ impl Figures {
 }
 
 fn needless_entries(plan: &Plan<'_>) -> Vec<String> {
-    let generated = plan.dependency_model(|object, edge| {
-        edge.rule != Rule::HandWritten && edge.ready_expr(object).is_none()
+    let generated = plan.dependency_model(|edge| {
+        edge.reason != Reason::HandWritten && edge.condition == Condition::Ready
     });
     let entries = plan.objects().flat_map(|(node, object)| {
         object.depends_on.iter().map(move |entry| (node, object, entry))
     });
     let needless = entries.filter(|(node, _, entry)| {
         entry.ready_expr.is_none()
-            && plan
-                .nodes
-                .get_index_of(&entry.target)
-                .is_some_and(|target| generated.orders(*node, target))
+            && plan.nodes.find(&entry.target).is_some_and(|target| generated.orders(*node, target))
     });
     let site = |entry: &Dependency| {
         entry.site.describe().map(|site| format!(" ({site})")).unwrap_or_default()
@@ -105,9 +102,9 @@ fn needless_entries(plan: &Plan<'_>) -> Vec<String> {
 
 /// Objects are numbered alike in both plans.
 fn added_waits(before: &Plan<'_>, after: &Plan<'_>) -> Vec<String> {
-    let gained = |(node, object): (usize, &Object)| {
-        let is_new = |to: &usize| after.object(*to).is_some() && !before.model.orders(node, *to);
-        let targets = after.edges(node).map(|(_, edge)| edge.to()).filter(is_new).unique();
+    let gained = |(node, object): (NodeId, &Object)| {
+        let is_new = |to: &NodeId| after.object(*to).is_some() && !before.model.orders(node, *to);
+        let targets = after.edges(node).map(|(_, edge)| edge.to).filter(is_new).unique();
         let names = some_of(targets.map(|to| after.id(to).path()));
         (!names.is_empty()).then(|| format!("{} -> {names}", object.id))
     };

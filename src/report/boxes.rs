@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::printable;
 use super::saved::{Entry, SavedPlan};
 use crate::flux::{Id, Kind};
-use crate::plan::Rule;
+use crate::plan::Reason;
 use crate::words::count;
 
 const LINE_WIDTH: usize = 44;
@@ -78,18 +78,18 @@ fn picture(cluster: Option<Arc<str>>, entries: &[&Entry]) -> Picture {
     for entry in entries {
         let (own, follows_a_wave) = (
             box_of[&entry.id()],
-            entry.depends_on.iter().any(|target| target.rule == Some(Rule::Wave)),
+            entry.depends_on.iter().any(|target| target.reason == Some(Reason::Wave)),
         );
         for (id, target) in entry
             .targets()
-            .filter(|(_, target)| !(follows_a_wave && target.rule == Some(Rule::Root)))
+            .filter(|(_, target)| !(follows_a_wave && target.reason == Some(Reason::Root)))
         {
             let first = *box_of.entry(id).or_insert_with_key(|id| {
                 members.insert_full((id.kind, Key::Absent(id.clone())), Vec::new()).0
             });
             if first != own {
                 *arrows.entry((first, own)).or_insert(true) &=
-                    target.rule == Some(Rule::HandWritten);
+                    target.reason == Some(Reason::HandWritten);
             }
         }
     }

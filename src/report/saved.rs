@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::flux::{Id, Kind};
-use crate::plan::{Plan, Rule};
+use crate::plan::{NodeId, Plan, Reason};
 
 pub(crate) const API_VERSION: &str = "syncwaves/v1";
 
@@ -65,7 +65,7 @@ pub(crate) struct Target {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) ready_expr: Option<String>,
     #[serde(skip)]
-    pub(crate) rule: Option<Rule>,
+    pub(crate) reason: Option<Reason>,
 }
 
 fn id(kind: Kind, namespace: &Option<Arc<str>>, name: &Arc<str>) -> Id {
@@ -101,15 +101,16 @@ impl SavedPlan {
                 .map(|(node, _)| entry(plan, node, &cluster, chains[node].start + 1))
                 .collect_vec();
             entries.sort_by(|a, b| (a.depth, &a.group, a.wave).cmp(&(b.depth, &b.group, b.wave)));
-            let delays = plan.model.chains(|node| plan.cluster.polling.seconds(plan.id(node).kind));
+            let delays =
+                plan.model.chains(|node| plan.cluster.controllers.poll_seconds(plan.id(node).kind));
             let waiting = entries.iter().filter(|entry| !entry.depends_on.is_empty());
             saved.clusters.push(Summary {
                 name: cluster,
                 depth: plan.depth(),
                 edges: entries.iter().map(|entry| entry.depends_on.len()).sum(),
-                polling_seconds: delays.iter().map(|delay| delay.ready).max().unwrap_or(0),
+                polling_seconds: delays.values().map(|delay| delay.ready).max().unwrap_or(0),
                 intervals: waiting
-                    .map(|entry| plan.cluster.polling.seconds(entry.kind))
+                    .map(|entry| plan.cluster.controllers.poll_seconds(entry.kind))
                     .sorted()
                     .dedup()
                     .collect(),
@@ -129,18 +130,18 @@ impl SavedPlan {
     }
 }
 
-fn entry(plan: &Plan<'_>, node: usize, cluster: &Option<Arc<str>>, depth: u64) -> Entry {
+fn entry(plan: &Plan<'_>, node: NodeId, cluster: &Option<Arc<str>>, depth: u64) -> Entry {
     let (id, place) = (plan.id(node), plan.nodes[node].place.as_ref());
     let known = |namespace: Arc<str>| Some(namespace).filter(|namespace| !namespace.is_empty());
     // Copies of an object can list the same target.
     let mut seen = HashSet::new();
     let edges = plan
         .edges(node)
-        .filter(|(_, edge)| plan.nodes[node].copies.len() == 1 || seen.insert(edge.to()));
+        .filter(|(_, edge)| plan.nodes[node].manifests.len() == 1 || seen.insert(edge.to));
     let depends_on = edges.map(|(object, edge)| {
         let Id { namespace, name, .. } = plan.target(id, edge);
         let ready_expr = edge.ready_expr(object).map(str::to_owned);
-        Target { namespace: known(namespace), name, ready_expr, rule: Some(edge.rule) }
+        Target { namespace: known(namespace), name, ready_expr, reason: Some(edge.reason) }
     });
     Entry {
         kind: id.kind,

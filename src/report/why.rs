@@ -7,12 +7,12 @@ use tabwriter::TabWriter;
 
 use super::printable;
 use crate::flux::{Object, Readiness};
-use crate::plan::{Edge, Plan, Rule};
+use crate::plan::{Edge, NodeId, Plan, Reason};
 use crate::words::count;
 
-type Rows = Vec<(usize, String)>;
+type Rows = Vec<(NodeId, String)>;
 
-pub(crate) fn write(out: &mut dyn Write, plan: &Plan<'_>, node: usize) -> io::Result<()> {
+pub(crate) fn write(out: &mut dyn Write, plan: &Plan<'_>, node: NodeId) -> io::Result<()> {
     let cluster = plan.cluster.name.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
     writeln!(out, "{}", printable(&format!("{}{cluster}: {}", plan.id(node), place(plan, node))))?;
     if let Some(site) = plan.object(node).and_then(|object| object.site.describe()) {
@@ -20,15 +20,14 @@ pub(crate) fn write(out: &mut dyn Write, plan: &Plan<'_>, node: usize) -> io::Re
     }
 
     let mut starts_after: Rows =
-        plan.appliers(node).into_iter().map(|parent| (parent, "applies it".into())).collect();
-    starts_after.extend(
-        plan.edges(node).map(|(object, edge)| (edge.to(), reason(plan, node, object, edge))),
-    );
+        plan.nodes.appliers(node).into_iter().map(|parent| (parent, "applies it".into())).collect();
+    starts_after
+        .extend(plan.edges(node).map(|(object, edge)| (edge.to, reason(plan, node, object, edge))));
     let mut holds_up: Rows = Vec::new();
     for (dependent, object, edge) in plan.all_edges() {
         let reason = || reason(plan, dependent, object, edge);
-        match plan.bridges.get(&(dependent, edge.to())) {
-            _ if edge.to() == node => holds_up.push((dependent, reason())),
+        match plan.bridges.get(&(dependent, edge.to)) {
+            _ if edge.to == node => holds_up.push((dependent, reason())),
             Some(&(later, earlier)) if later == node && dependent != node => {
                 starts_after.push((earlier, reason()))
             }
@@ -37,7 +36,7 @@ pub(crate) fn write(out: &mut dyn Write, plan: &Plan<'_>, node: usize) -> io::Re
         }
     }
     let awaited = plan.awaited();
-    let how = |parent: usize| match plan.object(parent).map(|parent| &parent.readiness) {
+    let how = |parent: NodeId| match plan.object(parent).map(|parent| &parent.readiness) {
         Some(Readiness::Children { .. }) => "through `wait`".to_owned(),
         _ => "through `healthChecks`".to_owned(),
     };
@@ -79,7 +78,7 @@ fn section(out: &mut dyn Write, plan: &Plan<'_>, title: &str, rows: Rows) -> io:
     table.flush()
 }
 
-fn place(plan: &Plan<'_>, node: usize) -> String {
+fn place(plan: &Plan<'_>, node: NodeId) -> String {
     match &plan.nodes[node].place {
         _ if plan.nodes[node].root => "a root".into(),
         Some(place) => format!(
@@ -92,23 +91,23 @@ fn place(plan: &Plan<'_>, node: usize) -> String {
     }
 }
 
-fn reason(plan: &Plan<'_>, dependent: usize, object: &Object, edge: Edge) -> String {
-    let written = edge.written().map(|position| &object.depends_on[position]);
-    let reason = match (edge.rule, &plan.nodes[dependent].place, &plan.nodes[edge.to()].place) {
-        (Rule::Root, ..) => "every wave follows the roots".into(),
-        (Rule::MaxParallel, ..) => "its turn under `maxParallel`".into(),
-        (Rule::Wave, Some(own), Some(other)) if own.group == other.group => {
+fn reason(plan: &Plan<'_>, dependent: NodeId, object: &Object, edge: Edge) -> String {
+    let written = edge.written_entry(object);
+    let reason = match (edge.reason, &plan.nodes[dependent].place, &plan.nodes[edge.to].place) {
+        (Reason::Root, ..) => "every wave follows the roots".into(),
+        (Reason::MaxParallel, ..) => "its turn under `maxParallel`".into(),
+        (Reason::Wave, Some(own), Some(other)) if own.group == other.group => {
             format!("wave {} follows wave {}", own.wave, other.wave)
         }
-        (Rule::Wave, Some(own), Some(other)) => format!(
+        (Reason::Wave, Some(own), Some(other)) => format!(
             "group {} comes after group {}, which ends in wave {}",
             own.group, other.group, other.wave
         ),
-        (Rule::Bridge, ..) => {
-            let (later, earlier) = plan.bridges[&(dependent, edge.to())];
+        (Reason::Bridge, ..) => {
+            let (later, earlier) = plan.bridges[&(dependent, edge.to)];
             let (later, earlier) = (plan.id(later), plan.id(earlier));
             let through = if plan.id(dependent) == later {
-                format!("{} applies the release and waits for it", plan.id(edge.to()))
+                format!("{} applies the release and waits for it", plan.id(edge.to))
             } else {
                 format!("{} applies the release, and depends on it instead", plan.id(dependent))
             };

@@ -1,4 +1,4 @@
-//! What names an object.
+//! What names a HelmRelease or a Flux Kustomization.
 
 use std::fmt;
 use std::sync::Arc;

@@ -7,17 +7,17 @@ use super::Kind;
 const FLAG: &str = "--requeue-dependency=";
 
 /// Seconds between polls, for each kind.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Polling([u64; 2]);
+#[derive(Debug, Clone)]
+pub(crate) struct Controllers([u64; 2]);
 
-impl Default for Polling {
+impl Default for Controllers {
     fn default() -> Self {
         Self([30; 2])
     }
 }
 
-impl Polling {
-    pub(crate) fn seconds(self, kind: Kind) -> u64 {
+impl Controllers {
+    pub(crate) fn poll_seconds(&self, kind: Kind) -> u64 {
         self.0[kind as usize]
     }
 

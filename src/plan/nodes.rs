@@ -1,0 +1,144 @@
+//! The objects of a cluster, numbered, each with its manifests and its place in the waves.
+
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use crate::flux::{Cluster, Id, ManifestId, Object};
+use crate::graph::NodeId;
+
+/// The cluster's objects in order of their ids, then what is only named.
+#[derive(Debug)]
+pub(crate) struct Nodes<'a> {
+    pub(super) cluster: &'a Cluster,
+    by_id: IndexMap<Id, Node>,
+}
+
+/// An object, however many manifests it has.
+#[derive(Debug, Default)]
+pub(crate) struct Node {
+    /// It has none if it is only named.
+    pub(crate) manifests: Vec<ManifestId>,
+    pub(crate) place: Option<Place>,
+    pub(crate) root: bool,
+    /// It is taken to exist, whether or not it was seen.
+    pub(crate) assumed: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Place {
+    pub(crate) group: Arc<str>,
+    pub(crate) wave: i64,
+    pub(crate) blocking: bool,
+}
+
+impl<'a> Nodes<'a> {
+    pub(super) fn new(cluster: &'a Cluster) -> Self {
+        let mut by_id = IndexMap::<Id, Node>::with_capacity(cluster.objects.len());
+        for (manifest, object) in cluster.manifests() {
+            by_id.entry(object.id.clone()).or_default().manifests.push(manifest);
+        }
+        by_id.sort_unstable_keys();
+        Self { cluster, by_id }
+    }
+
+    /// The node of `id`, which is added if there is none.
+    pub(super) fn name(&mut self, id: Id) -> NodeId {
+        let entry = self.by_id.entry(id);
+        let node = NodeId::new(entry.index());
+        entry.or_default();
+        node
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.by_id.len()
+    }
+
+    pub(crate) fn all(&self) -> impl Iterator<Item = NodeId> + use<> {
+        (0..self.len()).map(NodeId::new)
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&Id, &Node)> {
+        self.by_id.iter()
+    }
+
+    pub(crate) fn find(&self, id: &Id) -> Option<NodeId> {
+        self.by_id.get_index_of(id).map(NodeId::new)
+    }
+
+    /// The node of `id`, if it has a manifest.
+    pub(crate) fn find_present(&self, id: &Id) -> Option<NodeId> {
+        self.find(id).filter(|node| self.object(*node).is_some())
+    }
+
+    pub(crate) fn id(&self, node: NodeId) -> &Id {
+        self.by_id.get_index(node.index()).expect("nodes are never removed").0
+    }
+
+    pub(crate) fn manifests(&self, node: NodeId) -> impl Iterator<Item = &'a Object> {
+        self[node].manifests.iter().map(|manifest| &self.cluster[*manifest])
+    }
+
+    pub(super) fn object(&self, node: NodeId) -> Option<&'a Object> {
+        self.manifests(node).next()
+    }
+
+    pub(super) fn objects(&self) -> impl Iterator<Item = (NodeId, &'a Object)> {
+        self.all().map_while(|node| Some((node, self.object(node)?)))
+    }
+
+    /// The Kustomizations that apply a node.
+    pub(crate) fn appliers(&self, node: NodeId) -> Vec<NodeId> {
+        let parents = self.manifests(node).filter_map(|object| object.parent.as_ref());
+        let present = parents.filter_map(|parent| self.find_present(parent));
+        present.filter(|parent| *parent != node).sorted().dedup().collect()
+    }
+
+    /// Whether a node is there without any parent's help.
+    pub(crate) fn is_bootstrapped(&self, node: NodeId) -> bool {
+        self.manifests(node).any(|object| {
+            object.bootstrapped || object.parent.as_ref().is_none_or(|parent| *parent == object.id)
+        })
+    }
+
+    /// Whether every cluster that shares the folder of `node` has `member`.
+    pub(super) fn can_see(&self, node: NodeId, member: NodeId) -> bool {
+        let mut shared = self.manifests(node).filter_map(|object| object.in_every_cluster.as_ref());
+        self[member].assumed || shared.all(|objects| objects.contains(self.id(member)))
+    }
+
+    /// Flux looks for an entry without a namespace beside the dependent.
+    pub(super) fn looked_up(&self, dependent: &Id, target: NodeId) -> Id {
+        let target = self.id(target);
+        match target.namespace() {
+            Some(_) => target.clone(),
+            None => target.in_namespace(&dependent.namespace),
+        }
+    }
+
+    /// The node that `dependent` means by `target`. One with no namespace is found in any.
+    pub(super) fn meant_by(&self, dependent: &Id, target: &Id) -> Option<NodeId> {
+        let is_real = |node: &NodeId| self.object(*node).is_some() || self[*node].assumed;
+        let exact = self.find(target);
+        if exact.as_ref().is_some_and(is_real) || target.namespace != dependent.namespace {
+            return exact;
+        }
+        self.find(&target.in_namespace("")).filter(is_real).or(exact)
+    }
+}
+
+impl Index<NodeId> for Nodes<'_> {
+    type Output = Node;
+
+    fn index(&self, node: NodeId) -> &Node {
+        &self.by_id[node.index()]
+    }
+}
+
+impl IndexMut<NodeId> for Nodes<'_> {
+    fn index_mut(&mut self, node: NodeId) -> &mut Node {
+        &mut self.by_id[node.index()]
+    }
+}
