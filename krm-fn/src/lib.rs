@@ -17,6 +17,8 @@
 //! assert_eq!(editor.to_string(), format!("{text}  labels:\n    \"on\": \"yes\"\n"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! [`run()`] makes a whole program of such edits.
 #![deny(missing_docs)]
 
 mod edit;
@@ -26,6 +28,7 @@ mod node;
 mod parse;
 mod pieces;
 mod results;
+mod run;
 mod source;
 mod stream;
 mod value;
@@ -35,6 +38,7 @@ pub use fields::Fields;
 pub use node::Node;
 pub use parse::ParseError;
 pub use results::{FileRef, FunctionResult, ResourceRef, Severity};
+pub use run::{Outcome, run, run_with};
 pub use source::{ReadError, Source};
 pub use stream::Stream;
 pub use value::{TooLarge, Value};

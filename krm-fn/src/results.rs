@@ -1,10 +1,11 @@
 //! The `results` of a `ResourceList`, as the KRM function specification defines them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
 
 use serde::Serialize;
 
-use crate::{EditError, Editor, ListItem, Value};
+use crate::{EditError, Editor, ListItem, Node};
 
 /// Something that a function tells its runner.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -23,6 +24,21 @@ pub struct FunctionResult {
     /// Anything else, for programs to read.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub tags: BTreeMap<String, String>,
+}
+
+/// One line for a log, such as `warning: Pod web: it has no limits`.
+impl fmt::Display for FunctionResult {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self.severity {
+            Severity::Error => "error: ",
+            Severity::Warning => "warning: ",
+            Severity::Info => "info: ",
+        })?;
+        if let Some(resource) = &self.resource_ref {
+            write!(out, "{} {}: ", resource.kind, resource.name)?;
+        }
+        out.write_str(&self.message)
+    }
 }
 
 /// How much a result matters.
@@ -62,13 +78,58 @@ pub struct FileRef {
 
 impl Editor<'_> {
     /// Adds to the `results` of a `ResourceList`. Other input has no place for them.
+    ///
+    /// A result that names a resource and its file gains the `index` of that document in the file.
     pub fn add_results(&mut self, results: &[FunctionResult]) -> Result<(), EditError> {
         let Some(list) = self.stream().resource_list().filter(|_| !results.is_empty()) else {
             return Ok(());
         };
         let earlier = list.get("results").map_or(0, |results| results.items().count());
-        let added =
-            results.iter().map(|result| ListItem::New(Value::from(serde_json::json!(result))));
+        let indices: HashMap<_, _> = self.stream().items().into_iter().filter_map(index).collect();
+        let added = results.iter().map(|result| {
+            let mut value = serde_json::json!(result);
+            if let Some(index) = Document::of(result).and_then(|document| indices.get(&document)) {
+                value["file"]["index"] = (*index).into();
+            }
+            ListItem::New(value.into())
+        });
         self.set_list(list, &["results"], (0..earlier).map(ListItem::Kept).chain(added).collect())
     }
+}
+
+/// A resource in a file.
+#[derive(PartialEq, Eq, Hash)]
+struct Document<'a> {
+    path: &'a str,
+    kind: &'a str,
+    namespace: &'a str,
+    name: &'a str,
+}
+
+impl<'a> Document<'a> {
+    fn of(result: &'a FunctionResult) -> Option<Self> {
+        let resource = result.resource_ref.as_ref()?;
+        Some(Self {
+            path: &result.file.as_ref()?.path,
+            kind: &resource.kind,
+            namespace: resource.namespace.as_deref().unwrap_or_default(),
+            name: &resource.name,
+        })
+    }
+}
+
+/// The place of an item in its file. The first document needs no index.
+fn index(item: Node<'_>) -> Option<(Document<'_>, u64)> {
+    let annotation = |name: &str| {
+        item.annotation(&format!("internal.config.kubernetes.io/{name}"))
+            .or_else(|| item.annotation(&format!("config.kubernetes.io/{name}")))
+    };
+    let index = annotation("index")?.parse().ok().filter(|index| *index > 0)?;
+    let document = Document {
+        path: annotation("path")?,
+        kind: item.text_at(&["kind"])?,
+        namespace: item.text_at(&["metadata", "namespace"]).unwrap_or_default(),
+        name: item.text_at(&["metadata", "name"])?,
+    };
+    Some((document, index))
 }

@@ -132,6 +132,15 @@ impl Stream {
         (only.text_at(&["kind"]) == Some("ResourceList")).then_some(only)
     }
 
+    /// Whether the runner prints `results` itself. kpt does, and kustomize never does.
+    pub fn runner_shows_results(&self) -> bool {
+        // Only kpt records the indentation, and an item has an id only while a runner holds it.
+        let marks = ["internal.config.kubernetes.io/seqindent", "internal.config.kubernetes.io/id"];
+        let is_marked = |item: Node<'_>| marks.iter().all(|key| item.annotation(key).is_some());
+        let items = self.resource_list().and_then(|list| list.get("items"));
+        items.is_some_and(|items| items.items().any(is_marked))
+    }
+
     /// The `functionConfig` of the `ResourceList`.
     pub fn function_config(&self) -> Option<Node<'_>> {
         self.resource_list()?.get("functionConfig").filter(|config| !config.is_null())

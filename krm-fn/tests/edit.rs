@@ -64,11 +64,33 @@ fn a_list_is_written_in_the_style_around_it() {
 fn kept_items_take_their_comments_along() {
     let before =
         "spec:\n  list: # why\n    # about a\n    - a # first\n    # about b\n    - b\n    - 'c'\n";
-    let after = "spec:\n  list: # why\n    # about b\n    - 'c'\n    - name: x\n    # about a\n    - a # first\n";
+    let after = "spec:\n  list: # why\n    - 'c'\n    - name: x\n    # about a\n    - a # first\n";
     assert_eq!(
         with_list(before, &[ListItem::Kept(2), new("x"), ListItem::Kept(0)]).unwrap(),
         after
     );
+}
+
+#[test]
+fn a_comment_never_passes_to_another_item() {
+    for (before, items, after) in [
+        ("\n  # about a\n  - a\n", vec![new("x")], "\n  - name: x\n"),
+        ("\n  - name: a\n    # of a\n  - b\n", vec![ListItem::Kept(1)], "\n  - b\n"),
+        (
+            "\n  - name: a\n    # of a\n  # the end\n",
+            vec![ListItem::Kept(0), new("x")],
+            "\n  - name: a\n    # of a\n  - name: x\n  # the end\n",
+        ),
+        (
+            "\n  # about it\n  - *a\n",
+            vec![new("x"), ListItem::Kept(0)],
+            "\n  - name: x\n  # about it\n  - shared\n",
+        ),
+        (" [\n    a, # about a\n  ]\n", vec![new("x")], " [{name: x}\n  ]\n"),
+    ] {
+        let document = |list| format!("a: &a shared\nspec:\n  list:{list}");
+        assert_eq!(with_list(&document(before), &items), Ok(document(after)));
+    }
 }
 
 #[test]

@@ -1,12 +1,15 @@
-//! Rewriting a sequence. Items that stay keep their text and their comments.
+//! Rewriting a sequence. An item keeps its text and its comments, or takes them with it.
 
 use std::ops::Range;
 
+use super::EditError;
+use super::claims::Claim;
+use super::draft::{Draft, split};
 use super::lines::{
     after_lines, first_dash_line, indentation, is_blank_or_comment, is_open_ended, line_end,
+    line_start,
 };
 use super::mapping::{Entry, Mapping};
-use super::{EditError, Editor};
 use crate::emit::flow;
 use crate::{Node, Value};
 
@@ -46,17 +49,20 @@ impl Change<'_> {
     }
 }
 
-impl<'a> Editor<'a> {
-    /// Makes the sequence at `path` hold `items`, adding the field if it is absent.
-    pub fn set_list(
+impl<'a> Draft<'a> {
+    pub(super) fn set_list(
         &mut self,
         item: Node<'a>,
         path: &[&str],
         items: Vec<ListItem>,
     ) -> Result<(), EditError> {
-        let (key, parents) = path.split_last().expect("a path has a key");
+        let (key, parents) = split(item, path)?;
         let current = item.at(path).filter(|list| list.is_sequence());
         let old: Vec<_> = current.into_iter().flat_map(Node::items).collect();
+        if items.iter().any(|item| matches!(item, ListItem::Kept(at) if *at >= old.len())) {
+            let message = format!("an item to keep is not among the {} of `{key}`", old.len());
+            return Err(EditError::new(current.unwrap_or(item), message, "count items from 0"));
+        }
         let untouched =
             items.iter().enumerate().take_while(|(at, item)| **item == ListItem::Kept(*at)).count();
         if current.is_some() && untouched == old.len() && untouched == items.len() {
@@ -85,6 +91,14 @@ impl<'a> Editor<'a> {
         }
     }
 
+    /// The items in front of the `rewritten` ones can still be edited.
+    fn claim_list(&mut self, entry: Entry<'a>, rewritten: &[Node<'a>]) {
+        self.claims.push(Claim::Nodes(entry.key.index..entry.value.index + 1));
+        if let Some(first) = rewritten.first() {
+            self.claims.push(Claim::Nodes(first.index..entry.value.slot().after));
+        }
+    }
+
     fn rewrite_flow(
         &mut self,
         mapping: Mapping<'a>,
@@ -96,10 +110,14 @@ impl<'a> Editor<'a> {
         let end_of = |item: &Node<'_>| item.span().end;
         let start = change.old[..change.untouched].last().map_or(brackets.start + 1, end_of);
         let mut end = change.old.last().map_or(start, end_of);
+        if let Some(last) = change.old[change.untouched..].last() {
+            end = after_own_comment(*last, brackets.end);
+        }
         if change.new.is_empty() && text[end..brackets.end].contains(',') {
             end = brackets.end - 1;
         }
         let untouched = change.untouched;
+        self.claim_list(entry, &change.old[untouched..]);
         let mut replacement = String::new();
         for (position, value) in change.values_from(untouched)?.iter().enumerate() {
             replacement.extend([
@@ -123,7 +141,6 @@ impl<'a> Editor<'a> {
 
         // From the last item up, since whether one can keep its text depends on what follows it.
         let mut pieces: Vec<String> = Vec::new();
-        let mut keeps_text = vec![false; change.old.len()];
         while let Some(item) = change.new.pop() {
             let (is_in_place, next) = (change.new.len() < change.untouched, pieces.last());
             let mut piece = String::new();
@@ -140,7 +157,6 @@ impl<'a> Editor<'a> {
                     if old.stays_the_same(change.old[at], next)
                         && !change.old[at].holds_alias() =>
                 {
-                    keeps_text[at] = true;
                     piece.push_str(&self.stream.source().text()[old.lines_of(at)]);
                     piece.push_str(if text[old.lines_of(at)].ends_with('\n') {
                         ""
@@ -148,18 +164,44 @@ impl<'a> Editor<'a> {
                         style.newline
                     });
                 }
-                item => style.item(&mut piece, &change.value(item)?, old.indent),
+                item => {
+                    if let ListItem::Kept(at) = item {
+                        piece.extend(old.comments_above(at));
+                    }
+                    style.item(&mut piece, &change.value(item)?, old.indent);
+                }
             }
             pieces.push(piece);
         }
 
         let first = change.new.len();
-        let rewritten = (first..change.old.len()).filter(|at| !keeps_text[*at]);
-        let comments = rewritten.flat_map(|at| old.comments_above(at));
-        let lines = comments.chain(pieces.into_iter().rev()).collect();
+        self.claim_list(entry, &change.old[first..]);
+        let lines = pieces.into_iter().rev().collect();
         self.replace_lines(old.bounds[first]..end, lines, style.newline);
         Ok(())
     }
+}
+
+/// The end of the last item of a flow sequence, or of its comment if it has a line to itself.
+fn after_own_comment(item: Node<'_>, list_end: usize) -> usize {
+    let (text, span) = (item.stream().layout(), item.span());
+    let rest = text[span.end..line_end(&text[..list_end], span.end)].trim_end();
+    let has_comment = rest.trim_start_matches([' ', '\t', ',']).starts_with('#');
+    if has_comment && text[line_start(text, span.start)..span.start].trim().is_empty() {
+        span.end + rest.len()
+    } else {
+        span.end
+    }
+}
+
+/// Past the lines of an item, and the comments below that stand among its fields.
+fn after_fields(item: Node<'_>, dash_indent: usize) -> usize {
+    let end = after_lines(item);
+    let is_among_fields = |line: &&str| {
+        item.is_mapping() && line.trim_start().starts_with('#') && indentation(line) > dash_indent
+    };
+    let comments = item.stream().layout()[end..].split_inclusive('\n').take_while(is_among_fields);
+    end + comments.map(str::len).sum::<usize>()
 }
 
 /// The lines of a block sequence. Each item owns its own, and the comments above them.
@@ -177,8 +219,9 @@ impl<'a> BlockList<'a> {
         let comments =
             above.split_inclusive('\n').rev().take_while(|line| is_blank_or_comment(line));
         let mut bounds = vec![first_dash - comments.map(str::len).sum::<usize>()];
-        bounds.extend(items.iter().map(|item| after_lines(*item)));
-        Self { text, indent: indentation(&text[first_dash..]), bounds }
+        let indent = indentation(&text[first_dash..]);
+        bounds.extend(items.iter().map(|item| after_fields(*item, indent)));
+        Self { text, indent, bounds }
     }
 
     fn lines_of(&self, item: usize) -> Range<usize> {

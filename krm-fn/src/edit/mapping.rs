@@ -1,7 +1,9 @@
 //! Adding, replacing and removing the entries of a mapping.
 
+use super::EditError;
+use super::claims::Claim;
+use super::draft::Draft;
 use super::lines::{after_lines, block_style, column, is_open_ended, line_end, line_start};
-use super::{EditError, Editor};
 use crate::emit::{Block, flow};
 use crate::{Node, Value};
 
@@ -19,6 +21,12 @@ pub(super) struct Entry<'a> {
     pub(super) key: Node<'a>,
     pub(super) colon: usize,
     pub(super) value: Node<'a>,
+}
+
+impl Entry<'_> {
+    pub(super) fn claim(self) -> Claim {
+        Claim::Nodes(self.key.index..self.value.slot().after)
+    }
 }
 
 impl<'a> Mapping<'a> {
@@ -95,8 +103,12 @@ impl<'a> Mapping<'a> {
     }
 }
 
-impl<'a> Editor<'a> {
-    pub(super) fn append(&mut self, mapping: Mapping<'a>, entries: &Value) {
+impl<'a> Draft<'a> {
+    pub(super) fn append(&mut self, mapping: Mapping<'a>, entries: Vec<(String, Value)>) {
+        for (key, _) in &entries {
+            self.claims.push(Claim::Key { mapping: mapping.node.index, key: key.clone() });
+        }
+        let entries = &Value::Map(entries);
         let text = self.stream.layout();
         let start = mapping.node.span().start;
         if mapping.node.is_flow() {
@@ -105,7 +117,12 @@ impl<'a> Editor<'a> {
             while rest.starts_with('#') {
                 rest = rest[line_end(rest, 0)..].trim_start();
             }
-            let comma = if rest.starts_with('}') { "" } else { ", " };
+            let is_empty = rest.starts_with('}');
+            if is_empty {
+                // No comma would stand between this addition and another.
+                self.claims.push(Claim::Bytes(start..start + 1));
+            }
+            let comma = if is_empty { "" } else { ", " };
             return self
                 .splices
                 .push((start + 1..start + 1, format!("{}{comma}", &braced[1..braced.len() - 1])));
@@ -122,6 +139,7 @@ impl<'a> Editor<'a> {
     }
 
     pub(super) fn replace_value(&mut self, mapping: Mapping<'a>, entry: Entry<'a>, value: &Value) {
+        self.claims.push(entry.claim());
         let text = self.stream.layout();
         let old = entry.colon + 1..entry.value.span().end;
         let inline = || format!(" {}", flow(value, mapping.json));
@@ -154,6 +172,7 @@ impl<'a> Editor<'a> {
         mapping: Mapping<'a>,
         entry: Entry<'a>,
     ) -> Result<(), EditError> {
+        self.claims.push(entry.claim());
         let text = self.stream.layout();
         let (start, end) = (entry.key.span().start, entry.value.span().end);
         let (before, after) = (text[..start].trim_end(), text[end..].trim_start());

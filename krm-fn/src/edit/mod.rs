@@ -1,5 +1,7 @@
 //! The editor: a list of splices into the source text.
 
+mod claims;
+mod draft;
 mod lines;
 mod list;
 mod mapping;
@@ -7,23 +9,31 @@ mod mapping;
 use std::fmt;
 use std::ops::Range;
 
+use claims::{Claim, Claims};
+use draft::Draft;
 pub use list::ListItem;
-use mapping::{Entry, Mapping};
 
 use crate::{Node, Stream, Value};
 
+const EDIT_ONCE: &str = "make the two changes in one edit";
+
 /// Collects edits to a [`Stream`]; its `Display` is the edited text.
 ///
-/// Paths must lie within the [`Fields`](crate::Fields) that the stream was parsed with, and no
-/// edit may lie inside another.
+/// Paths must lie within the [`Fields`](crate::Fields) that the stream was parsed with.
+///
+/// Each edit is made to the text as it was read, so one that overlaps another is refused: a field
+/// cannot be set twice, nor inside a value that is replaced. To add several fields under a mapping
+/// that is absent or `{}`, use [`set_fields`](Self::set_fields).
 #[derive(Debug)]
 pub struct Editor<'a> {
     stream: &'a Stream,
     splices: Vec<(Range<usize>, String)>,
+    claims: Claims,
+    refused_join: Option<EditError>,
 }
 
 /// Why an edit was refused. The editor is as it was before.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, Clone, thiserror::Error)]
 #[error("{message}")]
 #[non_exhaustive]
 pub struct EditError {
@@ -40,6 +50,14 @@ impl EditError {
         Self { message, help, span: node.span() }
     }
 
+    fn overlap(span: Range<usize>) -> Self {
+        Self { message: "two edits overlap".into(), help: EDIT_ONCE, span }
+    }
+
+    fn set_twice(mapping: Node<'_>, key: &str) -> Self {
+        Self::new(mapping, format!("two edits set `{key}`"), EDIT_ONCE)
+    }
+
     fn shared(node: Node<'_>, name: &str) -> Self {
         let message = format!(
             "{name} is shared through a YAML alias, so an edit would change something else too"
@@ -51,23 +69,27 @@ impl EditError {
 impl<'a> Editor<'a> {
     /// An editor with no edits yet.
     pub fn new(stream: &'a Stream) -> Self {
-        Self { stream, splices: Vec::new() }
+        Self { stream, splices: Vec::new(), claims: Claims::default(), refused_join: None }
     }
 
     /// Takes over the edits of another editor of the same stream, so that threads can share the work.
-    pub fn join(mut self, mut other: Self) -> Self {
-        self.splices.append(&mut other.splices);
+    ///
+    /// If one of them overlaps an edit of this editor, it takes none, and [`verify`](Self::verify)
+    /// gives the error.
+    pub fn join(mut self, other: Self) -> Self {
+        let outcome = self.accept(other.stream, other.splices, &other.claims.into_vec());
+        self.refused_join = self.refused_join.or(other.refused_join).or(outcome.err());
         self
     }
 
-    pub(crate) fn stream(&self) -> &'a Stream {
-        self.stream
+    /// Fails if a [`join`](Self::join) had to leave edits out.
+    pub fn verify(&self) -> Result<(), EditError> {
+        self.refused_join.clone().map_or(Ok(()), Err)
     }
 
     /// Sets the field at `path`, adding the mappings that lead to it.
     pub fn set(&mut self, item: Node<'a>, path: &[&str], value: Value) -> Result<(), EditError> {
-        let (key, parents) = path.split_last().expect("a path has a key");
-        self.set_fields(item, parents, vec![((*key).to_owned(), value)])
+        self.edit(item, |draft| draft.set(item, path, value))
     }
 
     /// Sets several fields of the mapping at `path`, which may be absent.
@@ -77,75 +99,67 @@ impl<'a> Editor<'a> {
         path: &[&str],
         fields: Vec<(String, Value)>,
     ) -> Result<(), EditError> {
-        let (mapping, missing) = Mapping::nearest(item, path)?;
-        let nest = |inner, key: &&str| vec![((*key).to_owned(), Value::Map(inner))];
-        let (mut replaced, mut added) = (Vec::new(), Vec::new());
-        for (key, value) in missing.iter().rev().fold(fields, nest) {
-            match mapping.entry(&key)? {
-                Some(entry) if entry.value.holds_alias_target() => {
-                    return Err(EditError::shared(entry.value, &format!("`{key}`")));
-                }
-                Some(entry) => replaced.push((entry, value)),
-                None => added.push((key, value)),
-            }
-        }
-        for (entry, value) in replaced {
-            self.replace_value(mapping, entry, &value);
-        }
-        if !added.is_empty() {
-            self.append(mapping, &Value::Map(added));
-        }
-        Ok(())
+        self.edit(item, |draft| draft.set_fields(item, path, fields))
+    }
+
+    /// Makes the sequence at `path` hold `items`, adding the field if it is absent.
+    ///
+    /// The comments of an item move with it, and go when it goes.
+    pub fn set_list(
+        &mut self,
+        item: Node<'a>,
+        path: &[&str],
+        items: Vec<ListItem>,
+    ) -> Result<(), EditError> {
+        self.edit(item, |draft| draft.set_list(item, path, items))
     }
 
     /// Puts double quotes around the plain scalar at `path`, so that it is a string.
     pub fn quote(&mut self, item: Node<'a>, path: &[&str]) -> Result<(), EditError> {
-        let Some(text) = item.at(path).filter(|node| node.is_plain()).and_then(Node::text) else {
-            return Ok(());
-        };
-        let (key, parents) = path.split_last().expect("a path has a key");
-        let (mapping, _) = Mapping::nearest(item, parents)?;
-        match mapping.entry(key)? {
-            Some(Entry { value, colon, .. })
-                if !value.slot().aliased
-                    && self.stream.layout()[colon + 1..value.span().start].trim().is_empty() =>
-            {
-                self.splices.push((value.span(), crate::emit::flow(&text.into(), true)));
-                Ok(())
-            }
-            _ => self.set(item, path, text.into()),
-        }
+        self.edit(item, |draft| draft.quote(item, path))
     }
 
     /// Removes the field at `path`, if it is there. It undoes the `set` that added it.
     pub fn remove(&mut self, item: Node<'a>, path: &[&str]) -> Result<(), EditError> {
-        let (key, parents) = path.split_last().expect("a path has a key");
-        let (mapping, []) = Mapping::nearest(item, parents)? else { return Ok(()) };
-        let Some(entry) = mapping.entry(key)? else { return Ok(()) };
-        if entry.key.holds_alias_target() || entry.value.holds_alias_target() {
-            return Err(EditError::shared(entry.value, &format!("`{key}`")));
-        }
-        self.remove_entry(mapping, entry)
+        self.edit(item, |draft| draft.remove(item, path))
     }
 
-    /// Replaces whole lines. A file that ended without a line break still does.
-    fn replace_lines(&mut self, mut range: Range<usize>, mut lines: String, newline: &str) {
-        let text = self.stream.layout();
-        if range.end == text.len() && !text.ends_with('\n') {
-            let without_break = |text: &str| {
-                let text = text.strip_suffix('\n').unwrap_or(text);
-                text.strip_suffix('\r').unwrap_or(text).len()
-            };
-            if range.is_empty() && !lines.is_empty() {
-                lines.insert_str(0, newline);
-            } else if lines.is_empty() && self.stream.source().text()[..range.start].ends_with('\n')
-            {
-                range.start = without_break(&text[..range.start]);
-            }
-            lines.truncate(without_break(&lines));
+    pub(crate) fn stream(&self) -> &'a Stream {
+        self.stream
+    }
+
+    fn edit(
+        &mut self,
+        item: Node<'a>,
+        write: impl FnOnce(&mut Draft<'a>) -> Result<(), EditError>,
+    ) -> Result<(), EditError> {
+        let mut draft = Draft { stream: item.stream(), splices: Vec::new(), claims: Vec::new() };
+        write(&mut draft)?;
+        draft.splices.sort_by_key(|(range, _)| (range.start, range.end));
+        if draft.splices.windows(2).any(|pair| pair[0].0.end > pair[1].0.start) {
+            return Err(EditError::overlap(item.span()));
         }
-        lines.shrink_to_fit();
-        self.splices.push((range, lines));
+        draft.claims.extend(draft.splices.iter().map(|(range, _)| Claim::Bytes(range.clone())));
+        self.accept(draft.stream, draft.splices, &draft.claims)
+    }
+
+    fn accept(
+        &mut self,
+        stream: &Stream,
+        splices: Vec<(Range<usize>, String)>,
+        claims: &[Claim],
+    ) -> Result<(), EditError> {
+        if !std::ptr::eq(stream, self.stream) {
+            let message = "the edit is to another stream".into();
+            return Err(EditError { message, help: "use one editor for each stream", span: 0..0 });
+        }
+        self.claims.add_all(claims).map_err(|conflict| match conflict {
+            Claim::Bytes(range) => EditError::overlap(range),
+            Claim::Nodes(range) => EditError::overlap(Node::new(stream, range.start).span()),
+            Claim::Key { mapping, key } => EditError::set_twice(Node::new(stream, mapping), &key),
+        })?;
+        self.splices.extend(splices);
+        Ok(())
     }
 }
 
