@@ -6,10 +6,11 @@ use clap::{Args, ValueEnum};
 
 use super::Verdict;
 use super::lock::stops_a_lock;
-use super::survey::Input;
+use super::survey::{Input, Survey};
 use crate::error::{Error, Result};
 use crate::finding::Finding;
-use crate::report::{github, human, json, sarif};
+use crate::repo::{path, work_tree_around};
+use crate::report::{github, human, json, markdown, sarif};
 
 #[derive(Args)]
 pub(super) struct Check {
@@ -25,30 +26,25 @@ enum Format {
     Json,
     Github,
     Sarif,
+    Markdown,
 }
 
 impl Check {
     pub(super) fn run(self, out: &mut dyn Write) -> Result<Verdict> {
-        let findings = as_findings(self.findings())?;
+        let survey = self.input.survey();
+        let root = survey.as_ref().ok().and_then(root_in_work_tree).unwrap_or_default();
+        let findings = as_findings(survey.and_then(|survey| Self::findings(&survey)))?;
         match self.format {
-            Format::Human => {
-                let text = format!("{}{}\n", human::findings(&findings), human::tally(&findings));
-                let mut styled = anstream::AutoStream::new(
-                    Vec::new(),
-                    anstream::AutoStream::choice(&std::io::stdout()),
-                );
-                styled.write_all(text.as_bytes())?;
-                out.write_all(&styled.into_inner())?;
-            }
+            Format::Human => human::print(&findings)?,
             Format::Json => json::write(out, &findings)?,
-            Format::Github => github::write(out, &findings)?,
-            Format::Sarif => sarif::write(out, &findings)?,
+            Format::Github => github::write(out, &findings, &root)?,
+            Format::Sarif => sarif::write(out, &findings, &root)?,
+            Format::Markdown => write!(out, "{}", markdown::findings(&findings, &root))?,
         }
         Ok(Verdict::on(&findings))
     }
 
-    fn findings(&self) -> Result<Vec<Finding>> {
-        let survey = self.input.survey()?;
+    fn findings(survey: &Survey) -> Result<Vec<Finding>> {
         let (plans, mut findings) = survey.plan();
         if let Some(checkout) = &survey.checkout {
             let locker = checkout.locker(&plans);
@@ -73,6 +69,12 @@ impl Check {
         }
         Ok(survey.judge(findings))
     }
+}
+
+/// The path of the root from the top of the Git work tree.
+fn root_in_work_tree(survey: &Survey) -> Option<String> {
+    let root = survey.checkout.as_ref()?.on_disk.root();
+    path::from_system(work_tree_around(root)?, root)
 }
 
 /// What stops other commands is this one's answer.

@@ -1,5 +1,6 @@
 //! `syncwaves` with no command: the function.
 
+use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
@@ -9,7 +10,8 @@ use super::options::{ConfigOptions, read_file};
 use super::{Cli, Verdict};
 use crate::config::Config;
 use crate::error::{Result, parse_yaml};
-use crate::report::{human, note};
+use crate::finding::Finding;
+use crate::report::human;
 use crate::{flux, function};
 
 pub(super) fn run(options: &ConfigOptions, out: &mut dyn Write) -> Result<Verdict> {
@@ -21,12 +23,28 @@ pub(super) fn run(options: &ConfigOptions, out: &mut dyn Write) -> Result<Verdic
     let outcome = function::apply(&stream, |given| {
         options.load(None, || given.map_or(Ok(Config::default()), Config::from_node))
     })?;
-    // `kustomize build` never shows `results`.
-    if !outcome.findings.is_empty() {
-        note(human::findings(&outcome.findings).trim_end());
+    let verdict = Verdict::on(&outcome.findings);
+    if !stream.runner_shows_results() {
+        human::note_findings(&outcome.findings);
+    }
+    if matches!(verdict, Verdict::Fine) && is_plugin() && !io::stderr().is_terminal() {
+        show_on_terminal(&outcome.findings);
     }
     if let Some(output) = outcome.output {
         write!(out, "{output}")?;
     }
-    Ok(Verdict::on(&outcome.findings))
+    Ok(verdict)
+}
+
+/// Whether kustomize started this program as an installed plugin.
+fn is_plugin() -> bool {
+    std::env::var_os("KUSTOMIZE_PLUGIN_CONFIG_ROOT").is_some()
+}
+
+/// kustomize swallows the stderr of a plugin that succeeds. Without a terminal, nobody can be told.
+fn show_on_terminal(findings: &[Finding]) {
+    let device = if cfg!(windows) { "CONOUT$" } else { "/dev/tty" };
+    if let Ok(mut terminal) = File::options().write(true).open(device) {
+        let _ = terminal.write_all(human::findings(findings).as_bytes());
+    }
 }

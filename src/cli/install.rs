@@ -10,13 +10,22 @@ use crate::error::{Error, Result};
 pub(super) fn run(out: &mut dyn Write) -> Result<Verdict> {
     let folder = plugin_home()?.join("syncwaves/v1/syncwaves");
     fs_err::create_dir_all(&folder)?;
-    let plugin = folder.join(format!("SyncWaves{}", env::consts::EXE_SUFFIX));
-    // A build that runs meanwhile sees the old plugin or the new, never half of one.
-    let copy = tempfile::NamedTempFile::new_in(&folder)?.into_temp_path();
-    fs_err::copy(env::current_exe()?, &copy)?;
-    copy.persist(&plugin).map_err(std::io::Error::from)?;
-    writeln!(out, "installed {}", plugin.display())?;
+    for name in file_names(env::consts::EXE_SUFFIX) {
+        let plugin = folder.join(name);
+        // A build that runs meanwhile sees the old plugin or the new, never half of one.
+        let copy = tempfile::NamedTempFile::new_in(&folder)?.into_temp_path();
+        fs_err::copy(env::current_exe()?, &copy)?;
+        copy.persist(&plugin).map_err(std::io::Error::from)?;
+        writeln!(out, "installed {}", plugin.display())?;
+    }
     Ok(Verdict::Fine)
+}
+
+/// kustomize looks for the bare name everywhere. On Windows, Go then starts the one with `.exe`.
+fn file_names(program_suffix: &str) -> Vec<String> {
+    let mut names = vec![format!("SyncWaves{program_suffix}"), "SyncWaves".to_owned()];
+    names.dedup();
+    names
 }
 
 /// kustomize searches only the first of these that exists, so we must not create one in front of it.
@@ -31,4 +40,13 @@ fn plugin_home() -> Result<PathBuf> {
     variable("KUSTOMIZE_PLUGIN_HOME")
         .or(home.cloned())
         .ok_or_else(|| Error::new("there is no home folder", "set KUSTOMIZE_PLUGIN_HOME"))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn windows_needs_the_plugin_under_two_names() {
+        assert_eq!(super::file_names(""), ["SyncWaves"]);
+        assert_eq!(super::file_names(".exe"), ["SyncWaves.exe", "SyncWaves"]);
+    }
 }

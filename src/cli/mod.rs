@@ -13,7 +13,7 @@ mod unlock;
 mod why;
 
 use std::ffi::OsString;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -23,7 +23,7 @@ use crate::config::Document;
 use crate::error::{Error, Result};
 use crate::finding::Finding;
 use crate::repo::{self, FileChange};
-use crate::report::{files, human, note};
+use crate::report::{Screen, files, human, note};
 
 /// Argo-style sync waves for Flux.
 ///
@@ -83,7 +83,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Ok(cli) => cli,
         Err(usage) => return ExitCode::from(usage.print().map_or(2, |()| usage.exit_code() as u8)),
     };
-    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    let mut out = stdout_for(&cli);
     // A reader that has seen enough of a report is no failure. Half of the manifests is one.
     let may_be_cut_short = match &cli.command {
         Some(Command::Plan(plan)) => plan.only_reports(),
@@ -105,7 +105,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
             2 * u8::from(!may_be_cut_short)
         }
         Err(error) => {
-            note(human::failure(&error));
+            human::note_failure(&error);
             match error {
                 Error::Findings(_) => 1,
                 Error::Input { .. } | Error::Io(_) => 2,
@@ -113,6 +113,16 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
             }
         }
     })
+}
+
+/// A pipe gets every byte as it is, and so does whatever takes the function's manifests.
+fn stdout_for(cli: &Cli) -> Box<dyn Write> {
+    let stdout = io::stdout().lock();
+    if cli.command.is_some() && stdout.is_terminal() {
+        Box::new(Screen::new(stdout))
+    } else {
+        Box::new(BufWriter::with_capacity(1 << 16, stdout))
+    }
 }
 
 fn dispatch(cli: Cli, out: &mut dyn Write) -> Result<Verdict> {

@@ -12,7 +12,7 @@ use super::options::read_file;
 use super::survey::Input;
 use crate::error::{Error, Result};
 use crate::report::saved::{API_VERSION, SavedPlan};
-use crate::report::{diff, dot, mermaid, note, table};
+use crate::report::{changes, diff, dot, markdown, mermaid, note, table};
 
 #[derive(Args)]
 pub(super) struct Plan {
@@ -38,6 +38,7 @@ enum Format {
     Yaml,
     Mermaid,
     Dot,
+    Markdown,
 }
 
 impl Plan {
@@ -54,13 +55,13 @@ impl Plan {
         self.narrow(&mut plan);
         if let Some(mut saved) = saved {
             self.narrow(&mut saved);
-            let changes = diff::changes(&saved, &plan);
-            if changes.is_empty() {
-                note("the plan is unchanged");
-                return Ok(Verdict::Fine);
+            let changes = changes::between(&saved, &plan);
+            match self.format {
+                Format::Markdown => write!(out, "{}", markdown::changes(&changes, &[]))?,
+                _ if changes.is_empty() => note("the plan is unchanged"),
+                _ => writeln!(out, "{}", diff::lines(&changes).join("\n"))?,
             }
-            writeln!(out, "{}", changes.join("\n"))?;
-            return Ok(Verdict::Faulty);
+            return Ok(if changes.is_empty() { Verdict::Fine } else { Verdict::Faulty });
         }
         if self.reverse {
             plan.objects.reverse();
@@ -71,6 +72,7 @@ impl Plan {
             Format::Yaml => plan.write_yaml(out)?,
             Format::Mermaid => mermaid::write(out, &plan, self.reverse)?,
             Format::Dot => dot::write(out, &plan, self.reverse)?,
+            Format::Markdown => write!(out, "{}", markdown::plan(&plan))?,
         }
         Ok(Verdict::Fine)
     }

@@ -14,7 +14,7 @@ use crate::config::Config;
 use crate::error::{Result, parse_yaml};
 use crate::flux;
 use crate::plan::plan;
-use crate::report::{human, note, status};
+use crate::report::{human, status};
 
 const WATCH_INTERVAL: Duration = Duration::from_secs(2);
 
@@ -80,7 +80,7 @@ impl Status {
                     shown = current;
                 }
                 // A rollout can restart the API server itself.
-                Err(error) => note(human::failure(&error)),
+                Err(error) => human::note_failure(&error),
             }
         }
     }

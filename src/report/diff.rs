@@ -1,64 +1,115 @@
-//! What differs between two plans.
+//! What differs between two plans, as lines of text.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use itertools::{EitherOrBoth, Itertools};
-
+use super::changes::{Blocker, Change, Subject, Wait};
 use super::printable;
-use super::saved::{Entry, SavedPlan};
+use crate::words::{count, some_of};
 
-/// One line for each change. Files, depths and the order of entries are no change of plan.
-pub(crate) fn changes(saved: &SavedPlan, current: &SavedPlan) -> Vec<String> {
-    let [old, new] = [saved, current].map(|plan| {
-        plan.objects
-            .iter()
-            .map(|entry| ((entry.cluster.clone(), entry.id()), entry))
-            .collect::<BTreeMap<_, _>>()
-    });
+const BLOCKERS_SHOWN: usize = 10;
+
+/// For `--diff`: one line for each change.
+pub(crate) fn lines(changes: &[Change]) -> Vec<String> {
     let mut lines = Vec::new();
-    for pair in old.iter().merge_join_by(&new, |a, b| a.0.cmp(b.0)) {
-        let ((cluster, id), _) = pair.clone().into_left();
-        let name =
-            cluster.as_ref().map_or_else(|| id.to_string(), |cluster| format!("{id} ({cluster})"));
-        match pair.map_any(|(_, entry)| *entry, |(_, entry)| *entry) {
-            EitherOrBoth::Left(_) => lines.push(format!("- {name}")),
-            EitherOrBoth::Right(entry) => lines.push(format!("+ {name}: {}", place(entry))),
-            EitherOrBoth::Both(old, new) => {
-                lines.extend(
-                    (place(old) != place(new))
-                        .then(|| format!("~ {name}: was {}, is {}", place(old), place(new))),
-                );
-                let (old, new) = (targets(old), targets(new));
-                lines.extend(
-                    old.difference(&new)
-                        .map(|target| format!("~ {name} no longer waits for {target}")),
-                );
-                lines.extend(
-                    new.difference(&old).map(|target| format!("~ {name} now waits for {target}")),
-                );
+    for change in changes {
+        lines.extend(place(change));
+        if change.was.is_some() && change.is.is_some() {
+            let name = name(&change.subject);
+            for (verb, waits) in waits(change) {
+                lines.extend(waits.iter().map(|wait| format!("~ {name} {verb} {}", target(wait))));
             }
         }
     }
     lines.iter().map(|line| printable(line)).collect()
 }
 
-fn place(entry: &Entry) -> String {
-    match (&entry.group, entry.wave) {
-        _ if entry.root => "a root".into(),
-        (Some(group), Some(wave)) => format!(
-            "{}in wave {wave} of {group}",
-            if entry.blocking { "" } else { "non-blocking " }
-        ),
-        _ => "in no wave".into(),
+/// For a reviewer: a few lines for each object, new ones too, and then whose failure blocks more.
+#[cfg_attr(not(test), expect(dead_code, reason = "for `plan --since`"))]
+pub(crate) fn review(changes: &[Change], blockers: &[Blocker]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for change in changes {
+        lines.push(place(change).unwrap_or_else(|| format!("~ {}", name(&change.subject))));
+        for (verb, waits) in waits(change) {
+            if change.is.is_some() && !waits.is_empty() {
+                lines.push(format!("    {verb} {}", some_of(waits.iter().map(target))));
+            }
+        }
+    }
+    if !blockers.is_empty() {
+        lines.extend([String::new(), "A failure now blocks more than before:".to_owned()]);
+    }
+    for Blocker { subject, before, after } in blockers.iter().take(BLOCKERS_SHOWN) {
+        let after = count(*after, "object");
+        lines.push(format!("  {} blocks {after}, up from {before}", name(subject)));
+    }
+    if blockers.len() > BLOCKERS_SHOWN {
+        lines.push(format!("  and {} more: see `syncwaves plan`", blockers.len() - BLOCKERS_SHOWN));
+    }
+    lines.iter().map(|line| printable(line)).collect()
+}
+
+/// The line for an object that came, went or moved.
+fn place(change: &Change) -> Option<String> {
+    let name = name(&change.subject);
+    match (&change.was, &change.is) {
+        (_, None) => Some(format!("- {name}")),
+        (None, Some(is)) => Some(format!("+ {name}: {is}")),
+        (Some(was), Some(is)) => (was != is).then(|| format!("~ {name}: was {was}, is {is}")),
     }
 }
 
-fn targets(entry: &Entry) -> BTreeSet<String> {
-    let condition = |expression: &Option<String>| {
-        expression
-            .as_ref()
-            .map(|expression| format!(" until `{}`", expression.trim()))
-            .unwrap_or_default()
-    };
-    entry.targets().map(|(id, target)| id.path() + &condition(&target.ready_expr)).collect()
+fn waits(change: &Change) -> [(&'static str, &[Wait]); 2] {
+    [("no longer waits for", &change.no_longer_waits_for), ("now waits for", &change.now_waits_for)]
+}
+
+fn name(Subject { cluster, id }: &Subject) -> String {
+    match cluster {
+        Some(cluster) => format!("{id} ({cluster})"),
+        None => id.to_string(),
+    }
+}
+
+fn target(Wait { target, ready_expr }: &Wait) -> String {
+    match ready_expr {
+        Some(expression) => format!("{target} until `{expression}`"),
+        None => target.clone(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::super::saved::SavedPlan;
+    use super::super::{changes, markdown};
+
+    /// Each object is its name, its wave, how many it blocks, and what it waits for.
+    fn plan(objects: &[(&str, i64, usize, &[&str])]) -> SavedPlan {
+        let objects = objects.iter().map(|(name, wave, blocks, targets)| {
+            let targets = Vec::from_iter(targets.iter().map(|name| json!({"name": name})));
+            json!({"kind": "HelmRelease", "name": name, "group": "default", "wave": wave,
+                   "root": false, "blocking": true, "blocks": blocks, "dependsOn": targets})
+        });
+        let plan = json!({"apiVersion": "", "kind": "Plan", "objects": Vec::from_iter(objects)});
+        serde_json::from_value(plan).unwrap()
+    }
+
+    #[test]
+    fn a_review_shows_new_waits_and_whose_failure_blocks_more() {
+        let old = plan(&[("db", 1, 1, &[]), ("web", 3, 0, &["db"]), ("old", 3, 0, &["db"])]);
+        let new = plan(&[("db", 1, 3, &[]), ("api", 2, 1, &["db"]), ("web", 3, 0, &["api"])]);
+        let (changes, blockers) = (changes::between(&old, &new), changes::blockers(&old, &new));
+        insta::assert_snapshot!(super::review(&changes, &blockers).join("\n"), @"
+        + HelmRelease api: in wave 2 of default
+            now waits for db
+        - HelmRelease old
+        ~ HelmRelease web
+            no longer waits for db
+            now waits for api
+
+        A failure now blocks more than before:
+          HelmRelease db blocks 3 objects, up from 1
+          HelmRelease api blocks 1 object, up from 0
+        ");
+        let comment = markdown::changes(&changes, &blockers);
+        assert!(comment.contains("| HelmRelease `db` | 3 | 1 |\n"), "{comment}");
+    }
 }

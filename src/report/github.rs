@@ -2,25 +2,31 @@
 
 use std::io::{self, Write};
 
+use super::from_work_tree;
+use super::terminal::inert;
 use crate::finding::Finding;
 
-pub(crate) fn write(out: &mut dyn Write, findings: &[Finding]) -> io::Result<()> {
+/// `root` is the path of the root from the top of the Git work tree.
+pub(crate) fn write(out: &mut dyn Write, findings: &[Finding], root: &str) -> io::Result<()> {
     for finding in findings {
         write!(out, "::{} ", if finding.is_error() { "error" } else { "warning" })?;
         if let Some(file) = finding.site.file() {
-            write!(out, "file={},", data(file).replace(':', "%3A").replace(',', "%2C"))?;
-            finding.site.line().map_or(Ok(()), |line| write!(out, "line={line},"))?;
+            write!(out, "file={},", property(&from_work_tree(root, file)))?;
+            if let Some(line) = finding.site.line() {
+                write!(out, "line={line},")?;
+            }
         }
-        writeln!(
-            out,
-            "title={}::{}",
-            finding.code,
-            data(&format!("{}\nhelp: {}", finding.message, finding.help))
-        )?;
+        let message = format!("{}\nhelp: {}", finding.message, finding.help);
+        writeln!(out, "title={}::{}", finding.code, data(&message))?;
     }
     Ok(())
 }
 
+/// The log of a workflow acts on escapes as a terminal does.
 fn data(text: &str) -> String {
-    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+    inert(text).replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
 }

@@ -1,8 +1,13 @@
 //! Findings for people, drawn as rustc draws them.
 
+use std::io::{self, Write};
+
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use anstream::adapter::strip_str;
+use itertools::Itertools;
 
 use super::printable;
+use super::terminal::inert;
 use crate::error::Error;
 use crate::finding::{Finding, Site};
 use crate::words::count;
@@ -10,33 +15,61 @@ use crate::words::count;
 /// JSON can be one line of many megabytes, so a quote shows this much on each side.
 const CONTEXT: usize = 200;
 
-/// With colour codes, which `anstream` strips where they do not belong.
+/// Writes findings and their tally straight to stdout, since a `Screen` lets no colour through.
+pub(crate) fn print(findings: &[Finding]) -> io::Result<()> {
+    writeln!(anstream::stdout(), "{}{}", in_colour(findings), tally(findings))
+}
+
+/// Writes findings to stderr, in colour where that shows.
+pub(crate) fn note_findings(findings: &[Finding]) {
+    if !findings.is_empty() {
+        note_in_colour(&in_colour(findings));
+    }
+}
+
+pub(crate) fn note_failure(error: &Error) {
+    note_in_colour(&failure_in_colour(error));
+}
+
+#[cfg(fuzzing)]
+pub(crate) fn failure(error: &Error) -> String {
+    strip_str(&failure_in_colour(error)).to_string()
+}
+
+/// Without colour, and with a blank line after each.
 pub(crate) fn findings(findings: &[Finding]) -> String {
-    let several_clusters = findings
-        .iter()
-        .filter_map(|finding| finding.cluster.as_ref())
-        .collect::<std::collections::HashSet<_>>()
-        .len()
-        > 1;
+    strip_str(&in_colour(findings)).to_string()
+}
+
+fn note_in_colour(drawing: &str) {
+    let _ = writeln!(anstream::stderr(), "{}", drawing.trim_end());
+}
+
+fn failure_in_colour(error: &Error) -> String {
+    match error {
+        Error::Findings(findings) => in_colour(findings),
+        Error::Input { message, help, site } => draw(Level::ERROR, None, message, help, site),
+        other => draw(Level::ERROR, None, &other.to_string(), "", &Site::default()),
+    }
+}
+
+fn in_colour(findings: &[Finding]) -> String {
+    let name_clusters = has_several_clusters(findings);
     let draw_one = |finding: &Finding| {
         let level = if finding.is_error() { Level::ERROR } else { Level::WARNING };
-        let cluster = finding
-            .cluster
-            .as_ref()
-            .filter(|_| several_clusters)
-            .map(|cluster| format!("\nin the cluster {cluster}"));
-        let message = format!("{}{}", finding.message, cluster.unwrap_or_default());
+        let message = match &finding.cluster {
+            Some(cluster) if name_clusters => {
+                format!("{}\nin the cluster {cluster}", finding.message)
+            }
+            _ => finding.message.clone(),
+        };
         draw(level, Some(finding.code.to_string()), &message, &finding.help, &finding.site) + "\n\n"
     };
     findings.iter().map(draw_one).collect()
 }
 
-pub(crate) fn failure(error: &Error) -> String {
-    match error {
-        Error::Findings(found) => findings(found).trim_end().to_owned(),
-        Error::Input { message, help, site } => draw(Level::ERROR, None, message, help, site),
-        other => draw(Level::ERROR, None, &other.to_string(), "", &Site::default()),
-    }
+pub(super) fn has_several_clusters(findings: &[Finding]) -> bool {
+    !findings.iter().filter_map(|finding| finding.cluster.as_ref()).all_equal()
 }
 
 /// `1 error, 2 warnings`.
@@ -45,6 +78,7 @@ pub(crate) fn tally(findings: &[Finding]) -> String {
     format!("{}, {}", count(errors, "error"), count(findings.len() - errors, "warning"))
 }
 
+/// The only escapes in a drawing are its colours: each piece of users' text is made safe here.
 fn draw(level: Level<'_>, code: Option<String>, message: &str, help: &str, site: &Site) -> String {
     let mut lines = message.lines().map(printable);
     let title = code
@@ -58,12 +92,15 @@ fn draw(level: Level<'_>, code: Option<String>, message: &str, help: &str, site:
         let start = span.start.min(line.end);
         let from = text.floor_char_boundary(start.saturating_sub(CONTEXT)).max(line.start);
         let to = text.floor_char_boundary(start + CONTEXT).min(line.end);
-        let marked = AnnotationKind::Primary.span(start - from..span.end.clamp(start, to) - from);
+        let end = span.end.clamp(start, to);
+        let [before, marked, after] =
+            [from..start, start..end, end..to].map(|part| inert(&text[part]));
+        let mark = AnnotationKind::Primary.span(before.len()..before.len() + marked.len());
         group = group.element(
-            Snippet::source(&text[from..to])
+            Snippet::source([before, marked, after].concat())
                 .line_start(number)
                 .path(printable(source.name()))
-                .annotation(marked),
+                .annotation(mark),
         );
         notes.extend(
             site.file()

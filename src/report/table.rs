@@ -32,12 +32,12 @@ pub(crate) fn write(out: &mut dyn Write, plan: &SavedPlan) -> io::Result<()> {
             )?;
         }
         table.flush()?;
-        summary(out, cluster, &entries)?;
+        writeln!(out, "\n{}", summary(cluster, &entries))?;
     }
     Ok(())
 }
 
-fn wave(entry: &Entry) -> String {
+pub(super) fn wave(entry: &Entry) -> String {
     match entry.wave {
         _ if entry.root => "root".into(),
         Some(wave) if entry.blocking => wave.to_string(),
@@ -54,27 +54,25 @@ fn waits_for(entry: &Entry) -> String {
     }
 }
 
-fn summary(out: &mut dyn Write, cluster: &Summary, entries: &[&Entry]) -> io::Result<()> {
+pub(super) fn summary(cluster: &Summary, entries: &[&Entry]) -> String {
     let waves =
         entries.iter().filter_map(|entry| Some((&entry.group, entry.wave?))).unique().count();
-    writeln!(
-        out,
-        "\n{} in {}; {}; depth {}.",
+    let mut summary = format!(
+        "{} in {}; {}; depth {}.",
         count(entries.len(), "object"),
         count(waves, "wave"),
         count(cluster.edges, "edge"),
         cluster.depth
-    )?;
+    );
     if cluster.depth > 1 {
         let (polls, each) = (
             count(cluster.depth as usize - 1, "poll"),
             cluster.intervals.iter().map(|seconds| duration(*seconds)).join(" or "),
         );
-        writeln!(
-            out,
-            "Polling can add {} to a rollout: {polls} of up to {each}.",
+        summary += &format!(
+            "\nPolling can add {} to a rollout: {polls} of up to {each}.",
             duration(cluster.polling_seconds)
-        )?;
+        );
     }
-    Ok(())
+    summary
 }

@@ -221,3 +221,35 @@ fn completions_know_the_commands() {
         );
     }
 }
+
+/// A `ResourceList` whose one item has an invalid wave, and these annotations of a runner.
+fn from_a_runner(annotations: &[(&str, &str)]) -> String {
+    let mut annotations: serde_json::Map<_, _> = annotations
+        .iter()
+        .map(|(key, value)| (format!("internal.config.kubernetes.io/{key}"), (*value).into()))
+        .collect();
+    annotations.insert("sync-wave".into(), "soon".into());
+    let item = serde_json::json!({
+        "apiVersion": "helm.toolkit.fluxcd.io/v2",
+        "kind": "HelmRelease",
+        "metadata": {"name": "api", "annotations": annotations},
+    });
+    serde_json::json!({"kind": "ResourceList", "items": [item]}).to_string()
+}
+
+#[test]
+fn a_result_names_the_document_in_its_file() {
+    let run = Folder::new().pipe("syncwaves", from_a_runner(&[("path", "a.yaml"), ("index", "3")]));
+    assert_eq!(run.json()["results"][0]["file"], serde_json::json!({"path": "a.yaml", "index": 3}));
+}
+
+#[test]
+fn findings_go_to_stderr_unless_kpt_will_print_them() {
+    let kpt = [("id", "1"), ("seqindent", "compact")];
+    // `kustomize fn run` sets only the first, and `kpt fn source` in a pipe only the second.
+    for (annotations, on_stderr) in [(&kpt[..], false), (&kpt[..1], true), (&kpt[1..], true)] {
+        let run = Folder::new().pipe("syncwaves", from_a_runner(annotations)).fails(1, "soon");
+        assert_eq!(run.stderr.contains("invalid-wave"), on_stderr, "{annotations:?}");
+        assert_eq!(run.json()["results"][0]["tags"]["code"], "invalid-wave");
+    }
+}

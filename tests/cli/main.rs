@@ -7,6 +7,7 @@ mod adopt;
 mod cases;
 mod check;
 mod filter;
+mod markdown;
 mod plan;
 mod planner_properties;
 mod readiness_properties;

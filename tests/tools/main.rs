@@ -10,6 +10,7 @@ mod docs;
 mod flux;
 mod formats;
 mod lock;
+mod outputs;
 mod reader;
 mod runners;
 mod status;
