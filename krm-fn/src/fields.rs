@@ -15,13 +15,28 @@ impl Fields {
 
     /// `apiVersion`, `kind`, `metadata` and the given dotted paths, of every item.
     pub fn of_items(paths: &[&'static str]) -> Self {
-        let mut fields = Self { levels: vec![vec![("items", 0)]] };
-        for path in
-            ["apiVersion", "kind", "metadata", "functionConfig", "results"].iter().chain(paths)
-        {
-            path.split('.').fold(0, |level, key| fields.add(level, key));
+        Self { levels: vec![vec![("items", 0)]] }
+            .and(&["apiVersion", "kind", "metadata", "functionConfig", "results"])
+            .and(paths)
+    }
+
+    /// These fields, and those at more dotted paths.
+    pub fn and(mut self, paths: &[&'static str]) -> Self {
+        for path in paths {
+            self.keep(path);
         }
-        fields
+        self
+    }
+
+    fn keep(&mut self, path: &'static str) {
+        let known_levels = self.levels.len();
+        let mut level = 0;
+        for key in path.split('.') {
+            if level < known_levels && self.levels[level].is_empty() {
+                return; // All below this level is kept already.
+            }
+            level = self.add(level, key);
+        }
     }
 
     fn add(&mut self, level: usize, key: &'static str) -> usize {

@@ -1,26 +1,34 @@
 //! `syncwaves status`.
 
+use std::cell::LazyCell;
+use std::collections::HashMap;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, SystemTime};
 
-use clap::Args;
-use krm_fn::Source;
+use clap::{Args, Parser};
+use krm_fn::{Source, Stream};
 
 use super::Verdict;
 use super::options::{ConfigOptions, RootOption, read_file};
+use super::survey::Input;
 use crate::cluster::{self, State};
 use crate::config::Config;
-use crate::error::{Result, parse_yaml};
-use crate::flux;
+use crate::error::{Error, Result, parse_yaml};
+use crate::flux::{self, Id};
+use crate::interrupt;
 use crate::plan::plan;
-use crate::report::{human, status};
+use crate::report::{human, note, status};
 
 const WATCH_INTERVAL: Duration = Duration::from_secs(2);
+/// After this long, a pipe may be one that nobody writes to, as under ssh.
+const PATIENCE: Duration = Duration::from_secs(3);
+const ASK_KUBECTL: &str = "to have kubectl asked, pass --context NAME or add `< /dev/null`";
 
 #[derive(Args)]
 pub(super) struct Status {
-    /// The output of `kubectl get -o yaml`, or `-` [default: stdin if it holds any, or else kubectl is asked]
+    /// The output of `kubectl get -o yaml`, or `-` [default: stdin if it is a pipe or a file, or else kubectl is asked]
     #[arg(conflicts_with_all = ["watch", "context", "kubeconfig"])]
     file: Option<PathBuf>,
     #[command(flatten)]
@@ -40,27 +48,17 @@ pub(super) struct Status {
 
 impl Status {
     pub(super) fn run(self, out: &mut dyn Write) -> Result<Verdict> {
-        let config = self.config.load_for(&self.root.find(None)?)?;
-        let options = [("context", &self.context), ("kubeconfig", &self.kubeconfig)];
-        let options: Vec<_> = options
-            .iter()
-            .filter_map(|(name, value)| Some(format!("--{name}={}", value.as_ref()?)))
-            .collect();
-        let ask =
-            || describe(&config, Source::new("the output of kubectl", cluster::get(&options)?));
+        let root = self.root.find(None)?;
+        let mut config = self.config.load_for(&root)?;
+        let stream = self.read()?;
+        if let Err(error) = config.add_config_map(stream.items()) {
+            note(format!("the waves of `spec.configMap` are not shown: {error}"));
+            note("pass its env file with --config, or give the ConfigMap with the other objects");
+        }
+        let parents = LazyCell::new(|| self.parents_in_repository(&root, &config));
+        let describe = |stream: Stream| describe(&config, &stream, |id| parents.get(id).cloned());
 
-        let is_piped = !self.watch && options.is_empty() && !io::stdin().is_terminal();
-        let given = self
-            .file
-            .as_deref()
-            .or(is_piped.then_some(Path::new("-")))
-            .map(|file| read_file(file, None))
-            .transpose()?;
-        let mut shown =
-            match given.filter(|source| self.file.is_some() || !source.text().is_empty()) {
-                Some(source) => describe(&config, source)?,
-                None => ask()?,
-            };
+        let mut shown = describe(stream)?;
         out.write_all(&shown)?;
         if !self.watch {
             return Ok(Verdict::Fine);
@@ -68,7 +66,9 @@ impl Status {
         loop {
             out.flush()?;
             std::thread::sleep(WATCH_INTERVAL);
-            match ask() {
+            // Once the repository has been read, Ctrl-C no longer ends the program by itself.
+            interrupt::check()?;
+            match self.read().and_then(describe) {
                 Ok(current) if current == shown => {}
                 Ok(current) => {
                     writeln!(
@@ -84,15 +84,92 @@ impl Status {
             }
         }
     }
+
+    fn read(&self) -> Result<Stream> {
+        let options = [("context", &self.context), ("kubeconfig", &self.kubeconfig)];
+        let options: Vec<_> = options
+            .iter()
+            .filter_map(|(name, value)| Some(format!("--{name}={}", value.as_ref()?)))
+            .collect();
+        let source = match &self.file {
+            Some(file) => read_file(file, None)?,
+            None if !self.watch && options.is_empty() && is_piped() => read_pipe()?,
+            None => Source::new("the output of kubectl", cluster::get(&options)?),
+        };
+        let stream = parse_yaml(source, &cluster::fields())?;
+        // To fall back on kubectl here could show another cluster than the one that was meant.
+        if stream.documents().next().is_none() {
+            return Err(Error::new(
+                format!("{} holds no objects", stream.source().name()),
+                format!("check the command that was to print them; {ASK_KUBECTL}"),
+            ));
+        }
+        Ok(stream)
+    }
+
+    /// Who applies each object, where `status` runs in a repository whose clusters agree on that.
+    fn parents_in_repository(&self, root: &Path, config: &Config) -> HashMap<Id, Id> {
+        #[derive(Parser)]
+        struct BareCommand {
+            #[command(flatten)]
+            input: Input,
+        }
+        if config.spec.clusters.is_empty() && !root.join(".git").exists() {
+            return HashMap::new();
+        }
+        let mut arguments = vec![Path::new("syncwaves"), Path::new("--root"), root];
+        arguments.extend(self.config.config.iter().flat_map(|file| [Path::new("--config"), file]));
+        let command = BareCommand::try_parse_from(arguments).ok();
+        let Some(survey) = command.and_then(|command| command.input.survey().ok()) else {
+            return HashMap::new();
+        };
+        let mut parents = HashMap::new();
+        for object in survey.clusters.iter().flat_map(|cluster| &cluster.objects) {
+            let parent = parents.entry(object.id.clone()).or_insert(object.parent.clone());
+            parent.take_if(|parent| Some(&*parent) != object.parent.as_ref());
+        }
+        parents.into_iter().filter_map(|(id, parent)| Some((id, parent?))).collect()
+    }
 }
 
-fn describe(config: &Config, source: Source) -> Result<Vec<u8>> {
-    let stream = parse_yaml(source, &flux::fields())?;
-    let (cluster, items) = flux::read_stream(&stream, &config.wave_keys(), &mut Vec::new())?;
+/// Whether stdin is neither a terminal nor `/dev/null`.
+fn is_piped() -> bool {
+    #[cfg(unix)]
+    {
+        use std::os::fd::AsFd;
+        use std::os::unix::fs::FileTypeExt;
+
+        let stdin = io::stdin().as_fd().try_clone_to_owned().map(std::fs::File::from);
+        let metadata = stdin.and_then(|stdin| stdin.metadata());
+        if metadata.is_ok_and(|metadata| metadata.file_type().is_char_device()) {
+            return false;
+        }
+    }
+    !io::stdin().is_terminal()
+}
+
+fn read_pipe() -> Result<Source> {
+    let (reading, ended) = mpsc::channel::<()>();
+    std::thread::spawn(move || {
+        if ended.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
+            note(format!("waiting for objects on stdin; {ASK_KUBECTL}"));
+        }
+    });
+    let source = read_file(Path::new("-"), None);
+    drop(reading);
+    source
+}
+
+fn describe(
+    config: &Config,
+    stream: &Stream,
+    parent_of: impl Fn(&Id) -> Option<Id>,
+) -> Result<Vec<u8>> {
+    let (cluster, items) = flux::read_stream(stream, &config.wave_keys(), &mut Vec::new())?;
     let states: Vec<_> = items.into_iter().map(State::of).collect();
     let mut text = Vec::new();
     for plan in plan(config, &[cluster], &mut Vec::new()) {
-        status::write(&mut text, &plan, &states, &cluster::causes(&plan, &states))?;
+        status::write(&mut text, &plan, &states, &cluster::causes(&plan, &states, &parent_of))?;
     }
     Ok(text)
 }

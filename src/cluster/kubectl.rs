@@ -28,8 +28,11 @@ fn get_kind(kind: Kind, options: &[String]) -> Result<Option<String>> {
             "install it, or pipe the output of `kubectl get -o yaml` into `syncwaves status`",
         )
     })?;
-    let arguments =
-        ["get", &resource, "--all-namespaces", "--output=yaml", "--request-timeout=30s"];
+    let mut arguments = vec!["get", &resource, "--all-namespaces", "--output=yaml"];
+    // With this flag, kubectl in a pod no longer falls back on the pod's service account.
+    if std::env::var_os("KUBERNETES_SERVICE_HOST").is_none() {
+        arguments.push("--request-timeout=30s");
+    }
     let output =
         Command::new(program).args(arguments).args(options).stdin(Stdio::null()).output()?;
     if output.status.success() {

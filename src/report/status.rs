@@ -23,7 +23,7 @@ pub(crate) fn write(
         let (members, pending) =
             rows.entry((!node.root, place.is_none(), place, object.id.kind)).or_default();
         *members += 1;
-        pending.extend((states[node.manifests[0].0] != State::Ready).then(|| object.id.path()));
+        pending.extend((!states[node.manifests[0].0].is_ready).then(|| object.id.path()));
     }
     let mut table = TabWriter::new(&mut *out);
     writeln!(table, "GROUP\tWAVE\tKIND\tREADY\tNOT READY")?;

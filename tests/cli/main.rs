@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod action;
 mod adopt;
 mod cases;
 mod check;
@@ -12,6 +13,7 @@ mod plan;
 mod planner_properties;
 mod readiness_properties;
 mod saved_files;
+mod status;
 
 use support::{Folder, Run};
 

@@ -1,6 +1,6 @@
 //! What a terminal, Git and GitHub are given from a repository.
 
-use crate::support::{Folder, kustomization, release};
+use crate::support::{Folder, documents, kustomization, project, release};
 
 /// One clears the screen, and one hides what follows.
 const ESCAPES: [&str; 2] = ["\u{1b}[2J", "\u{1b}[8m"];
@@ -83,4 +83,15 @@ fn the_warnings_of_a_plugin_reach_the_terminal() {
         script -eqc 'kustomize build --enable-alpha-plugins >built.yaml' /dev/null";
     folder.shell(script).succeeds("no longer waits for shop/vault");
     assert!(!folder.read("built.yaml").contains("vault"));
+}
+
+#[test]
+fn shellcheck_passes_the_scripts_of_the_action() {
+    let action = documents(&std::fs::read_to_string(project("action.yml")).unwrap()).remove(0);
+    let steps = action["runs"]["steps"].as_sequence().unwrap();
+    let scripts: Vec<_> = steps.iter().filter_map(|step| step["run"].as_str()).collect();
+    assert_eq!(scripts.len(), 2);
+    for script in scripts {
+        Folder::new().pipe("shellcheck --shell bash -", script).ok();
+    }
 }

@@ -1,7 +1,7 @@
 //! `status` against a real API server. The test writes the conditions that the controller would.
 
 use crate::api_server::{ApiServer, Daemon, eventually};
-use crate::support::release;
+use crate::support::{Folder, Run, kustomization, release, run};
 
 fn set_ready(server: &ApiServer, name: &str, status: &str, reason: &str, message: &str) {
     let condition = serde_json::json!({"type": "Ready", "status": status, "reason": reason, "message": message, "lastTransitionTime": "2030-01-01T00:00:00Z"});
@@ -9,10 +9,15 @@ fn set_ready(server: &ApiServer, name: &str, status: &str, reason: &str, message
     server.pipe(&format!("kubectl patch helmrelease {name} --subresource status --type merge --patch-file /dev/stdin"), &patch.to_string()).ok();
 }
 
+/// With nothing piped in, so that kubectl is asked.
+fn ask(server: &ApiServer) -> Run {
+    run(server.command("bash -c").arg("syncwaves status </dev/null"), "")
+}
+
 #[test]
 fn status_finds_the_cause() {
     let server = ApiServer::start();
-    server.pipe("syncwaves status", "").fails(2, "the cluster has no Flux CRDs");
+    ask(&server).fails(2, "the cluster has no Flux CRDs");
     server.pipe("syncwaves status --context offline", "").fails(2, "cannot reach a cluster");
     server.install_flux_crds();
     server
@@ -43,7 +48,7 @@ fn status_finds_the_cause() {
             }
         }
     }
-    let status = server.pipe("syncwaves status", "").ok();
+    let status = ask(&server).ok();
     insta::assert_snapshot!(status, @"
     GROUP    WAVE  KIND         READY  NOT READY
     default  0     HelmRelease  1/1    -
@@ -78,4 +83,27 @@ fn status_finds_the_cause() {
     eventually("the watch shows the stale release", || {
         server.folder.read("watched").ends_with(stale)
     });
+}
+
+#[test]
+fn the_repository_tells_who_has_yet_to_apply_a_dependency() {
+    let parent = kustomization("platform", None, "platform", "");
+    let shop = kustomization("shop", None, "shop", "dependsOn: [{name: db}]");
+    let folder = Folder::with(&[
+        ("syncwaves.yaml", "spec: {clusters: [{path: main}]}"),
+        ("main/all.yaml", &format!("{parent}{shop}")),
+        ("platform/data.yaml", &kustomization("data", None, "data", "")),
+        ("data/db.yaml", &kustomization("db", None, "db", "")),
+    ]);
+    let failing = |reason| {
+        format!(
+            "status: {{conditions: [{{type: Ready, status: 'False', reason: {reason}, message: m}}]}}\n"
+        )
+    };
+    let live = parent + &failing("BuildFailed") + &shop + &failing("DependencyNotReady");
+    let status = folder.pipe("syncwaves status", live).ok();
+    assert_eq!(
+        status.split_once("Cause: ").unwrap().1,
+        "Kustomization flux-system/platform, which holds up 2 objects\n  BuildFailed: m\n  it has yet to apply flux-system/db\n"
+    );
 }
