@@ -34,6 +34,13 @@ impl Kind {
         }
     }
 
+    pub(crate) fn controller(self) -> &'static str {
+        match self {
+            Self::HelmRelease => "helm-controller",
+            Self::Kustomization => "kustomize-controller",
+        }
+    }
+
     pub(crate) fn other(self) -> Self {
         match self {
             Self::HelmRelease => Self::Kustomization,

@@ -3,9 +3,7 @@
 mod layers;
 mod parts;
 
-use std::collections::{BTreeMap, HashSet};
-
-use itertools::Itertools;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::check;
 use crate::config::{Config, Existing, Selector, Wave};
@@ -29,35 +27,18 @@ pub(crate) struct Adoption {
 pub(crate) fn adopt(config: &Config, clusters: &[Cluster], before: &[Plan<'_>]) -> Adoption {
     let (places, left) = parts::derive(before);
     let mut adoption = Adoption { base: config.clone(), places, left, by_hand: BTreeMap::new() };
-    // Under `keep` no order can be lost, so each unsafe wait is cured by not making it.
-    adoption.base.spec.existing = Existing::Keep;
-    loop {
-        let trial = adoption.config(|_| true);
-        let after = plan(&trial, clusters, &mut Vec::new());
-        let unsafe_waits = before
-            .iter()
-            .zip(&after)
-            .flat_map(|(before, after)| unsafe_to_await(&trial, before, after));
-        let count = adoption.by_hand.len();
-        for (id, reason) in unsafe_waits {
-            if let Some(place) = adoption.places.get_mut(&id).filter(|place| place.blocking) {
-                place.blocking = false;
-                adoption.by_hand.insert(id, reason);
-            }
-        }
-        if adoption.by_hand.len() == count {
-            break;
-        }
+    // Under `keep` no order can be lost, so each unsafe wait is cured by not making it. But `keep`
+    // would also bring back the entries that today's waves drop.
+    let can_keep = before.iter().all(|plan| check::dropped(plan).is_empty());
+    if can_keep {
+        adoption.base.spec.existing = Existing::Keep;
     }
+    while adoption.avoid_unsafe_waits(clusters, before)
+        || !can_keep && adoption.leave_out_losers(clusters, before)
+    {}
 
     adoption.base.spec.existing = config.spec.existing;
-    let trial = adoption.config(|_| true);
-    let mut findings =
-        plan(&trial, clusters, &mut Vec::new()).iter().flat_map(check::lists).collect_vec();
-    findings.retain(|finding| {
-        finding.object.as_ref().is_some_and(|id| adoption.places.contains_key(id))
-    });
-    if findings.iter().any(|finding| finding.code == Code::DroppedDependency) {
+    if can_keep && !adoption.losers(clusters).is_empty() {
         adoption.base.spec.existing = Existing::Keep;
     }
     adoption
@@ -81,6 +62,50 @@ impl Adoption {
         config.spec.waves.extend(waves.into_values());
         config
     }
+
+    /// Makes non-blocking what a whole wave must not wait for, and says whether there was any.
+    fn avoid_unsafe_waits(&mut self, clusters: &[Cluster], before: &[Plan<'_>]) -> bool {
+        let trial = self.config(|_| true);
+        let after = plan(&trial, clusters, &mut Vec::new());
+        let count = self.by_hand.len();
+        for (before, after) in before.iter().zip(&after) {
+            for (id, reason) in unsafe_to_await(&trial, before, after) {
+                if let Some(place) = self.places.get_mut(&id).filter(|place| place.blocking) {
+                    place.blocking = false;
+                    self.by_hand.insert(id, reason);
+                }
+            }
+        }
+        self.by_hand.len() > count
+    }
+
+    /// The new members that would no longer wait for something.
+    fn losers(&self, clusters: &[Cluster]) -> Vec<Id> {
+        let after = plan(&self.config(|_| true), clusters, &mut Vec::new());
+        let losers = after.iter().flat_map(check::dropped).filter_map(|finding| finding.object);
+        losers.filter(|id| self.places.contains_key(id)).collect()
+    }
+
+    /// Takes those out of the waves, with the members that depend on them, and says whether there were any.
+    fn leave_out_losers(&mut self, clusters: &[Cluster], before: &[Plan<'_>]) -> bool {
+        let mut dependents = HashMap::<_, Vec<_>>::new();
+        for plan in before {
+            for (_, object, edge) in plan.all_edges() {
+                dependents.entry(plan.id(edge.to)).or_default().push(object.id.clone());
+            }
+        }
+        let (mut pending, count) = (self.losers(clusters), self.places.len());
+        while let Some(id) = pending.pop() {
+            if self.places.remove(&id).is_some() {
+                pending.extend(dependents.remove(&id).unwrap_or_default());
+                self.by_hand.remove(&id);
+                let reason =
+                    "it needs `existing: keep`, which would bring back entries that the waves drop";
+                self.left.insert(id, reason.to_owned());
+            }
+        }
+        self.places.len() < count
+    }
 }
 
 fn unsafe_to_await(
@@ -92,6 +117,7 @@ fn unsafe_to_await(
     for finding in check::cluster(config, after) {
         let reason = match finding.code {
             Code::NeverApplied => "a suspended Kustomization holds it",
+            Code::SkippedDependency => "Flux is told not to create it",
             Code::SharedFolder => "a cluster that shares a folder lacks it",
             _ => "that would deadlock",
         };

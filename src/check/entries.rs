@@ -12,9 +12,10 @@ use crate::words::{count, some_of};
 
 const WIDE: usize = 100;
 
-pub(super) fn dropped(plan: &Plan<'_>) -> Vec<Finding> {
-    // A `readyExpr` replaces the test for Ready, so an order does not carry through its entry.
-    let order = LazyCell::new(|| plan.dependency_model(|edge| edge.condition == Condition::Ready));
+/// The hand-written entries that go, and whose order the waves do not imply.
+pub(crate) fn dropped(plan: &Plan<'_>) -> Vec<Finding> {
+    // Someone else's `readyExpr` replaces the test for Ready, so an order does not carry through its entry.
+    let order = LazyCell::new(|| plan.dependency_model(|edge| edge.condition != Condition::Custom));
     let mut findings = Vec::new();
     for (node, _) in plan.objects() {
         for &manifest in &plan.nodes[node].manifests {
@@ -25,12 +26,12 @@ pub(super) fn dropped(plan: &Plan<'_>) -> Vec<Finding> {
                     plan.list(manifest).iter().any(|edge| plan.object(edge.to).is_none())
                         && plan.earlier(node, object.id.kind).contains(&target)
                 };
-                let (lost, remedy) = match &entry.ready_expr {
-                    Some(_) => {
+                let (lost, remedy) = match entry.condition() {
+                    Condition::Custom => {
                         (", and its `readyExpr` is lost", "put the target in the wave right before")
                     }
-                    None if order.orders(node, target) || through_absent() => continue,
-                    None => ("", "put the target in an earlier wave"),
+                    _ if order.orders(node, target) || through_absent() => continue,
+                    _ => ("", "put the target in an earlier wave"),
                 };
                 let message =
                     format!("{} no longer waits for {}{lost}", object.id, entry.target.path());

@@ -1,10 +1,18 @@
 //! Judging a plan: where Flux would block, or would not enforce the order. One file for each concern.
 
+mod absent;
 mod dependencies;
 mod entries;
+mod gate;
+mod groups;
+mod health;
 mod kinds;
 mod loops;
 mod readiness;
+mod skipped;
+mod suspension;
+
+pub(crate) use entries::dropped;
 
 use crate::config::Config;
 use crate::finding::Finding;
@@ -13,9 +21,8 @@ use crate::plan::Plan;
 /// What the waves do to the lists. A function sees one build, and too little to judge more.
 pub(crate) fn lists(plan: &Plan<'_>) -> Vec<Finding> {
     let mut findings = of_lists(plan);
-    findings.extend(
-        readiness::weak_dependencies(plan).into_iter().filter(|finding| !finding.preexisting),
-    );
+    let weak = suspension::suspended(plan).into_iter().chain(readiness::not_awaited(plan));
+    findings.extend(weak.filter(|finding| !finding.preexisting));
     findings
 }
 
@@ -24,10 +31,16 @@ pub(crate) fn cluster(config: &Config, plan: &Plan<'_>) -> Vec<Finding> {
     let findings = [
         of_lists(plan),
         loops::deadlocks(plan),
-        readiness::never_applied(plan),
-        readiness::weak_dependencies(plan),
+        suspension::never_applied(plan),
+        suspension::suspended(plan),
+        readiness::not_awaited(plan),
         readiness::short_timeouts(plan),
         dependencies::missing(config, plan),
+        health::impossible(config, plan),
+        skipped::never_created(plan),
+        skipped::never_updated(plan),
+        Vec::from_iter(groups::lone_waves(config, plan)),
+        gate::install_against_controllers(plan),
     ];
     findings
         .into_iter()
@@ -46,6 +59,7 @@ fn of_lists(plan: &Plan<'_>) -> Vec<Finding> {
         entries::lost_to_shared_folders,
         kinds::unordered,
         readiness::cross_source,
+        gate::commit_in_a_stream,
     ];
     checks.iter().flat_map(|check| check(plan)).collect()
 }

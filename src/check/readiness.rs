@@ -1,48 +1,22 @@
 //! Edges that exist, and still do not give the order that they seem to.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
 use crate::finding::{Code, Finding};
-use crate::flux::{Kind, Object, Readiness};
+use crate::flux::{Condition, Kind, Object, Readiness};
+
 use crate::graph::PerNode;
 use crate::plan::{NodeId, Plan, Reason};
 use crate::words::{count, duration, some_of};
 
-pub(super) fn never_applied(plan: &Plan<'_>) -> Vec<Finding> {
-    if !plan.objects().any(|(_, object)| object.suspended) {
-        return Vec::new();
-    }
-    let generated = plan.all_edges().filter(|(_, _, edge)| edge.written.is_none());
-    let held = generated
-        .filter_map(|(node, _, edge)| Some((plan.suspended_above(edge.to, node)?, edge.to)))
-        .into_group_map();
-    let finding = |(parent, targets): (NodeId, Vec<NodeId>)| {
-        let targets = targets
-            .into_iter()
-            .sorted()
-            .dedup()
-            .map(|target| plan.id(target).clone())
-            .collect_vec();
-        let message = format!(
-            "a wave would wait for {}, which the suspended {} never applies",
-            some_of(&targets),
-            plan.id(parent)
-        );
-        let help = "make what it holds non-blocking, take that out of the waves, or resume the Kustomization";
-        Some(
-            Finding::new(Code::NeverApplied, message, help)
-                .on(plan.object(parent)?)
-                .awaiting(targets),
-        )
-    };
-    held.into_iter().sorted().filter_map(finding).collect()
-}
-
 pub(super) fn cross_source(plan: &Plan<'_>) -> Vec<Finding> {
     let generated = plan.all_edges().filter(|(_, object, edge)| {
-        object.id.kind == Kind::Kustomization && edge.reason != Reason::HandWritten
+        object.id.kind == Kind::Kustomization
+            && edge.reason != Reason::HandWritten
+            && edge.condition != Condition::Install
     });
     let mut first_of_pair = BTreeMap::new();
     for (_, object, edge) in generated {
@@ -76,8 +50,8 @@ pub(super) fn cross_source(plan: &Plan<'_>) -> Vec<Finding> {
     ]
 }
 
-/// `suspended` and `not-awaited`: one warning for each dependency, however many wait for it.
-pub(super) fn weak_dependencies(plan: &Plan<'_>) -> Vec<Finding> {
+/// One warning for each dependency that turns Ready too early, however many wait for it.
+pub(super) fn not_awaited(plan: &Plan<'_>) -> Vec<Finding> {
     let releases = plan.objects().filter(|(_, object)| object.id.kind == Kind::HelmRelease);
     let releases_of = releases
         .flat_map(|(node, _)| {
@@ -88,60 +62,68 @@ pub(super) fn weak_dependencies(plan: &Plan<'_>) -> Vec<Finding> {
         plan.object(node).is_some_and(|object| object.readiness == Readiness::Applied)
             && (plan.id(node).kind == Kind::HelmRelease || releases_of.contains_key(&node))
     };
-    let is_weak: PerNode<_> = plan
-        .nodes
-        .all()
-        .map(|node| is_early(node) || plan.object(node).is_some_and(|object| object.suspended))
-        .collect();
-    let edges = plan.all_edges().filter(|(_, _, edge)| is_weak[edge.to]);
+    let is_early: PerNode<_> = plan.nodes.all().map(is_early).collect();
+    let edges = plan.all_edges().filter(|(_, _, edge)| is_early[edge.to]);
     let dependents = edges.map(|(node, _, edge)| (edge.to, (node, edge.reason))).into_group_map();
+    let children_of = LazyCell::new(|| {
+        let with_parents = |node| plan.nodes.appliers(node).into_iter().map(move |it| (it, node));
+        plan.nodes.all().flat_map(with_parents).into_group_map()
+    });
 
     let mut findings = Vec::new();
     for (node, dependents) in dependents.into_iter().sorted_by_key(|(node, _)| *node) {
         let Some(object) = plan.object(node) else { continue };
         let preexisting = dependents.iter().all(|(_, reason)| *reason == Reason::HandWritten);
-        let dependents =
-            dependents.into_iter().map(|(dependent, _)| dependent).dedup().collect_vec();
-        let names = |nodes: &[NodeId]| some_of(nodes.iter().map(|node| plan.id(*node).path()));
-        if object.suspended {
-            let blocked = count(plan.model.blocks(node), "object");
-            let message = format!(
-                "{} is suspended, and can block {blocked}\nneeded by {}",
-                object.id,
-                names(&dependents)
-            );
-            let help = "resume it or stop depending on it: one that is created suspended never turns Ready";
-            findings.push(
-                Finding::new(Code::Suspended, message, help).on(object).preexisting(preexisting),
-            );
-        }
         // A parent cannot wait for a child that depends on it.
-        let outsiders = dependents
-            .into_iter()
-            .filter(|dependent| !plan.ancestors(*dependent).contains(&node))
-            .collect_vec();
-        if is_early(node) && !outsiders.is_empty() {
-            let (workloads, help) = match releases_of.get(&node) {
-                Some(releases) => (
-                    format!("its releases are ({})", names(releases)),
-                    "set `wait: true` on it, or list them in `healthChecks`",
-                ),
-                None => (
-                    "its workloads are".to_owned(),
-                    "remove `disableWait` from `install` and `upgrade`",
-                ),
-            };
-            let message = format!(
-                "{} turns Ready before {workloads}\nneeded by {}",
-                object.id,
-                names(&outsiders)
-            );
-            findings.push(
-                Finding::new(Code::NotAwaited, message, help).on(object).preexisting(preexisting),
-            );
+        let outsiders = dependents.into_iter().map(|(dependent, _)| dependent).dedup();
+        let outsiders = outsiders.filter(|it| !plan.ancestors(*it).contains(&node)).collect_vec();
+        if outsiders.is_empty() {
+            continue;
         }
+        let (workloads, help) = match releases_of.get(&node) {
+            Some(releases) => (
+                format!("its releases are ({})", names(plan, releases)),
+                how_to_await(plan, node, releases, &children_of[&node]),
+            ),
+            None => (
+                "its workloads are".to_owned(),
+                "remove `disableWait` from `install` and `upgrade`".to_owned(),
+            ),
+        };
+        let needed_by = names(plan, &outsiders);
+        let message =
+            format!("{} turns Ready before {workloads}\nneeded by {needed_by}", object.id);
+        let finding = Finding::new(Code::NotAwaited, message, help);
+        findings.push(finding.on(object).preexisting(preexisting));
     }
     findings
+}
+
+/// Advice that cannot deadlock.
+fn how_to_await(
+    plan: &Plan<'_>,
+    parent: NodeId,
+    releases: &[NodeId],
+    children: &[NodeId],
+) -> String {
+    let waits_for_parent = |child: &NodeId| plan.model.orders_readiness(*child, parent);
+    let late = children.iter().copied().filter(waits_for_parent).collect_vec();
+    if late.is_empty() {
+        return "set `wait: true` on it, or list them in `healthChecks`".to_owned();
+    }
+    let safe = releases.iter().copied().filter(|release| !waits_for_parent(release)).collect_vec();
+    let remedy = match safe[..] {
+        [] => "move that to a later Kustomization first".to_owned(),
+        _ => format!("list only {} in `healthChecks`", names(plan, &safe)),
+    };
+    format!(
+        "`wait` would deadlock on {}, which can be ready only after it: {remedy}",
+        names(plan, &late)
+    )
+}
+
+fn names(plan: &Plan<'_>, nodes: &[NodeId]) -> String {
+    some_of(nodes.iter().map(|node| plan.id(*node).path()))
 }
 
 pub(super) fn short_timeouts(plan: &Plan<'_>) -> Vec<Finding> {
@@ -149,11 +131,7 @@ pub(super) fn short_timeouts(plan: &Plan<'_>) -> Vec<Finding> {
         plan.model.chains(|node| plan.cluster.controllers.poll_seconds(plan.id(node).kind));
     let has_new_edges = plan.all_edges().any(|(_, _, edge)| edge.written.is_none());
     let finding = |(node, object): (NodeId, &Object)| {
-        let (Readiness::Children { timeout } | Readiness::Checks { timeout, .. }) =
-            object.readiness
-        else {
-            return None;
-        };
+        let timeout = object.kustomization.as_ref()?.timeout()?;
         let delay =
             delays[node].ready.checked_sub(delays[node].start).filter(|delay| *delay > timeout)?;
         let message = format!(

@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use serde_path_to_error::{Path, Segment};
 
 use super::spec::Document;
-use super::{Config, invalid};
+use super::{Config, Selector, invalid};
 use crate::error::Result;
 use crate::finding::Site;
 use crate::words::did_you_mean;
@@ -16,10 +16,36 @@ use crate::words::did_you_mean;
 pub(super) fn read(node: Node<'_>) -> Result<Config> {
     let value = Value::copy_of(node)
         .map_err(|error| invalid(error.to_string(), "use fewer aliases", &Site::of(node)))?;
-    let mut sites = HashMap::new();
-    index(node.get("spec").unwrap_or(node), &mut sites)?;
+    reject_repeated_keys(node.get("spec").unwrap_or(node))?;
     let document: Document = decode(as_text(value), |path| Site::of(node_at(node, path)))?;
-    Ok(Config { spec: document.spec, sites })
+    let mut config = Config { spec: document.spec, sites: HashMap::new() };
+    if let Some(spec) = node.get("spec") {
+        note_sites(&mut config, spec);
+    }
+    Ok(config)
+}
+
+/// Gives each name the place where it stands, for findings to point at.
+fn note_sites<'a>(config: &mut Config, spec: Node<'a>) {
+    let items = |node: Node<'a>, key| node.get(key).into_iter().flat_map(Node::items);
+    let locate = |selectors: &mut [Selector], node, key| {
+        for (selector, item) in selectors.iter_mut().zip(items(node, key)) {
+            selector.site = Site::of(item);
+        }
+    };
+    locate(&mut config.spec.roots, spec, "roots");
+    locate(&mut config.spec.external, spec, "external");
+    for (wave, node) in config.spec.waves.iter_mut().zip(items(spec, "waves")) {
+        locate(&mut wave.members, node, "members");
+        locate(&mut wave.non_blocking, node, "nonBlocking");
+    }
+    for (group, node) in config.spec.groups.iter_mut().zip(items(spec, "groups")) {
+        group.after_sites = items(node, "after").map(Site::of).collect();
+    }
+    let paths = items(spec, "clusters").filter_map(|cluster| cluster.get("path"));
+    for node in paths.chain(spec.get("configMap")) {
+        config.sites.insert(node.text().unwrap_or_default().to_owned(), Site::of(node));
+    }
 }
 
 /// Deserializes, and turns what goes wrong into a finding that suggests the nearest name.
@@ -73,19 +99,15 @@ fn as_text(value: Value) -> Json {
     }
 }
 
-/// Notes where each text first stands, and rejects a key that is set twice.
-fn index(node: Node<'_>, sites: &mut HashMap<String, Site>) -> Result<()> {
-    if let Some(text) = node.text() {
-        sites.entry(text.trim().to_owned()).or_insert_with(|| Site::of(node));
-    }
+fn reject_repeated_keys(node: Node<'_>) -> Result<()> {
     let mut keys = std::collections::HashSet::new();
     for (key, value) in node.entries() {
         if let Some(twice) = key.text().filter(|key| !keys.insert(*key)) {
             return Err(invalid(format!("`{twice}` is set twice"), "join the two", &Site::of(key)));
         }
-        index(value, sites)?;
+        reject_repeated_keys(value)?;
     }
-    node.items().try_for_each(|item| index(item, sites))
+    node.items().try_for_each(reject_repeated_keys)
 }
 
 fn node_at<'a>(top: Node<'a>, path: &Path) -> Node<'a> {

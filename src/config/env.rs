@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use krm_fn::{Node, Source};
+use serde_json::json;
 
 use super::document::decode;
 use super::{Config, Selector, Spec, Wave, invalid};
@@ -12,8 +13,9 @@ use crate::flux::parse_wave;
 use crate::words::did_you_mean;
 
 const PREFIX: &str = "sync-wave";
-const SCALAR_FIELDS: [&str; 6] =
-    ["defaultWave", "groupBy", "existing", "strict", "configMap", "crossKind"];
+const SCALAR_FIELDS: [&str; 7] =
+    ["defaultWave", "groupBy", "existing", "strict", "configMap", "crossKind", "gate"];
+const LIST_FIELDS: [&str; 4] = ["annotations", "roots", "external", "ignore"];
 
 /// The lines that say something, each with its offset.
 fn statements(text: &str) -> impl Iterator<Item = (usize, &str)> {
@@ -84,24 +86,29 @@ fn add(config: &mut Config, key: &str, value: &str, site: &Site) -> Result<()> {
         .filter(|head| head.eq_ignore_ascii_case(PREFIX))
         .map(|_| &key[PREFIX.len()..])
     else {
-        return set_field(&mut config.spec, key, value, site);
+        return set_field(config, key, value, site);
     };
     let wave = parse_wave(number).map_err(|_| {
         invalid(format!("`{key}` does not end in a wave"), "write it like `sync-wave3`", site)
     })?;
-    let mut members = Vec::new();
-    for name in value.split(',').map(bare).filter(|name| !name.is_empty()) {
-        let selector: Selector = name
-            .parse()
-            .map_err(|message: String| invalid(message, "separate names with commas", site))?;
-        config.sites.entry(selector.text.clone()).or_insert_with(|| site.clone());
-        members.push(Selector { from_env: true, ..selector });
-    }
+    let members = selectors(value, site)?;
     match wave {
         0 => config.spec.roots.extend(members),
         _ => config.spec.waves.push(Wave { wave, members, ..Wave::default() }),
     }
     Ok(())
+}
+
+fn items(list: &str) -> impl Iterator<Item = &str> {
+    list.split(',').map(bare).filter(|item| !item.is_empty())
+}
+
+fn selectors(list: &str, site: &Site) -> Result<Vec<Selector>> {
+    let read = |name: &str| match name.parse() {
+        Ok(selector) => Ok(Selector { from_env: true, site: site.clone(), ..selector }),
+        Err(message) => Err(invalid(message, "separate names with commas", site)),
+    };
+    items(list).map(read).collect()
 }
 
 /// Without a trailing comment or quotes, which kustomize leaves in a ConfigMap made from a file.
@@ -114,20 +121,35 @@ fn bare(value: &str) -> &str {
     unquoted('"').or(unquoted('\'')).unwrap_or(value).trim()
 }
 
-fn set_field(spec: &mut Spec, key: &str, value: &str, site: &Site) -> Result<()> {
-    let Some(field) = SCALAR_FIELDS.into_iter().find(|field| field.eq_ignore_ascii_case(key))
-    else {
-        let help = did_you_mean(key, SCALAR_FIELDS.into_iter().chain(["sync-waveN"]));
+/// A scalar field is replaced, and a list is added to.
+fn set_field(config: &mut Config, key: &str, value: &str, site: &Site) -> Result<()> {
+    let fields = || SCALAR_FIELDS.into_iter().chain(LIST_FIELDS);
+    let Some(field) = fields().find(|field| field.eq_ignore_ascii_case(key)) else {
+        let help = did_you_mean(key, fields().chain(["sync-waveN"]));
         return Err(invalid(format!("unknown key `{key}`"), help, site));
     };
-    let read: Spec = decode(serde_json::json!({ field: value }), |_| site.clone())?;
+    let read = || -> Result<Spec> {
+        let json = if LIST_FIELDS.contains(&field) { items(value).collect() } else { json!(value) };
+        decode(json!({ field: json }), |_| site.clone())
+    };
+    let spec = &mut config.spec;
     match field {
-        "defaultWave" => spec.default_wave = read.default_wave,
-        "groupBy" => spec.group_by = read.group_by,
-        "existing" => spec.existing = read.existing,
-        "strict" => spec.strict = read.strict,
-        "configMap" => spec.config_map = read.config_map,
-        _ => spec.cross_kind = read.cross_kind,
+        "annotations" => {
+            spec.annotations.get_or_insert_default().extend(items(value).map(Into::into))
+        }
+        "roots" => spec.roots.extend(selectors(value, site)?),
+        "external" => spec.external.extend(selectors(value, site)?),
+        "ignore" => spec.ignore.extend(read()?.ignore),
+        "defaultWave" => spec.default_wave = read()?.default_wave,
+        "groupBy" => spec.group_by = read()?.group_by,
+        "existing" => spec.existing = read()?.existing,
+        "strict" => spec.strict = read()?.strict,
+        "crossKind" => spec.cross_kind = read()?.cross_kind,
+        "gate" => spec.gate = read()?.gate,
+        _ => {
+            spec.config_map = read()?.config_map;
+            config.sites.insert(value.to_owned(), site.clone());
+        }
     }
     Ok(())
 }

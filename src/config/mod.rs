@@ -11,7 +11,9 @@ use std::sync::Arc;
 use itertools::Itertools;
 use krm_fn::{Fields, Node, Source, Value};
 pub(crate) use selector::Selector;
-pub(crate) use spec::{ClusterSpec, CrossKind, Document, Existing, GroupBy, Spec, Wave};
+pub(crate) use spec::{
+    ClusterSpec, CrossKind, Document, Existing, Gate, Group, GroupBy, Spec, Wave,
+};
 
 use crate::error::{Error, Result, parse_yaml};
 use crate::finding::{Code, Finding, Site, judge};
@@ -22,7 +24,7 @@ pub(crate) const DEFAULT_GROUP: &str = "default";
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Config {
     pub(crate) spec: Spec,
-    /// Where each name stands.
+    /// Where the name of the ConfigMap and the path of each cluster stand.
     sites: HashMap<String, Site>,
 }
 
@@ -94,6 +96,7 @@ impl Config {
         self.spec.external.iter().map(|selector| &selector.id).chain(&cluster.operator_made)
     }
 
+    /// Where the config has the path of a cluster, or the name of the ConfigMap.
     pub(crate) fn site(&self, text: &str) -> Site {
         self.sites.get(text).cloned().unwrap_or_default()
     }

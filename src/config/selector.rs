@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::finding::Site;
 use crate::flux::{Id, Kind};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -16,6 +17,8 @@ pub(crate) struct Selector {
     pub(crate) names_kind: bool,
     /// Names in the env form usually live in another repository.
     pub(crate) from_env: bool,
+    /// Where the config has it.
+    pub(crate) site: Site,
 }
 
 impl Selector {
@@ -51,7 +54,13 @@ impl FromStr for Selector {
             }
         };
         let id = Id::new(kind.unwrap_or(Kind::HelmRelease), namespace, name);
-        Ok(Self { id, text: text.to_owned(), names_kind: kind.is_some(), from_env: false })
+        Ok(Self {
+            id,
+            text: text.to_owned(),
+            names_kind: kind.is_some(),
+            from_env: false,
+            site: Site::default(),
+        })
     }
 }
 
@@ -59,7 +68,7 @@ impl From<&Id> for Selector {
     fn from(id: &Id) -> Self {
         let names_kind = id.kind != Kind::HelmRelease || kind_named(&id.namespace).is_some();
         let text = if names_kind { format!("{}/{}", id.kind, id.path()) } else { id.path() };
-        Self { id: id.clone(), text, names_kind, from_env: false }
+        Self { id: id.clone(), text, names_kind, from_env: false, site: Site::default() }
     }
 }
 

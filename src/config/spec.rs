@@ -10,7 +10,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::Selector;
-use crate::finding::Code;
+use crate::finding::{Code, Site};
 use crate::flux::parse_wave;
 
 /// Argo-style sync waves for Flux.
@@ -55,6 +55,9 @@ pub(crate) struct Spec {
     /// What becomes of hand-written entries in objects with a wave.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) existing: Existing,
+    /// What a generated entry holds back.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) gate: Gate,
     /// Objects known to exist outside what is read.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) external: Vec<Selector>,
@@ -108,6 +111,15 @@ pub(crate) struct Group {
     /// The groups whose last waves this group's first wave waits for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) after: Vec<String>,
+    #[serde(skip)]
+    pub(crate) after_sites: Vec<Site>,
+}
+
+impl Group {
+    pub(crate) fn after_with_sites(&self) -> impl Iterator<Item = (&String, Site)> {
+        let sites = self.after_sites.iter().cloned();
+        self.after.iter().zip(sites.chain(std::iter::repeat_with(Site::default)))
+    }
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -145,6 +157,18 @@ pub(crate) enum CrossKind {
     #[default]
     Warn,
     Bridge,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Gate {
+    /// Every reconciliation, while the dependency is not ready.
+    #[default]
+    Ready,
+    /// Only an object that has never started. It needs Flux 2.7.
+    Install,
+    /// As `ready`, and upgrades too. It needs a repository.
+    Commit,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

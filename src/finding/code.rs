@@ -34,6 +34,10 @@ pub(crate) enum Code {
     MissingDependency,
     /// An object depends on a name that only the other kind has.
     WrongKind,
+    /// A health check names a HelmRelease or Kustomization that it cannot find.
+    ImpossibleHealthCheck,
+    /// The version of Flux is too old for the gate.
+    UnsupportedGate,
     /// A wave waits for an object that a suspended Kustomization holds.
     NeverApplied,
     /// A lock or a generated file is out of date.
@@ -58,6 +62,18 @@ pub(crate) enum Code {
     CrossSource,
     /// Objects depend on a suspended one.
     Suspended,
+    /// Objects wait for each other, unless a `readyExpr` lets one go ahead.
+    PossibleDeadlock,
+    /// Something waits for an object that Flux is told not to create.
+    SkippedDependency,
+    /// Flux is told not to update a list that the waves change.
+    ListNotApplied,
+    /// A group has a single wave, which orders nothing.
+    LoneWave,
+    /// A feature gate of Flux undoes `gate: install`.
+    IneffectiveGate,
+    /// Under `gate: commit`, upgrades are not ordered.
+    UnorderedUpgrade,
     /// A wave makes very long lists.
     WideWave,
     /// A Kustomization may time out before the waves that it waits for are through.
@@ -75,7 +91,11 @@ pub(crate) enum Code {
 impl Code {
     /// Whether it is always an error, and so cannot be ignored.
     fn is_always_error(self) -> bool {
-        self.is_error() && !matches!(self, Self::MissingDependency | Self::WrongKind)
+        self.is_error()
+            && !matches!(
+                self,
+                Self::MissingDependency | Self::WrongKind | Self::ImpossibleHealthCheck
+            )
     }
 
     pub(super) fn is_error(self) -> bool {

@@ -3,8 +3,11 @@
 mod cluster;
 mod controllers;
 mod entry;
+mod kustomization;
 mod marks;
 mod read;
+mod skip;
+mod target;
 mod write;
 
 use std::collections::HashSet;
@@ -12,10 +15,12 @@ use std::ops::Index;
 use std::sync::Arc;
 
 pub(crate) use cluster::{Cluster, Extent, ManifestId};
-pub(crate) use controllers::Controllers;
+pub(crate) use controllers::{Controllers, FluxVersion};
 pub(crate) use entry::{Condition, Dependency, EntryId};
+pub(crate) use kustomization::{HealthCheck, KustomizationSpec};
 pub(crate) use marks::{BLOCKING, GROUP, Marks, parse_wave};
-pub(crate) use read::{fields, kind_of, read_object, read_stream};
+pub(crate) use read::{fields, is_object, kind_of, read_object, read_stream};
+pub(crate) use skip::Skip;
 pub(crate) use write::{entry_for, quote_waves};
 
 use crate::finding::{Code, Site, Subject};
@@ -29,7 +34,10 @@ pub(crate) struct Object {
     pub(crate) marks: Marks,
     pub(crate) depends_on: Vec<Dependency>,
     pub(crate) suspended: bool,
+    pub(crate) skip: Option<Skip>,
     pub(crate) readiness: Readiness,
+    /// None for a HelmRelease.
+    pub(crate) kustomization: Option<Box<KustomizationSpec>>,
     /// The Kustomization that applies it.
     pub(crate) parent: Option<Id>,
     /// The bootstrap applies it too, so it needs no parent to get there.
@@ -40,6 +48,16 @@ pub(crate) struct Object {
 }
 
 impl Object {
+    /// The health checks that Flux runs in the object's own cluster.
+    pub(crate) fn local_health_checks(&self) -> &[HealthCheck] {
+        match &self.kustomization {
+            Some(spec) if self.readiness == Readiness::Checks && !spec.is_remote => {
+                &spec.health_checks
+            }
+            _ => &[],
+        }
+    }
+
     /// Its `dependsOn`, as written.
     pub(crate) fn entries(&self) -> impl Iterator<Item = (EntryId, &Dependency)> {
         self.depends_on.iter().enumerate().map(|(position, entry)| (EntryId::new(position), entry))
@@ -69,16 +87,16 @@ impl Subject for Object {
 }
 
 /// What an object waits for before it reports Ready.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Readiness {
     /// Nothing: a Kustomization without checks, or a release with `disableWait`.
     Applied,
     /// A release waits for its workloads.
     Workloads,
     /// A Kustomization with `wait` waits for all that it applies.
-    Children { timeout: u64 },
-    /// A Kustomization with `healthChecks`. Only the Flux objects among them are listed.
-    Checks { timeout: u64, targets: Vec<Id> },
+    Children,
+    /// A Kustomization with `healthChecks`.
+    Checks,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -5,7 +5,10 @@ use std::sync::Arc;
 use krm_fn::{Fields, Node, Stream};
 use rayon::prelude::*;
 
-use super::{Cluster, Dependency, Extent, Id, Kind, Object, Readiness, SourceRef, marks};
+use super::{
+    Cluster, Dependency, Extent, Id, Kind, KustomizationSpec, Object, Readiness, Skip, SourceRef,
+    marks,
+};
 use crate::error::{Error, Result};
 use crate::finding::{Code, Finding, Site};
 
@@ -14,9 +17,13 @@ pub(crate) fn fields() -> Fields {
     Fields::of_items(&[
         "data",
         "spec.dependsOn",
+        "spec.healthCheckExprs",
         "spec.healthChecks",
+        "spec.ignore",
         "spec.install.disableWait",
         "spec.interval",
+        "spec.kubeConfig",
+        "spec.retryInterval",
         "spec.sourceRef",
         "spec.suspend",
         "spec.timeout",
@@ -32,6 +39,11 @@ pub(crate) fn fields() -> Fields {
 pub(crate) fn kind_of(item: Node<'_>) -> Option<Kind> {
     Kind::of(item.text_at(&["apiVersion"])?, item.text_at(&["kind"])?)
         .filter(|_| !item.is_local_config())
+}
+
+/// Whether [`read_object`] makes an object of an item.
+pub(crate) fn is_object(item: Node<'_>) -> bool {
+    kind_of(item).is_some() && item.text_at(&["metadata", "name"]).is_some_and(|it| !it.is_empty())
 }
 
 /// The cluster that a stream shows, and the item of each of its objects.
@@ -119,7 +131,10 @@ pub(crate) fn read_object(
         marks,
         depends_on,
         suspended: item.at(&["spec", "suspend"]).is_some_and(Node::is_true),
-        readiness: read_readiness(item, &id),
+        skip: Skip::of(item),
+        readiness: read_readiness(item, kind),
+        kustomization: (kind == Kind::Kustomization)
+            .then(|| Box::new(KustomizationSpec::read(item, locate))),
         parent: read_parent(item),
         bootstrapped: false,
         source: item.at(&["spec", "sourceRef"]).map(|source| SourceRef {
@@ -174,36 +189,19 @@ fn read_dependencies<'a>(item: Node<'a>, id: &Id) -> Result<Vec<Dependency>, Mal
     list.items().map(read_entry).collect()
 }
 
-fn read_readiness(item: Node<'_>, id: &Id) -> Readiness {
+fn read_readiness(item: Node<'_>, kind: Kind) -> Readiness {
     let is_set = |path: &[&str]| item.at(path).is_some_and(Node::is_true);
-    if id.kind == Kind::HelmRelease {
+    if kind == Kind::HelmRelease {
         let disabled = is_set(&["spec", "install", "disableWait"])
             || is_set(&["spec", "upgrade", "disableWait"]);
         return if disabled { Readiness::Applied } else { Readiness::Workloads };
     }
-    let seconds =
-        |field| Some(humantime::parse_duration(item.text_at(&["spec", field])?).ok()?.as_secs());
-    // As the controller has it: the interval less 30 s, and never under 30 s.
-    let timeout =
-        seconds("timeout").or(seconds("interval").map(|interval| interval.saturating_sub(30)));
-    let timeout = timeout.map_or(u64::MAX, |timeout| timeout.max(30));
-    let checks: Vec<_> =
-        item.at(&["spec", "healthChecks"]).into_iter().flat_map(Node::items).collect();
-    if is_set(&["spec", "wait"]) {
-        return Readiness::Children { timeout };
+    let first_check = item.at(&["spec", "healthChecks"]).and_then(|checks| checks.items().next());
+    match first_check {
+        _ if is_set(&["spec", "wait"]) => Readiness::Children,
+        Some(_) => Readiness::Checks,
+        None => Readiness::Applied,
     }
-    if checks.is_empty() {
-        return Readiness::Applied;
-    }
-    let target = |check: Node<'_>| {
-        let kind = Kind::of(check.text_at(&["apiVersion"])?, check.text_at(&["kind"])?)?;
-        Some(Id::new(
-            kind,
-            check.text_at(&["namespace"]).unwrap_or_default(),
-            check.text_at(&["name"])?,
-        ))
-    };
-    Readiness::Checks { timeout, targets: checks.into_iter().filter_map(target).collect() }
 }
 
 /// The controller, and `flux build`, label what a Kustomization applies.

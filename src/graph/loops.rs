@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use petgraph::graph::NodeIndex;
 use petgraph::visit::EdgeRef;
 
-use super::{Link, Model, NodeId, PerNode, object_of, starts};
+use super::{EVENTS_PER_OBJECT, Link, Model, NodeId, PerNode, exists, object_of, starts};
 
 /// One object waiting for another.
 #[derive(Debug, Clone, Copy)]
@@ -30,8 +30,8 @@ impl Model {
             |event| self.events.edges(event).filter(|edge| inside.contains(&edge.target()));
         let rank = |link| match link {
             Link::DependsOn { hand_written: false } => 0,
-            Link::AppliedBy | Link::Awaits => 1,
-            Link::DependsOn { hand_written: true } => 2,
+            Link::AppliedBy | Link::Awaits | Link::AwaitsExistence => 1,
+            Link::DependsOn { hand_written: true } | Link::DependsOnExistence => 2,
             Link::Itself => 3,
         };
         let edges = events.iter().flat_map(|event| edges_of(*event));
@@ -63,16 +63,19 @@ impl Model {
         Some(steps)
     }
 
-    /// For each object, whether its start waits for a loop or for the start of one of `objects`.
-    pub(crate) fn stuck_behind(&self, objects: &[NodeId]) -> PerNode<bool> {
+    /// For each object, whether its start waits for a loop, for one of `absent` to exist, or for
+    /// one of `idle` to start.
+    pub(crate) fn stuck_behind(&self, absent: &[NodeId], idle: &[NodeId]) -> PerNode<bool> {
         let mut stuck = vec![false; self.events.node_count()];
-        objects.iter().for_each(|object| stuck[starts(*object).index()] = true);
+        absent.iter().for_each(|object| stuck[exists(*object).index()] = true);
+        idle.iter().for_each(|object| stuck[starts(*object).index()] = true);
         for events in self.components() {
             for event in events {
                 stuck[event.index()] |= events.len() > 1
                     || self.events.neighbors(*event).any(|awaited| stuck[awaited.index()]);
             }
         }
-        stuck.into_iter().step_by(2).collect()
+        let all = (0..stuck.len() / EVENTS_PER_OBJECT).map(NodeId::new);
+        all.map(|object| stuck[starts(object).index()]).collect()
     }
 }

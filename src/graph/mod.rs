@@ -1,5 +1,5 @@
-//! The readiness model. Each object has two events, *starts* and *is ready*, and an edge says
-//! that one event waits for another.
+//! The readiness model. Each object has three events, *exists*, *starts* and *is ready*, and an
+//! edge says that one event waits for another.
 
 mod closure;
 mod loops;
@@ -17,26 +17,36 @@ use petgraph::visit::{Dfs, EdgeRef, VisitMap};
 /// Why one object waits for another.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Link {
-    /// It is ready only after it has started.
+    /// It starts after it exists, and is ready after it has started.
     Itself,
     /// It starts after the other is ready.
     DependsOn { hand_written: bool },
-    /// It starts after the other has started, and so applied it.
+    /// It starts after the other exists. That is all that is sure of an entry with a `readyExpr`.
+    DependsOnExistence,
+    /// It exists after the other has started, and so applied it.
     AppliedBy,
     /// It is ready only after the other is, through `wait` or `healthChecks`.
     Awaits,
+    /// It is ready only after the other exists, which then passes for healthy.
+    AwaitsExistence,
+}
+
+const EVENTS_PER_OBJECT: usize = 3;
+
+fn exists(object: NodeId) -> NodeIndex {
+    NodeIndex::new(EVENTS_PER_OBJECT * object.index())
 }
 
 fn starts(object: NodeId) -> NodeIndex {
-    NodeIndex::new(2 * object.index())
+    NodeIndex::new(EVENTS_PER_OBJECT * object.index() + 1)
 }
 
 fn is_ready(object: NodeId) -> NodeIndex {
-    NodeIndex::new(2 * object.index() + 1)
+    NodeIndex::new(EVENTS_PER_OBJECT * object.index() + 2)
 }
 
 fn object_of(event: NodeIndex) -> NodeId {
-    NodeId::new(event.index() / 2)
+    NodeId::new(event.index() / EVENTS_PER_OBJECT)
 }
 
 /// Objects are numbered from 0 by the caller.
@@ -56,10 +66,12 @@ pub(crate) struct Span {
 
 impl Model {
     pub(crate) fn new(objects: usize) -> Self {
-        let mut events = DiGraph::with_capacity(2 * objects, objects);
+        let mut events = DiGraph::with_capacity(EVENTS_PER_OBJECT * objects, 2 * objects);
         for object in (0..objects).map(NodeId::new) {
-            events.add_node(());
-            events.add_node(());
+            for _ in 0..EVENTS_PER_OBJECT {
+                events.add_node(());
+            }
+            events.add_edge(starts(object), exists(object), Link::Itself);
             events.add_edge(is_ready(object), starts(object), Link::Itself);
         }
         Self { events, components: OnceLock::new(), closure: OnceLock::new() }
@@ -73,7 +85,9 @@ impl Model {
         let (waiting, awaited) = match link {
             Link::Itself => (is_ready(from), starts(to)),
             Link::DependsOn { .. } => (starts(from), is_ready(to)),
-            Link::AppliedBy => (starts(from), starts(to)),
+            Link::DependsOnExistence => (starts(from), exists(to)),
+            Link::AppliedBy => (exists(from), starts(to)),
+            Link::AwaitsExistence => (is_ready(from), exists(to)),
             Link::Awaits => (is_ready(from), is_ready(to)),
         };
         self.events.add_edge(waiting, awaited, link);
@@ -93,6 +107,16 @@ impl Model {
     /// Whether `later` cannot start until `earlier` is ready.
     pub(crate) fn orders(&self, later: NodeId, earlier: NodeId) -> bool {
         self.closure().waits(starts(later), is_ready(earlier))
+    }
+
+    /// Whether `later` cannot turn ready until `earlier` is.
+    pub(crate) fn orders_readiness(&self, later: NodeId, earlier: NodeId) -> bool {
+        self.closure().waits(is_ready(later), is_ready(earlier))
+    }
+
+    /// How many other objects cannot turn ready until `object` has started.
+    pub(crate) fn blocked_by_no_start(&self, object: NodeId) -> usize {
+        self.closure().ready_events_behind(starts(object)) - 1
     }
 
     /// How many other objects cannot turn ready while `object` is not.
@@ -133,7 +157,10 @@ impl Model {
             });
             longest[event.index()] = through.max().unwrap_or(0);
         }
-        longest.chunks(2).map(|events| Span { start: events[0], ready: events[1] }).collect()
+        longest
+            .chunks(EVENTS_PER_OBJECT)
+            .map(|events| Span { start: events[1], ready: events[2] })
+            .collect()
     }
 }
 

@@ -89,9 +89,7 @@ impl Plan<'_> {
 
     /// A suspended Kustomization that holds `target` back, and does not hold `dependent` too.
     pub(crate) fn suspended_above(&self, target: NodeId, dependent: NodeId) -> Option<NodeId> {
-        let suspended = self
-            .ancestors(target)
-            .find(|parent| self.object(*parent).is_some_and(|parent| parent.suspended))?;
+        let suspended = self.ancestors(target).find(|parent| self.nodes.is_suspended(*parent))?;
         (suspended != dependent && !self.ancestors(dependent).contains(&suspended))
             .then_some(suspended)
     }

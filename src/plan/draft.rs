@@ -1,15 +1,16 @@
 //! A plan that later steps can still add to. Each addition goes into the lists and the model alike.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use super::edge::gated;
 use super::groups::Groups;
 use super::lists::Lists;
 use super::waves::Waves;
-use super::{Edge, NodeId, Nodes, Plan, Reason, is_bridged, model};
-use crate::config::Config;
+use super::{Edge, NodeId, Nodes, Plan, Reason, Waits, is_bridged, model};
+use crate::config::{Config, Existing};
 use crate::finding::Finding;
-use crate::flux::Condition;
+
 use crate::graph::Link;
 
 pub(super) struct Draft<'a> {
@@ -35,7 +36,9 @@ impl<'a> Draft<'a> {
         let parents = model::choose_parents(&nodes, &lists, &awaited);
         let plan = Plan {
             cluster: nodes.cluster,
-            model: model::build(&nodes, &lists, &parents, &awaited),
+            model: model::build(&nodes, &lists, &parents, &awaited, Waits::Intended),
+            gate: config.spec.gate,
+            running: OnceLock::new(),
             bridges: HashMap::new(),
             bridged: is_bridged(config, nodes.cluster),
             nodes,
@@ -58,7 +61,11 @@ impl<'a> Draft<'a> {
                 to,
                 written: written.map(|(entry, _)| entry),
                 reason,
-                condition: written.map_or(Condition::Ready, |(_, written)| written.condition()),
+                condition: gated(
+                    plan.gate,
+                    Existing::Replace,
+                    written.map(|(_, entry)| entry.condition()),
+                ),
             });
         }
         plan.model.link(from, Link::DependsOn { hand_written: false }, to);

@@ -2,6 +2,7 @@
 
 use krm_fn::Value;
 
+use crate::config::{Existing, Gate};
 use crate::flux::{Condition, Dependency, EntryId, Id, Object, entry_for};
 use crate::graph::NodeId;
 
@@ -31,7 +32,19 @@ pub(crate) enum Reason {
 pub(crate) enum Spelling {
     /// The written entry, as it stands.
     Kept(EntryId),
+    /// The written entry, with this `readyExpr` in place of what it has.
+    Regated(EntryId, Option<&'static str>),
     New(Value),
+}
+
+/// The condition of a planned edge, given that of the entry which is already there for it.
+pub(super) fn gated(gate: Gate, existing: Existing, written: Option<Condition>) -> Condition {
+    match (written, gate) {
+        (Some(Condition::Custom), _) => Condition::Custom,
+        (Some(Condition::Ready), _) if existing == Existing::Keep => Condition::Ready,
+        (_, Gate::Install) => Condition::Install,
+        (_, Gate::Ready | Gate::Commit) => Condition::Ready,
+    }
 }
 
 /// In each of these, `object` is the manifest whose list has the edge.
@@ -51,7 +64,8 @@ impl Edge {
     /// `dependent` and `target` are the two ids as the text that is being written knows them.
     pub(crate) fn spell(self, object: &Object, dependent: &Id, target: &Id) -> Spelling {
         match self.written {
-            Some(entry) => Spelling::Kept(entry),
+            Some(entry) if object[entry].condition() == self.condition => Spelling::Kept(entry),
+            Some(entry) => Spelling::Regated(entry, self.condition.ready_expr()),
             None => Spelling::New(entry_for(dependent, target, self.ready_expr(object))),
         }
     }
@@ -62,6 +76,14 @@ impl Spelling {
     pub(crate) fn into_value(self, written: &[Value]) -> Option<Value> {
         match self {
             Self::Kept(entry) => written.get(entry.position()).cloned(),
+            Self::Regated(entry, expression) => {
+                let mut value = written.get(entry.position())?.clone();
+                value.remove("readyExpr");
+                if let Some(expression) = expression {
+                    value.insert("readyExpr", expression.into());
+                }
+                Some(value)
+            }
             Self::New(value) => Some(value),
         }
     }

@@ -7,8 +7,8 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 
 use super::Plan;
-use crate::config::{Config, DEFAULT_GROUP};
-use crate::finding::{Code, Finding};
+use crate::config::{Config, DEFAULT_GROUP, Group};
+use crate::finding::{Code, Finding, Site};
 use crate::words::did_you_mean;
 
 #[derive(Debug)]
@@ -44,9 +44,18 @@ impl Groups {
                     "the config is invalid: `after` goes in a circle through {}",
                     names.iter().join(", ")
                 );
+                let mut links = config
+                    .spec
+                    .groups
+                    .iter()
+                    .filter(|group| group.name == *names[0])
+                    .flat_map(Group::after_with_sites);
+                let site = links
+                    .find(|(after, _)| names.contains(after))
+                    .map(|(_, site)| site)
+                    .unwrap_or_default();
                 findings.push(
-                    Finding::new(Code::InvalidConfig, message, "remove one `after`")
-                        .at(&config.site(names[0])),
+                    Finding::new(Code::InvalidConfig, message, "remove one `after`").at(&site),
                 );
                 names.iter().for_each(|name| drop(after.remove(*name)));
             }
@@ -59,15 +68,43 @@ impl Groups {
         self.rank.get(group).copied().unwrap_or(0)
     }
 
-    /// Visits the groups that `group` comes after, each once, and goes on past those where `visit` says so.
-    pub(super) fn walk_back<'a>(&'a self, group: &str, mut visit: impl FnMut(&'a str) -> bool) {
-        let after = |group: &str| self.after.get(group).into_iter().flatten();
-        let (mut pending, mut seen): (Vec<_>, _) = (after(group).collect(), HashSet::new());
-        while let Some(earlier) = pending.pop() {
-            if seen.insert(earlier) && visit(earlier) {
+    /// The `after` relation, less the steps that lead to no group with members, and with a group
+    /// that only passes on to one other replaced by that. A long chain then costs no long walks.
+    pub(super) fn among(&self, has_members: impl Fn(&str) -> bool) -> After {
+        let mut short = HashMap::<String, Vec<String>>::new();
+        for (group, after) in self.after.iter().sorted_by_key(|(group, _)| self.rank(group)) {
+            let step = |earlier: &String| match short.get(earlier).map_or(&[][..], Vec::as_slice) {
+                [] if !has_members(earlier) => None,
+                [only] if !has_members(earlier) => Some(only.clone()),
+                _ => Some(earlier.clone()),
+            };
+            let steps = after.iter().filter_map(step).collect();
+            short.insert(group.clone(), steps);
+        }
+        After(short)
+    }
+}
+
+/// For each group, those that it comes right after.
+#[derive(Debug, Default)]
+pub(super) struct After(HashMap<String, Vec<String>>);
+
+impl After {
+    /// The groups that `group` comes after, each once. It goes on past those that `passes` lets it.
+    pub(super) fn walk_back<'a>(
+        &'a self,
+        group: &str,
+        mut passes: impl FnMut(&str) -> bool,
+    ) -> impl Iterator<Item = &'a str> {
+        let after = |group: &str| self.0.get(group).into_iter().flatten();
+        let (mut pending, mut seen) = (after(group).collect_vec(), HashSet::new());
+        std::iter::from_fn(move || {
+            let earlier = std::iter::from_fn(|| pending.pop()).find(|next| seen.insert(*next))?;
+            if passes(earlier) {
                 pending.extend(after(earlier));
             }
-        }
+            Some(earlier.as_str())
+        })
     }
 }
 
@@ -90,9 +127,9 @@ pub(super) fn unknown(config: &Config, plans: &[Plan<'_>]) -> Vec<Finding> {
     let unknown = spec
         .groups
         .iter()
-        .flat_map(|group| &group.after)
-        .filter(|name| !known.contains(name.as_str()));
-    let finding = |name: &String| {
+        .flat_map(Group::after_with_sites)
+        .filter(|(name, _)| !known.contains(name.as_str()));
+    let finding = |(name, site): (&String, Site)| {
         let help = format!(
             "{} If it has no members here, declare it under `groups`",
             did_you_mean(name, known.iter().sorted())
@@ -102,7 +139,7 @@ pub(super) fn unknown(config: &Config, plans: &[Plan<'_>]) -> Vec<Finding> {
             format!("the config is invalid: `after` names the unknown group `{name}`"),
             help,
         )
-        .at(&config.site(name))
+        .at(&site)
     };
-    unknown.unique().take(20).map(finding).collect()
+    unknown.unique_by(|(name, _)| *name).take(20).map(finding).collect()
 }

@@ -5,15 +5,18 @@ use std::ops::{Index, IndexMut};
 
 use itertools::Itertools;
 
+use super::edge::gated;
 use super::throttle::Turns;
 use super::waves::Waves;
 use super::{Edge, NodeId, Nodes, Reason};
-use crate::config::{Config, Existing};
+use crate::config::{Config, Existing, Spec};
 use crate::finding::{Code, Finding, Severity};
 use crate::flux::{Condition, ManifestId, Object};
 
 /// The API server is known to take a list of this length.
 const MAX_LIST: usize = 5_000;
+/// With the expression of `gate: install`, an entry is as large as this many plain ones.
+const GATED_SIZE: usize = 4;
 const MAX_ENTRIES: usize = 5_000_000;
 
 /// The `dependsOn` of each manifest of a cluster.
@@ -48,11 +51,12 @@ impl Lists {
     ) -> Result<Self, Box<Finding>> {
         let turns = Turns::new(config, nodes, waves, self);
         let mut lists = self.clone();
+        let condition = gated(config.spec.gate, config.spec.existing, None);
         let mut total = 0;
         for (node, object) in nodes.objects().filter(|(node, _)| nodes[*node].place.is_some()) {
-            let planned = planned(nodes, waves, &turns, node);
+            let planned = planned(nodes, waves, &turns, node, condition);
             for &manifest in &nodes[node].manifests {
-                lists[manifest] = merge(&self[manifest], &planned, config.spec.existing);
+                lists[manifest] = merge(&self[manifest], &planned, &config.spec);
                 total += lists[manifest].len();
                 within_limits(object, &lists[manifest], total)?;
             }
@@ -100,11 +104,17 @@ impl IndexMut<ManifestId> for Lists {
 }
 
 /// The generated entries of a node, in their order, with no target twice.
-fn planned(nodes: &Nodes<'_>, waves: &Waves, turns: &Turns, node: NodeId) -> Vec<Edge> {
+fn planned(
+    nodes: &Nodes<'_>,
+    waves: &Waves,
+    turns: &Turns,
+    node: NodeId,
+    condition: Condition,
+) -> Vec<Edge> {
     let id = nodes.id(node);
     let Some(place) = &nodes[node].place else { return Vec::new() };
     let usable = |member| nodes.can_see(node, member);
-    let edge = |reason| move |to| Edge { to, written: None, reason, condition: Condition::Ready };
+    let edge = |reason| move |to| Edge { to, written: None, reason, condition };
 
     let roots = waves.roots(id.kind).iter().copied().filter(|root| usable(*root));
     let mut edges = roots.map(edge(Reason::Root)).collect_vec();
@@ -124,18 +134,22 @@ fn planned(nodes: &Nodes<'_>, waves: &Waves, turns: &Turns, node: NodeId) -> Vec
 }
 
 /// Kept entries as they stood, then the planned ones. An entry that is there already moves.
-fn merge(written: &[Edge], planned: &[Edge], existing: Existing) -> Vec<Edge> {
+fn merge(written: &[Edge], planned: &[Edge], spec: &Spec) -> Vec<Edge> {
     if written.is_empty() {
         return planned.to_vec();
     }
     let mut list = Vec::with_capacity(planned.len());
-    if existing == Existing::Keep {
+    if spec.existing == Existing::Keep {
         let mut taken: HashSet<_> = planned.iter().map(|edge| edge.to).collect();
         list.extend(written.iter().filter(|edge| taken.insert(edge.to)));
     }
     let first_for: HashMap<_, _> = written.iter().rev().map(|edge| (edge.to, edge)).collect();
     list.extend(planned.iter().map(|edge| match first_for.get(&edge.to) {
-        Some(written) => Edge { reason: edge.reason, ..**written },
+        Some(written) => Edge {
+            written: written.written,
+            condition: gated(spec.gate, spec.existing, Some(written.condition)),
+            ..*edge
+        },
         None => *edge,
     }));
     list
@@ -143,9 +157,16 @@ fn merge(written: &[Edge], planned: &[Edge], existing: Existing) -> Vec<Edge> {
 
 /// `total` counts the entries of all lists so far.
 fn within_limits(object: &Object, list: &[Edge], total: usize) -> Result<(), Box<Finding>> {
-    let message = if list.len() > MAX_LIST {
-        let length = list.len();
+    let length = list.len();
+    let gated = list.iter().filter(|edge| edge.condition == Condition::Install).count();
+    let message = if length > MAX_LIST {
         format!("{} would depend on {length} objects, over the limit of {MAX_LIST}", object.id)
+    } else if length - gated + gated * GATED_SIZE > MAX_LIST {
+        let limit = MAX_LIST / GATED_SIZE;
+        format!(
+            "{} would depend on {length} objects, over the limit of {limit} under `gate: install`",
+            object.id
+        )
     } else if total > MAX_ENTRIES {
         format!("the waves would write over the limit of {MAX_ENTRIES} entries")
     } else {

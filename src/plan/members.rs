@@ -12,7 +12,6 @@ use crate::flux::{Cluster, Extent, Id, Kind};
 use crate::words::some_of;
 
 pub(super) struct Members<'a> {
-    config: &'a Config,
     extent: Extent,
     by_name: HashMap<(Kind, Arc<str>), Vec<NodeId>>,
     external: HashMap<(Kind, Arc<str>), Vec<&'a Id>>,
@@ -26,7 +25,7 @@ impl<'a> Members<'a> {
     pub(super) fn new(config: &'a Config, nodes: &Nodes<'a>) -> Self {
         let by_name = nodes.all().map(|node| (name_of(nodes.id(node)), node)).into_group_map();
         let external = config.external(nodes.cluster).map(|id| (name_of(id), id)).into_group_map();
-        Self { config, extent: nodes.cluster.extent, by_name, external }
+        Self { extent: nodes.cluster.extent, by_name, external }
     }
 
     /// The node of a member or root. One is added for an absent object that is taken to exist.
@@ -63,10 +62,7 @@ impl<'a> Members<'a> {
                 "add the namespace, as in `{}`",
                 Selector::from(&candidates[candidates.len() - 1]).text
             );
-            findings.push(
-                Finding::new(Code::AmbiguousMember, message, help)
-                    .at(&self.config.site(&selector.text)),
-            );
+            findings.push(Finding::new(Code::AmbiguousMember, message, help).at(&selector.site));
             return None;
         }
         let assumed = self.extent == Extent::Stream || selector.from_env || !external.is_empty();
@@ -116,9 +112,8 @@ pub(super) fn found_nowhere(
             ),
             None => "check the name; if it lives elsewhere, list it under `external`".to_owned(),
         };
-        let mut finding = Finding::new(Code::UnknownMember, message, help)
-            .severity(severity)
-            .at(&config.site(&selector.text));
+        let mut finding =
+            Finding::new(Code::UnknownMember, message, help).severity(severity).at(&selector.site);
         finding.object = Some(id.clone());
         finding
     };

@@ -13,17 +13,18 @@ mod throttle;
 mod waves;
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub(crate) use bridge::Obstacle;
 use draft::Draft;
 pub(crate) use edge::{Edge, Reason, Spelling};
 use groups::Groups;
 use lists::Lists;
+pub(crate) use model::Waits;
 pub(crate) use nodes::{Node, Nodes, Place};
 use waves::Waves;
 
-use crate::config::{Config, CrossKind};
+use crate::config::{Config, CrossKind, Gate};
 use crate::finding::Finding;
 use crate::flux::{Cluster, Dependency, Extent, Id, Kind, ManifestId, Object};
 pub(crate) use crate::graph::NodeId;
@@ -34,7 +35,9 @@ use crate::graph::{Model, PerNode};
 pub(crate) struct Plan<'a> {
     pub(crate) cluster: &'a Cluster,
     pub(crate) nodes: Nodes<'a>,
+    /// The order as it is meant. [`Plan::model_of`] has the other readings.
     pub(crate) model: Model,
+    pub(crate) gate: Gate,
     /// For the two ends of each bridge: the later and the earlier node that it orders.
     pub(crate) bridges: HashMap<(NodeId, NodeId), (NodeId, NodeId)>,
     /// Whether `crossKind: bridge` applies to this cluster.
@@ -45,6 +48,8 @@ pub(crate) struct Plan<'a> {
     parents: PerNode<Option<NodeId>>,
     /// Each Kustomization with each object that its `wait` or `healthChecks` covers.
     awaited: Vec<(NodeId, NodeId)>,
+    /// The model of [`Waits::Running`], built when first asked for, and only if it differs.
+    running: OnceLock<Option<Model>>,
 }
 
 /// Plans each cluster apart.
@@ -135,6 +140,23 @@ impl<'a> Plan<'a> {
     /// Every object of `kind` that should be ready before `node` starts, the nearest first.
     pub(crate) fn earlier(&self, node: NodeId, kind: Kind) -> impl Iterator<Item = NodeId> {
         self.nodes[node].place.iter().flat_map(move |place| self.waves.all_before(kind, place))
+    }
+
+    /// The members of waves that `node` passes over, because those waves have no blocking member.
+    pub(crate) fn passed_over(&self, node: NodeId) -> Vec<NodeId> {
+        let Some(own) = &self.nodes[node].place else { return Vec::new() };
+        let waved = self.edges(node).filter(|(_, edge)| edge.reason == Reason::Wave);
+        let places = waved.filter_map(|(_, edge)| self.nodes[edge.to].place.as_ref());
+        let awaited: HashMap<_, _> = places.map(|place| (&place.group, place.wave)).collect();
+        let is_passed_over = |place: &Place| match awaited.get(&place.group) {
+            _ if place.blocking => false,
+            wave if place.group == own.group => Some(&place.wave) > wave && place.wave < own.wave,
+            wave => wave.is_some_and(|wave| place.wave > *wave),
+        };
+        let same_kind = self.nodes.all().filter(|other| self.id(*other).kind == self.id(node).kind);
+        same_kind
+            .filter(|other| self.nodes[*other].place.as_ref().is_some_and(is_passed_over))
+            .collect()
     }
 
     /// The members that `node` would depend on if no other cluster shared its folder.

@@ -4,12 +4,51 @@ use itertools::Itertools;
 
 use super::lists::Lists;
 use super::{Edge, NodeId, Nodes, Plan};
-use crate::flux::Readiness;
+use crate::flux::{Condition, Readiness};
 use crate::graph::{Link, Model, PerNode};
 
 type Parents = PerNode<Option<NodeId>>;
 
+/// Which of the waits a model holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Waits {
+    /// The order as it is meant: each `readyExpr` asks for Ready, and nothing is suspended.
+    Intended,
+    /// All that may hold an object back on a new cluster.
+    Possible,
+    /// Only what is sure to, whatever anyone else's `readyExpr` asks.
+    Certain,
+    /// All that may hold an object back once everything is installed.
+    Running,
+}
+
 impl Plan<'_> {
+    /// [`Plan::model`] is the one of [`Waits::Intended`]. Any other is built on each call.
+    pub(crate) fn model_of(&self, waits: Waits) -> Model {
+        build(&self.nodes, &self.lists, &self.parents, &self.awaited, waits)
+    }
+
+    /// What the controller makes of an edge.
+    pub(crate) fn condition(&self, edge: Edge) -> Condition {
+        self.nodes.condition(edge)
+    }
+
+    /// How many objects of a running cluster the failure of `node` would block.
+    pub(crate) fn blocks(&self, node: NodeId) -> usize {
+        let differs = || self.install_only_edges() > 0 || self.awaits_a_suspended_release();
+        let running = self.running.get_or_init(|| differs().then(|| self.model_of(Waits::Running)));
+        running.as_ref().unwrap_or(&self.model).blocks(node)
+    }
+
+    /// How many entries hold back an install, and nothing after it.
+    pub(crate) fn install_only_edges(&self) -> usize {
+        self.all_edges().filter(|(_, _, edge)| self.condition(*edge) == Condition::Install).count()
+    }
+
+    fn awaits_a_suspended_release(&self) -> bool {
+        self.awaited.iter().any(|&(parent, child)| self.nodes.passes_for_healthy(parent, child))
+    }
+
     /// The Kustomization that applies a node, the one that applies that, and so on.
     pub(crate) fn ancestors(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
         // Labels in a stream can go in a circle.
@@ -29,7 +68,7 @@ impl Plan<'_> {
 
     /// The model of `dependsOn` alone, with the entries that `counts` lets through.
     pub(crate) fn dependency_model(&self, counts: impl Fn(Edge) -> bool) -> Model {
-        of_entries(&self.nodes, &self.lists, counts)
+        of_entries(&self.nodes, &self.lists, |edge| counts(edge).then(|| depends_on(edge)))
     }
 }
 
@@ -38,41 +77,55 @@ pub(super) fn build(
     lists: &Lists,
     parents: &Parents,
     awaited: &[(NodeId, NodeId)],
+    waits: Waits,
 ) -> Model {
-    let mut model = of_entries(nodes, lists, |_| true);
+    let mut model = of_entries(nodes, lists, |edge| match (waits, nodes.condition(edge)) {
+        (Waits::Certain, Condition::Custom) => Some(Link::DependsOnExistence),
+        (Waits::Running, Condition::Install) => None,
+        _ => Some(depends_on(edge)),
+    });
     for node in nodes.all() {
         if let Some(parent) = parents[node] {
             model.link(node, Link::AppliedBy, parent);
         }
     }
     for &(parent, child) in awaited {
-        model.link(parent, Link::Awaits, child);
+        let is_healthy = waits != Waits::Intended && nodes.passes_for_healthy(parent, child);
+        model.link(parent, if is_healthy { Link::AwaitsExistence } else { Link::Awaits }, child);
     }
     model
 }
 
-fn of_entries(nodes: &Nodes<'_>, lists: &Lists, counts: impl Fn(Edge) -> bool) -> Model {
+fn depends_on(edge: Edge) -> Link {
+    Link::DependsOn { hand_written: edge.written.is_some() }
+}
+
+fn of_entries(nodes: &Nodes<'_>, lists: &Lists, link: impl Fn(Edge) -> Option<Link>) -> Model {
     let mut model = Model::new(nodes.len());
     model.reserve(lists.entry_count());
-    for (node, _, edge) in lists.all(nodes).filter(|(_, _, edge)| counts(*edge)) {
-        model.link(node, Link::DependsOn { hand_written: edge.written.is_some() }, edge.to);
+    for (node, _, edge) in lists.all(nodes) {
+        if let Some(link) = link(edge) {
+            model.link(node, link, edge.to);
+        }
     }
     model
 }
 
 pub(super) fn awaited(nodes: &Nodes<'_>) -> Vec<(NodeId, NodeId)> {
     let waits = |parent: &NodeId| {
-        let parent = nodes.object(*parent);
-        parent.is_some_and(|parent| matches!(parent.readiness, Readiness::Children { .. }))
+        nodes.object(*parent).is_some_and(|parent| parent.readiness == Readiness::Children)
     };
     let mut pairs = Vec::new();
     for (node, object) in nodes.objects() {
-        pairs.extend(nodes.appliers(node).into_iter().filter(waits).map(|parent| (parent, node)));
-        if let Readiness::Checks { targets, .. } = &object.readiness {
-            // The controller leaves a Kustomization out of its own health check.
-            let targets = targets.iter().filter_map(|target| nodes.find(target));
-            pairs.extend(targets.filter(|target| *target != node).map(|target| (node, target)));
+        // `wait` passes over what Flux is told to skip.
+        if !nodes.is_never_created(node) {
+            let parents = nodes.appliers(node).into_iter().filter(waits);
+            pairs.extend(parents.map(|parent| (parent, node)));
         }
+        let checks = object.local_health_checks().iter();
+        let targets = checks.filter_map(|check| nodes.find(&check.target()?));
+        // The controller leaves a Kustomization out of its own health check.
+        pairs.extend(targets.filter(|target| *target != node).map(|target| (node, target)));
     }
     pairs
 }
@@ -92,16 +145,19 @@ pub(super) fn choose_parents(
             _ => undecided.push(node),
         }
     }
-    let is_suspended = |node: &NodeId| nodes.object(*node).is_some_and(|object| object.suspended);
+    let suspended = nodes.all().filter(|node| nodes.is_suspended(*node)).collect_vec();
     while !undecided.is_empty() {
+        let model = build(nodes, lists, &parents, awaited, Waits::Certain);
         // A parent that waits for an undecided node cannot be judged yet.
-        let stuck = build(nodes, lists, &parents, awaited).stuck_behind(&undecided);
-        let usable = |node| {
-            let free = nodes.appliers(node).into_iter().filter(|parent| !stuck[*parent]);
-            free.min_by_key(is_suspended)
+        let with_free_parent = |idle: &[NodeId]| {
+            let stuck = model.stuck_behind(&undecided, idle);
+            let free = |node| nodes.appliers(node).into_iter().find(|parent| !stuck[*parent]);
+            undecided.iter().filter_map(|&node| Some((node, free(node)?))).collect_vec()
         };
-        let mut decided =
-            undecided.iter().filter_map(|&node| Some((node, usable(node)?))).collect_vec();
+        let mut decided = with_free_parent(&suspended);
+        if decided.is_empty() {
+            decided = with_free_parent(&[]);
+        }
         if decided.is_empty() {
             decided = undecided.iter().map(|&node| (node, nodes.appliers(node)[0])).collect();
         }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use crate::flux::{Cluster, Id, ManifestId, Object};
+use super::Edge;
+use crate::flux::{Cluster, Condition, Id, Kind, ManifestId, Object, Skip};
 use crate::graph::NodeId;
 
 /// The cluster's objects in order of their ids, then what is only named.
@@ -101,6 +102,30 @@ impl<'a> Nodes<'a> {
         self.manifests(node).any(|object| {
             object.bootstrapped || object.parent.as_ref().is_none_or(|parent| *parent == object.id)
         })
+    }
+
+    pub(crate) fn is_suspended(&self, node: NodeId) -> bool {
+        self.object(node).is_some_and(|object| object.suspended)
+    }
+
+    /// Whether Flux is told to skip every manifest of a node.
+    pub(crate) fn is_never_created(&self, node: NodeId) -> bool {
+        let is_skipped = |object: &Object| object.skip.is_some_and(Skip::prevents_creation);
+        self.object(node).is_some() && self.manifests(node).all(is_skipped)
+    }
+
+    /// A release that is created suspended gets no condition, which a health check takes for healthy.
+    pub(crate) fn passes_for_healthy(&self, parent: NodeId, child: NodeId) -> bool {
+        let spec = self.object(parent).and_then(|parent| parent.kustomization.as_ref());
+        self.is_suspended(child)
+            && self.id(child).kind == Kind::HelmRelease
+            && !spec.is_some_and(|spec| spec.has_health_expression(Kind::HelmRelease))
+    }
+
+    /// What the controller makes of an edge. One with additive expressions always tests for Ready.
+    pub(super) fn condition(&self, edge: Edge) -> Condition {
+        let controller = self.cluster.controllers.of(self.id(edge.to).kind);
+        if controller.additive_expressions.is_some() { Condition::Ready } else { edge.condition }
     }
 
     /// Whether every cluster that shares the folder of `node` has `member`.

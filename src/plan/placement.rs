@@ -37,9 +37,7 @@ pub(super) fn place<'a>(
         for (selectors, non_blocking) in [(&wave.members, false), (&wave.non_blocking, true)] {
             for selector in selectors {
                 let node = members.find(selector, &mut nodes, found, findings);
-                listed.extend(
-                    node.map(|node| (node, (wave, non_blocking, config.site(&selector.text)))),
-                );
+                listed.extend(node.map(|node| (node, (wave, non_blocking, selector.site.clone()))));
             }
         }
     }

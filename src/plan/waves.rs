@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::groups::Groups;
+use super::groups::{After, Groups};
 use super::{NodeId, Nodes, Place};
 use crate::flux::Kind;
 
@@ -18,12 +18,18 @@ type Sequence = BTreeMap<i64, Vec<NodeId>>;
 pub(super) struct Waves {
     roots: [Vec<NodeId>; 2],
     sequences: [HashMap<Arc<str>, Sequence>; 2],
+    after: [After; 2],
     groups: Arc<Groups>,
 }
 
 impl Waves {
     pub(super) fn new(nodes: &Nodes<'_>, groups: Arc<Groups>) -> Self {
-        let mut waves = Self { roots: Default::default(), sequences: Default::default(), groups };
+        let mut waves = Self {
+            roots: Default::default(),
+            sequences: Default::default(),
+            after: Default::default(),
+            groups,
+        };
         for node in nodes.all().sorted_by_key(|node| nodes.id(*node)) {
             let kind = nodes.id(node).kind as usize;
             if nodes[node].root {
@@ -33,6 +39,10 @@ impl Waves {
                 sequence.entry(*wave).or_default().push(node);
             }
         }
+        waves.after = waves
+            .sequences
+            .each_ref()
+            .map(|sequences| waves.groups.among(|group| sequences.contains_key(group)));
         waves
     }
 
@@ -77,11 +87,10 @@ impl Waves {
             return members;
         }
         let mut tails = Vec::new();
-        self.groups.walk_back(&place.group, |group| {
-            let Some(tail) = nearest(group, None) else { return true };
-            tails.extend(tail);
-            false
-        });
+        let has_no_tail = |group: &str| nearest(group, None).is_none();
+        for group in self.after[kind as usize].walk_back(&place.group, has_no_tail) {
+            tails.extend(nearest(group, None).unwrap_or_default());
+        }
         let wave_of = |member: NodeId| nodes[member].place.as_ref().map(|place| place.wave);
         tails.sort_by_key(|&member| (wave_of(member), nodes.id(member)));
         tails
@@ -93,13 +102,9 @@ impl Waves {
         kind: Kind,
         place: &'a Place,
     ) -> impl Iterator<Item = NodeId> {
-        let mut groups = vec![(&*place.group, Some(place.wave))];
-        self.groups.walk_back(&place.group, |group| {
-            groups.push((group, None));
-            true
-        });
-        let waves =
-            groups.into_iter().flat_map(move |(group, limit)| self.below(kind, group, limit));
+        let own = self.below(kind, &place.group, Some(place.wave));
+        let groups = self.after[kind as usize].walk_back(&place.group, |_| true);
+        let waves = own.chain(groups.flat_map(move |group| self.below(kind, group, None)));
         waves.flatten().chain(self.roots(kind)).copied()
     }
 }

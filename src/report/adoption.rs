@@ -68,7 +68,7 @@ impl Figures {
     fn of(plans: &[Plan<'_>]) -> Self {
         let blocked = plans
             .iter()
-            .flat_map(|plan| plan.objects().map(|(node, _)| plan.model.blocks(node)))
+            .flat_map(|plan| plan.objects().map(|(node, _)| plan.blocks(node)))
             .collect_vec();
         let depth = plans.iter().map(Plan::depth).max().unwrap_or(0);
         Self {
@@ -81,13 +81,13 @@ impl Figures {
 
 fn needless_entries(plan: &Plan<'_>) -> Vec<String> {
     let generated = plan.dependency_model(|edge| {
-        edge.reason != Reason::HandWritten && edge.condition == Condition::Ready
+        edge.reason != Reason::HandWritten && edge.condition != Condition::Custom
     });
     let entries = plan.objects().flat_map(|(node, object)| {
         object.depends_on.iter().map(move |entry| (node, object, entry))
     });
     let needless = entries.filter(|(node, _, entry)| {
-        entry.ready_expr.is_none()
+        entry.condition() != Condition::Custom
             && plan.nodes.find(&entry.target).is_some_and(|target| generated.orders(*node, target))
     });
     let site = |entry: &Dependency| {

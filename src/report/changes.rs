@@ -7,7 +7,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::saved::{Entry, SavedPlan, Target};
-use crate::flux::Id;
+use crate::flux::{Condition, Id};
 
 /// An object of one cluster.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,6 +22,12 @@ pub(super) struct Wait {
     /// `namespace/name`.
     pub(super) target: String,
     pub(super) ready_expr: Option<String>,
+}
+
+impl Wait {
+    pub(super) fn is_install_only(&self) -> bool {
+        self.ready_expr.as_deref() == Condition::Install.ready_expr()
+    }
 }
 
 /// An object that came, went, moved, or waits for something else.

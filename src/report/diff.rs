@@ -67,8 +67,9 @@ fn name(Subject { cluster, id }: &Subject) -> String {
     }
 }
 
-fn target(Wait { target, ready_expr }: &Wait) -> String {
+fn target(wait @ Wait { target, ready_expr }: &Wait) -> String {
     match ready_expr {
+        _ if wait.is_install_only() => format!("{target} at install only"),
         Some(expression) => format!("{target} until `{expression}`"),
         None => target.clone(),
     }

@@ -28,7 +28,7 @@ pub(crate) fn write(out: &mut dyn Write, plan: &SavedPlan) -> io::Result<()> {
                 wave(entry),
                 entry.kind,
                 waits_for(entry),
-                entry.blocks
+                blocks(entry)
             )?;
         }
         table.flush()?;
@@ -54,6 +54,13 @@ fn waits_for(entry: &Entry) -> String {
     }
 }
 
+pub(super) fn blocks(entry: &Entry) -> String {
+    match entry.blocks_at_install.filter(|at_install| *at_install != entry.blocks) {
+        Some(at_install) => format!("{} ({at_install} at install)", entry.blocks),
+        None => entry.blocks.to_string(),
+    }
+}
+
 pub(super) fn summary(cluster: &Summary, entries: &[&Entry]) -> String {
     let waves =
         entries.iter().filter_map(|entry| Some((&entry.group, entry.wave?))).unique().count();
@@ -64,13 +71,20 @@ pub(super) fn summary(cluster: &Summary, entries: &[&Entry]) -> String {
         count(cluster.edges, "edge"),
         cluster.depth
     );
+    if let Some(gated) = cluster.install_only_edges {
+        let edges = count(gated, "edge");
+        summary += &format!(
+            "\nAt install only: {edges}, through which a failure blocks nothing that runs."
+        );
+    }
     if cluster.depth > 1 {
+        let event = if cluster.install_only_edges.is_some() { "an install" } else { "a rollout" };
         let (polls, each) = (
             count(cluster.depth as usize - 1, "poll"),
             cluster.intervals.iter().map(|seconds| duration(*seconds)).join(" or "),
         );
         summary += &format!(
-            "\nPolling can add {} to a rollout: {polls} of up to {each}.",
+            "\nPolling can add {} to {event}: {polls} of up to {each}.",
             duration(cluster.polling_seconds)
         );
     }

@@ -6,9 +6,9 @@ use itertools::Itertools;
 use tabwriter::TabWriter;
 
 use super::printable;
-use crate::flux::{Object, Readiness};
+use crate::flux::{Condition, Object, Readiness};
 use crate::plan::{Edge, NodeId, Plan, Reason};
-use crate::words::count;
+use crate::words::{count, some_of};
 
 type Rows = Vec<(NodeId, String)>;
 
@@ -37,7 +37,7 @@ pub(crate) fn write(out: &mut dyn Write, plan: &Plan<'_>, node: NodeId) -> io::R
     }
     let awaited = plan.awaited();
     let how = |parent: NodeId| match plan.object(parent).map(|parent| &parent.readiness) {
-        Some(Readiness::Children { .. }) => "through `wait`".to_owned(),
+        Some(Readiness::Children) => "through `wait`".to_owned(),
         _ => "through `healthChecks`".to_owned(),
     };
     holds_up.extend(
@@ -53,11 +53,36 @@ pub(crate) fn write(out: &mut dyn Write, plan: &Plan<'_>, node: NodeId) -> io::R
         .collect();
 
     section(out, plan, "It starts after", starts_after)?;
+    passed_over(out, plan, node)?;
     if !ready_after.is_empty() {
         section(out, plan, "It is ready after", ready_after)?;
     }
     section(out, plan, "It is waited for by", holds_up)?;
-    writeln!(out, "\nIts failure would block {}.", count(plan.model.blocks(node), "object"))
+    let blocked = count(plan.blocks(node), "object");
+    if plan.install_only_edges() == 0 {
+        return writeln!(out, "\nIts failure would block {blocked}.");
+    }
+    let at_install = plan.model.blocks(node);
+    writeln!(
+        out,
+        "\nIts failure would block {blocked} in a running cluster, and {at_install} at install."
+    )
+}
+
+fn passed_over(out: &mut dyn Write, plan: &Plan<'_>, node: NodeId) -> io::Result<()> {
+    let with_place = |member: NodeId| {
+        let place = plan.nodes[member].place.as_ref()?;
+        Some(((&place.group, place.wave), plan.id(member).path()))
+    };
+    let waves = plan.passed_over(node).into_iter().filter_map(with_place).into_group_map();
+    for ((group, wave), members) in waves.into_iter().sorted() {
+        let line = format!(
+            "It passes over wave {wave} of group {group}, which has only non-blocking members: {}.",
+            some_of(members)
+        );
+        writeln!(out, "\n{}", printable(&line))?;
+    }
+    Ok(())
 }
 
 fn section(out: &mut dyn Write, plan: &Plan<'_>, title: &str, rows: Rows) -> io::Result<()> {
@@ -118,6 +143,9 @@ fn reason(plan: &Plan<'_>, dependent: NodeId, object: &Object, edge: Edge) -> St
             .map_or("hand-written".into(), |site| format!("hand-written at {site}")),
     };
     match edge.ready_expr(object) {
+        Some(_) if plan.condition(edge) == Condition::Install => {
+            format!("{reason}, at install only")
+        }
         Some(expression) => format!("{reason}, until `{}`", expression.trim()),
         None => reason,
     }

@@ -42,6 +42,24 @@ fn a_child_is_not_made_to_wait_for_its_waiting_parent() {
 }
 
 #[test]
+fn an_entry_that_the_waves_dropped_stays_dropped() {
+    let stream = [
+        release("db", Some(1), ""),
+        release("web", Some(2), "dependsOn: [{name: cache}]"),
+        release("cache", None, ""),
+        release("queue", None, "dependsOn: [{name: db}]"),
+        release("worker", None, "dependsOn: [{name: queue}]"),
+        release("logs", None, ""),
+        release("agent", None, "dependsOn: [{name: logs}]"),
+    ]
+    .concat();
+    configured("adopt -", "", &stream)
+        .succeeds("2 objects in 2 waves")
+        .succeeds("HelmRelease queue: it needs `existing: keep`");
+    assert_eq!(edges(&adopted(&stream, "").ok()), edges(&configured("", "", &stream).ok()));
+}
+
+#[test]
 fn names_from_the_env_form_stay_vouched_for() {
     let folder = Folder::with(&[("syncwaves.env", "sync-wave0=vault")]);
     let config =

@@ -69,7 +69,7 @@ fn planned(entry: &Entry) -> [String; 6] {
         table::wave(entry),
         format!("{} {}", entry.kind, code(&entry.id().path())),
         some_of(entry.targets().map(|(id, _)| code(&id.path()))),
-        entry.blocks.to_string(),
+        super::table::blocks(entry),
     ]
 }
 
@@ -112,7 +112,8 @@ fn name(Subject { cluster, id }: &Subject) -> String {
 }
 
 fn waits(waits: &[Wait]) -> String {
-    some_of(waits.iter().map(|Wait { target, ready_expr }| match ready_expr {
+    some_of(waits.iter().map(|wait @ Wait { target, ready_expr }| match ready_expr {
+        _ if wait.is_install_only() => format!("{} at install only", code(target)),
         Some(expression) => format!("{} until {}", code(target), code(expression)),
         None => code(target),
     }))

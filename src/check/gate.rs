@@ -1,0 +1,47 @@
+//! Gates that cannot do their job here.
+
+use crate::config::Gate;
+use crate::finding::{Code, Finding};
+use crate::flux::{Extent, FluxVersion, Kind};
+use crate::plan::Plan;
+
+/// The first release that knows `readyExpr`.
+const READY_EXPR_SINCE: FluxVersion = FluxVersion { major: 2, minor: 7 };
+
+pub(super) fn commit_in_a_stream(plan: &Plan<'_>) -> Vec<Finding> {
+    if plan.gate != Gate::Commit || plan.cluster.extent != Extent::Stream {
+        return Vec::new();
+    }
+    let message = "`gate: commit` takes a repository, so here it orders no more than `gate: ready`";
+    let help = "use `syncwaves lock`, which sees the Kustomizations that apply the releases, or set `gate: ready`";
+    vec![Finding::new(Code::UnorderedUpgrade, message, help)]
+}
+
+pub(super) fn install_against_controllers(plan: &Plan<'_>) -> Vec<Finding> {
+    if plan.gate != Gate::Install {
+        return Vec::new();
+    }
+    let controllers = Kind::ALL.map(|kind| (kind, plan.cluster.controllers.of(kind)));
+    let mut findings = Vec::new();
+    let versions = controllers.iter().filter_map(|(_, controller)| controller.version.as_ref());
+    if let Some((version, site)) = versions.min_by_key(|(version, _)| *version)
+        && *version < READY_EXPR_SINCE
+    {
+        let message = format!(
+            "`gate: install` needs Flux {READY_EXPR_SINCE}, and this cluster installs Flux {version}"
+        );
+        let help =
+            "upgrade Flux first, or set `gate: ready`: an older one does not know `readyExpr`";
+        findings.push(Finding::new(Code::UnsupportedGate, message, help).at(site));
+    }
+    for (kind, controller) in controllers {
+        let Some(site) = &controller.additive_expressions else { continue };
+        let message = format!(
+            "{} runs with AdditiveCELDependencyCheck, so under `gate: install` a failure still blocks each later {kind}",
+            kind.controller()
+        );
+        let help = "turn that feature gate off, or set `gate: ready`";
+        findings.push(Finding::new(Code::IneffectiveGate, message, help).at(site));
+    }
+    findings
+}
