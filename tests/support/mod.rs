@@ -1,6 +1,10 @@
 //! What the test suites share: scratch folders, running programs, and reading what they print.
-#![allow(dead_code, reason = "each suite uses its own part")]
+#![allow(dead_code, unused_imports, reason = "each suite uses its own part")]
 
+pub(crate) mod api_server;
+pub(crate) mod cluster;
+pub(crate) mod daemon;
+pub(crate) mod registry;
 pub(crate) mod simulation;
 
 use std::collections::BTreeMap;
@@ -8,6 +12,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use proptest::strategy::{Strategy, ValueTree};
 use serde::Deserialize;
 pub(crate) use serde_yaml::Value as Yaml;
 
@@ -166,6 +171,14 @@ impl Folder {
         run(&mut self.command(line), stdin)
     }
 
+    /// Runs Git without the user's settings, and returns what it prints.
+    #[track_caller]
+    pub(crate) fn git(&self, arguments: &str) -> String {
+        let identity = "-c user.name=test -c user.email=test@example.com";
+        let mut git = self.command(&format!("git {identity} {arguments}"));
+        run(git.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1"), "").ok()
+    }
+
     pub(crate) fn shell(&self, script: &str) -> Run {
         run(self.command("bash -euo pipefail -c").arg(script), "")
     }
@@ -292,4 +305,10 @@ pub(crate) fn seeded(cases: u32) -> proptest::test_runner::Config {
         failure_persistence: None,
         ..Default::default()
     }
+}
+
+/// The same `count` values on every run, for a test that cannot afford to shrink a failure.
+pub(crate) fn samples<S: Strategy>(count: u32, strategy: S) -> Vec<S::Value> {
+    let mut runner = proptest::test_runner::TestRunner::new(seeded(count));
+    (0..count).map(|_| strategy.new_tree(&mut runner).unwrap().current()).collect()
 }

@@ -1,11 +1,9 @@
 //! The function under each program that can run it.
 
-use std::net::{TcpListener, TcpStream};
-use std::process::Stdio;
 use std::sync::Once;
 
-use crate::api_server::{Daemon, eventually};
 use crate::flux::example;
+use crate::support::registry::Registry;
 use crate::support::{
     Folder, Run, brief, documents, edges, project, release, run, without_depends_on,
 };
@@ -238,20 +236,8 @@ fn the_image_holds_one_program_and_runs_as_nobody() {
 #[test]
 fn the_pipeline_pushes_ordered_manifests() {
     build_image();
-    let (folder, address) =
-        (example("oci-pipeline"), TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap());
-    folder.write(
-        "registry.yml",
-        format!("version: 0.1\nstorage: {{inmemory: {{}}}}\nhttp: {{addr: '{address}'}}\n"),
-    );
-    let _registry = Daemon::start(
-        folder
-            .command("docker-registry serve registry.yml")
-            .stdout(Stdio::null())
-            .stderr(Stdio::null()),
-    );
-    eventually("the registry listens", || TcpStream::connect(address).is_ok());
-    let artifact = format!("oci://{address}/manifests:latest");
+    let (folder, registry) = (example("oci-pipeline"), Registry::start());
+    let artifact = registry.url("manifests:latest");
     folder
         .shell(&format!(
             "./publish.sh {artifact}; mkdir pulled; flux pull artifact {artifact} --output pulled"

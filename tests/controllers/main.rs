@@ -1,0 +1,10 @@
+//! The real binary with Flux's source-controller and kustomize-controller running.
+//! `scripts/test-with-controllers` builds them and runs this.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod artifact;
+mod random_clusters;
+mod status;
+mod waves;

@@ -1,0 +1,179 @@
+//! Seeded random clusters on the controllers, against `check` and against the simulation.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use proptest::prelude::*;
+
+use crate::support::cluster::manifests::{Manifest, config_map, kustomization};
+use crate::support::cluster::{Cluster, Live, Scenario};
+use crate::support::samples;
+use crate::support::simulation::{Object, Stage, simulate};
+
+const CLUSTERS: u32 = 48;
+const OBJECTS: usize = 6;
+
+const IF_IT_EXISTS: &str = "true";
+const IF_IT_IS_READY: &str = "dep.metadata.generation == dep.status.observedGeneration && \
+                              dep.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')";
+
+#[derive(Debug, Clone)]
+struct Member {
+    parent: Option<usize>,
+    /// Each target, with its `readyExpr`.
+    depends_on: Vec<(usize, Option<&'static str>)>,
+    wait: bool,
+    health_check: Option<usize>,
+    suspended: bool,
+}
+
+fn member(own: usize) -> impl Strategy<Value = Member> {
+    let other = (1..OBJECTS).prop_map(move |distance| (own + distance) % OBJECTS);
+    let expression = prop::sample::select(&[None, None, Some(IF_IT_EXISTS), Some(IF_IT_IS_READY)]);
+    let entries = prop_oneof![5 => Just(0), 5 => Just(1), 1 => Just(2)].prop_flat_map({
+        let other = other.clone();
+        move |count| prop::collection::btree_map(other.clone(), expression.clone(), count)
+    });
+    let parts = (
+        prop::option::weighted(0.6, 0..own.max(1)),
+        entries,
+        prop::bool::weighted(0.4),
+        prop::option::weighted(0.2, other),
+        prop::bool::weighted(0.06),
+    );
+    parts.prop_map(move |(parent, entries, wait, health_check, suspended)| Member {
+        parent: parent.filter(|parent| *parent < own),
+        depends_on: entries.into_iter().collect(),
+        wait,
+        health_check,
+        suspended,
+    })
+}
+
+fn name(member: usize) -> String {
+    format!("k{member}")
+}
+
+impl Member {
+    fn manifest(&self, own: usize, namespace: &str) -> Manifest {
+        let entry = |(target, expression): &(usize, Option<&str>)| match expression {
+            Some(expression) => format!("{{name: {}, readyExpr: \"{expression}\"}}", name(*target)),
+            None => format!("{{name: {}}}", name(*target)),
+        };
+        let check = |target: &usize| {
+            let kind = "apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization";
+            format!("{{{kind}, namespace: {namespace}, name: {}}}", name(*target))
+        };
+        kustomization(&name(own))
+            .spec(&format!("timeout: 30s, wait: {}, suspend: {}", self.wait, self.suspended))
+            .spec(&format!("dependsOn: [{}]", self.depends_on.iter().map(entry).join(", ")))
+            .spec(&format!("healthChecks: [{}]", self.health_check.iter().map(check).join(", ")))
+    }
+
+    fn simulated(&self) -> Object {
+        let targets = |existence_is_enough: bool| {
+            let entries = self.depends_on.iter();
+            entries
+                .filter(|(_, expression)| {
+                    (*expression == Some(IF_IT_EXISTS)) == existence_is_enough
+                })
+                .map(|(target, _)| *target)
+                .collect()
+        };
+        Object {
+            parents: self.parent.into_iter().collect(),
+            depends_on: targets(false),
+            depends_on_existence: targets(true),
+            wait: self.wait,
+            health_checks: self.health_check.into_iter().collect(),
+            suspended: self.suspended,
+            ..Object::default()
+        }
+    }
+}
+
+fn write(cluster: &Arc<Cluster>, number: usize, members: &[Member]) -> Scenario {
+    let scenario = cluster.scenario(&format!("random{number}"));
+    for (own, member) in members.iter().enumerate() {
+        let folder = member.parent.map_or("cluster".into(), name);
+        scenario.add(&folder, [member.manifest(own, &scenario.name)]);
+        scenario.add(&name(own), [config_map(&name(own))]);
+    }
+    scenario
+}
+
+fn stage(object: Option<&Live>) -> Stage {
+    match object {
+        None => Stage::Absent,
+        Some(object) if object.is_ready() => Stage::Ready,
+        Some(object) if object.has_started() => Stage::Started,
+        Some(_) => Stage::Applied,
+    }
+}
+
+/// Where the simulation or `check` is wrong about how far the members got.
+fn disagreement(scenario: &Scenario, members: &[Member], stages: &[Stage]) -> Option<String> {
+    let simulated = simulate(&members.iter().map(Member::simulated).collect_vec(), None);
+    if simulated != stages {
+        return Some(format!("the simulation gives {simulated:?}"));
+    }
+
+    let report = scenario.run("syncwaves check cluster --format json").json();
+    let findings = report["findings"].as_array().unwrap();
+    let is_about = |finding: &serde_json::Value, own: usize| finding["object"]["name"] == name(own);
+    let errors = findings.iter().filter(|finding| finding["severity"] == "error").collect_vec();
+    let names_a_suspension = findings.iter().any(|finding| {
+        let message = finding["message"].as_str().unwrap();
+        let mut suspended = (0..OBJECTS).filter(|own| members[*own].suspended);
+        message.contains("suspended") && suspended.any(|own| message.contains(&name(own)))
+    });
+    let raises_alarm = !errors.is_empty() || names_a_suspension;
+
+    // That a suspended Kustomization neither turns Ready nor applies anything is what its user asked for.
+    let unready = (0..OBJECTS).filter(|own| stages[*own] != Stage::Ready);
+    let held_up = unready.filter(|own| !members[*own].suspended).collect_vec();
+    let is_stuck = held_up.iter().any(|own| stages[*own] != Stage::Absent);
+    let mut ready = (0..OBJECTS).filter(|own| stages[*own] == Stage::Ready);
+
+    let fault = if is_stuck && !raises_alarm {
+        "is silent, though something never turns Ready"
+    } else if raises_alarm && held_up.is_empty() {
+        "raises an alarm, though nothing is held up"
+    } else if ready.any(|own| errors.iter().any(|error| is_about(error, own))) {
+        "reports an error on an object that turns Ready"
+    } else {
+        return None;
+    };
+    Some(format!("check {fault}:\n{}", scenario.run("syncwaves check cluster").stdout))
+}
+
+#[test]
+fn check_and_the_simulation_agree_with_the_controllers() {
+    let clusters = samples(CLUSTERS, (0..OBJECTS).map(member).collect_vec());
+    // What is stuck retries for ever, which would slow down a shared cluster.
+    let cluster = Cluster::start();
+    let outcomes = std::thread::scope(|scope| {
+        let mut threads = Vec::new();
+        for (number, members) in clusters.iter().enumerate() {
+            let scenario = write(&cluster, number, members);
+            scenario.bootstrap();
+            threads.push(scope.spawn(move || {
+                let record = scenario.settle();
+                let stages = (0..OBJECTS).map(|own| stage(record.get(&name(own)))).collect_vec();
+                let fault = disagreement(&scenario, members, &stages).map(|fault| {
+                    let members = members.iter().map(|member| format!("{member:?}")).join("\n");
+                    format!("{}\n{members}\nFlux gives {stages:?}, and {fault}", scenario.name)
+                });
+                (stages, fault)
+            }));
+        }
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect_vec()
+    });
+
+    let faults = outcomes.iter().filter_map(|(_, fault)| fault.as_ref()).collect_vec();
+    assert!(faults.is_empty(), "{} disagree:\n\n{}", faults.len(), faults.iter().join("\n\n"));
+
+    let came_up = outcomes.iter().filter(|(stages, _)| *stages == [Stage::Ready; OBJECTS]).count();
+    let stuck = outcomes.len() - came_up;
+    assert!(came_up >= 12 && stuck >= 12, "a lopsided sample: {came_up} came up, {stuck} did not");
+}

@@ -1,0 +1,136 @@
+//! Flux's own controllers, running as plain processes on loopback.
+//!
+//! A test takes a [`Scenario`] from a [`Cluster`], fills its Git repository with [`manifests`],
+//! pushes, and asks the [`Record`] what happened.
+
+mod git_server;
+pub(crate) mod kubelet;
+mod live;
+pub(crate) mod manifests;
+mod record;
+mod scenario;
+mod watch;
+
+use std::net::TcpStream;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+use git_server::GitServer;
+pub(crate) use live::Live;
+use record::Recorder;
+pub(crate) use record::{Record, Step};
+pub(crate) use scenario::Scenario;
+use watch::Watch;
+
+use super::api_server::ApiServer;
+use super::daemon::{Daemon, eventually, free_ports};
+
+/// The group, version and plural of each kind whose changes are recorded.
+const RECORDED: [(&str, &str, &str); 5] = [
+    ("kustomize.toolkit.fluxcd.io", "v1", "kustomizations"),
+    ("helm.toolkit.fluxcd.io", "v2", "helmreleases"),
+    ("source.toolkit.fluxcd.io", "v1", "gitrepositories"),
+    ("source.toolkit.fluxcd.io", "v1", "ocirepositories"),
+    ("source.toolkit.fluxcd.io", "v1", "helmcharts"),
+];
+
+/// Each health check holds a worker for as long as it runs.
+const QUICKLY: &str = "--requeue-dependency=1s --concurrent=200";
+
+/// Dropping it stops every process, in the order of the fields.
+pub(crate) struct Cluster {
+    _controllers: Vec<Daemon>,
+    _watches: Vec<Watch>,
+    git: GitServer,
+    recorder: Arc<Recorder>,
+    pub(crate) api: Arc<ApiServer>,
+}
+
+impl Cluster {
+    /// A cluster with source-controller and kustomize-controller, for one test alone.
+    pub(crate) fn start() -> Arc<Self> {
+        Self::with_controllers(&[])
+    }
+
+    /// The same, shared by all tests that are running. The last of them to end stops it.
+    pub(crate) fn shared() -> Arc<Self> {
+        static RUNNING: Mutex<Weak<Cluster>> = Mutex::new(Weak::new());
+        share(&RUNNING, Self::start)
+    }
+
+    /// A cluster that also runs the helm-controller on PATH, for one test alone.
+    pub(crate) fn start_with_helm() -> Arc<Self> {
+        assert!(which::which("helm-controller").is_ok(), "helm-controller is not on PATH");
+        Self::with_controllers(&[format!("helm-controller {QUICKLY}")])
+    }
+
+    pub(crate) fn shared_with_helm() -> Arc<Self> {
+        static RUNNING: Mutex<Weak<Cluster>> = Mutex::new(Weak::new());
+        share(&RUNNING, Self::start_with_helm)
+    }
+
+    fn with_controllers(others: &[String]) -> Arc<Self> {
+        let api = Arc::new(ApiServer::start());
+        api.install_crds(&(pinned_crds() + &api.exported_crds("helmreleases.")));
+
+        let recorder = Arc::new(Recorder::default());
+        let mut watches = vec![kubelet::start(&api)];
+        for (group, version, plural) in RECORDED {
+            let recorder = Arc::clone(&recorder);
+            let path = format!("/apis/{group}/{version}/{plural}");
+            watches.push(Watch::start(&api, &path, move |change| recorder.note(change)));
+        }
+
+        let [port] = free_ports();
+        let storage = format!("127.0.0.1:{port}");
+        let pinned = [
+            format!(
+                "source-controller --requeue-dependency=1s --concurrent=8 --storage-path={} \
+                 --storage-addr={storage} --storage-adv-addr={storage}",
+                scratch_folder(&api, "artifacts").display()
+            ),
+            format!("kustomize-controller {QUICKLY} --no-remote-bases"),
+        ];
+        let controllers = pinned.iter().chain(others).map(|line| controller(&api, line)).collect();
+        eventually("source-controller serves artifacts", || TcpStream::connect(&storage).is_ok());
+
+        let git = GitServer::start();
+        Arc::new(Self { _controllers: controllers, _watches: watches, git, recorder, api })
+    }
+
+    /// The last errors that the controllers logged about `namespace`.
+    fn logged_errors(&self, namespace: &str) -> String {
+        let script = format!("grep -h '\"error\".*{namespace}' *-controller.log | tail -n 10");
+        self.api.folder.shell(&script).stdout
+    }
+}
+
+fn share(running: &Mutex<Weak<Cluster>>, start: fn() -> Arc<Cluster>) -> Arc<Cluster> {
+    // A test whose start failed leaves nothing behind, so the next one fails with its own message.
+    let mut running = running.lock().unwrap_or_else(PoisonError::into_inner);
+    let cluster = running.upgrade().unwrap_or_else(start);
+    *running = Arc::downgrade(&cluster);
+    cluster
+}
+
+/// The CRDs that `scripts/install-tools` took from the controllers' own modules.
+fn pinned_crds() -> String {
+    let tools = std::env::var("SYNCWAVES_TOOLS").expect("run this through scripts/with-tools");
+    let files = std::fs::read_dir(PathBuf::from(tools).join("crds")).expect("the CRDs are missing");
+    files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap() + "\n---\n").collect()
+}
+
+fn controller(api: &ApiServer, line: &str) -> Daemon {
+    let mut command = api.command(&format!("{line} --metrics-addr=0 --health-addr=0"));
+    // A killed controller leaves its temporary files, and Helm reads settings from the home folder.
+    let home = scratch_folder(api, "home");
+    command.env("HOME", &home).env("TMPDIR", &home).env("RUNTIME_NAMESPACE", "flux-system");
+    let log = api.folder.path(&format!("{}.log", command.get_program().display()));
+    Daemon::logging_to(&log, &mut command)
+}
+
+fn scratch_folder(api: &ApiServer, name: &str) -> PathBuf {
+    let path = api.folder.path(name);
+    std::fs::create_dir_all(&path).unwrap();
+    path
+}

@@ -1,0 +1,253 @@
+//! One Git repository and one namespace in a running cluster, laid out as `flux bootstrap` does.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::manifests::{Manifest, deployment, kustomization, object, write_chart};
+use super::{Cluster, Live, RECORDED, Record, Step, kubelet};
+use crate::support::{Folder, Run, run};
+
+const SOURCE: &str = "GitRepository/flux-system";
+
+pub(crate) struct Scenario {
+    cluster: Arc<Cluster>,
+    /// Also its namespace. Further namespaces start with this and a hyphen.
+    pub(crate) name: String,
+    /// The work tree. Flux is bootstrapped from its folder `cluster`.
+    pub(crate) folder: Folder,
+    url: String,
+    remote: PathBuf,
+}
+
+impl Cluster {
+    /// `name` is a word that no other scenario of the suite uses.
+    pub(crate) fn scenario(self: &Arc<Self>, name: &str) -> Scenario {
+        assert!(!name.contains('-'), "a hyphen would put {name} inside another scenario");
+        let (url, remote) = self.git.create(name);
+        let folder = Folder::new();
+        folder.git("init --initial-branch main");
+        let scenario =
+            Scenario { cluster: Arc::clone(self), name: name.into(), folder, url, remote };
+        scenario.add("cluster", [scenario.source(), Scenario::root()]);
+        scenario
+    }
+}
+
+/// Writing the repository.
+impl Scenario {
+    /// The GitRepository that `cluster` starts with.
+    pub(crate) fn source(&self) -> Manifest {
+        object("source.toolkit.fluxcd.io/v1", "GitRepository", "flux-system")
+            .spec(&format!("interval: 1h, url: '{}', ref: {{branch: main}}", self.url))
+    }
+
+    /// The Kustomization that `cluster` starts with, which applies that folder.
+    pub(crate) fn root() -> Manifest {
+        kustomization("flux-system").spec("path: ./cluster")
+    }
+
+    /// Writes manifests into `folder`, over any of the same kind and name, and lists them in its
+    /// kustomization file.
+    pub(crate) fn add(&self, folder: &str, manifests: impl IntoIterator<Item = Manifest>) {
+        let listing = format!("{folder}/kustomization.yaml");
+        for manifest in manifests {
+            if !self.folder.path(&listing).exists() {
+                self.folder.write(&listing, "resources:\n");
+            }
+            let file = manifest.file_name();
+            let path = format!("{folder}/{file}");
+            if !self.folder.path(&path).exists() {
+                self.folder.replace(&listing, "resources:\n", &format!("resources:\n  - {file}\n"));
+            }
+            self.folder.write(&path, manifest.or_in(&self.name).yaml());
+        }
+    }
+
+    /// Writes `charts/NAME`, for `release_of`.
+    pub(crate) fn add_chart(&self, name: &str, templates: &[Manifest]) {
+        write_chart(&self.folder, &format!("charts/{name}"), "1.0.0", templates);
+    }
+
+    /// Writes the chart that `release` installs.
+    pub(crate) fn add_app_chart(&self) {
+        self.add_chart("app", &[deployment("{{ .Release.Name }}", "{{ .Values.image }}")]);
+    }
+
+    /// Writes `syncwaves.yaml`, with more fields of `spec` in flow style.
+    pub(crate) fn configure(&self, fields: &str) {
+        self.folder
+            .write("syncwaves.yaml", format!("spec: {{clusters: [{{path: cluster}}], {fields}}}"));
+    }
+
+    /// Runs a command line in the work tree, with this cluster as the only one that it knows.
+    pub(crate) fn run(&self, line: &str) -> Run {
+        run(self.cluster.api.command(line).current_dir(self.folder.path("")), "")
+    }
+}
+
+/// Handing it to Flux.
+impl Scenario {
+    /// Pushes the first commit, and starts Flux on it.
+    pub(crate) fn bootstrap(&self) {
+        self.bootstrap_source();
+        self.apply("cluster/flux-system.kustomization.yaml");
+    }
+
+    /// Pushes the first commit, and returns the GitRepository once it has an artifact. Nothing is
+    /// applied from that.
+    pub(crate) fn bootstrap_source(&self) -> Live {
+        self.commit_and_push();
+        self.run(&format!("kubectl create namespace {}", self.name)).ok();
+        self.apply("cluster/flux-system.gitrepository.yaml");
+        self.wait_for_artifact()
+    }
+
+    /// Pushes a further commit, and tells Flux as a webhook would.
+    pub(crate) fn push(&self) {
+        self.commit_and_push();
+        let source = self.record().get(SOURCE).expect("bootstrap comes before push").clone();
+        self.request_reconciliation(&[&source], &self.commit());
+        self.wait_for_artifact();
+    }
+
+    /// Lets a Deployment with the image `SLOW` turn ready, once it exists.
+    pub(crate) fn finish_rollout(&self, name: &str) {
+        let target = format!("deployment/{name} --namespace {}", self.name);
+        self.run(&format!("kubectl wait --for create --timeout 4m {target}")).ok();
+        let deployment = Live::new(self.run(&format!("kubectl get {target} --output json")).json());
+        kubelet::end_rollout(&self.cluster.api, &deployment, true);
+    }
+
+    fn commit_and_push(&self) {
+        self.folder.git("add --all");
+        self.folder.git("commit --allow-empty --message change");
+        self.folder.git(&format!("push {} main", self.remote.display()));
+    }
+
+    fn commit(&self) -> String {
+        self.folder.git("rev-parse HEAD").trim().to_owned()
+    }
+
+    fn apply(&self, file: &str) {
+        let line =
+            "kubectl apply --server-side --field-manager kustomize-controller --validate=false";
+        self.run(&format!("{line} --filename {file}")).ok();
+    }
+
+    fn request_reconciliation(&self, objects: &[&Live], token: &str) {
+        for (namespace, objects) in objects.iter().into_group_map_by(|object| object.namespace()) {
+            let ids = objects.iter().map(|object| format!("{}/{}", object.kind(), object.name()));
+            // kustomize-controller undoes what kubectl's own field manager has set.
+            let line = format!(
+                "kubectl annotate --overwrite --field-manager test --namespace {namespace} {} \
+                 reconcile.fluxcd.io/requestedAt={token}",
+                ids.format(" ")
+            );
+            self.run(&line).ok();
+        }
+    }
+}
+
+/// Watching what Flux does.
+impl Scenario {
+    /// All that has happened up to now.
+    pub(crate) fn record(&self) -> Record {
+        let known = self.watch_for("there is a record", |_| true);
+        let namespaces = known.objects().map(Live::namespace).chain([self.name.as_str()]).unique();
+        // The watches lag, each by its own amount. A list says how far they have to get.
+        let kinds = RECORDED.iter().map(|(group, _, plural)| format!("{plural}.{group}")).join(",");
+        let mut own = Vec::new();
+        for namespace in namespaces {
+            let list = self.run(&format!("kubectl get {kinds} -n {namespace} -o json")).json();
+            own.extend(list["items"].as_array().unwrap().iter().cloned().map(Live::new));
+        }
+        self.watch_for("the watches catch up", |record| {
+            own.iter().all(|object| record.has_seen(object))
+        })
+    }
+
+    /// Returns the record as soon as `holds` is true of it. It has to stay true for a moment.
+    #[track_caller]
+    pub(crate) fn wait_until(&self, what: &str, holds: impl Fn(&Record) -> bool) -> Record {
+        loop {
+            self.watch_for(what, &holds);
+            let record = self.record();
+            if holds(&record) {
+                return record;
+            }
+        }
+    }
+
+    /// Waits until every Kustomization has applied the last commit, and every release is Ready.
+    #[track_caller]
+    pub(crate) fn wait_until_ready(&self) -> Record {
+        let commit = self.commit();
+        let is_done = |object: &Live| {
+            let is_current = object.text("/spec/sourceRef/kind") != "GitRepository"
+                || object.text("/status/lastAppliedRevision").ends_with(&commit);
+            object.is_ready() && is_current
+        };
+        self.wait_until("everything is Ready", |record| {
+            record.get("flux-system").is_some()
+                && record.objects().filter(|object| object.is_orderable()).all(is_done)
+        })
+    }
+
+    /// Waits until nothing can get any further, however often Flux retries.
+    ///
+    /// The proof is a round in which each object that is not Ready reconciles once more, from start
+    /// to end, and nothing is created, starts or turns Ready. The next round would then meet the
+    /// same cluster. A health check that cannot pass takes its whole `timeout`, so set that to
+    /// Flux's minimum of 30s.
+    #[track_caller]
+    pub(crate) fn settle(&self) -> Record {
+        let is_pending =
+            |object: &&Live| object.is_orderable() && !object.is_ready() && !object.is_suspended();
+        let progress = |record: &Record| {
+            record.events.iter().filter(|event| event.step != Step::Failed).count()
+        };
+        loop {
+            let before = self.watch_for("no reconciliation is under way", |record| {
+                let mut pending = record.objects().filter(is_pending);
+                record.get("flux-system").is_some()
+                    && pending.all(|object| object.condition("Ready", "status") == "False")
+            });
+            let asked = before.objects().filter(is_pending).collect_vec();
+            let token = format!("round-{}", before.objects().map(Live::version).max().unwrap());
+            self.request_reconciliation(&asked, &token);
+
+            let after = self.wait_until("all that is not Ready has tried again", |record| {
+                let mut pending = record.objects().filter(is_pending);
+                progress(record) > progress(&before)
+                    || pending.all(|object| object.text("/status/lastHandledReconcileAt") == token)
+            });
+            if progress(&after) == progress(&before) {
+                return after;
+            }
+        }
+    }
+
+    #[track_caller]
+    fn wait_for_artifact(&self) -> Live {
+        let commit = self.commit();
+        let record = self.watch_for("the source has the commit", |record| {
+            record.all(&[SOURCE], |source| {
+                source.is_ready() && source.text("/status/artifact/revision").ends_with(&commit)
+            })
+        });
+        record.get(SOURCE).unwrap().clone()
+    }
+
+    #[track_caller]
+    fn watch_for(&self, what: &str, holds: impl Fn(&Record) -> bool) -> Record {
+        match self.cluster.recorder.wait(&self.name, holds) {
+            Ok(record) => record,
+            Err(record) => {
+                let errors = self.cluster.logged_errors(&self.name);
+                panic!("{}: gave up waiting until {what}\n{record}{errors}", self.name)
+            }
+        }
+    }
+}
