@@ -174,7 +174,7 @@ fn set_gates<'a>(
     item: Node<'a>,
 ) -> Result<(), EditError> {
     let entries = item.at(&["spec", "dependsOn"]).into_iter().flat_map(Node::items);
-    for (entry, edge) in entries.zip(plan.list(manifest)) {
+    for (entry, edge) in entries.zip(plan.list(manifest).iter()) {
         match edge.condition.ready_expr() {
             _ if !needs_gate(&plan.cluster[manifest], *edge) => {}
             Some(expression) => editor.set(entry, &["readyExpr"], expression.into())?,

@@ -69,7 +69,7 @@ impl Adoption {
         let after = plan(&trial, clusters, &mut Vec::new());
         let count = self.by_hand.len();
         for (before, after) in before.iter().zip(&after) {
-            for (id, reason) in unsafe_to_await(&trial, before, after) {
+            for (id, reason) in unsafe_to_await(before, after) {
                 if let Some(place) = self.places.get_mut(&id).filter(|place| place.blocking) {
                     place.blocking = false;
                     self.by_hand.insert(id, reason);
@@ -108,13 +108,9 @@ impl Adoption {
     }
 }
 
-fn unsafe_to_await(
-    config: &Config,
-    before: &Plan<'_>,
-    after: &Plan<'_>,
-) -> Vec<(Id, &'static str)> {
+fn unsafe_to_await(before: &Plan<'_>, after: &Plan<'_>) -> Vec<(Id, &'static str)> {
     let mut found = Vec::new();
-    for finding in check::cluster(config, after) {
+    for finding in check::unsafe_waits(after) {
         let reason = match finding.code {
             Code::NeverApplied => "a suspended Kustomization holds it",
             Code::SkippedDependency => "Flux is told not to create it",
@@ -129,9 +125,11 @@ fn unsafe_to_await(
             .filter(|(_, _, edge)| edge.written.is_none())
             .map(|(node, _, edge)| (node, edge.to))
     };
-    let suspended =
-        new_edges().filter_map(|(_, to)| after.object(to)).filter(|object| object.suspended);
-    found.extend(suspended.map(|object| (object.id.clone(), "it is suspended")));
+    if after.objects().any(|(_, object)| object.suspended) {
+        let suspended =
+            new_edges().filter_map(|(_, to)| after.object(to)).filter(|object| object.suspended);
+        found.extend(suspended.map(|object| (object.id.clone(), "it is suspended")));
+    }
 
     let [old, new] = [before, after].map(|plan| plan.model.chains(|_| 1));
     if found.is_empty() && after.depth() > before.depth() {

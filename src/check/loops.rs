@@ -13,23 +13,23 @@ use crate::plan::{Plan, Reason, Waits};
 const MAX_STEPS_SHOWN: usize = 30;
 
 pub(super) fn cycles(plan: &Plan<'_>) -> Vec<Finding> {
-    if plan.model.loops().is_empty() {
+    if !plan.model.has_loops() {
         return Vec::new();
     }
     // A cycle can hide in the tangle of a deadlock, so cycles get a search of their own.
-    let certain = plan.dependency_model(|edge| plan.condition(edge) != Condition::Custom).loops();
-    let possible = plan.dependency_model(|_| true).loops();
+    let certain = plan.cycles(|edge| plan.condition(edge) != Condition::Custom);
+    let possible = plan.cycles(|_| true);
     let mut findings = certain.iter().map(|steps| finding(plan, Code::Cycle, steps)).collect_vec();
     findings.extend(only_possible(plan, &possible, &certain));
     findings
 }
 
 pub(super) fn deadlocks(plan: &Plan<'_>) -> Vec<Finding> {
-    if plan.model.loops().is_empty() {
+    if !plan.model.has_loops() {
         return Vec::new();
     }
-    let certain = plan.model_of(Waits::Certain).loops();
-    let mut possible = plan.model_of(Waits::Possible).loops();
+    let certain = plan.loops(Waits::Certain);
+    let mut possible = plan.loops(Waits::Possible);
     possible.retain(|steps| is_through_parent(steps));
     let deadlocks = certain.iter().filter(|steps| is_through_parent(steps));
     let mut findings = deadlocks.map(|steps| finding(plan, Code::Deadlock, steps)).collect_vec();

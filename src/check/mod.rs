@@ -49,6 +49,18 @@ pub(crate) fn cluster(config: &Config, plan: &Plan<'_>) -> Vec<Finding> {
         .collect()
 }
 
+/// The findings that can blame the members of a wave for being waited for.
+pub(crate) fn unsafe_waits(plan: &Plan<'_>) -> Vec<Finding> {
+    let checks = [
+        loops::cycles,
+        entries::lost_to_shared_folders,
+        loops::deadlocks,
+        suspension::never_applied,
+        skipped::never_created,
+    ];
+    checks.iter().flat_map(|check| check(plan)).collect()
+}
+
 fn of_lists(plan: &Plan<'_>) -> Vec<Finding> {
     let checks = [
         loops::cycles,

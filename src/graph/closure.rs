@@ -10,7 +10,7 @@ use petgraph::Direction;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{DfsPostOrder, Reversed};
 
-use super::{Link, is_ready, object_of};
+use super::{Link, exists, is_ready, object_of};
 
 #[derive(Debug)]
 pub(super) struct Closure {
@@ -23,7 +23,11 @@ pub(super) struct Closure {
 }
 
 impl Closure {
-    pub(super) fn new(events: &DiGraph<(), Link>, components: &[Vec<NodeIndex>]) -> Self {
+    pub(super) fn new(
+        events: &DiGraph<(), Link>,
+        objects: usize,
+        components: &[Vec<NodeIndex>],
+    ) -> Self {
         let (mut number, mut component) =
             (vec![0; events.node_count()], vec![0; events.node_count()]);
         let mut ready_below = vec![0];
@@ -34,21 +38,30 @@ impl Closure {
             while let Some(event) = search.next(Reversed(events)) {
                 let next = ready_below.len() - 1;
                 number[event.index()] = next as u32;
-                ready_below
-                    .push(ready_below[next] + usize::from(event == is_ready(object_of(event))));
+                let object = object_of(event);
+                let is_a_ready_event = object.index() < objects && event == is_ready(object);
+                ready_below.push(ready_below[next] + usize::from(is_a_ready_event));
             }
         }
 
         let mut behind: Vec<Vec<Range<u32>>> = vec![Vec::new(); components.len()];
         let mut runs = Vec::new();
         for (index, members) in components.iter().enumerate().rev() {
+            // Nobody asks what waits for an object to exist, so that is worked out only on the way to others.
+            if let [event] = members[..]
+                && event == exists(object_of(event))
+                && events.neighbors(event).next().is_none()
+            {
+                continue;
+            }
             for &event in members {
                 runs.push(number[event.index()]..number[event.index()] + 1);
                 for waiting in events.neighbors_directed(event, Direction::Incoming) {
                     runs.extend_from_slice(&behind[component[waiting.index()]]);
                 }
             }
-            runs.sort_unstable_by_key(|run| run.start);
+            // This sort finds the parts that are in order already, and only merges them.
+            runs.sort_by_key(|run| run.start);
             let join = |a: Range<u32>, b: Range<u32>| {
                 if b.start <= a.end { Ok(a.start..a.end.max(b.end)) } else { Err((a, b)) }
             };

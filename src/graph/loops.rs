@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use petgraph::graph::NodeIndex;
 use petgraph::visit::EdgeRef;
 
-use super::{EVENTS_PER_OBJECT, Link, Model, NodeId, PerNode, exists, object_of, starts};
+use super::{Link, Model, NodeId, PerNode, exists, object_of, starts};
 
 /// One object waiting for another.
 #[derive(Debug, Clone, Copy)]
@@ -16,6 +16,10 @@ pub(crate) struct Step {
 }
 
 impl Model {
+    pub(crate) fn has_loops(&self) -> bool {
+        self.components().iter().any(|events| events.len() > 1)
+    }
+
     /// One short loop for each set of events that wait for each other.
     ///
     /// Where it can, the loop opens with a generated edge, or else with a link to or from a parent.
@@ -75,7 +79,7 @@ impl Model {
                     || self.events.neighbors(*event).any(|awaited| stuck[awaited.index()]);
             }
         }
-        let all = (0..stuck.len() / EVENTS_PER_OBJECT).map(NodeId::new);
+        let all = (0..self.objects).map(NodeId::new);
         all.map(|object| stuck[starts(object).index()]).collect()
     }
 }

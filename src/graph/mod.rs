@@ -52,10 +52,16 @@ fn object_of(event: NodeIndex) -> NodeId {
 /// Objects are numbered from 0 by the caller.
 #[derive(Debug)]
 pub(crate) struct Model {
+    objects: usize,
+    /// The events of each object in turn, and then the junctions.
     events: DiGraph<(), Link>,
     components: OnceLock<Vec<Vec<NodeIndex>>>,
     closure: OnceLock<Closure>,
 }
+
+/// The event that all of some objects are ready.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Junction(NodeIndex);
 
 /// The longest wait before each event of an object.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -74,11 +80,21 @@ impl Model {
             events.add_edge(starts(object), exists(object), Link::Itself);
             events.add_edge(is_ready(object), starts(object), Link::Itself);
         }
-        Self { events, components: OnceLock::new(), closure: OnceLock::new() }
+        Self { objects, events, components: OnceLock::new(), closure: OnceLock::new() }
     }
 
-    pub(crate) fn reserve(&mut self, links: usize) {
-        self.events.reserve_exact_edges(links);
+    /// With a junction, N objects that wait for the same M take N + M links.
+    /// [`Self::loops`] cannot name the steps through one.
+    pub(crate) fn junction(&mut self, objects: impl Iterator<Item = NodeId>) -> Junction {
+        let junction = self.events.add_node(());
+        for object in objects {
+            self.connect(junction, Link::Itself, is_ready(object));
+        }
+        Junction(junction)
+    }
+
+    pub(crate) fn depend_on_all(&mut self, from: NodeId, junction: Junction) {
+        self.connect(starts(from), Link::DependsOn { hand_written: false }, junction.0);
     }
 
     pub(crate) fn link(&mut self, from: NodeId, link: Link, to: NodeId) {
@@ -90,6 +106,10 @@ impl Model {
             Link::AwaitsExistence => (is_ready(from), exists(to)),
             Link::Awaits => (is_ready(from), is_ready(to)),
         };
+        self.connect(waiting, link, awaited);
+    }
+
+    fn connect(&mut self, waiting: NodeIndex, link: Link, awaited: NodeIndex) {
         self.events.add_edge(waiting, awaited, link);
         self.components.take();
         self.closure.take();
@@ -101,7 +121,7 @@ impl Model {
     }
 
     fn closure(&self) -> &Closure {
-        self.closure.get_or_init(|| Closure::new(&self.events, self.components()))
+        self.closure.get_or_init(|| Closure::new(&self.events, self.objects, self.components()))
     }
 
     /// Whether `later` cannot start until `earlier` is ready.
@@ -159,6 +179,7 @@ impl Model {
         }
         longest
             .chunks(EVENTS_PER_OBJECT)
+            .take(self.objects)
             .map(|events| Span { start: events[1], ready: events[2] })
             .collect()
     }

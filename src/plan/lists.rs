@@ -1,17 +1,21 @@
 //! From waves to the entries of each `dependsOn`.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::{Index, IndexMut};
 
+use std::sync::Arc;
+
+use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::edge::gated;
+use super::list::{List, SharedEntries};
 use super::throttle::Turns;
 use super::waves::Waves;
-use super::{Edge, NodeId, Nodes, Reason};
-use crate::config::{Config, Existing, Spec};
+use super::{Edge, NodeId, Nodes, Place, Reason};
+use crate::config::Config;
 use crate::finding::{Code, Finding, Severity};
-use crate::flux::{Condition, ManifestId, Object};
+use crate::flux::{Condition, Kind, ManifestId, Object};
 
 /// The API server is known to take a list of this length.
 const MAX_LIST: usize = 5_000;
@@ -21,7 +25,7 @@ const MAX_ENTRIES: usize = 5_000_000;
 
 /// The `dependsOn` of each manifest of a cluster.
 #[derive(Debug, Clone)]
-pub(super) struct Lists(Vec<Vec<Edge>>);
+pub(super) struct Lists(Vec<List>);
 
 impl Lists {
     /// The lists as the manifests have them. A target that is no node yet becomes one.
@@ -37,7 +41,7 @@ impl Lists {
                     condition: written.condition(),
                 }
             });
-            lists.push(edges.collect());
+            lists.push(List::new(edges.collect(), None, Vec::new()));
         }
         Self(lists)
     }
@@ -49,14 +53,20 @@ impl Lists {
         nodes: &Nodes<'_>,
         waves: &Waves,
     ) -> Result<Self, Box<Finding>> {
-        let turns = Turns::new(config, nodes, waves, self);
+        let mut generator = Generator {
+            nodes,
+            waves,
+            turns: Turns::new(config, nodes, waves, self),
+            condition: gated(config.spec.gate, config.spec.existing, None),
+            shared: HashMap::new(),
+        };
         let mut lists = self.clone();
-        let condition = gated(config.spec.gate, config.spec.existing, None);
         let mut total = 0;
-        for (node, object) in nodes.objects().filter(|(node, _)| nodes[*node].place.is_some()) {
-            let planned = planned(nodes, waves, &turns, node, condition);
+        for (node, object) in nodes.objects() {
+            let Some(place) = &nodes[node].place else { continue };
+            let planned = generator.list(node, place);
             for &manifest in &nodes[node].manifests {
-                lists[manifest] = merge(&self[manifest], &planned, &config.spec);
+                lists[manifest] = planned.clone().merged_with(&self[manifest], &config.spec);
                 total += lists[manifest].len();
                 within_limits(object, &lists[manifest], total)?;
             }
@@ -64,8 +74,14 @@ impl Lists {
         Ok(lists)
     }
 
-    pub(super) fn entry_count(&self) -> usize {
-        self.0.iter().map(Vec::len).sum()
+    /// The same lists, with each entry on its own.
+    pub(super) fn spelled_out(&self) -> Self {
+        let spell = |list: &List| List::new(list.iter().copied().collect(), None, Vec::new());
+        Self(self.0.iter().map(spell).collect())
+    }
+
+    pub(super) fn count(&self, counts: impl Fn(Edge) -> bool) -> usize {
+        self.0.iter().map(|list| list.count(&counts)).sum()
     }
 
     pub(super) fn of_node<'a>(
@@ -90,75 +106,79 @@ impl Lists {
 }
 
 impl Index<ManifestId> for Lists {
-    type Output = Vec<Edge>;
+    type Output = List;
 
-    fn index(&self, manifest: ManifestId) -> &Vec<Edge> {
+    fn index(&self, manifest: ManifestId) -> &List {
         &self.0[manifest.0]
     }
 }
 
 impl IndexMut<ManifestId> for Lists {
-    fn index_mut(&mut self, manifest: ManifestId) -> &mut Vec<Edge> {
+    fn index_mut(&mut self, manifest: ManifestId) -> &mut List {
         &mut self.0[manifest.0]
     }
 }
 
-/// The generated entries of a node, in their order, with no target twice.
-fn planned(
-    nodes: &Nodes<'_>,
-    waves: &Waves,
-    turns: &Turns,
-    node: NodeId,
+/// Makes the entries that the waves call for.
+struct Generator<'a> {
+    nodes: &'a Nodes<'a>,
+    waves: &'a Waves,
+    turns: Turns,
     condition: Condition,
-) -> Vec<Edge> {
-    let id = nodes.id(node);
-    let Some(place) = &nodes[node].place else { return Vec::new() };
-    let usable = |member| nodes.can_see(node, member);
-    let edge = |reason| move |to| Edge { to, written: None, reason, condition };
-
-    let roots = waves.roots(id.kind).iter().copied().filter(|root| usable(*root));
-    let mut edges = roots.map(edge(Reason::Root)).collect_vec();
-    let wave_before = waves.right_before(nodes, id.kind, place, usable);
-    edges.extend(wave_before.into_iter().map(edge(Reason::Wave)));
-    edges.extend(turns.before(node, usable).map(edge(Reason::MaxParallel)));
-
-    let lacks_namespace = |edge: &Edge| nodes.id(edge.to).namespace().is_none();
-    if id.namespace().is_none() || !edges.iter().any(lacks_namespace) {
-        return edges;
-    }
-    // Flux looks for such a target beside the dependent, where another entry may point too.
-    for edge in &mut edges {
-        edge.to = nodes.meant_by(id, &nodes.looked_up(id, edge.to)).unwrap_or(edge.to);
-    }
-    edges.into_iter().unique_by(|edge| edge.to).collect()
+    /// The entries for the wave before, where they can be shared.
+    shared: HashMap<Sharers<'a>, Option<SharedEntries>>,
 }
 
-/// Kept entries as they stood, then the planned ones. An entry that is there already moves.
-fn merge(written: &[Edge], planned: &[Edge], spec: &Spec) -> Vec<Edge> {
-    if written.is_empty() {
-        return planned.to_vec();
+/// The kind, group and wave of objects that get the same entries, and whether they have a namespace.
+type Sharers<'a> = (Kind, &'a str, i64, bool);
+
+impl<'a> Generator<'a> {
+    /// The generated entries of a node, in their order, with no target twice.
+    fn list(&mut self, node: NodeId, place: &'a Place) -> List {
+        let (nodes, waves, condition) = (self.nodes, self.waves, self.condition);
+        let id = nodes.id(node);
+        let usable = |member| nodes.can_see(node, member);
+        let edge = |reason| move |to| Edge { to, written: None, reason, condition };
+        let wave_before = || {
+            let members = waves.right_before(nodes, id.kind, place, usable);
+            members.into_iter().map(edge(Reason::Wave))
+        };
+        let roots = waves.roots(id.kind).iter().copied().filter(|root| usable(*root));
+        let roots = roots.map(edge(Reason::Root)).collect_vec();
+        let turn = Vec::from_iter(self.turns.before(node, usable).map(edge(Reason::MaxParallel)));
+
+        // Flux looks for a target without a namespace beside the dependent, so its entry is not shared.
+        let has_namespace = id.namespace().is_some();
+        let is_aimed = |edge: &Edge| !has_namespace || nodes.id(edge.to).namespace().is_some();
+        if !nodes.is_in_shared_folder(node) && roots.iter().chain(&turn).all(is_aimed) {
+            let shared = self
+                .shared
+                .entry((id.kind, &place.group, place.wave, has_namespace))
+                .or_insert_with(|| {
+                    let entries: IndexMap<_, _> =
+                        wave_before().map(|edge| (edge.to, edge)).collect();
+                    (!entries.is_empty() && entries.values().all(is_aimed))
+                        .then(|| Arc::new(entries))
+                });
+            if shared.is_some() {
+                return List::new(roots, shared.clone(), turn);
+            }
+        }
+        let mut edges = roots.into_iter().chain(wave_before()).chain(turn).collect_vec();
+        if !edges.iter().all(is_aimed) {
+            for edge in &mut edges {
+                edge.to = nodes.meant_by(id, &nodes.looked_up(id, edge.to)).unwrap_or(edge.to);
+            }
+            edges = edges.into_iter().unique_by(|edge| edge.to).collect();
+        }
+        List::new(edges, None, Vec::new())
     }
-    let mut list = Vec::with_capacity(planned.len());
-    if spec.existing == Existing::Keep {
-        let mut taken: HashSet<_> = planned.iter().map(|edge| edge.to).collect();
-        list.extend(written.iter().filter(|edge| taken.insert(edge.to)));
-    }
-    let first_for: HashMap<_, _> = written.iter().rev().map(|edge| (edge.to, edge)).collect();
-    list.extend(planned.iter().map(|edge| match first_for.get(&edge.to) {
-        Some(written) => Edge {
-            written: written.written,
-            condition: gated(spec.gate, spec.existing, Some(written.condition)),
-            ..*edge
-        },
-        None => *edge,
-    }));
-    list
 }
 
 /// `total` counts the entries of all lists so far.
-fn within_limits(object: &Object, list: &[Edge], total: usize) -> Result<(), Box<Finding>> {
+fn within_limits(object: &Object, list: &List, total: usize) -> Result<(), Box<Finding>> {
     let length = list.len();
-    let gated = list.iter().filter(|edge| edge.condition == Condition::Install).count();
+    let gated = list.count(|edge| edge.condition == Condition::Install);
     let message = if length > MAX_LIST {
         format!("{} would depend on {length} objects, over the limit of {MAX_LIST}", object.id)
     } else if length - gated + gated * GATED_SIZE > MAX_LIST {

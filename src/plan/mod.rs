@@ -4,6 +4,7 @@ mod bridge;
 mod draft;
 mod edge;
 mod groups;
+mod list;
 mod lists;
 mod members;
 mod model;
@@ -19,6 +20,7 @@ pub(crate) use bridge::Obstacle;
 use draft::Draft;
 pub(crate) use edge::{Edge, Reason, Spelling};
 use groups::Groups;
+use list::List;
 use lists::Lists;
 pub(crate) use model::Waits;
 pub(crate) use nodes::{Node, Nodes, Place};
@@ -35,7 +37,7 @@ use crate::graph::{Model, PerNode};
 pub(crate) struct Plan<'a> {
     pub(crate) cluster: &'a Cluster,
     pub(crate) nodes: Nodes<'a>,
-    /// The order as it is meant. [`Plan::model_of`] has the other readings.
+    /// The order as it is meant. [`Plan::loops`] and [`Plan::blocks`] go by the other [`Waits`].
     pub(crate) model: Model,
     pub(crate) gate: Gate,
     /// For the two ends of each bridge: the later and the earlier node that it orders.
@@ -97,7 +99,7 @@ impl<'a> Plan<'a> {
     }
 
     /// The final `dependsOn` of a manifest.
-    pub(crate) fn list(&self, manifest: ManifestId) -> &[Edge] {
+    pub(crate) fn list(&self, manifest: ManifestId) -> &List {
         &self.lists[manifest]
     }
 
@@ -130,7 +132,7 @@ impl<'a> Plan<'a> {
         if object.depends_on.is_empty() || !self.changes(manifest) {
             return Vec::new();
         }
-        let listed: HashSet<_> = self.list(manifest).iter().map(|edge| edge.to).collect();
+        let listed: HashSet<_> = self.list(manifest).own().map(|edge| edge.to).collect();
         let with_node =
             |entry: &'a Dependency| Some((entry, self.nodes.meant_by(&object.id, &entry.target)?));
         let entries = object.depends_on.iter().filter_map(with_node);
@@ -161,7 +163,7 @@ impl<'a> Plan<'a> {
 
     /// The members that `node` would depend on if no other cluster shared its folder.
     pub(crate) fn out_of_sight(&self, node: NodeId) -> Vec<NodeId> {
-        let is_shared = self.nodes.manifests(node).any(|object| object.in_every_cluster.is_some());
+        let is_shared = self.nodes.is_in_shared_folder(node);
         let (true, Some(place)) = (is_shared, &self.nodes[node].place) else { return Vec::new() };
         let kind = self.id(node).kind;
         let roots = self.waves.roots(kind).iter().copied();

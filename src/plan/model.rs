@@ -1,11 +1,14 @@
 //! A plan as the controllers will run it: dependencies, and parents that apply and wait.
 
-use itertools::Itertools;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use itertools::{Either, Itertools};
 
 use super::lists::Lists;
 use super::{Edge, NodeId, Nodes, Plan};
 use crate::flux::{Condition, Readiness};
-use crate::graph::{Link, Model, PerNode};
+use crate::graph::{Link, Model, PerNode, Step};
 
 type Parents = PerNode<Option<NodeId>>;
 
@@ -23,9 +26,19 @@ pub(crate) enum Waits {
 }
 
 impl Plan<'_> {
-    /// [`Plan::model`] is the one of [`Waits::Intended`]. Any other is built on each call.
-    pub(crate) fn model_of(&self, waits: Waits) -> Model {
+    fn model_of(&self, waits: Waits) -> Model {
         build(&self.nodes, &self.lists, &self.parents, &self.awaited, waits)
+    }
+
+    /// The loops among `waits`, entry by entry.
+    pub(crate) fn loops(&self, waits: Waits) -> Vec<Vec<Step>> {
+        build(&self.nodes, &self.lists.spelled_out(), &self.parents, &self.awaited, waits).loops()
+    }
+
+    /// The loops of `dependsOn` alone, among the entries that `counts` lets through.
+    pub(crate) fn cycles(&self, counts: impl Fn(Edge) -> bool) -> Vec<Vec<Step>> {
+        let link = |edge| counts(edge).then(|| depends_on(edge));
+        of_entries(&self.nodes, &self.lists.spelled_out(), link).loops()
     }
 
     /// What the controller makes of an edge.
@@ -42,7 +55,7 @@ impl Plan<'_> {
 
     /// How many entries hold back an install, and nothing after it.
     pub(crate) fn install_only_edges(&self) -> usize {
-        self.all_edges().filter(|(_, _, edge)| self.condition(*edge) == Condition::Install).count()
+        self.lists.count(|edge| self.condition(edge) == Condition::Install)
     }
 
     fn awaits_a_suspended_release(&self) -> bool {
@@ -67,6 +80,7 @@ impl Plan<'_> {
     }
 
     /// The model of `dependsOn` alone, with the entries that `counts` lets through.
+    /// It must go by their reason and condition, and not by their target.
     pub(crate) fn dependency_model(&self, counts: impl Fn(Edge) -> bool) -> Model {
         of_entries(&self.nodes, &self.lists, |edge| counts(edge).then(|| depends_on(edge)))
     }
@@ -102,10 +116,26 @@ fn depends_on(edge: Edge) -> Link {
 
 fn of_entries(nodes: &Nodes<'_>, lists: &Lists, link: impl Fn(Edge) -> Option<Link>) -> Model {
     let mut model = Model::new(nodes.len());
-    model.reserve(lists.entry_count());
-    for (node, _, edge) in lists.all(nodes) {
-        if let Some(link) = link(edge) {
-            model.link(node, link, edge.to);
+    let is_plain = |edge| matches!(link(edge), Some(Link::DependsOn { .. }));
+    let mut junctions = HashMap::new();
+    for node in nodes.all() {
+        for list in nodes[node].manifests.iter().map(|manifest| &lists[*manifest]) {
+            // Where a list waits for a whole wave alike, one link to that wave's junction says so.
+            let edges = match list.shared_if(is_plain) {
+                Some(shared) => {
+                    let junction = junctions.entry(Arc::as_ptr(shared));
+                    let junction =
+                        *junction.or_insert_with(|| model.junction(shared.keys().copied()));
+                    model.depend_on_all(node, junction);
+                    Either::Left(list.own())
+                }
+                None => Either::Right(list.iter()),
+            };
+            for edge in edges {
+                if let Some(link) = link(*edge) {
+                    model.link(node, link, edge.to);
+                }
+            }
         }
     }
     model

@@ -128,6 +128,10 @@ impl<'a> Nodes<'a> {
         if controller.additive_expressions.is_some() { Condition::Ready } else { edge.condition }
     }
 
+    pub(super) fn is_in_shared_folder(&self, node: NodeId) -> bool {
+        self.manifests(node).any(|object| object.in_every_cluster.is_some())
+    }
+
     /// Whether every cluster that shares the folder of `node` has `member`.
     pub(super) fn can_see(&self, node: NodeId, member: NodeId) -> bool {
         let mut shared = self.manifests(node).filter_map(|object| object.in_every_cluster.as_ref());

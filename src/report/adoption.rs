@@ -6,7 +6,10 @@ use super::printable;
 use crate::adopt::Adoption;
 use crate::flux::{Condition, Dependency, Object};
 use crate::plan::{NodeId, Plan, Reason};
-use crate::words::{count, some_of};
+use crate::words::count;
+
+/// An object that gains more waits than this gains "many".
+const MAX_COUNTED: usize = 50;
 
 pub(crate) fn describe(adoption: &Adoption, before: &[Plan<'_>], after: &[Plan<'_>]) -> String {
     let groups = adoption.places.values().into_group_map_by(|place| &place.group);
@@ -105,7 +108,14 @@ fn added_waits(before: &Plan<'_>, after: &Plan<'_>) -> Vec<String> {
     let gained = |(node, object): (NodeId, &Object)| {
         let is_new = |to: &NodeId| after.object(*to).is_some() && !before.model.orders(node, *to);
         let targets = after.edges(node).map(|(_, edge)| edge.to).filter(is_new).unique();
-        let names = some_of(targets.map(|to| after.id(to).path()));
+        let targets = targets.take(MAX_COUNTED + 1).collect_vec();
+        let path = |to: &NodeId| after.id(*to).path();
+        let shown = targets.iter().take(3).map(path).join(", ");
+        let names = match targets.len() {
+            0..=3 => shown,
+            4..=MAX_COUNTED => format!("{shown} and {} more", targets.len() - 3),
+            _ => format!("{shown} and many more"),
+        };
         (!names.is_empty()).then(|| format!("{} -> {names}", object.id))
     };
     after.objects().filter_map(gained).collect()
