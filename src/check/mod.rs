@@ -75,3 +75,61 @@ fn of_lists(plan: &Plan<'_>) -> Vec<Finding> {
     ];
     checks.iter().flat_map(|check| check(plan)).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use krm_fn::{Source, Stream};
+
+    use crate::config::Config;
+    use crate::finding::{Code, Severity};
+    use crate::flux::{self, Cluster, Extent, Id, Kind};
+
+    /// A Kustomization checks `name`, and a release depends on it, beside one named cert-manager.
+    fn cluster_naming(name: &str, extent: Extent) -> Cluster {
+        let release = "apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease";
+        let kustomization = "apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization";
+        let text = format!(
+            "--- {{{release}, metadata: {{namespace: web, name: cert-manager}}}}
+--- {{{release}, metadata: {{namespace: web, name: shop}}, spec: {{dependsOn: [{{name: {name}}}]}}}}
+--- {{{kustomization}, metadata: {{name: apps}}, spec: {{healthChecks: [{{{release}, namespace: web, name: {name}}}]}}}}"
+        );
+        let stream = Stream::parse(Source::new("input", text), &flux::fields()).unwrap();
+        Cluster { extent, ..flux::read_stream(&stream, &[], &mut Vec::new()).unwrap().0 }
+    }
+
+    /// That of the entry, then that of the health check.
+    fn severities(cluster: Cluster) -> Vec<Severity> {
+        let (config, clusters) = (Config::default(), [cluster]);
+        let plans = crate::plan::plan(&config, &clusters, &mut Vec::new());
+        let findings = super::cluster(&config, &plans[0]);
+        for (finding, code) in
+            findings.iter().zip([Code::MissingDependency, Code::ImpossibleHealthCheck])
+        {
+            assert_eq!(finding.code, code);
+        }
+        findings.iter().map(|finding| finding.severity).collect()
+    }
+
+    #[test]
+    fn an_absent_target_is_an_error_where_it_cannot_lie_elsewhere() {
+        use Severity::{Error, Warning};
+        for (name, extent, expected) in [
+            ("vault", Extent::Whole, [Error, Error]),
+            ("vault", Extent::Partial, [Warning, Warning]),
+            ("'${NAME}'", Extent::Whole, [Warning, Warning]),
+            ("cert-manger", Extent::Partial, [Error, Warning]),
+            ("cert-manger", Extent::Stream, [Warning, Warning]),
+        ] {
+            assert_eq!(severities(cluster_naming(name, extent)), expected, "{name} {extent:?}");
+        }
+    }
+
+    #[test]
+    fn flux_operator_may_make_what_has_no_manifest() {
+        let whole = || cluster_naming("vault", Extent::Whole);
+        let operator_made = vec![Id::new(Kind::HelmRelease, "web", "vault")];
+        assert_eq!(severities(Cluster { operator_made, ..whole() }), []);
+        let unread_resource_sets = vec!["web/tenants".to_owned()];
+        assert_eq!(severities(Cluster { unread_resource_sets, ..whole() }), [Severity::Warning; 2]);
+    }
+}
