@@ -1,6 +1,6 @@
 - id: syncwaves-lock
   name: sync wave locks are up to date
-  entry: syncwaves lock --check
+  entry: syncwaves lock --check --staged
   language: rust
   pass_filenames: false
   # Deleting a file can outdate a lock, and pre-commit lists no deleted files.

@@ -1,7 +1,6 @@
 //! `adopt --annotate`: waves written into source files, and proven by building again.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::sync::Arc;
 
 use itertools::Itertools;
 use krm_fn::{Editor, Value};
@@ -10,7 +9,7 @@ use crate::adopt::Places;
 use crate::error::Result;
 use crate::flux::{BLOCKING, GROUP, Id};
 use crate::plan::Place;
-use crate::repo::{Build, FileChange, Manifest, Output, Repository, difference};
+use crate::repo::{Build, FileChange, Manifest, Output, Repository, Snapshot, difference};
 
 /// A file, and the place of an item in it.
 type Document<'a> = (&'a str, usize);
@@ -36,7 +35,7 @@ pub(crate) fn annotate(
     places: &Places,
     wave_key: &str,
 ) -> Result<Annotated> {
-    let manifests = || repository.builds.iter().flat_map(|build| &build.output.manifests);
+    let manifests = || repository.builds.iter().flat_map(Build::manifests).map(|(_, it)| it);
     let fed =
         manifests().filter_map(|manifest| Some((document(manifest)?, manifest))).into_group_map();
     let agreed = fed.into_iter().filter_map(|(document, manifests)| {
@@ -54,14 +53,15 @@ pub(crate) fn annotate(
         let changes = annotator.edit();
         let texts =
             changes.iter().map(|change| (change.path.clone(), change.after.clone())).collect();
-        let tree = Arc::new(repository.tree.with(&texts));
+        let tree = Snapshot::new(repository.snapshot.tree.with(&texts));
         let is_reached =
-            |build: &Build| build.footprint.files.iter().any(|file| texts.contains_key(file));
-        let builds = repository.builds.iter().positions(is_reached).collect_vec();
+            |build: &&Build| build.footprint.files.iter().any(|file| texts.contains_key(file));
+        let builds = repository.builds.iter().filter(is_reached).collect_vec();
         let outputs = repository.rebuild(&builds, &tree)?;
-        let suspects = builds.iter().zip(&outputs).flat_map(|(build, after)| {
-            annotator.suspects(&repository.builds[*build], after.as_ref().ok())
-        });
+        let suspects = builds
+            .iter()
+            .zip(&outputs)
+            .flat_map(|(build, after)| annotator.suspects(build, after.as_ref().ok()));
         let suspects: BTreeSet<_> = suspects.collect();
         if suspects.is_empty() {
             let rest = manifests()
@@ -129,19 +129,19 @@ impl<'a> Annotator<'a> {
                 .filter(|(file, _)| build.footprint.files.contains(*file))
                 .collect()
         };
-        let Some(pairs) = after.and_then(|after| build.output.pair_with(after)) else {
+        let Some(pairs) = after.and_then(|after| build.output.counterparts_in(after)) else {
             return all_of_build();
         };
         let mut suspects = Vec::new();
-        for (before, (_, after)) in build.output.manifests.iter().zip(pairs) {
+        for (before, after) in build.output.manifests.iter().zip(pairs) {
             let (place, mut expected) = (self.place_of(before), before.value());
-            if let Some(annotations) =
-                expected.get_mut("metadata").and_then(|metadata| metadata.get_mut("annotations"))
-            {
-                place
+            if let (Some(place), Some(metadata)) = (place, expected.get_mut("metadata")) {
+                let mut annotations =
+                    metadata.remove("annotations").unwrap_or(Value::Map(Vec::new()));
+                self.annotations(place)
                     .into_iter()
-                    .flat_map(|place| self.annotations(place))
-                    .for_each(|(key, value)| annotations.insert(&key, value));
+                    .for_each(|(key, it)| annotations.insert(&key, it));
+                metadata.insert("annotations", annotations);
             }
             match difference(&expected, &after.value()) {
                 None => {}

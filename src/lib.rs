@@ -20,6 +20,7 @@ mod lock;
 mod plan;
 mod repo;
 mod report;
+mod survey;
 mod words;
 
 pub use cli::run;

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use clap::Args;
 
-use super::survey::Input;
+use super::input::{Input, plans_of};
 use super::{Verdict, write_or_show};
 use crate::adopt::adopt;
 use crate::annotate::annotate;
@@ -30,7 +30,7 @@ pub(super) struct Adopt {
 impl Adopt {
     pub(super) fn run(self, out: &mut dyn Write) -> Result<Verdict> {
         let survey = self.input.survey()?;
-        let before = survey.plan_and_count()?;
+        let before = plans_of(&survey)?;
         let adoption = adopt(&survey.config, &survey.clusters, &before);
         let config = adoption.config(|_| true);
         note(adoption::describe(
@@ -63,7 +63,7 @@ impl Adopt {
         if !self.dry_run {
             print(out, adoption.config(|id| annotated.rest.contains(id)))?;
         }
-        write_or_show(out, checkout.on_disk.root(), &annotated.changes, self.dry_run)?;
+        write_or_show(out, &checkout.work_tree, &annotated.changes, self.dry_run)?;
         Ok(Verdict::Fine)
     }
 }

@@ -5,12 +5,12 @@ use std::io::Write;
 use clap::{Args, ValueEnum};
 
 use super::Verdict;
-use super::lock::stops_a_lock;
-use super::survey::{Input, Survey};
+use super::input::Input;
 use crate::error::{Error, Result};
 use crate::finding::Finding;
 use crate::repo::{path, work_tree_around};
-use crate::report::{github, human, json, markdown, sarif};
+use crate::report::{github, human, json, markdown, note, sarif};
+use crate::survey::{Baseline, Survey};
 
 #[derive(Args)]
 pub(super) struct Check {
@@ -18,6 +18,9 @@ pub(super) struct Check {
     input: Input,
     #[arg(long, value_enum, default_value = "human")]
     format: Format,
+    /// Report only what is new since the merge base with this Git revision
+    #[arg(long, value_name = "REV")]
+    since: Option<String>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -31,9 +34,15 @@ enum Format {
 
 impl Check {
     pub(super) fn run(self, out: &mut dyn Write) -> Result<Verdict> {
-        let survey = self.input.survey();
-        let root = survey.as_ref().ok().and_then(root_in_work_tree).unwrap_or_default();
-        let findings = as_findings(survey.and_then(|survey| Self::findings(&survey)))?;
+        let (findings, root) = match self.input.survey_since(self.since.as_deref()) {
+            Ok((survey, baseline)) => {
+                (self.findings(&survey, baseline.as_ref())?, root_in_work_tree(&survey))
+            }
+            // What stops other commands is this one's answer.
+            Err(Error::Findings(findings)) => (findings, None),
+            Err(other) => return Err(other),
+        };
+        let root = root.unwrap_or_default();
         match self.format {
             Format::Human => human::print(&findings)?,
             Format::Json => json::write(out, &findings)?,
@@ -44,43 +53,17 @@ impl Check {
         Ok(Verdict::on(&findings))
     }
 
-    fn findings(survey: &Survey) -> Result<Vec<Finding>> {
-        let (plans, mut findings) = survey.plan();
-        if let Some(checkout) = &survey.checkout {
-            let locker = checkout.locker(&plans);
-            findings.extend(locker.unread_clusters());
-            // Without any lock, the waves may be meant for the function.
-            if checkout.traces.has_locks()
-                && !survey
-                    .config
-                    .judge(findings.clone())
-                    .iter()
-                    .any(|finding| finding.is_error() && stops_a_lock(finding))
-            {
-                let stale = |changes: Vec<_>| {
-                    if changes.is_empty() {
-                        Ok(Vec::new())
-                    } else {
-                        Ok(locker.drift()?.stale(&changes))
-                    }
-                };
-                findings.extend(as_findings(locker.changes().and_then(stale))?);
-            }
-        }
-        Ok(survey.judge(findings))
+    fn findings(&self, survey: &Survey, baseline: Option<&Baseline>) -> Result<Vec<Finding>> {
+        let findings = survey.check()?;
+        let Some(baseline) = baseline else { return Ok(survey.judge(findings)) };
+        let comparison = baseline.compare(survey, findings)?;
+        comparison.caveat.iter().for_each(note);
+        Ok(survey.judge(comparison.new))
     }
 }
 
 /// The path of the root from the top of the Git work tree.
 fn root_in_work_tree(survey: &Survey) -> Option<String> {
-    let root = survey.checkout.as_ref()?.on_disk.root();
+    let root = &survey.checkout.as_ref()?.work_tree.root;
     path::from_system(work_tree_around(root)?, root)
-}
-
-/// What stops other commands is this one's answer.
-fn as_findings(outcome: Result<Vec<Finding>>) -> Result<Vec<Finding>> {
-    match outcome {
-        Err(Error::Findings(findings)) => Ok(findings),
-        other => other,
-    }
 }

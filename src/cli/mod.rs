@@ -3,12 +3,12 @@
 mod adopt;
 mod check;
 mod filter;
+mod input;
 mod install;
 mod lock;
 mod options;
 mod plan;
 mod status;
-mod survey;
 mod unlock;
 mod why;
 
@@ -22,7 +22,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::config::Document;
 use crate::error::{Error, Result};
 use crate::finding::Finding;
-use crate::repo::{self, FileChange};
+use crate::repo::{FileChange, WorkTree};
 use crate::report::{Screen, files, human, note};
 
 /// Argo-style sync waves for Flux.
@@ -153,14 +153,14 @@ fn dispatch(cli: Cli, out: &mut dyn Write) -> Result<Verdict> {
 /// Makes the changes and lists them, or in a dry run prints them.
 fn write_or_show(
     out: &mut dyn Write,
-    root: &Path,
+    work_tree: &WorkTree,
     changes: &[FileChange],
     dry_run: bool,
 ) -> Result<()> {
     if dry_run {
         return Ok(files::write_diff(out, changes)?);
     }
-    repo::write(root, changes)?;
+    work_tree.write(changes)?;
     changes.iter().for_each(|change| note(files::describe(change)));
     Ok(())
 }

@@ -9,7 +9,7 @@ use krm_fn::Source;
 use crate::config::Config;
 use crate::error::{Error, Result, read_text};
 use crate::finding::{Code, STDIN};
-use crate::repo::{path, work_tree_around};
+use crate::repo::{WorkTree, path, work_tree_around};
 
 const CONFIG_NAME: &str = "syncwaves.yaml";
 
@@ -48,6 +48,16 @@ impl ConfigOptions {
             )),
             Err(_) => Ok(Config::default()),
         })
+    }
+
+    /// The same file as another state of the repository has it. One outside that is taken as it is.
+    pub(super) fn load_in(&self, state: &WorkTree) -> Result<Config> {
+        let file = self.config.clone().unwrap_or_else(|| state.root.join(CONFIG_NAME));
+        let file = file.canonicalize().unwrap_or(file);
+        let Some(inside) = path::from_system(&state.root, &file) else {
+            return self.load_for(&state.root);
+        };
+        state.tree().file(&inside).map_or(Ok(Config::default()), |it| Config::from_file(it.text()?))
     }
 }
 

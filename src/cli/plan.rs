@@ -8,11 +8,12 @@ use globset::Glob;
 use itertools::Itertools;
 
 use super::Verdict;
+use super::input::{Input, plans_of};
 use super::options::read_file;
-use super::survey::Input;
 use crate::error::{Error, Result};
 use crate::report::saved::{API_VERSION, SavedPlan};
 use crate::report::{changes, diff, dot, markdown, mermaid, note, table};
+use crate::survey::{Baseline, Survey};
 
 #[derive(Args)]
 pub(super) struct Plan {
@@ -29,6 +30,9 @@ pub(super) struct Plan {
     /// Compare with a plan saved as JSON or YAML, and exit 1 on a change
     #[arg(long, value_name = "SAVED", conflicts_with = "reverse")]
     diff: Option<PathBuf>,
+    /// Show what has changed since the merge base with this Git revision, and exit 1 if anything has
+    #[arg(long, value_name = "REV", conflicts_with_all = ["reverse", "diff"])]
+    since: Option<String>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -44,24 +48,14 @@ enum Format {
 impl Plan {
     pub(super) fn run(self, out: &mut dyn Write) -> Result<Verdict> {
         let saved = self.diff.as_deref().map(read_saved).transpose()?;
-        let survey = self.input.survey()?;
-        let plans = survey.plan_and_count()?;
-        let mut plan = SavedPlan::new(
-            &plans
-                .iter()
-                .filter(|plan| survey.is_shown(plan.cluster.name.as_deref()))
-                .collect_vec(),
-        );
+        let (survey, baseline) = self.input.survey_since(self.since.as_deref())?;
+        let mut plan = SavedPlan::new(&survey.shown(&plans_of(&survey)?));
         self.narrow(&mut plan);
-        if let Some(mut saved) = saved {
-            self.narrow(&mut saved);
-            let changes = changes::between(&saved, &plan);
-            match self.format {
-                Format::Markdown => write!(out, "{}", markdown::changes(&changes, &[]))?,
-                _ if changes.is_empty() => note("the plan is unchanged"),
-                _ => writeln!(out, "{}", diff::lines(&changes).join("\n"))?,
-            }
-            return Ok(if changes.is_empty() { Verdict::Fine } else { Verdict::Faulty });
+        if let Some(baseline) = baseline {
+            return self.compare(out, plan_before(&baseline, &survey), &plan);
+        }
+        if let Some(saved) = saved {
+            return self.compare(out, saved, &plan);
         }
         if self.reverse {
             plan.objects.reverse();
@@ -77,9 +71,24 @@ impl Plan {
         Ok(Verdict::Fine)
     }
 
+    fn compare(&self, out: &mut dyn Write, mut old: SavedPlan, new: &SavedPlan) -> Result<Verdict> {
+        self.narrow(&mut old);
+        let changes = changes::between(&old, new);
+        let is_review = self.since.is_some();
+        let blockers = if is_review { changes::blockers(&old, new) } else { Vec::new() };
+        let is_unchanged = changes.is_empty() && blockers.is_empty();
+        match self.format {
+            Format::Markdown => write!(out, "{}", markdown::changes(&changes, &blockers))?,
+            _ if is_unchanged => note("the plan is unchanged"),
+            _ if is_review => writeln!(out, "{}", diff::review(&changes, &blockers).join("\n"))?,
+            _ => writeln!(out, "{}", diff::lines(&changes).join("\n"))?,
+        }
+        Ok(if is_unchanged { Verdict::Fine } else { Verdict::Faulty })
+    }
+
     /// Whether the output is only to be read, and no verdict rests on it.
     pub(super) fn only_reports(&self) -> bool {
-        self.diff.is_none()
+        self.diff.is_none() && self.since.is_none()
     }
 
     fn narrow(&self, plan: &mut SavedPlan) {
@@ -95,6 +104,16 @@ impl Plan {
             });
         }
     }
+}
+
+fn plan_before(baseline: &Baseline, now: &Survey) -> SavedPlan {
+    let (gaps, caveat) = baseline.gaps(now);
+    caveat.iter().for_each(note);
+    let Some(old) = baseline.survey() else { return SavedPlan::new(&[]) };
+    let (plans, _) = old.plan();
+    let mut comparable = old.shown(&plans);
+    comparable.retain(|plan| !gaps.contains(&plan.cluster.name));
+    SavedPlan::new(&comparable)
 }
 
 fn read_saved(file: &Path) -> Result<SavedPlan> {

@@ -4,22 +4,24 @@ use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, SystemTime};
 
-use clap::{Args, Parser};
+use clap::Args;
 use krm_fn::{Source, Stream};
 
 use super::Verdict;
 use super::options::{ConfigOptions, RootOption, read_file};
-use super::survey::Input;
 use crate::cluster::{self, State};
 use crate::config::Config;
 use crate::error::{Error, Result, parse_yaml};
 use crate::flux::{self, Id};
 use crate::interrupt;
 use crate::plan::plan;
+use crate::repo::{Cache, Kustomize, WorkTree};
 use crate::report::{human, note, status};
+use crate::survey::{Selection, Survey};
 
 const WATCH_INTERVAL: Duration = Duration::from_secs(2);
 /// After this long, a pipe may be one that nobody writes to, as under ssh.
@@ -109,20 +111,14 @@ impl Status {
 
     /// Who applies each object, where `status` runs in a repository whose clusters agree on that.
     fn parents_in_repository(&self, root: &Path, config: &Config) -> HashMap<Id, Id> {
-        #[derive(Parser)]
-        struct BareCommand {
-            #[command(flatten)]
-            input: Input,
-        }
         if config.spec.clusters.is_empty() && !root.join(".git").exists() {
             return HashMap::new();
         }
-        let mut arguments = vec![Path::new("syncwaves"), Path::new("--root"), root];
-        arguments.extend(self.config.config.iter().flat_map(|file| [Path::new("--config"), file]));
-        let command = BareCommand::try_parse_from(arguments).ok();
-        let Some(survey) = command.and_then(|command| command.input.survey().ok()) else {
-            return HashMap::new();
-        };
+        let survey = Kustomize::find().and_then(|kustomize| {
+            let (work_tree, builder) = (Arc::new(WorkTree::read(root)?), Cache::around(kustomize));
+            Survey::of_repository(work_tree, config.clone(), &Selection::default(), &builder)
+        });
+        let Ok(survey) = survey else { return HashMap::new() };
         let mut parents = HashMap::new();
         for object in survey.clusters.iter().flat_map(|cluster| &cluster.objects) {
             let parent = parents.entry(object.id.clone()).or_insert(object.parent.clone());

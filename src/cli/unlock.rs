@@ -8,9 +8,9 @@ use clap::Args;
 use super::options::{RootOption, inside};
 use super::{Verdict, write_or_show};
 use crate::error::Result;
-use crate::lock::{Traces, in_safe_order};
-use crate::repo::Tree;
-use crate::report::note;
+use crate::lock::Unlocking;
+use crate::repo::WorkTree;
+use crate::report::{human, note};
 
 #[derive(Args)]
 pub(super) struct Unlock {
@@ -30,12 +30,13 @@ impl Unlock {
         if let Some(folder) = &self.path {
             inside(&root, folder)?;
         }
-        let (tree, _) = Tree::read(&root)?;
-        let changes = in_safe_order(&tree, Traces::find(&tree)?.removal);
-        if changes.is_empty() {
+        let work_tree = WorkTree::read(&root)?;
+        let Unlocking { changes, left } = Unlocking::of(&work_tree, self.dry_run);
+        if changes.is_empty() && left.is_empty() {
             note(format!("there is no lock in {}", root.display()));
         }
-        write_or_show(out, &root, &changes, self.dry_run)?;
-        Ok(Verdict::Fine)
+        write_or_show(out, &work_tree, &changes, self.dry_run)?;
+        human::note_findings(&left);
+        Ok(Verdict::on(&left))
     }
 }

@@ -6,7 +6,7 @@ use clap::Args;
 use itertools::Itertools;
 
 use super::Verdict;
-use super::survey::Input;
+use super::input::{Input, plans_of};
 use crate::config::Selector;
 use crate::error::{Error, Result};
 use crate::flux::Id;
@@ -24,8 +24,8 @@ pub(super) struct Why {
 impl Why {
     pub(super) fn run(self, out: &mut dyn Write) -> Result<Verdict> {
         let survey = self.input.survey()?;
-        let plans = survey.plan_and_count()?;
-        let plans = plans.iter().filter(|plan| survey.is_shown(plan.cluster.name.as_deref()));
+        let plans = plans_of(&survey)?;
+        let plans = survey.shown(&plans).into_iter();
         let nodes =
             plans.flat_map(|plan| plan.nodes.all().map(move |node| (plan, node))).collect_vec();
         // A release and its Kustomization often share a name; with no kind given, both are of interest.

@@ -45,18 +45,20 @@ impl Controllers {
         self.of(kind).poll_seconds.unwrap_or(30)
     }
 
-    /// Reads the controllers' Deployments, and whatever installs them.
     pub(crate) fn learn_from(&mut self, stream: &Stream) {
-        for item in stream.items() {
-            let name = item.text_at(&["metadata", "name"]).unwrap_or_default();
-            if item.text_at(&["kind"]) == Some("Deployment") {
-                let kind = Kind::ALL.into_iter().find(|kind| name.contains(kind.controller()));
-                if let Some(kind) = kind {
-                    self.read_deployment(kind, &in_full(item), &Site::of(item));
-                }
-            } else if may_install_flux(&stream.source().text()[item.span()]) {
-                self.read_installer(&in_full(item), &Site::of(item));
+        stream.items().into_iter().for_each(|item| self.learn(item, || Site::of(item)));
+    }
+
+    /// Reads a controller's Deployment, or whatever installs it.
+    pub(crate) fn learn(&mut self, item: Node<'_>, site: impl FnOnce() -> Site) {
+        let name = item.text_at(&["metadata", "name"]).unwrap_or_default();
+        if item.text_at(&["kind"]) == Some("Deployment") {
+            if let Some(kind) = Kind::ALL.into_iter().find(|kind| name.contains(kind.controller()))
+            {
+                self.read_deployment(kind, &in_full(item), &site());
             }
+        } else if may_install_flux(&item.stream().source().text()[item.span()]) {
+            self.read_installer(&in_full(item), &site());
         }
     }
 

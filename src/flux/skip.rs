@@ -15,7 +15,7 @@ pub(crate) enum Skip {
 }
 
 impl Skip {
-    pub(super) fn of(item: Node<'_>) -> Option<Self> {
+    pub(crate) fn of(item: Node<'_>) -> Option<Self> {
         let fields = ["labels", "annotations"].map(|field| item.at(&["metadata", field]));
         let is_set = |skip: &Self| {
             let (key, value) = skip.key_and_value();

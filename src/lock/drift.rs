@@ -1,17 +1,18 @@
 //! How the plan differs from the order that the repository gives today, with its old locks.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 use similar::{ChangeTag, TextDiff};
 
 use super::Locker;
+use super::format::LOCK_NAME;
 use crate::config::Config;
 use crate::error::Result;
 use crate::finding::{Code, Finding, Site};
-use crate::flux::ManifestId;
-use crate::flux::{Cluster, Id, Marks};
-use crate::plan::plan;
+use crate::flux::{Cluster, Id, ManifestId, Marks, Object};
+use crate::plan::{Plan, plan};
 use crate::repo::{FileChange, path};
 use crate::words::some_of;
 
@@ -19,10 +20,18 @@ const REASONS_SHOWN: usize = 8;
 
 #[derive(Debug, Default)]
 pub(crate) struct Drift {
-    /// By build folder: how each object's list changes.
+    /// By build folder: how each object's order changes.
     pub(crate) lists: HashMap<String, Vec<String>>,
-    /// Objects whose failure would block more, with how many it blocks before and after. The worst is first.
-    pub(crate) blocking: Vec<(Id, usize, usize)>,
+    /// The worst is first.
+    pub(crate) blockers: Vec<Blocker>,
+}
+
+/// An object whose failure would block more than it does today.
+#[derive(Debug)]
+pub(crate) struct Blocker {
+    pub(crate) id: Id,
+    pub(crate) before: usize,
+    pub(crate) after: usize,
 }
 
 impl Locker<'_> {
@@ -30,76 +39,51 @@ impl Locker<'_> {
         let today = self.clusters_today()?;
         let mut drift = Drift::default();
         for build in &self.repository.builds {
-            let plan = &self.plans[build.cluster];
-            for copy in build.copies.clone().map(ManifestId) {
-                let object = &today[build.cluster][copy];
-                let old = object.depends_on.iter().map(|entry| entry.target.path()).collect_vec();
-                let new = plan
-                    .list(copy)
-                    .iter()
-                    .map(|edge| plan.target(&object.id, *edge).path())
-                    .collect_vec();
-                let only_in = |verb, list: &[String], other: &[String]| {
-                    let other: HashSet<_> = other.iter().collect();
-                    let names = some_of(list.iter().filter(|name| !other.contains(name)));
-                    (!names.is_empty()).then(|| format!("{verb} {names}"))
-                };
-                let parts = [
-                    only_in("now waits for", &new, &old),
-                    only_in("no longer waits for", &old, &new),
-                ]
-                .into_iter()
-                .flatten()
-                .join(", and ");
-                let lines =
-                    drift.lists.entry(build.output.folder.clone().unwrap_or_default()).or_default();
-                lines.extend((!parts.is_empty()).then(|| format!("{} {parts}", object.id)));
+            let (plan, today) = (build.cluster.of(self.plans), build.cluster.of(&today));
+            let lines =
+                drift.lists.entry(build.output.folder.clone().unwrap_or_default()).or_default();
+            lines.extend(build.manifests().filter_map(|(id, _)| change_of(&today[id], plan, id)));
+        }
+        for lines in drift.lists.values_mut() {
+            *lines = lines.drain(..).unique().collect();
+        }
+        let mut blockers = Vec::new();
+        for (old, new) in plan(&Config::default(), &today, &mut Vec::new()).iter().zip(self.plans) {
+            for (node, object) in new.objects() {
+                let (before, after) = (old.model.blocks(node), new.model.blocks(node));
+                blockers.extend((after > before).then(|| Blocker {
+                    id: object.id.clone(),
+                    before,
+                    after,
+                }));
             }
         }
-        for (before, after) in
-            plan(&Config::default(), &today, &mut Vec::new()).iter().zip(self.plans)
-        {
-            let counts = after.objects().map(|(node, object)| {
-                (object.id.clone(), before.model.blocks(node), after.model.blocks(node))
-            });
-            drift.blocking.extend(counts.filter(|(_, before, after)| after > before));
-        }
-        drift.lists.values_mut().for_each(|lines| *lines = lines.drain(..).unique().collect());
-        drift.blocking = drift
-            .blocking
-            .into_iter()
-            .sorted_by_key(|(_, before, after)| std::cmp::Reverse(after - before))
-            .unique_by(|(id, ..)| id.clone())
-            .collect();
+        blockers.sort_by_key(|it| Reverse(it.after - it.before));
+        drift.blockers = blockers.into_iter().unique_by(|it| it.id.clone()).collect();
         Ok(drift)
     }
 
-    /// The clusters with no waves, and the lists that the locks on disk give them.
+    /// The clusters with no waves, and what the locks on disk give them.
     fn clusters_today(&self) -> Result<Vec<Cluster>> {
         let mut clusters = self.plans.iter().map(|plan| plan.cluster.clone()).collect_vec();
-        clusters
-            .iter_mut()
-            .flat_map(|cluster| &mut cluster.objects)
-            .for_each(|object| object.marks = Marks::default());
-        let locked = self
-            .traces
-            .locks
-            .keys()
-            .filter_map(|folder| self.users.get(folder.as_str()))
-            .flatten()
-            .copied()
-            .unique()
-            .collect_vec();
-        // A stale generated file can fail to build; its objects then count as they are written.
-        for (index, output) in locked.iter().zip(self.repository.rebuild(&locked, self.on_disk)?) {
-            let build = &self.repository.builds[*index];
-            let manifests = output.into_iter().flat_map(|output| output.manifests);
-            let mut lists: HashMap<_, _> = manifests
-                .map(|manifest| (manifest.object.id, manifest.object.depends_on))
-                .collect();
-            for object in &mut clusters[build.cluster].objects[build.copies.clone()] {
-                if let Some(list) = lists.remove(&object.id) {
-                    object.depends_on = list;
+        for object in clusters.iter_mut().flat_map(|cluster| &mut cluster.objects) {
+            object.marks = Marks::default();
+        }
+        let locked = self.present.locks.keys().flat_map(|folder| self.builds_served(folder));
+        let locked = locked.copied().unique_by(|build| build.id).collect_vec();
+        for (build, output) in
+            locked.iter().zip(self.repository.rebuild(&locked, &self.work_tree.snapshot)?)
+        {
+            // A stale generated file can fail to build; its objects then count as they are written.
+            let Ok(output) = output else { continue };
+            let by_id: HashMap<_, _> =
+                output.manifests.iter().map(|it| (&it.object.id, &it.object)).collect();
+            for (id, manifest) in build.manifests() {
+                if let Some(locked) = by_id.get(&manifest.object.id) {
+                    let object = &mut build.cluster.of_mut(&mut clusters).objects[id.0];
+                    object.depends_on = locked.depends_on.clone();
+                    object.readiness = locked.readiness;
+                    object.kustomization = locked.kustomization.clone();
                 }
             }
         }
@@ -107,44 +91,78 @@ impl Locker<'_> {
     }
 }
 
+fn change_of(today: &Object, plan: &Plan<'_>, manifest: ManifestId) -> Option<String> {
+    let old = today.depends_on.iter().map(|it| (it.target.path(), it.condition())).collect_vec();
+    let new = plan.list(manifest).iter();
+    let new = new.map(|edge| (plan.target(&today.id, *edge).path(), edge.condition)).collect_vec();
+    let [old_by_name, new_by_name] =
+        [&old, &new].map(|list| list.iter().cloned().collect::<HashMap<_, _>>());
+    let regated: HashSet<_> = new
+        .iter()
+        .filter(|(name, it)| old_by_name.get(name).is_some_and(|old| old != it))
+        .collect();
+    let parts = [
+        (
+            "now waits for",
+            some_of(new.iter().map(|(it, _)| it).filter(|it| !old_by_name.contains_key(*it))),
+        ),
+        (
+            "no longer waits for",
+            some_of(old.iter().map(|(it, _)| it).filter(|it| !new_by_name.contains_key(*it))),
+        ),
+        (
+            "changes its gate on",
+            some_of(new.iter().filter(|it| regated.contains(it)).map(|(it, _)| it)),
+        ),
+    ];
+    let parts = parts.iter().filter(|(_, names)| !names.is_empty());
+    let text = parts.map(|(verb, names)| format!("{verb} {names}")).join(", and ");
+    (!text.is_empty()).then(|| format!("{} {text}", today.id))
+}
+
 impl Drift {
     /// `stale-lock`, once for each folder.
     pub(crate) fn stale(&self, changes: &[FileChange]) -> Vec<Finding> {
         let by_folder = changes.iter().into_group_map_by(|change| path::parent(&change.path));
-        let finding = |(folder, changes): (&str, Vec<&FileChange>)| {
-            let state = match (&changes[0].before, &changes[0].after) {
-                (None, _) => "is missing",
-                (_, None) => "is no longer needed",
-                _ => "is out of date",
-            };
-            let mut reasons = self.lists.get(folder).cloned().unwrap_or_default();
-            let has_reasons = !reasons.is_empty();
-            let edited = changes.iter().filter(|change| {
-                !has_reasons || path::name(&change.path) != super::file::LOCK_NAME
-            });
-            reasons.extend(edited.flat_map(|change| changed_lines(change)));
-            let more = if reasons.len() > REASONS_SHOWN { "\n..." } else { "" };
-            let message = format!(
-                "{} {state}{}{more}",
-                changes[0].path,
-                reasons.iter().take(REASONS_SHOWN).map(|reason| format!("\n{reason}")).join("")
-            );
-            Finding::new(Code::StaleLock, message, "run `syncwaves lock` and commit the result")
-                .at(&Site::in_file(&changes[0].path))
+        let folders = by_folder.into_iter().sorted_by_key(|(folder, _)| *folder);
+        folders.map(|(folder, changes)| self.stale_folder(folder, &changes)).collect()
+    }
+
+    fn stale_folder(&self, folder: &str, changes: &[&FileChange]) -> Finding {
+        let first = changes[0];
+        let state = match (&first.before, &first.after) {
+            (None, _) => "is missing",
+            (_, None) => "is no longer needed",
+            _ => "is out of date",
         };
-        by_folder.into_iter().sorted_by_key(|(folder, _)| *folder).map(finding).collect()
+        let mut reasons = self.lists.get(folder).cloned().unwrap_or_default();
+        let is_explained =
+            |change: &FileChange| !reasons.is_empty() && path::name(&change.path) == LOCK_NAME;
+        let unexplained = changes.iter().filter(|change| !is_explained(change));
+        reasons.extend(unexplained.flat_map(|change| changed_lines(change)).collect_vec());
+        let shown = reasons.iter().take(REASONS_SHOWN).map(|reason| format!("\n{reason}")).join("");
+        let more = if reasons.len() > REASONS_SHOWN { "\n..." } else { "" };
+        let message = format!("{} {state}{shown}{more}", first.path);
+        Finding::new(Code::StaleLock, message, "run `syncwaves lock` and commit the result")
+            .at(&Site::in_file(&first.path))
     }
 }
 
 fn changed_lines(change: &FileChange) -> Vec<String> {
     let (Some(before), Some(after)) = (&change.before, &change.after) else { return Vec::new() };
-    let [before, after] = [before, after].map(|text| text.lines().map(str::trim).collect_vec());
-    let diff = TextDiff::from_slices(&before, &after);
-    let lines = diff
-        .iter_all_changes()
-        .filter(|line| line.tag() != ChangeTag::Equal && !line.value().starts_with("# checksum"));
-    let verb = |tag| if tag == ChangeTag::Insert { "lacks" } else { "should lose" };
+    let [before, after] = [before, after].map(|text| {
+        let is_checksum =
+            |line: &&str| line.starts_with("# checksum") || line.starts_with("patch: |");
+        text.lines().map(str::trim).filter(|line| !is_checksum(line)).collect_vec()
+    });
+    let mut lines = Vec::new();
+    for line in TextDiff::from_slices(&before, &after).iter_all_changes() {
+        let verb = match line.tag() {
+            ChangeTag::Insert => "lacks",
+            ChangeTag::Delete => "should lose",
+            ChangeTag::Equal => continue,
+        };
+        lines.push(format!("{} {verb} `{}`", path::name(&change.path), line.value()));
+    }
     lines
-        .map(|line| format!("{} {} `{}`", path::name(&change.path), verb(line.tag()), line.value()))
-        .collect()
 }

@@ -1,29 +1,37 @@
-//! One build folder: the lists that its objects should have, and the files that give them.
+//! One build folder: the lists that its objects should have, and the patches that give them.
 
 use std::collections::HashMap;
 
-use itertools::{Itertools, izip};
+use itertools::Itertools;
 use krm_fn::Value;
 
-use super::file::{self, LOCK_NAME};
-use super::lists::{list_of, resolved_list, wanted_lists};
-use super::patches::{self, Hits, Patch, Subject};
-use super::proof::Disproof;
-use super::{Locker, cannot_lock, link, proof};
+use super::lists::{Speller, list_of, resolved_list};
+use super::patches::{self, Field, Hits, Inseparable, PROBE, Patch, Subject};
+use super::proof::{self, Mismatch};
+use super::{Locker, cannot_lock};
 use crate::error::{Error, Result};
-use crate::finding::Site;
 use crate::flux::ManifestId;
-use crate::repo::{Build, Changes, Manifest, Output, Tree, path};
+use crate::plan::Plan;
+use crate::repo::{Build, BuildId, Manifest, Output, path};
 
-const PROBE: &str = "syncwaves-hit-";
+pub(super) type Outputs = HashMap<BuildId, Output>;
 
 pub(super) struct Folder<'a> {
     pub(super) path: &'a str,
-    pub(super) builds: Vec<usize>,
+    pub(super) builds: Vec<&'a Build>,
     /// The objects of all its builds, in order.
-    subjects: Vec<Subject>,
-    manifests: Vec<(&'a Build, &'a Manifest)>,
+    members: Vec<Member<'a>>,
+    /// One for each member.
+    depends_on: Vec<Subject>,
     hits: Hits,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Member<'a> {
+    pub(super) build: &'a Build,
+    pub(super) plan: &'a Plan<'a>,
+    pub(super) id: ManifestId,
+    pub(super) manifest: &'a Manifest,
 }
 
 impl<'a> Folder<'a> {
@@ -31,72 +39,50 @@ impl<'a> Folder<'a> {
     pub(super) fn new(
         locker: &Locker<'a>,
         path: &'a str,
-        builds: Vec<usize>,
-        inherited: &HashMap<usize, Output>,
+        builds: Vec<&'a Build>,
+        inherited: &Outputs,
     ) -> Result<Self> {
-        let (mut subjects, mut manifests, mut copies) = (Vec::new(), Vec::new(), Vec::new());
-        for index in &builds {
-            let build = &locker.repository.builds[*index];
-            let changed: HashMap<_, _> = inherited
-                .get(index)
-                .iter()
-                .flat_map(|output| &output.manifests)
-                .map(|manifest| (&manifest.raw_id, manifest))
-                .collect();
-            let wanted = wanted_lists(&locker.plans[build.cluster], build)?;
-            for (copy, manifest, wanted) in
-                izip!(build.copies.clone().map(ManifestId), &build.output.manifests, wanted)
-            {
-                let current = list_of(changed.get(&manifest.raw_id).unwrap_or(&manifest));
-                subjects.push(Subject { id: manifest.raw_id.clone(), current, wanted });
-                manifests.push((build, manifest));
-                copies.push((&locker.plans[build.cluster], copy));
+        let (mut members, mut depends_on) = (Vec::new(), Vec::new());
+        for &build in &builds {
+            let plan = build.cluster.of(locker.plans);
+            let speller = Speller::new(plan, build, build.cluster.of(&locker.guessed));
+            let changed = inherited.get(&build.id).into_iter().flat_map(|it| &it.manifests);
+            let changed: HashMap<_, _> = changed.map(|it| (&it.raw_id, &**it)).collect();
+            for (id, manifest) in build.manifests() {
+                let current = changed.get(&manifest.raw_id).unwrap_or(&manifest);
+                depends_on.push(Subject {
+                    id: manifest.raw_id.clone(),
+                    current: list_of(current, "dependsOn"),
+                    wanted: speller.depends_on(id, manifest)?,
+                    notes: Vec::new(),
+                });
+                members.push(Member { build, plan, id, manifest });
             }
         }
-        let hits = patches::direct_hits(&subjects);
-        for twins in hits.values() {
-            agree_on_a_spelling(&mut subjects, twins, |twin| {
-                resolved_list(copies[twin].0, copies[twin].1)
-            });
+        let hits = patches::direct_hits(depends_on.iter().map(|subject| &subject.id));
+        for copies in hits.values() {
+            agree_on_a_spelling(&mut depends_on, &members, copies);
         }
-        Ok(Self { path, builds, hits, subjects, manifests })
+        Ok(Self { path, builds, members, depends_on, hits })
     }
 
-    /// Checks the outputs of its builds under a lock.
-    pub(super) fn prove(
-        &self,
-        locker: &Locker<'_>,
-        outputs: &HashMap<usize, Output>,
-    ) -> Result<(), Box<Disproof>> {
-        let mut subjects = &self.subjects[..];
-        self.builds.iter().try_for_each(|index| {
-            let build = &locker.repository.builds[*index];
-            let own = subjects.split_off(..build.copies.len()).unwrap_or_default();
-            proof::prove(build, &locker.plans[build.cluster], own, &outputs[index])
-        })
+    pub(super) fn patches(&self) -> Result<Vec<Patch>> {
+        let patches = patches::solve(Field::DependsOn, &self.depends_on, &self.hits)
+            .map_err(|pair| self.inseparable(&self.depends_on, pair))?;
+        let mut hit = patches.iter().flat_map(|it| &it.targets).flat_map(|it| &self.hits[it]);
+        match hit.find_map(|member| proof::unseen_harm(self.members[*member].manifest)) {
+            Some(harm) => Err(harm.into()),
+            None => Ok(patches),
+        }
     }
 
-    pub(super) fn solve(&self) -> Result<Vec<Patch>> {
-        let patches = patches::solve(&self.subjects, &self.hits)
-            .map_err(|(one, other)| self.inseparable(one, other))?;
-        let mut hit =
-            patches.iter().flat_map(|patch| &patch.targets).flat_map(|target| &self.hits[target]);
-        hit.find_map(|subject| proof::unseen_harm(self.manifests[*subject].1))
-            .map_or(Ok(patches), |harm| Err(harm.into()))
-    }
-
-    fn inseparable(&self, one: usize, other: usize) -> Error {
-        let describe = |subject: usize| {
-            let (build, manifest) = self.manifests[subject];
-            let owner =
-                build.job.owner.as_ref().map(|owner| format!(" by {owner}")).unwrap_or_default();
-            let list =
-                self.subjects[subject].wanted.as_ref().map_or("no list".into(), Value::to_flow);
-            format!(
-                "{}, built{owner} for {}, needs {list}",
-                manifest.object.id,
-                path::show(&build.entry)
-            )
+    fn inseparable(&self, subjects: &[Subject], Inseparable(one, other): Inseparable) -> Error {
+        let describe = |place: usize| {
+            let Member { build, manifest, .. } = self.members[place];
+            let owner = build.job.owner.iter().map(|owner| format!(" by {owner}")).join("");
+            let list = subjects[place].wanted.as_ref().map_or("no list".into(), Value::to_flow);
+            let cluster = path::show(&build.entry);
+            format!("{}, built{owner} for {cluster}, needs {list}", manifest.object.id)
         };
         let message = format!(
             "objects from {} need different lists, and a patch cannot tell them apart\n{}\n{}",
@@ -105,91 +91,57 @@ impl<'a> Folder<'a> {
             describe(other),
         );
         let help = "give each build an overlay folder of its own and each object a name of its own, or give them the same wave and entries";
-        cannot_lock(message, help).on(&self.manifests[one].1.object).into()
+        cannot_lock(message, help).on(&self.members[one].manifest.object).into()
+    }
+
+    /// Checks the outputs of its builds under a lock.
+    pub(super) fn prove(&self, outputs: &Outputs) -> Result<(), Box<Mismatch>> {
+        let mut rebuilt = Vec::new();
+        for build in &self.builds {
+            rebuilt.extend(proof::same_objects(build, &outputs[&build.id])?);
+        }
+        for ((member, subject), after) in self.members.iter().zip(&self.depends_on).zip(rebuilt) {
+            proof::as_planned(member, subject.wanted.is_some(), after)?;
+        }
+        Ok(())
     }
 
     /// Patches that make each object show which targets match it.
     pub(super) fn probes(&self) -> Vec<Patch> {
-        let probe = |(number, target): (usize, _)| Patch {
+        let probe = |(number, target)| Patch {
             targets: vec![target],
-            field: format!("/{PROBE}{number}"),
-            value: Some("hit".into()),
+            field: Field::Probe(number),
+            value: Some(Value::List(Vec::new())),
+            notes: Vec::new(),
+            round: 0,
         };
         self.hits.keys().cloned().enumerate().map(probe).collect()
     }
 
-    /// `outputs` are this folder's builds under its probes.
-    pub(super) fn learn_hits(&mut self, outputs: &[Output]) {
+    /// `outputs` are its builds under its probes.
+    pub(super) fn learn_hits(&mut self, outputs: &Outputs) {
         let targets = self.hits.keys().cloned().collect_vec();
         self.hits.values_mut().for_each(Vec::clear);
-        for (subject, manifest) in outputs
-            .iter()
-            .flat_map(|output| &output.manifests)
-            .enumerate()
-            .take(self.subjects.len())
-        {
-            let numbers = manifest.raw_text.lines().filter_map(|line| {
-                line.strip_prefix(PROBE)?.split_once(':')?.0.parse::<usize>().ok()
-            });
+        let probed = self.builds.iter().flat_map(|build| &outputs[&build.id].manifests);
+        for (place, manifest) in probed.enumerate().take(self.members.len()) {
+            let marks = manifest.resource.raw_text.lines().filter_map(|it| it.strip_prefix(PROBE));
+            let numbers = marks.filter_map(|mark| mark.split_once(':')?.0.parse::<usize>().ok());
             for target in numbers.filter_map(|number| targets.get(number)) {
-                self.hits.entry(target.clone()).or_default().push(subject);
+                self.hits.entry(target.clone()).or_default().push(place);
             }
         }
-    }
-
-    /// The lock, and the kustomization file that lists it. `tree` has the locks of its bases.
-    pub(super) fn files(
-        &self,
-        locker: &Locker<'_>,
-        tree: &Tree,
-        patches: &[Patch],
-    ) -> Result<Changes> {
-        if patches.is_empty() {
-            return Ok(Changes::new());
-        }
-        let lock = path::child(self.path, LOCK_NAME);
-        let own = tree.kustomization_in(self.path);
-        let kustomization =
-            own.clone().unwrap_or_else(|| path::child(self.path, "kustomization.yaml"));
-        if let Some(link) = [&lock, &kustomization].into_iter().find(|path| tree.is_link(path)) {
-            let finding = cannot_lock(
-                format!("{link} is a symlink, so an edit would reach other folders"),
-                "replace it with a file",
-            );
-            return Err(finding.at(&Site::in_file(link)).into());
-        }
-        let text = match own.and_then(|own| tree.file(&own)) {
-            None => file::kustomization_text(self.path, &tree.scan(self.path)),
-            Some(unlinked) => match locker
-                .on_disk
-                .file(&kustomization)
-                .map(|file| locker.on_disk.text(file))
-                .transpose()?
-            {
-                // The link stays where the user has moved it.
-                Some(source) if link::is_linked_last(krm_fn::Source::new("", source.text())) => {
-                    source.text().to_owned()
-                }
-                _ => link::link(tree.text(unlinked)?)?,
-            },
-        };
-        Ok([
-            (lock, Some(file::lock_text(&locker.builds_served(self.path), patches))),
-            (kustomization, Some(text)),
-        ]
-        .into())
     }
 }
 
 /// Builds can spell one list in different ways, and a patch has room for one spelling.
-fn agree_on_a_spelling(
-    subjects: &mut [Subject],
-    twins: &[usize],
-    resolved: impl Fn(usize) -> Value,
-) {
-    let is_in_dispute = twins.iter().any(|twin| subjects[*twin].wanted != subjects[*twin].current)
-        && !twins.iter().map(|twin| &subjects[*twin].wanted).all_equal();
-    if is_in_dispute && let Ok(list) = twins.iter().copied().map(resolved).all_equal_value() {
-        twins.iter().for_each(|twin| subjects[*twin].wanted = Some(list.clone()));
+fn agree_on_a_spelling(subjects: &mut [Subject], members: &[Member<'_>], copies: &[usize]) {
+    let changes = copies.iter().any(|copy| subjects[*copy].wanted != subjects[*copy].current);
+    if !changes || copies.iter().map(|copy| &subjects[*copy].wanted).all_equal() {
+        return;
+    }
+    let mut resolved =
+        copies.iter().map(|copy| resolved_list(members[*copy].plan, members[*copy].id));
+    if let Ok(list) = resolved.all_equal_value() {
+        copies.iter().for_each(|copy| subjects[*copy].wanted = Some(list.clone()));
     }
 }

@@ -4,122 +4,184 @@ use std::collections::{BTreeSet, HashSet};
 
 use itertools::Itertools;
 
-use super::file::{self, LOCK_NAME};
-use super::{Locker, cannot_lock, collect_all};
-use crate::error::{Error, Result};
+use super::files::excluded;
+use super::format::LOCK_NAME;
+use super::format::lock::{Fault, clusters_of, fault_of, kustomizations_of};
+use super::present::Kept;
+use super::{Locker, cannot_lock, refuse};
+use crate::error::Result;
 use crate::finding::{Code, Finding, Site};
-use crate::repo::{FileChange, path};
+use crate::repo::{Entry, File, FileChange, path};
 use crate::words::{count, some_of};
 
+const LIST_EVERY_CLUSTER: &str = "list every cluster under `spec.clusters` in syncwaves.yaml";
+
 impl<'a> Locker<'a> {
-    /// The folders that our builds use, and those whose lock serves our clusters.
+    /// The folders that our builds use, and those whose lock served our clusters and now serves none.
     pub(super) fn folders_in_our_care(&self) -> Result<BTreeSet<&'a str>> {
-        let read: HashSet<_> = self.repository.builds.iter().map(|build| &build.entry).collect();
+        let read: HashSet<_> = self.repository.builds.iter().map(|build| &*build.entry).collect();
         let mut ours: BTreeSet<_> = self.users.keys().copied().collect();
         let mut refusals = Vec::new();
-        for (folder, text) in &self.traces.locks {
-            let (lock, clusters) = (path::child(folder, LOCK_NAME), file::clusters_of(text));
-            // A cluster whose folder is gone can come to no harm.
-            let unread = clusters
-                .iter()
-                .filter(|cluster| !read.contains(cluster) && self.on_disk.folder(cluster).is_some())
-                .collect_vec();
-            if !ours.contains(folder.as_str())
-                && !unread.is_empty()
-                && !clusters.iter().any(|cluster| read.contains(cluster))
-            {
-                continue;
+        for (folder, lock) in &self.present.locks {
+            let text = lock.text().map(|source| source.text().to_owned());
+            let is_used = ours.contains(&**folder);
+            if is_used || text.as_ref().is_ok_and(|text| self.was_ours(lock, text, &read)) {
+                ours.insert(folder);
+                let fault = self.fault_of_lock(&text?, &read);
+                let refusal = |(fault, help)| cannot_lock(format!("{} {fault}", lock.path), help);
+                refusals.extend(fault.map(|it| refusal(it).at(&Site::in_file(&lock.path))));
             }
-            ours.insert(folder);
-            let (fault, help) = if file::format_of(text)
-                .is_some_and(|format| format != file::FORMAT)
-            {
-                ("is in a format that this release does not know".to_owned(), "upgrade syncwaves")
-            } else if !file::is_unedited(text) {
-                (
-                    "was edited by hand, or by a merge".to_owned(),
-                    "put the change into the waves, then delete the file and run `syncwaves lock` again",
-                )
-            } else if !unread.is_empty() {
-                let clusters = some_of(unread.iter().map(|cluster| path::show(cluster)));
-                (
-                    format!("also serves {clusters}, which this run does not read"),
-                    "list every cluster under `spec.clusters` in syncwaves.yaml",
-                )
-            } else if let Some(id) =
-                self.repository.unfollowed.iter().find(|id| file::came_via(text, id))
-            {
-                (
-                    format!("serves {id}, which this run does not follow"),
-                    "pass the --source and --var that it was written with, or keep them under `spec.clusters`",
-                )
-            } else {
-                continue;
-            };
-            refusals.push(cannot_lock(format!("{lock} {fault}"), help).at(&Site::in_file(&lock)));
         }
-        for (folder, _) in self
-            .traces
-            .generated
-            .iter()
-            .filter(|(folder, text)| ours.contains(folder.as_str()) && !file::is_unedited(text))
+        for (file, reason) in
+            self.present.kept.iter().filter(|(it, _)| ours.contains(path::parent(it)))
         {
-            let file = path::child(folder, "kustomization.yaml");
-            let help = "delete its opening comment to keep it by hand, or delete the file and run `syncwaves lock --create`";
-            refusals.push(
-                cannot_lock(format!("{file} is generated, and was edited by hand"), help)
-                    .at(&Site::in_file(&file)),
-            );
+            let (fault, help) = match reason {
+                Kept::Edited => (
+                    "was edited by hand".to_owned(),
+                    "delete its opening comment to keep it by hand, or delete the file and run `syncwaves lock --create`",
+                ),
+                Kept::BaseOf(user) => (
+                    format!("{user} uses its folder as a base"),
+                    "delete its opening comment, and keep it by hand",
+                ),
+            };
+            let message = format!("{file} is generated, and {fault}");
+            refusals.push(cannot_lock(message, help).at(&Site::in_file(file)));
         }
-        if refusals.is_empty() { Ok(ours) } else { Err(Error::Findings(refusals)) }
+        refuse(refusals).map(|()| ours)
     }
 
-    pub(super) fn refuse_excluded_files(&self, changes: &[FileChange]) -> Result<()> {
-        let refuse = |change: &FileChange| match self.excluded.would_exclude(&change.path)? {
-            None => Ok(()),
-            Some(rules) => {
-                let name = path::name(&change.path);
-                let message = format!(
-                    "{rules} excludes {}, so Flux would not get it and the build would fail",
-                    change.path
-                );
-                Err(cannot_lock(message, format!("add the line `!{name}` to {rules}")).into())
+    /// For a lock that none of our builds uses: whether it is a leftover of theirs.
+    fn was_ours(&self, lock: &File, text: &str, read: &HashSet<&str>) -> bool {
+        let (tree, clusters) = (self.work_tree.tree(), clusters_of(text));
+        // Its header names folders from its own root, which may lie below ours.
+        let is_of_an_inner_root =
+            path::ancestors(&lock.path).filter(|it| !it.is_empty()).any(|root| {
+                let is_below = |cluster: &String| {
+                    !cluster.is_empty() && tree.is_folder(&path::child(root, cluster))
+                };
+                clusters.iter().any(is_below)
+                    || tree.file(&path::child(root, "syncwaves.yaml")).is_some()
+            });
+        // A cluster whose folder is gone can come to no harm.
+        let serves_only_others = clusters.iter().any(|cluster| tree.is_folder(cluster))
+            && !clusters.iter().any(|cluster| read.contains(&**cluster));
+        // A copy of a folder has the header of the original.
+        let is_built_elsewhere =
+            || self.repository.unread().folders.contains_key(path::parent(&lock.path));
+        tree.is_own(&lock.path)
+            && !is_of_an_inner_root
+            && !serves_only_others
+            && (self.fault_of_lock(text, read).is_some() || !is_built_elsewhere())
+    }
+
+    /// Why a lock must stay as it is, and the way out.
+    fn fault_of_lock(&self, text: &str, read: &HashSet<&str>) -> Option<(String, &'static str)> {
+        match fault_of(text) {
+            Some(Fault::UnknownFormat) => {
+                return Some((
+                    "is in a format that this release does not know".into(),
+                    "upgrade syncwaves",
+                ));
             }
+            Some(Fault::Edited) => {
+                let help = "put the change into the waves, then delete the file and run `syncwaves lock` again";
+                return Some(("was edited by hand, or has a merge conflict".into(), help));
+            }
+            None => {}
+        }
+        let is_unread = |cluster: &String| {
+            !read.contains(&**cluster) && self.work_tree.tree().is_folder(cluster)
         };
-        collect_all(changes.iter().filter(|change| change.before.is_none()).map(refuse)).map(drop)
+        let unread = clusters_of(text).into_iter().filter(is_unread).collect_vec();
+        if !unread.is_empty() {
+            let clusters = some_of(unread.iter().map(|cluster| path::show(cluster)));
+            return Some((
+                format!("also serves {clusters}, which this run does not read"),
+                LIST_EVERY_CLUSTER,
+            ));
+        }
+        let served = kustomizations_of(text);
+        let unfollowed =
+            self.repository.unfollowed.iter().find(|id| served.contains(&id.path()))?;
+        let help = "pass the --source and --var that it was written with, or keep them under `spec.clusters`";
+        Some((format!("serves {unfollowed}, which this run does not follow"), help))
     }
 
-    /// `unread-cluster`, for folders that need a lock and that a cluster outside this run also builds.
-    pub(crate) fn unread_clusters(&self) -> Option<Finding> {
-        let shared = self
-            .locked_folders()
-            .into_iter()
-            .filter_map(|folder| self.repository.unread().folders.get_key_value(folder))
-            .collect_vec();
-        let (_, site) = shared.first()?;
-        let message = format!(
-            "a Kustomization that was not read also builds {} that a lock would change\n{}",
-            count(shared.len(), "folder"),
-            some_of(shared.iter().map(|(folder, _)| path::show(folder))),
-        );
-        let help = "list every cluster under `spec.clusters` in syncwaves.yaml; if this one is unused, ignore `unread-cluster`";
-        Some(Finding::new(Code::UnreadCluster, message, help).at(site))
-    }
-
-    /// The refusal to give folders their first kustomization file without being asked to.
-    pub(crate) fn needs_create(changes: &[FileChange]) -> Option<Finding> {
-        let created = changes
+    pub(super) fn refuse_unsafe_files(&self, changes: &[FileChange]) -> Result<()> {
+        let mut new_files = changes.iter().filter(|change| change.before.is_none());
+        if let Some(git) = &self.work_tree.git
+            && let Some(ignored) = new_files.find(|change| git.ignores(&change.path))
+        {
+            return Err(excluded(&ignored.path, ".gitignore"));
+        }
+        let linking = changes
             .iter()
-            .filter(|change| change.before.is_none() && path::name(&change.path) != LOCK_NAME);
-        let folders =
-            created.map(|change| path::show(path::parent(&change.path))).sorted().collect_vec();
-        let message = format!(
-            "a lock needs a kustomization file in {} without one\n{}\nwith one, Flux no longer finds new files there by itself: `syncwaves lock` lists them",
-            count(folders.len(), "folder"),
-            some_of(&folders),
-        );
-        (!folders.is_empty()).then(|| {
-            cannot_lock(message, "pass --create to have them generated, or write them yourself")
-        })
+            .filter(|it| it.after.as_ref().is_some_and(|text| text.contains(LOCK_NAME)));
+        let linking: HashSet<_> = linking.map(|change| &change.path).collect();
+        let mut refusals = Vec::new();
+        for (link, entry) in self.work_tree.tree().entries_in("") {
+            if let Entry::Symlink(Some(target)) = entry
+                && linking.contains(target)
+            {
+                let message = format!(
+                    "the symlink {link} leads to {target}, so the lock would be listed there too"
+                );
+                refusals.push(
+                    cannot_lock(message, "replace the symlink with a file")
+                        .at(&Site::in_file(link)),
+                );
+            }
+        }
+        refuse(refusals)
     }
+
+    /// `unread-cluster`, for folders that need a lock and that a cluster outside this run builds, or may.
+    pub(super) fn unread_clusters(&self) -> Vec<Finding> {
+        let builds = self.repository.builds.iter().filter(|build| self.needs_lock(build));
+        let folders: BTreeSet<_> =
+            builds.filter_map(|build| build.output.folder.as_deref()).collect();
+        if folders.is_empty() {
+            return Vec::new();
+        }
+        let unread = self.repository.unread();
+        let mut findings = Vec::new();
+        let shared =
+            folders.into_iter().filter_map(|it| unread.folders.get_key_value(it)).collect_vec();
+        if let Some((_, site)) = shared.first() {
+            let message = format!(
+                "a Kustomization that was not read also builds {} that a lock would change\n{}",
+                count(shared.len(), "folder"),
+                some_of(shared.iter().map(|(folder, _)| path::show(folder))),
+            );
+            let help =
+                format!("{LIST_EVERY_CLUSTER}; if this one is unused, ignore `unread-cluster`");
+            findings.push(Finding::new(Code::UnreadCluster, message, help).at(site));
+        }
+        if let Some((path, cause)) = unread.unreadable.first() {
+            let message = format!(
+                "{} may hold a cluster that a lock would reach\n{cause}",
+                some_of(unread.unreadable.iter().map(|(path, _)| path)),
+            );
+            let help = "make it readable; if it holds no cluster, ignore `unread-cluster`";
+            findings
+                .push(Finding::new(Code::UnreadCluster, message, help).at(&Site::in_file(path)));
+        }
+        findings
+    }
+}
+
+/// The refusal to give folders their first kustomization file without being asked to.
+pub(crate) fn needs_create(changes: &[FileChange]) -> Option<Finding> {
+    let created =
+        changes.iter().filter(|it| it.before.is_none() && path::name(&it.path) != LOCK_NAME);
+    let folders =
+        created.map(|change| path::show(path::parent(&change.path))).sorted().collect_vec();
+    let message = format!(
+        "a lock needs a kustomization file in {} without one\n{}\nwith one, Flux no longer finds new files there by itself: `syncwaves lock` lists them",
+        count(folders.len(), "folder"),
+        some_of(&folders),
+    );
+    let help = "pass --create to have them generated, or write them yourself";
+    (!folders.is_empty()).then(|| cannot_lock(message, help))
 }

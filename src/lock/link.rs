@@ -3,7 +3,7 @@
 use krm_fn::{EditError, Editor, Fields, ListItem, Node, Source, Stream, Value};
 
 use super::cannot_lock;
-use super::file::LOCK_NAME;
+use super::format::LOCK_NAME;
 use crate::error::{Error, Result, parse_yaml};
 use crate::finding::Site;
 

@@ -2,67 +2,85 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
 use krm_fn::Value;
 
 use super::cannot_lock;
 use super::patches::List;
 use crate::error::Result;
-use crate::flux::ManifestId;
-use crate::flux::entry_for;
+use crate::flux::{Id, ManifestId, entry_for};
 use crate::plan::{Edge, Plan};
-use crate::repo::{Build, Manifest};
+use crate::repo::{Build, Manifest, variables_in};
 
-pub(super) fn list_of(manifest: &Manifest) -> List {
-    manifest.value().remove("spec")?.remove("dependsOn")
+pub(super) fn list_of(manifest: &Manifest, key: &str) -> List {
+    manifest.value().remove("spec")?.remove(key)
 }
 
-/// The list of each manifest of a build, as a patch has to spell it.
-pub(super) fn wanted_lists(plan: &Plan<'_>, build: &Build) -> Result<Vec<List>> {
-    let neighbours: HashMap<_, _> = build
-        .output
-        .manifests
-        .iter()
-        .map(|manifest| (&manifest.object.id, &manifest.raw_id))
-        .collect();
-    let wanted = |(copy, manifest): (ManifestId, &Manifest)| {
-        let (object, written) = (&manifest.object, list_of(manifest));
-        if !plan.changes(copy) {
+/// Spells names for the manifests of one build.
+pub(super) struct Speller<'a> {
+    plan: &'a Plan<'a>,
+    /// The ids of its own objects, before substitution.
+    neighbours: HashMap<&'a Id, &'a Id>,
+    /// The objects of its cluster whose names rest on the default of a variable.
+    guessed: &'a HashMap<&'a Id, &'a Manifest>,
+}
+
+impl<'a> Speller<'a> {
+    pub(super) fn new(
+        plan: &'a Plan<'a>,
+        build: &'a Build,
+        guessed: &'a HashMap<&'a Id, &'a Manifest>,
+    ) -> Self {
+        let neighbours = build.manifests().map(|(_, it)| (&it.object.id, &it.raw_id)).collect();
+        Self { plan, neighbours, guessed }
+    }
+
+    pub(super) fn depends_on(&self, id: ManifestId, manifest: &Manifest) -> Result<List> {
+        let (object, written) = (&manifest.object, list_of(manifest, "dependsOn"));
+        if !self.plan.changes(id) {
             return Ok(written);
         }
+        let written = written.as_ref().map_or(&[][..], Value::items);
         let entry = |edge: &Edge| {
-            let target = plan.id(edge.to);
-            let written = written.as_ref().map_or(&[][..], Value::items);
-            let spell = |dependent, target| {
-                let entry = edge.spell(object, dependent, target).into_value(written);
-                entry.unwrap_or_else(|| entry_for(dependent, target, edge.ready_expr(object)))
+            let target = self.plan.id(edge.to);
+            let (dependent, target) = match edge.written {
+                Some(_) => (&object.id, target),
+                None => self.ids(manifest, target)?,
             };
-            match (edge.written, neighbours.get(target)) {
-                (_, Some(template)) => Ok(spell(&manifest.raw_id, template)),
-                // Each build has its own variables, so the dependent's cannot fill in this name.
-                (None, None) if target.is_unresolved() => {
-                    let message = format!(
-                        "{} would depend on {}, from another build, and a variable there has no value",
-                        object.id,
-                        target.path()
-                    );
-                    Err(cannot_lock(
-                        message,
-                        "give its value with --var KEY=VALUE, or under `vars` in `spec.clusters`",
-                    )
-                    .on(object)
-                    .into())
-                }
-                (_, None) => Ok(spell(&object.id, target)),
-            }
+            let entry = edge.spell(object, dependent, target).into_value(written);
+            Ok(entry.unwrap_or_else(|| entry_for(dependent, target, edge.ready_expr(object))))
         };
-        Ok(Some(Value::List(plan.list(copy).iter().map(entry).collect::<Result<_>>()?)))
-    };
-    build.copies.clone().map(ManifestId).zip(&build.output.manifests).map(wanted).collect()
+        Ok(Some(Value::List(self.plan.list(id).iter().map(entry).collect::<Result<_>>()?)))
+    }
+
+    /// The ids of `manifest` and of `target`, as a patch to `manifest` has to write them.
+    fn ids<'m>(&'m self, manifest: &'m Manifest, target: &'m Id) -> Result<(&'m Id, &'m Id)> {
+        // A template gets the variables of the object that it is written into.
+        if let Some(template) = self.neighbours.get(target).filter(|_| manifest.is_substituted) {
+            return Ok((&manifest.raw_id, template));
+        }
+        let path = target.path();
+        let guesses = self.guessed.get(target).into_iter().flat_map(|it| &it.guesses.in_id);
+        let unknown = variables_in(&path).chain(guesses.map(String::as_str)).unique().collect_vec();
+        let Some(first) = unknown.first() else { return Ok((&manifest.object.id, target)) };
+        let cause = if manifest.is_substituted {
+            "it comes from another build, with variables of its own"
+        } else {
+            "substitution is disabled for the object that would name it"
+        };
+        let message = format!(
+            "{} would wait for {path}, whose name depends on the value of {}\n{cause}",
+            manifest.object.id,
+            unknown.join(" and "),
+        );
+        let help = format!("give it with --var {first}=VALUE, or under `vars` in `spec.clusters`");
+        Err(cannot_lock(message, help).on(&manifest.object).into())
+    }
 }
 
-/// The list of a manifest with every name as it ends up, whichever way it was written.
-pub(super) fn resolved_list(plan: &Plan<'_>, copy: ManifestId) -> Value {
-    let object = &plan.cluster[copy];
+/// The `dependsOn` of a manifest with every name as it ends up, whichever way it was written.
+pub(super) fn resolved_list(plan: &Plan<'_>, manifest: ManifestId) -> Value {
+    let object = &plan.cluster[manifest];
     let entry = |edge: &Edge| entry_for(&object.id, plan.id(edge.to), edge.ready_expr(object));
-    Value::List(plan.list(copy).iter().map(entry).collect())
+    Value::List(plan.list(manifest).iter().map(entry).collect())
 }

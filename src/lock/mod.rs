@@ -3,41 +3,54 @@
 //! Nothing here writes. It works out the files, and proves them by building again.
 
 mod drift;
-mod file;
+mod files;
 mod folder;
+mod format;
 mod guards;
 mod link;
 mod lists;
 mod patches;
+mod present;
 mod proof;
-mod traces;
+mod stop;
+mod unlock;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::sync::Arc;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 pub(crate) use drift::Drift;
-use folder::Folder;
+use folder::{Folder, Outputs};
+pub(crate) use guards::needs_create;
 use itertools::Itertools;
-use proof::Disproof;
-pub(crate) use traces::{Traces, in_safe_order};
+pub(crate) use present::LockFiles;
+use proof::Mismatch;
+pub(crate) use stop::Judged;
+pub(crate) use unlock::Unlocking;
 
 use crate::error::{Error, Result};
 use crate::finding::{Code, Finding};
-use crate::flux::ManifestId;
+use crate::flux::Id;
 use crate::plan::Plan;
 use crate::repo::{
-    Build, Changes, Excluded, FileChange, Output, Repository, TEMPORARY_PREFIX, Tree, path,
+    Build, Changes, FileChange, Manifest, Repository, Snapshot, TEMPORARY_PREFIX, WorkTree, path,
 };
 
 pub(crate) struct Locker<'a> {
     /// Read without its locks, so that old edges never feed new ones.
     repository: &'a Repository,
     plans: &'a [Plan<'a>],
-    on_disk: &'a Arc<Tree>,
-    traces: &'a Traces,
-    excluded: &'a Excluded,
+    work_tree: &'a WorkTree,
+    present: &'a LockFiles,
     /// For each folder, the builds that use it, as their own or as a base.
-    users: HashMap<&'a str, Vec<usize>>,
+    users: HashMap<&'a str, Vec<&'a Build>>,
+    /// For each cluster, the objects whose names rest on the default of a variable.
+    guessed: Vec<HashMap<&'a Id, &'a Manifest>>,
+}
+
+/// What came of one try at the locks of some folders.
+#[derive(Default)]
+struct Attempt<'a> {
+    proven: Changes,
+    with_wrong_lists: Vec<(Folder<'a>, Finding)>,
 }
 
 fn cannot_lock(message: impl Into<String>, help: impl Into<String>) -> Finding {
@@ -48,178 +61,161 @@ impl<'a> Locker<'a> {
     pub(crate) fn new(
         repository: &'a Repository,
         plans: &'a [Plan<'a>],
-        on_disk: &'a Arc<Tree>,
-        traces: &'a Traces,
-        excluded: &'a Excluded,
+        work_tree: &'a WorkTree,
+        present: &'a LockFiles,
     ) -> Self {
-        let builds = repository.builds.iter().enumerate();
-        let users = builds
-            .flat_map(|(index, build)| {
-                build.footprint.folders.iter().map(move |folder| (folder.as_str(), index))
-            })
-            .into_group_map();
-        Self { repository, plans, on_disk, traces, excluded, users }
+        let mut users = HashMap::<_, Vec<_>>::new();
+        let mut guessed = vec![HashMap::new(); plans.len()];
+        for build in &repository.builds {
+            for folder in &build.footprint.folders {
+                users.entry(folder.as_str()).or_default().push(build);
+            }
+            for (_, manifest) in build.manifests().filter(|(_, it)| !it.guesses.in_id.is_empty()) {
+                build.cluster.of_mut(&mut guessed).insert(&manifest.object.id, manifest);
+            }
+        }
+        Self { repository, plans, work_tree, present, users, guessed }
     }
 
     /// What has to change on disk, in order. Refusals come as [`Error::Findings`].
     pub(crate) fn changes(&self) -> Result<Vec<FileChange>> {
         let ours = self.folders_in_our_care()?;
-        let mut changes = self.traces.removal.clone();
-        changes.retain(|path, _| {
-            ours.contains(path::parent(path)) || path::name(path).starts_with(TEMPORARY_PREFIX)
+        let mut changes = self.present.removal.clone();
+        changes.retain(|file, _| {
+            ours.contains(path::parent(file)) || path::name(file).starts_with(TEMPORARY_PREFIX)
         });
         changes.extend(self.proven_files()?);
-        let changes = in_safe_order(self.on_disk, changes);
-        self.refuse_excluded_files(&changes)?;
+        let changes = files::in_safe_order(self.work_tree.tree(), changes);
+        self.refuse_unsafe_files(&changes)?;
         Ok(changes)
     }
 
     /// The builds that a lock in `folder` reaches.
-    fn builds_served(&self, folder: &str) -> Vec<&'a Build> {
-        self.users
-            .get(folder)
-            .into_iter()
-            .flatten()
-            .map(|build| &self.repository.builds[*build])
-            .collect()
+    fn builds_served(&self, folder: &str) -> &[&'a Build] {
+        self.users.get(folder).map_or(&[], Vec::as_slice)
     }
 
-    fn needs_lock(&self, build: usize) -> bool {
-        let build = &self.repository.builds[build];
-        build.copies.clone().map(ManifestId).any(|copy| self.plans[build.cluster].changes(copy))
+    fn needs_lock(&self, build: &Build) -> bool {
+        build.manifests().any(|(manifest, _)| build.cluster.of(self.plans).changes(manifest))
     }
 
     /// An overlay inherits the lock of its base, and may have to undo it, so bases go first.
     fn proven_files(&self) -> Result<Changes> {
-        let builds = &self.repository.builds;
-        let mut pending = BTreeMap::<_, Vec<_>>::new();
-        for (index, build) in builds.iter().enumerate() {
-            match &build.output.folder {
-                Some(folder) => pending.entry(folder.as_str()).or_default().push(index),
-                None if self.needs_lock(index) => {
-                    let message = format!(
-                        "{} builds a folder that an artifact pieces together",
-                        build.job.owner.iter().join("")
-                    );
-                    return Err(cannot_lock(
-                        message,
-                        "let the ArtifactGenerator copy one whole folder, as in `dir/**`",
-                    )
-                    .into());
-                }
-                None => {}
-            }
-        }
+        let mut pending = self.builds_by_folder()?;
         let mut files = Changes::new();
-        while !pending.is_empty() {
-            let waits = |folder: &str, own: &[usize]| {
-                own.iter()
-                    .flat_map(|build| &builds[*build].footprint.folders)
-                    .any(|base| base != folder && pending.contains_key(base.as_str()))
+        while let Some(first) = pending.keys().next().copied() {
+            let has_pending_base = |folder: &str, builds: &[&Build]| {
+                let mut used = builds.iter().flat_map(|build| &build.footprint.folders);
+                used.any(|base| base != folder && pending.contains_key(base.as_str()))
             };
-            let mut level = pending
-                .iter()
-                .filter(|(folder, own)| !waits(folder, own))
-                .map(|(folder, _)| *folder)
-                .collect_vec();
-            level.extend(pending.keys().next().filter(|_| level.is_empty()));
-            let level =
-                level.into_iter().filter_map(|folder| pending.remove_entry(folder)).collect();
+            let free = pending.iter().filter(|(folder, builds)| !has_pending_base(folder, builds));
+            let mut level = free.map(|(folder, _)| *folder).collect_vec();
+            if level.is_empty() {
+                level.push(first);
+            }
+            let level = level.into_iter().filter_map(|it| pending.remove_entry(it)).collect();
             files.extend(self.lock_level(level, &files)?);
         }
         Ok(files)
     }
 
+    fn builds_by_folder(&self) -> Result<BTreeMap<&'a str, Vec<&'a Build>>> {
+        let mut by_folder = BTreeMap::<_, Vec<_>>::new();
+        for build in &self.repository.builds {
+            if let Some(folder) = &build.output.folder {
+                by_folder.entry(folder.as_str()).or_default().push(build);
+            } else if self.needs_lock(build) {
+                let owner = build.job.owner.iter().join("");
+                let message = format!("{owner} builds a folder that an artifact pieces together");
+                let help = "let the ArtifactGenerator copy one whole folder, as in `dir/**`";
+                return Err(cannot_lock(message, help).into());
+            }
+        }
+        Ok(by_folder)
+    }
+
     /// Locks folders of which none is the base of another.
     fn lock_level(
         &self,
-        mut level: Vec<(&'a str, Vec<usize>)>,
+        mut level: Vec<(&'a str, Vec<&'a Build>)>,
         so_far: &Changes,
     ) -> Result<Changes> {
         let locked: HashSet<_> = so_far.keys().map(|file| path::parent(file)).collect();
-        let inherits = |build: &usize| {
-            self.repository.builds[*build]
-                .footprint
-                .folders
-                .iter()
-                .any(|base| locked.contains(base.as_str()))
-        };
-        level.retain(|(_, builds)| {
-            builds.iter().any(|build| inherits(build) || self.needs_lock(*build))
-        });
-        let tree = Arc::new(self.repository.tree.with(so_far));
-        let heirs =
-            level.iter().flat_map(|(_, builds)| builds).copied().filter(inherits).collect_vec();
-        let inherited = heirs.iter().copied().zip(self.rebuild(&heirs, &tree)?).collect();
-        let folders = collect_all(
-            level.into_iter().map(|(path, builds)| Folder::new(self, path, builds, &inherited)),
-        )?;
-
-        let (mut files, wrong) = self.attempt(folders, &tree)?;
-        if !wrong.is_empty() {
-            // Only kustomize knows each object's earlier names, so we ask it what each target hits.
-            let mut folders = wrong.into_iter().map(|(folder, _)| folder).collect_vec();
-            let probes = collect_all(
-                folders.iter().map(|folder| folder.files(self, &tree, &folder.probes())),
-            )?;
-            let probed = Arc::new(tree.with(&probes.into_iter().flatten().collect()));
-            for folder in &mut folders {
-                folder.learn_hits(&self.rebuild(&folder.builds, &probed)?);
-            }
-            let (more, wrong) = self.attempt(folders, &tree)?;
-            if !wrong.is_empty() {
-                return Err(Error::Findings(
-                    wrong.into_iter().map(|(_, finding)| finding).collect(),
-                ));
-            }
-            files.extend(more);
+        let inherits =
+            |build: &&Build| build.footprint.folders.iter().any(|it| locked.contains(&**it));
+        level.retain(|(_, builds)| builds.iter().any(|it| inherits(it) || self.needs_lock(it)));
+        if level.is_empty() {
+            return Ok(Changes::new());
         }
-        Ok(files)
+        let base = Snapshot::new(self.repository.snapshot.tree.with(so_far));
+        let overlays = level.iter().flat_map(|(_, builds)| builds).copied().filter(inherits);
+        let inherited = self.rebuild(overlays.collect(), &base)?;
+        let folders = level.into_iter().map(|(path, it)| Folder::new(self, path, it, &inherited));
+
+        let Attempt { mut proven, with_wrong_lists } =
+            self.attempt(collect_all(folders)?, &base)?;
+        if with_wrong_lists.is_empty() {
+            return Ok(proven);
+        }
+        // Only kustomize knows each object's earlier names, so we ask it what each target hits.
+        let mut folders = with_wrong_lists.into_iter().map(|(folder, _)| folder).collect_vec();
+        let probes = collect_all(folders.iter().map(|it| self.files(it, &base, &it.probes())))?;
+        let probed = self.rebuild_with(&folders, &base, &probes)?;
+        folders.iter_mut().for_each(|folder| folder.learn_hits(&probed));
+
+        let second = self.attempt(folders, &base)?;
+        refuse(second.with_wrong_lists.into_iter().map(|(_, finding)| finding).collect())?;
+        proven.extend(second.proven);
+        Ok(proven)
     }
 
-    /// The files of the folders that prove right, and the folders whose lists came out wrong.
-    fn attempt(
-        &self,
-        folders: Vec<Folder<'a>>,
-        tree: &Tree,
-    ) -> Result<(Changes, Vec<(Folder<'a>, Finding)>)> {
-        let files =
-            collect_all(folders.iter().map(|folder| folder.files(self, tree, &folder.solve()?)))?;
-        let builds = folders.iter().flat_map(|folder| folder.builds.iter().copied()).collect_vec();
-        let locked = Arc::new(tree.with(
-            &files.iter().flatten().map(|(path, text)| (path.clone(), text.clone())).collect(),
-        ));
-        let outputs: HashMap<_, _> =
-            builds.iter().copied().zip(self.rebuild(&builds, &locked)?).collect();
-
-        let (mut proven, mut wrong, mut refusals) = (Changes::new(), Vec::new(), Vec::new());
+    fn attempt(&self, folders: Vec<Folder<'a>>, base: &Snapshot) -> Result<Attempt<'a>> {
+        let files = collect_all(folders.iter().map(|it| self.files(it, base, &it.patches()?)))?;
+        let outputs = self.rebuild_with(&folders, base, &files)?;
+        let (mut attempt, mut refusals) = (Attempt::default(), Vec::new());
         for (folder, files) in folders.into_iter().zip(files) {
-            match folder.prove(self, &outputs).map_err(|disproof| *disproof) {
-                Ok(()) => proven.extend(files),
-                Err(Disproof::WrongList(finding)) => wrong.push((folder, finding)),
-                Err(Disproof::Other(finding)) => refusals.push(finding),
+            match folder.prove(&outputs).map_err(|mismatch| *mismatch) {
+                Ok(()) => attempt.proven.extend(files),
+                Err(Mismatch::WrongList(finding)) => {
+                    attempt.with_wrong_lists.push((folder, finding))
+                }
+                Err(Mismatch::SideEffect(finding)) => refusals.push(finding),
             }
         }
-        if refusals.is_empty() { Ok((proven, wrong)) } else { Err(Error::Findings(refusals)) }
+        refuse(refusals).map(|()| attempt)
     }
 
-    fn rebuild(&self, builds: &[usize], tree: &Arc<Tree>) -> Result<Vec<Output>> {
-        let outcomes = self.repository.rebuild(builds, tree)?.into_iter().zip(builds);
-        collect_all(outcomes.map(|(outcome, build)| {
-            outcome.map_err(|failure| {
-                let folder = path::show(self.repository.builds[*build].output.folder.as_deref().unwrap_or_default());
-                let help = "look for a patch that edits `spec.dependsOn` by position, or an artifact that leaves the lock out";
-                cannot_lock(format!("{folder} would not build with the locks\n{}", failure.cause), help).into()
-            })
-        }))
+    fn rebuild_with(
+        &self,
+        folders: &[Folder<'a>],
+        base: &Snapshot,
+        files: &[Changes],
+    ) -> Result<Outputs> {
+        let files = files.iter().cloned().flatten().collect();
+        let builds = folders.iter().flat_map(|folder| folder.builds.iter().copied());
+        self.rebuild(builds.collect(), &Snapshot::new(base.tree.with(&files)))
     }
 
-    /// The folders that need a lock of their own.
-    fn locked_folders(&self) -> BTreeSet<&'a str> {
-        let builds =
-            self.repository.builds.iter().enumerate().filter(|(index, _)| self.needs_lock(*index));
-        builds.filter_map(|(_, build)| build.output.folder.as_deref()).collect()
+    fn rebuild(&self, builds: Vec<&Build>, snapshot: &Snapshot) -> Result<Outputs> {
+        let (mut outputs, mut refusals) = (Outputs::new(), Vec::new());
+        for (build, outcome) in builds.iter().zip(self.repository.rebuild(&builds, snapshot)?) {
+            match outcome {
+                Ok(output) => drop(outputs.insert(build.id, output)),
+                Err(failure) => {
+                    let folder = path::show(build.output.folder.as_deref().unwrap_or_default());
+                    let message =
+                        format!("{folder} would not build with the locks\n{}", failure.cause);
+                    let help = "look for a patch that edits `spec.dependsOn` by position, or an artifact that leaves the lock out";
+                    refusals.push(cannot_lock(message, help));
+                }
+            }
+        }
+        refuse(refusals).map(|()| outputs)
     }
+}
+
+fn refuse(refusals: Vec<Finding>) -> Result<()> {
+    if refusals.is_empty() { Ok(()) } else { Err(Error::Findings(refusals)) }
 }
 
 /// All the values, or all the refusals, so that one run shows everything that needs mending.
@@ -232,5 +228,5 @@ fn collect_all<T>(outcomes: impl Iterator<Item = Result<T>>) -> Result<Vec<T>> {
             Err(other) => return Err(other),
         }
     }
-    if refusals.is_empty() { Ok(values) } else { Err(Error::Findings(refusals)) }
+    refuse(refusals).map(|()| values)
 }

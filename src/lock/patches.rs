@@ -1,4 +1,4 @@
-//! Choosing the patches for one folder.
+//! Choosing the patches that set one field in one folder.
 //!
 //! A target matches an object's original or current name and namespace, so it can hit bystanders.
 //! The last patch to hit an object decides its list, so patches are chosen from the last to the first.
@@ -11,93 +11,194 @@ use krm_fn::Value;
 
 use crate::flux::Id;
 
-/// A `dependsOn` before substitution. `None` is no such key.
+/// A list before substitution. `None` is no such key.
 pub(super) type List = Option<Value>;
 
-/// An object of one of the folder's builds.
-#[derive(Debug)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Field {
+    DependsOn,
+    /// A mark that shows which objects a target hits. No lock on disk has one.
+    Probe(usize),
+}
+
+/// One field of an object in one of the folder's builds.
+#[derive(Debug, Clone)]
 pub(super) struct Subject {
-    /// Its id as patches see it.
+    /// The object's id as patches see it.
     pub(super) id: Id,
-    /// Its list without a lock in this folder.
+    /// Without a lock in this folder.
     pub(super) current: List,
     pub(super) wanted: List,
+    /// For each wanted entry, why it is there, where a reader could not tell.
+    pub(super) notes: Vec<Option<String>>,
 }
 
 /// Sets one field of objects that share a kind and a namespace.
-#[derive(Debug)]
-pub(super) struct Patch {
+#[derive(Debug, Clone)]
+pub(crate) struct Patch {
     pub(super) targets: Vec<Id>,
-    pub(super) field: String,
+    pub(super) field: Field,
     pub(super) value: List,
+    pub(super) notes: Vec<Option<String>>,
+    /// The patches of one round can run in any order.
+    pub(super) round: usize,
 }
 
-/// For each target, the subjects that it matches.
+/// For each target, the places of the subjects that it matches.
 pub(super) type Hits = BTreeMap<Id, Vec<usize>>;
 
-/// The hits where no object was renamed or moved.
-pub(super) fn direct_hits(subjects: &[Subject]) -> Hits {
-    subjects
-        .iter()
-        .enumerate()
-        .map(|(index, subject)| (subject.id.clone(), index))
-        .into_group_map()
-        .into_iter()
-        .collect()
+/// The places of two subjects that need different lists, and that no target tells apart.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Inseparable(pub(super) usize, pub(super) usize);
+
+pub(super) const PROBE: &str = "syncwaves-hit-";
+
+impl Field {
+    pub(super) fn pointer(self) -> String {
+        match self {
+            Self::DependsOn => "/spec/dependsOn".to_owned(),
+            Self::Probe(number) => format!("/{PROBE}{number}"),
+        }
+    }
 }
 
-/// The patches in order, or two subjects that need different lists and that no target tells apart.
-pub(super) fn solve(subjects: &[Subject], hits: &Hits) -> Result<Vec<Patch>, (usize, usize)> {
-    let mut settled = vec![false; subjects.len()];
-    let mut rounds = Vec::new();
-    loop {
-        let open =
-            |hit: &[usize]| hit.iter().copied().filter(|subject| !settled[*subject]).collect_vec();
-        let agree = |open: &[usize]| {
-            open.iter().map(|subject| &subjects[*subject].wanted).all_equal_value().is_ok()
-        };
-        let round = hits
-            .iter()
-            .map(|(target, hit)| (target, open(hit)))
-            .filter(|(_, open)| agree(open))
-            .collect_vec();
-        if round.is_empty() {
-            break;
-        }
-        round.iter().flat_map(|(_, open)| open).for_each(|subject| settled[*subject] = true);
-        rounds.push(round);
+impl Patch {
+    /// No two in a lock have the same.
+    pub(super) fn name(&self) -> String {
+        format!("{}/{}", self.targets[0].kind, self.targets[0].path())
     }
 
+    /// kustomize reads the name and the namespace as regular expressions.
+    pub(super) fn target(&self) -> Value {
+        let first = &self.targets[0];
+        let names = self.targets.iter().map(|target| literal(&target.name)).join("|");
+        let names = if self.targets.len() > 1 { format!("({names})") } else { names };
+        let mut target = Value::map([
+            ("group", first.kind.group().into()),
+            ("kind", first.kind.name().into()),
+            ("name", names.into()),
+        ]);
+        if let Some(namespace) = first.namespace() {
+            target.insert("namespace", literal(namespace).into());
+        }
+        target
+    }
+}
+
+/// Go's `regexp.QuoteMeta`. The `regex` crate would also escape every dash.
+fn literal(text: &str) -> String {
+    let mut escaped = String::new();
+    for next in text.chars() {
+        if r"\.+*?()|[]{}^$".contains(next) {
+            escaped.push('\\');
+        }
+        escaped.push(next);
+    }
+    escaped
+}
+
+/// The hits where no object was renamed or moved.
+pub(super) fn direct_hits<'a>(ids: impl Iterator<Item = &'a Id>) -> Hits {
+    let mut hits = Hits::new();
+    for (place, id) in ids.enumerate() {
+        hits.entry(id.clone()).or_default().push(place);
+    }
+    hits
+}
+
+/// The patches in order, each with one target.
+pub(super) fn solve(
+    field: Field,
+    subjects: &[Subject],
+    hits: &Hits,
+) -> Result<Vec<Patch>, Inseparable> {
     let mut lists = subjects.iter().map(|subject| &subject.current).collect_vec();
     let mut patches = Vec::new();
-    for round in rounds.into_iter().rev() {
-        // Each patch costs kustomize a pass over the build, so a wave shares one.
-        let mut shared = IndexMap::<_, Vec<_>>::new();
-        for (target, decided) in round {
-            let wanted = &subjects[decided[0]].wanted;
-            if decided.iter().any(|subject| lists[*subject] != wanted) {
-                hits[target].iter().for_each(|subject| lists[*subject] = wanted);
-                shared
-                    .entry((target.kind, &target.namespace, wanted))
-                    .or_default()
-                    .push(target.clone());
+    for (round, targets) in rounds_from_last(subjects, hits).into_iter().rev().enumerate() {
+        for (target, decided) in targets {
+            let Subject { wanted, notes, .. } = &subjects[decided[0]];
+            if decided.iter().all(|subject| lists[*subject] == wanted) {
+                continue;
             }
+            hits[target].iter().for_each(|subject| lists[*subject] = wanted);
+            let (value, notes) = (wanted.clone(), notes.clone());
+            patches.push(Patch { targets: vec![target.clone()], field, value, notes, round });
         }
-        patches.extend(shared.into_iter().map(|((.., value), targets)| Patch {
-            targets,
-            field: "/spec/dependsOn".into(),
-            value: value.clone(),
-        }));
     }
-
-    let Some(wrong) =
-        (0..subjects.len()).find(|subject| *lists[*subject] != subjects[*subject].wanted)
-    else {
+    let Some(wrong) = lists.iter().zip(subjects).position(|(list, it)| **list != it.wanted) else {
         return Ok(patches);
     };
-    let mut neighbours = hits.values().filter(|hit| hit.contains(&wrong)).flatten().copied();
-    Err((
-        wrong,
-        neighbours.find(|other| subjects[*other].wanted != subjects[wrong].wanted).unwrap_or(wrong),
-    ))
+    let mut hit_with_it = hits.values().filter(|hit| hit.contains(&wrong)).flatten().copied();
+    let other = hit_with_it.find(|other| subjects[*other].wanted != subjects[wrong].wanted);
+    Err(Inseparable(wrong, other.unwrap_or(wrong)))
+}
+
+/// Each target with the subjects whose list it decides. It can go in a round once all that it hits
+/// either want one list or are set right by a later patch.
+fn rounds_from_last<'a>(subjects: &[Subject], hits: &'a Hits) -> Vec<Vec<(&'a Id, Vec<usize>)>> {
+    let mut is_decided = vec![false; subjects.len()];
+    let mut rounds = Vec::new();
+    loop {
+        let mut round = Vec::new();
+        for (target, hit) in hits {
+            let open = hit.iter().copied().filter(|subject| !is_decided[*subject]).collect_vec();
+            if open.iter().map(|subject| &subjects[*subject].wanted).all_equal_value().is_ok() {
+                round.push((target, open));
+            }
+        }
+        if round.is_empty() {
+            return rounds;
+        }
+        round.iter().flat_map(|(_, open)| open).for_each(|subject| is_decided[*subject] = true);
+        rounds.push(round);
+    }
+}
+
+/// The same result from as few patches as can give it.
+pub(super) fn shared(patches: &[Patch]) -> Vec<Patch> {
+    let mut alike = IndexMap::<_, Patch>::new();
+    for patch in patches {
+        let first = &patch.targets[0];
+        let key =
+            (patch.field, patch.round, first.kind, &first.namespace, &patch.value, &patch.notes);
+        let joined =
+            alike.entry(key).or_insert_with(|| Patch { targets: Vec::new(), ..patch.clone() });
+        joined.targets.extend(patch.targets.iter().cloned());
+    }
+    alike.into_values().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::flux::Kind;
+
+    /// Each object has a name, the entry that it wants, and the places of all that its target hits.
+    fn order(objects: &[(&str, Option<&str>, &[usize])]) -> Result<Vec<String>, Inseparable> {
+        let id = |name| Id::new(Kind::HelmRelease, "", name);
+        let subject = |(name, entry, _): &(_, Option<&str>, _)| Subject {
+            id: id(*name),
+            current: None,
+            wanted: entry.map(|entry| Value::List(vec![entry.into()])),
+            notes: Vec::new(),
+        };
+        let hits = objects.iter().map(|(name, _, hit)| (id(name), hit.to_vec())).collect();
+        let patches = solve(Field::DependsOn, &objects.iter().map(subject).collect_vec(), &hits)?;
+        Ok(patches.iter().map(|patch| patch.targets[0].path()).collect())
+    }
+
+    #[test]
+    fn a_bystander_is_set_right_afterwards() {
+        assert_eq!(order(&[("z", Some("x"), &[0, 1]), ("a", None, &[1])]).unwrap(), ["z", "a"]);
+        assert_eq!(order(&[("z", Some("x"), &[0]), ("a", None, &[1])]).unwrap(), ["z"]);
+    }
+
+    #[test]
+    fn objects_that_every_target_hits_together_must_agree() {
+        let both = &[0, 1][..];
+        assert_eq!(
+            order(&[("a", Some("x"), both), ("b", Some("y"), both)]),
+            Err(Inseparable(0, 1))
+        );
+    }
 }

@@ -2,82 +2,77 @@
 
 use std::sync::LazyLock;
 
-use itertools::{Itertools, izip};
+use itertools::Itertools;
+use krm_fn::Value;
 use regex::Regex;
 
 use super::cannot_lock;
-use super::patches::Subject;
+use super::folder::Member;
 use crate::finding::Finding;
 use crate::flux::Id;
-use crate::flux::ManifestId;
-use crate::plan::Plan;
-use crate::repo::{Build, Manifest, Output, difference};
+use crate::repo::{Build, Difference, Manifest, Output, difference, path};
 
 const QUOTE_IT: &str = "put that value in quotes: a patch sends the object through JSON";
 
-pub(super) enum Disproof {
+/// How a build with its lock differs from the plan.
+pub(super) enum Mismatch {
     /// A patch hit the wrong object, or missed; other patches may do better.
     WrongList(Finding),
-    Other(Finding),
+    SideEffect(Finding),
 }
 
-pub(super) fn prove(
+/// The manifests of `build` as `after` has them, if the lock has changed no other object.
+pub(super) fn same_objects<'a>(
     build: &Build,
-    plan: &Plan<'_>,
-    subjects: &[Subject],
-    after: &Output,
-) -> Result<(), Box<Disproof>> {
-    let Some(pairs) = build.output.pair_with(after) else {
-        let folder = build.output.folder.as_deref().unwrap_or_default();
+    after: &'a Output,
+) -> Result<Vec<&'a Manifest>, Box<Mismatch>> {
+    build.output.counterparts_in(after).ok_or_else(|| {
+        let folder = path::show(build.output.folder.as_deref().unwrap_or_default());
+        let message = format!("a lock would change other objects in the build of {folder}");
         let help = "look for a replacement or a patch that reads `spec.dependsOn`";
-        return Err(Disproof::Other(cannot_lock(
-            format!("a lock would change other objects in the build of {folder}"),
-            help,
-        ))
-        .into());
-    };
-    for (copy, subject, (before, after)) in
-        izip!(build.copies.clone().map(ManifestId), subjects, pairs)
-    {
-        let object = &before.object;
-        if before.raw_text == after.raw_text && !plan.changes(copy) {
-            continue;
-        }
-        let [(old, _), (new, new_list)] = [before, after].map(|manifest| {
-            let mut value = manifest.value();
-            let list = value.get_mut("spec").and_then(|spec| spec.remove("dependsOn"));
-            (value, list)
-        });
-        let expected = plan
-            .list(copy)
-            .iter()
-            .map(|edge| (plan.target(&object.id, *edge), edge.ready_expr(object)));
-        let found = after
-            .object
-            .depends_on
-            .iter()
-            .map(|entry| (entry.target.clone(), entry.ready_expr.as_deref()));
-        if !expected.clone().eq(found.clone()) || new_list.is_some() != subject.wanted.is_some() {
-            let show = |list: Vec<(Id, _)>| list.iter().map(|(id, _)| id.path()).join(", ");
-            let message = format!(
-                "a lock would give {} the list [{}], not [{}]",
-                object.id,
-                show(found.collect()),
-                show(expected.collect())
-            );
-            let help = "a `nameReference` configuration may rename the entries once more, or the source may leave the lock out";
-            return Err(Disproof::WrongList(cannot_lock(message, help).on(object)).into());
-        }
-        if let Some((path, old, new)) = difference(&old, &new) {
-            let message = format!(
-                "a lock would change `{}` of {} from {old} to {new}",
-                path.trim_start_matches('.'),
-                object.id
-            );
-            return Err(Disproof::Other(cannot_lock(message, QUOTE_IT).on(object)).into());
-        }
+        Mismatch::SideEffect(cannot_lock(message, help)).into()
+    })
+}
+
+/// `has_list` says whether the object should have the key `dependsOn` at all.
+pub(super) fn as_planned(
+    member: &Member<'_>,
+    has_list: bool,
+    after: &Manifest,
+) -> Result<(), Box<Mismatch>> {
+    let Member { plan, id, manifest: before, .. } = *member;
+    let object = &before.object;
+    if before.resource.raw_text == after.resource.raw_text && !plan.changes(id) {
+        return Ok(());
+    }
+    let (mut old, mut new) = (before.value(), after.value());
+    take(&mut old, "dependsOn");
+    let has_key = take(&mut new, "dependsOn").is_some();
+
+    let planned = plan.list(id).iter();
+    let planned =
+        planned.map(|it| (plan.target(&object.id, *it), it.ready_expr(object))).collect_vec();
+    let found = after.object.depends_on.iter();
+    let found = found.map(|it| (it.target.clone(), it.ready_expr.as_deref())).collect_vec();
+    if found != planned || has_key != has_list {
+        let show = |list: &[(Id, _)]| list.iter().map(|(id, _)| id.path()).join(", ");
+        let (found, planned) = (show(&found), show(&planned));
+        let message =
+            format!("a lock would give {} the list [{found}], not [{planned}]", object.id);
+        let help = "a `nameReference` configuration may rename the entries once more, or the source may leave the lock out";
+        return Err(Mismatch::WrongList(cannot_lock(message, help).on(object)).into());
+    }
+    if let Some(Difference { path, before, after }) = difference(&old, &new) {
+        let field = path.trim_start_matches('.');
+        let message =
+            format!("a lock would change `{field}` of {} from {before} to {after}", object.id);
+        return Err(Mismatch::SideEffect(cannot_lock(message, QUOTE_IT).on(object)).into());
     }
     Ok(())
+}
+
+fn take(manifest: &mut Value, field: &str) -> Option<Value> {
+    manifest.get_mut("spec")?.remove(field)
 }
 
 /// What a patch would harm under Flux, though kustomize's output does not show it.
@@ -88,9 +83,8 @@ pub(super) fn unseen_harm(manifest: &Manifest) -> Option<Finding> {
         let message = format!("a lock would change the label value `{text}` of {}", object.id);
         return Some(cannot_lock(message, QUOTE_IT).on(object).at(site));
     }
-    let sops = manifest.raw_text.contains("\nsops:").then(|| manifest.value().remove("sops"))??;
-    let encrypted =
-        sops.get("encrypted_regex").and_then(|pattern| Regex::new(pattern.text()?).ok());
+    let sops = manifest.resource.item().get("sops")?;
+    let encrypted = sops.text_at(&["encrypted_regex"]).and_then(|pattern| Regex::new(pattern).ok());
     let covers_list = encrypted.is_none_or(|pattern| {
         ["spec", "dependsOn", "name", "namespace"].iter().any(|key| pattern.is_match(key))
     });

@@ -1,80 +1,93 @@
 //! Proving an edit: a build before it and after it may differ only where it should.
 
+use std::collections::HashMap;
+
+use itertools::Itertools;
 use krm_fn::{Fields, Source, Stream, Value};
 
 use super::{Manifest, Output};
 use crate::flux;
 
+/// The first place where two values differ, and what each has there.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Difference {
+    pub(crate) path: String,
+    pub(crate) before: String,
+    pub(crate) after: String,
+}
+
 impl Manifest {
     /// The whole object before substitution.
     pub(crate) fn value(&self) -> Value {
-        let stream = Stream::parse(Source::new("manifest", &self.raw_text), &Fields::all());
-        let value = stream.ok().and_then(|stream| Value::copy_of(stream.documents().next()?).ok());
+        let source = Source::new("manifest", &*self.resource.raw_text);
+        let stream = Stream::parse(source, &Fields::all()).ok();
+        let value = stream.and_then(|stream| Value::copy_of(stream.documents().next()?).ok());
         let mut value = value.expect("it has been parsed before, and kustomize writes no aliases");
-        if let Some(Value::Map(annotations)) =
-            value.get_mut("metadata").and_then(|metadata| metadata.get_mut("annotations"))
-        {
-            // We ask kustomize for the origin ourselves, and it quotes the rest only where it must.
-            annotations.retain(|(key, _)| key != "config.kubernetes.io/origin");
-            annotations
-                .iter_mut()
-                .for_each(|(_, value)| *value = value.text().unwrap_or_default().into());
+        let annotations = value.get_mut("metadata").and_then(|it| it.get_mut("annotations"));
+        if let Some(Value::Map(annotations)) = annotations {
+            // They are all text, which kustomize quotes only where it must.
+            for (_, value) in annotations {
+                *value = value.text().unwrap_or_default().into();
+            }
         }
         value
     }
 }
 
 impl Output {
-    /// Each manifest with its twin in `after`, if both have the same ones and all else is the same.
-    pub(crate) fn pair_with<'a>(
-        &'a self,
-        after: &'a Self,
-    ) -> Option<Vec<(&'a Manifest, &'a Manifest)>> {
-        let by_id = |output: &'a Self| {
-            output
-                .manifests
-                .iter()
-                .map(|manifest| (&manifest.raw_id, manifest))
-                .collect::<std::collections::HashMap<_, _>>()
-        };
-        let twins = by_id(after);
-        let pairs = self
-            .manifests
-            .iter()
-            .map(|manifest| Some((manifest, *twins.get(&manifest.raw_id)?)))
-            .collect::<Option<Vec<_>>>()?;
-        (pairs.len() == after.manifests.len() && self.other_items() == after.other_items())
-            .then_some(pairs)
+    /// Its manifests as `after` has them, if both have the same ones and all else is the same.
+    pub(crate) fn counterparts_in<'a>(&self, after: &'a Self) -> Option<Vec<&'a Manifest>> {
+        if self.manifests.len() != after.manifests.len() || self.others() != after.others() {
+            return None;
+        }
+        let by_id: HashMap<_, _> = after.manifests.iter().map(|it| (&it.raw_id, &**it)).collect();
+        self.manifests.iter().map(|manifest| by_id.get(&manifest.raw_id).copied()).collect()
     }
 
-    fn other_items(&self) -> Vec<&str> {
-        let others = self.stream.items().into_iter().filter(|item| flux::kind_of(*item).is_none());
-        let mut texts: Vec<_> =
-            others.map(|item| &self.stream.source().text()[item.span()]).collect();
-        texts.sort_unstable();
-        texts
+    fn others(&self) -> Vec<&str> {
+        let others = self.resources.iter().filter(|it| flux::kind_of(it.item()).is_none());
+        others.map(|resource| &*resource.raw_text).sorted_unstable().collect()
     }
 }
 
-/// The first place where two values differ: its path, and what each has there.
-pub(crate) fn difference(before: &Value, after: &Value) -> Option<(String, String, String)> {
-    let inside = |step: String, a: Option<&Value>, b: Option<&Value>| match (a, b) {
-        (Some(a), Some(b)) => difference(a, b).map(|(path, a, b)| (step + &path, a, b)),
-        _ => Some((
-            step,
-            a.map_or("nothing".into(), Value::to_flow),
-            b.map_or("nothing".into(), Value::to_flow),
-        )),
-    };
+pub(crate) fn difference(before: &Value, after: &Value) -> Option<Difference> {
+    let show = |value: Option<&Value>| value.map_or("nothing".into(), Value::to_flow);
+    let inside =
+        |step: String, before: Option<&Value>, after: Option<&Value>| match (before, after) {
+            (Some(before), Some(after)) => difference(before, after)
+                .map(|inner| Difference { path: step + &inner.path, ..inner }),
+            _ => Some(Difference { path: step, before: show(before), after: show(after) }),
+        };
     match (before, after) {
         _ if before == after => None,
-        (Value::Map(a), Value::Map(b)) => a
-            .iter()
-            .chain(b)
-            .find_map(|(key, _)| inside(format!(".{key}"), before.get(key), after.get(key))),
-        (Value::List(a), Value::List(b)) => {
-            (0..a.len().max(b.len())).find_map(|at| inside(format!("[{at}]"), a.get(at), b.get(at)))
+        (Value::Map(old), Value::Map(new)) => {
+            let mut keys = old.iter().chain(new).map(|(key, _)| key);
+            keys.find_map(|key| inside(format!(".{key}"), before.get(key), after.get(key)))
         }
-        _ => Some((String::new(), before.to_flow(), after.to_flow())),
+        (Value::List(old), Value::List(new)) => {
+            let mut positions = 0..old.len().max(new.len());
+            positions.find_map(|at| inside(format!("[{at}]"), old.get(at), new.get(at)))
+        }
+        _ => Some(Difference {
+            path: String::new(),
+            before: before.to_flow(),
+            after: after.to_flow(),
+        }),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_order_of_keys_is_no_difference_and_a_missing_item_is() {
+        let of = |before: serde_json::Value, after: serde_json::Value| {
+            difference(&before.into(), &after.into()).map(|it| [it.path, it.before, it.after])
+        };
+        assert_eq!(of(json!({"a": 1, "b": 2}), json!({"b": 2, "a": 1})), None);
+        assert_eq!(of(json!({"a": [1, 2]}), json!({"a": [1]})).unwrap(), [".a[1]", "2", "nothing"]);
     }
 }

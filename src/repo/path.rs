@@ -35,6 +35,11 @@ pub(crate) fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
+/// The folders above `path`, from its parent to the root.
+pub(crate) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| (!path.is_empty()).then(|| parent(path))).skip(1)
+}
+
 pub(crate) fn name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
@@ -42,6 +47,11 @@ pub(crate) fn name(path: &str) -> &str {
 /// What follows `folder` in a path that lies inside it.
 pub(crate) fn below<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
     if folder.is_empty() { Some(path) } else { path.strip_prefix(folder)?.strip_prefix('/') }
+}
+
+/// Whether `path` is `folder` or lies inside it.
+pub(crate) fn is_in(folder: &str, path: &str) -> bool {
+    folder == path || below(folder, path).is_some()
 }
 
 /// The way from `folder` to `path`, in a form that kustomize cannot take for a URL.
@@ -62,4 +72,23 @@ pub(crate) fn from_system(root: &Path, path: &Path) -> Option<String> {
 /// For messages, where an empty path would be invisible.
 pub(crate) fn show(path: &str) -> &str {
     if path.is_empty() { "." } else { path }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reference_never_leaves_the_root() {
+        assert_eq!(join("a/b", "../c/./d").as_deref(), Some("a/c/d"));
+        assert_eq!((join("a", "../../c"), join("a", "/c")), (None, None));
+        assert_eq!(within("top", "../../c"), "top/c");
+    }
+
+    #[test]
+    fn folders_match_by_whole_names() {
+        assert_eq!(ancestors("a/b/c").collect_vec(), ["a/b", "a", ""]);
+        assert!(is_in("a", "a/b") && is_in("", "a") && !is_in("a", "ab"));
+        assert_eq!(relative("a/b", "a/bc/d"), "./../bc/d");
+    }
 }

@@ -1,295 +1,211 @@
-//! Finding all that Flux would apply: build the bootstrap folder, then each Kustomization in the
-//! result, and so on.
+//! From the walk of each bootstrap folder to clusters that can be planned.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashMap;
 
-use itertools::{Either, Itertools};
+use itertools::Itertools;
 
-use super::additions::Additions;
-use super::build::{Job, Manifest, Output};
-use super::sources::{Mount, Sources};
-use super::stage::{Failure, Footprint};
-use super::{Build, Repository, path};
+use super::address::Address;
+use super::build::{Failure, LeftOut};
+use super::operator::{Sync, Templated};
+use super::sources::FLUX_SYSTEM;
+use super::walk::{MAX_BUILDS, Step, Walk, Walker};
+use super::{
+    Build, BuildId, ClusterId, Git, Repository, Resource, Runner, Snapshot, artifact::Artifact,
+    not_read, path, shared,
+};
 use crate::config::ClusterSpec;
-use crate::error::{Error, Result};
-use crate::finding::{Code, Finding};
-use crate::flux::{Cluster, Extent, Id, Object};
-use crate::words::some_of;
+use crate::error::Result;
+use crate::finding::{Code, Finding, Site};
+use crate::flux::{Cluster, Extent, Id, Kind, ManifestId, Object};
 
-const MAX_BUILDS: usize = 10_000;
-
-/// A Kustomization that has yet to be built: a manifest of a build.
-#[derive(Clone, Copy)]
-struct Pending {
-    build: usize,
-    manifest: usize,
-}
-
-/// Reads one bootstrap folder, and the clusters that it reaches through `kubeConfig`.
-pub(super) struct Reader<'a> {
-    repository: &'a mut Repository,
-    clusters: &'a mut Vec<Cluster>,
+struct Reader<'a> {
+    repository: Repository,
+    clusters: Vec<Cluster>,
     findings: &'a mut Vec<Finding>,
-    spec: &'a ClusterSpec,
-    sources: Sources,
-    seen: HashSet<(usize, Id)>,
-    pending: Vec<Pending>,
 }
 
-impl<'a> Reader<'a> {
-    pub(super) fn new(
-        repository: &'a mut Repository,
-        spec: &'a ClusterSpec,
-        clusters: &'a mut Vec<Cluster>,
-        findings: &'a mut Vec<Finding>,
-    ) -> Result<Self> {
-        let sources = Sources::new(spec, &repository.tree)?;
-        Ok(Self {
-            repository,
-            clusters,
-            findings,
-            spec,
-            sources,
-            seen: HashSet::new(),
-            pending: Vec::new(),
-        })
-    }
-
-    pub(super) fn read(mut self) -> Result<Sources> {
-        self.read_entry()?;
-        loop {
-            // A source can appear in a later build, so what cannot be followed yet stays pending.
-            let (jobs, unmapped): (Vec<_>, _) = std::mem::take(&mut self.pending)
-                .into_iter()
-                .partition_map(|pending| match self.job(pending) {
-                    Some(job) => Either::Left((pending, job)),
-                    None => Either::Right(pending),
-                });
-            self.pending = unmapped;
-            if jobs.is_empty() {
-                break;
-            }
-            if self.repository.builds.len() + jobs.len() > MAX_BUILDS {
-                return Err(Error::new(
-                    format!("the repository has over the limit of {MAX_BUILDS} builds"),
-                    "read one cluster at a time",
-                ));
-            }
-            let outcomes = self
-                .repository
-                .run(&jobs.iter().map(|(_, job)| job).collect_vec(), &self.repository.tree)?;
-            for ((pending, job), outcome) in jobs.into_iter().zip(outcomes) {
-                let cluster = self.destination(pending);
-                self.record(job, outcome, cluster, Some(pending));
-            }
-        }
-        self.report_unmapped();
-        Ok(self.sources)
-    }
-
-    fn read_entry(&mut self) -> Result<()> {
-        let cluster = self.cluster_named(path::show(&self.spec.path).to_owned());
-        let run = |repository: &Repository, job: &Job| {
-            repository.run(&[job], &repository.tree).map(|mut outcomes| outcomes.remove(0))
+impl Repository {
+    /// The `path` of each spec is a folder of the snapshot.
+    pub(crate) fn read(
+        snapshot: Snapshot,
+        runner: Runner,
+        git: Option<&Git>,
+        specs: &[ClusterSpec],
+        findings: &mut Vec<Finding>,
+    ) -> Result<(Self, Vec<Cluster>)> {
+        let syncs = Sync::all_in(&snapshot);
+        let repository = Self {
+            snapshot,
+            runner,
+            builds: Vec::new(),
+            unfollowed: Vec::new(),
+            blind_spots: Vec::new(),
+            found: Default::default(),
+            named_sources: Vec::new(),
+            own_sources: [FLUX_SYSTEM.to_owned()].into(),
+            reached: Default::default(),
+            unread: Default::default(),
         };
-        let mut job = Job::for_entry(&self.spec.path, &self.spec.vars);
-        let mut outcome = run(self.repository, &job)?;
-        // Where the folder holds the Kustomization that builds it, that one's patches and variables count.
-        let mut manifests = outcome.0.iter().flat_map(|output| &output.manifests);
-        if let Some((own, spec, mount)) = manifests.find_map(|manifest| self.as_own(manifest)) {
-            if let Some(source) = own.source.as_ref().filter(|_| self.sources.are_default) {
-                self.sources.add_whole(&source.name);
-            }
-            self.seen.insert((cluster, own.id.clone()));
-            job = Job::new(&own.id, spec, mount, &self.spec.vars);
-            if job.additions != Additions::default() || spec.get("postBuild").is_some() {
-                outcome = run(self.repository, &job)?;
-            }
+        let mut reader = Reader { repository, clusters: Vec::new(), findings };
+        for spec in specs {
+            reader.read(spec, git, &syncs)?;
         }
-        self.record(job, outcome, cluster, None);
+        let Reader { repository, mut clusters, findings } = reader;
+        shared::mark_folders(&repository.builds, &mut clusters);
+        findings.extend(repository.left_out());
+        Ok((repository, clusters))
+    }
+}
+
+impl Reader<'_> {
+    fn read(&mut self, spec: &ClusterSpec, git: Option<&Git>, syncs: &[Sync]) -> Result<()> {
+        let repository = &mut self.repository;
+        let mut walker = Walker::new(spec, &repository.snapshot, &repository.runner, git, syncs)?;
+        let walk = walker.walk(MAX_BUILDS - repository.builds.len())?;
+        let (own_source, named, sync) = (walker.own_source(), walker.named, walker.sync);
+        if named.is_empty() {
+            repository.found.sources.extend(sources_found(&walk, &own_source.name));
+        }
+        repository.own_sources.insert(own_source.name);
+        let entry = path::show(&spec.path);
+        let unfollowed = not_read::kustomizations(&walk.unfollowed, &named);
+        self.findings.extend(unfollowed.into_iter().map(|it| it.in_cluster(Some(entry))));
+        repository.named_sources.push(named);
+
+        let clusters = self.add_clusters(&walk, &spec.path);
+        let home = clusters[&Address::default()].of_mut(&mut self.clusters);
+        home.operator_made.extend(sync.iter().map(Sync::kustomization));
+        for (request, _) in &walk.unfollowed {
+            clusters[&request.destination()].of_mut(&mut self.clusters).extent = Extent::Partial;
+            self.repository.unfollowed.push(request.manifest.object.id.clone());
+        }
+        for step in walk.steps {
+            let cluster = clusters[&step.cluster()];
+            self.add_step(step, &spec.path, cluster);
+        }
         Ok(())
     }
 
-    fn as_own<'m>(&self, manifest: &'m Manifest) -> Option<(&'m Object, krm_fn::Node<'m>, Mount)> {
-        let spec = manifest.spec().filter(|spec| spec.get("kubeConfig").is_none())?;
-        // Many Kustomizations build the top of some other source.
-        let guess = (self.sources.are_default && !self.spec.path.is_empty())
-            .then(|| Mount::Folder(String::new()));
-        let mount = self.sources.mount(manifest.object.source.as_ref()?).or(guess)?;
-        let (tree, folder) =
-            mount.open(&self.repository.tree, spec.text_at(&["path"]).unwrap_or_default());
-        (tree.folder(&folder)? == self.spec.path).then_some((&manifest.object, spec, mount))
+    fn add_clusters(&mut self, walk: &Walk, entry: &str) -> HashMap<Address, ClusterId> {
+        let unfollowed = walk.unfollowed.iter().map(|(request, _)| request.destination());
+        let addresses =
+            walk.steps.iter().map(Step::cluster).chain(unfollowed).unique().collect_vec();
+        let mut ids = HashMap::new();
+        for address in &addresses {
+            ids.insert(address.clone(), ClusterId(self.clusters.len()));
+            // A remote cluster may run much that this repository does not know of.
+            let extent = if address.is_home() { Extent::Whole } else { Extent::Partial };
+            self.clusters.push(Cluster::new(Some(address.name(entry, &addresses)), extent));
+        }
+        ids
     }
 
-    fn manifest(&self, pending: Pending) -> &Manifest {
-        &self.repository.builds[pending.build].output.manifests[pending.manifest]
-    }
-
-    fn job(&self, pending: Pending) -> Option<Job> {
-        let manifest = self.manifest(pending);
-        let mount = self.sources.mount(manifest.object.source.as_ref()?)?;
-        Some(Job::new(&manifest.object.id, manifest.spec()?, mount, &self.spec.vars))
-            .filter(|job| !job.has_unresolved_path())
-    }
-
-    /// The cluster that a Kustomization applies to.
-    fn destination(&mut self, pending: Pending) -> usize {
-        let (manifest, home) =
-            (self.manifest(pending), self.repository.builds[pending.build].cluster);
-        let Some(kube_config) =
-            manifest.spec().and_then(|spec| spec.get("kubeConfig")).filter(|node| !node.is_null())
-        else {
-            return home;
-        };
-        let secret = ["secretRef", "configMapRef"]
-            .iter()
-            .find_map(|field| kube_config.text_at(&[field, "name"]))
-            .unwrap_or_default();
-        self.cluster_named(format!(
-            "{}#{}/{secret}",
-            path::show(&self.spec.path),
-            manifest.object.id.namespace
-        ))
-    }
-
-    fn cluster_named(&mut self, name: String) -> usize {
-        self.clusters
-            .iter()
-            .position(|cluster| cluster.name.as_ref() == Some(&name))
-            .unwrap_or_else(|| {
-                self.clusters.push(Cluster::new(Some(name), Extent::Whole));
-                self.clusters.len() - 1
-            })
-    }
-
-    fn record(
-        &mut self,
-        job: Job,
-        (output, footprint): (Result<Output, Failure>, Footprint),
-        cluster: usize,
-        asked_by: Option<Pending>,
-    ) {
-        let owner = asked_by.map(|pending| self.manifest(pending).object.clone());
-        let asker = asked_by.map(|pending| &self.repository.builds[pending.build]);
-        let via = asker
-            .iter()
-            .flat_map(|build| &build.via)
-            .chain(owner.iter().map(|owner| &owner.id))
-            .cloned()
-            .collect();
+    fn add_step(&mut self, step: Step, entry: &str, id: ClusterId) {
+        let cluster = id.of_mut(&mut self.clusters);
+        let name = cluster.name.clone();
+        let in_cluster = |finding: Finding| finding.in_cluster(name.as_deref());
+        let repository = &mut self.repository;
+        repository.reached.extend(step.footprint.files.iter().cloned());
+        repository.found.settings.extend(step.job.substitution.read_from.iter().cloned());
+        let hides_objects = |it: &LeftOut| !matches!(it, LeftOut::Symlink(_));
+        if step.result.is_err() || step.footprint.left_out.iter().any(hides_objects) {
+            cluster.extent = Extent::Partial;
+        }
+        repository.blind_spots.extend(step.footprint.left_out.iter().filter_map(unseen_folder));
+        if let Err(failure) = &step.result {
+            let finding = in_cluster(build_failed(&step, entry, failure));
+            if failure.may_lack_a_file && step.footprint.left_out.iter().any(hides_objects) {
+                self.findings.push(not_read::instead_of(&finding));
+                repository.blind_spots.push(finding);
+            } else {
+                self.findings.push(finding);
+            }
+        }
         // A parent in another cluster is no part of this one's order.
-        let is_home = asker.is_none_or(|build| build.cluster == cluster);
-        let name = self.clusters[cluster].name.clone();
-        self.repository.reached.extend(footprint.files.iter().cloned());
-        let mut output = match output {
-            Ok(output) => output,
-            Err(failure) => {
-                let finding = self.build_failed(owner.as_ref(), &failure, &footprint);
-                self.findings.push(finding.in_cluster(name.as_deref()));
-                self.clusters[cluster].extent = Extent::Partial;
-                return;
-            }
-        };
-        let target = &mut self.clusters[cluster];
-        if !footprint.left_out.is_empty() || !is_home {
-            target.extent = Extent::Partial;
+        let is_home = step.request.as_ref().is_none_or(|it| it.home == it.destination());
+        let Ok(mut output) = step.result else { return };
+        self.findings.extend(output.findings.drain(..).map(in_cluster));
+        for resource in &output.resources {
+            cluster.controllers.learn(resource.item(), || resource.site.clone());
+            add_resource_set(cluster, resource);
         }
-        target.controllers.learn_from(&output.stream);
-        output
-            .generators
-            .iter()
-            .flat_map(|stream| stream.documents())
-            .for_each(|generator| self.sources.add_generator(generator));
-
-        let copies = target.objects.len()..target.objects.len() + output.manifests.len();
-        for (position, manifest) in output.manifests.iter_mut().enumerate() {
-            self.findings.extend(
-                manifest.findings.drain(..).map(|finding| finding.in_cluster(name.as_deref())),
-            );
-            let object = &manifest.object;
-            target.objects.push(Object {
-                parent: job.owner.clone().filter(|_| is_home),
-                bootstrapped: asked_by.is_none(),
-                ..object.clone()
-            });
-            if manifest.resolved.is_some() && self.seen.insert((cluster, object.id.clone())) {
-                self.pending
-                    .push(Pending { build: self.repository.builds.len(), manifest: position });
-            }
-        }
-        self.repository.builds.push(Build {
-            job,
-            entry: self.spec.path.clone(),
-            via,
-            cluster,
-            copies,
+        let first_manifest = ManifestId(cluster.objects.len());
+        cluster.objects.extend(output.manifests.iter().map(|manifest| Object {
+            parent: step.job.owner.clone().filter(|_| is_home),
+            bootstrapped: step.request.is_none(),
+            ..manifest.object.clone()
+        }));
+        repository.builds.push(Build {
+            id: BuildId(repository.builds.len()),
+            job: step.job,
+            entry: entry.to_owned(),
+            via: step.request.map(|request| request.via).unwrap_or_default(),
+            cluster: id,
+            first_manifest,
             output,
-            footprint,
+            footprint: step.footprint,
         });
     }
+}
 
-    fn build_failed(
-        &self,
-        owner: Option<&Object>,
-        failure: &Failure,
-        footprint: &Footprint,
-    ) -> Finding {
-        let what =
-            owner.map_or(path::show(&self.spec.path).to_owned(), |owner| owner.id.to_string());
-        let help = match footprint.left_out[..] {
-            [] => "correct it so that `flux build` passes",
-            _ => "it uses remote files, which were left out: try --remote",
-        };
-        let finding = Finding::new(
-            Code::BuildFailed,
-            format!("{what} does not build\n{}", failure.cause),
-            help,
-        );
-        failure.site.iter().fold(owner.into_iter().fold(finding, Finding::on), Finding::at)
-    }
+/// The sources that were followed though their name does not say so.
+fn sources_found(walk: &Walk, own_name: &str) -> Vec<String> {
+    let checkouts =
+        walk.steps.iter().filter(|it| matches!(it.job.target.artifact, Artifact::Checkout(_)));
+    let sources =
+        checkouts.filter_map(|step| step.request.as_ref()?.manifest.object.source.as_ref());
+    let found = sources.filter(|source| ![own_name, FLUX_SYSTEM].contains(&&*source.name));
+    found.map(|source| source.name.clone()).collect()
+}
 
-    /// One warning for the sources that are not this repository, and one for paths with variables.
-    fn report_unmapped(&mut self) {
-        let mut by_cause = BTreeMap::<_, Vec<_>>::new();
-        for pending in std::mem::take(&mut self.pending) {
-            let cluster = self.destination(pending);
-            self.clusters[cluster].extent = Extent::Partial;
-            let object = self.manifest(pending).object.clone();
-            let is_mapped =
-                object.source.as_ref().is_some_and(|source| self.sources.mount(source).is_some());
-            self.repository.unfollowed.push(object.id.clone());
-            by_cause.entry(is_mapped).or_default().push(object);
+fn add_resource_set(cluster: &mut Cluster, resource: &Resource) {
+    let item = resource.item();
+    let mut is_unread = false;
+    for made in Templated::all_of(item) {
+        let kind = Kind::of(&made.api_version, &made.kind);
+        match (kind, made.id) {
+            (Some(kind), Some((namespace, name))) => {
+                cluster.operator_made.push(Id::new(kind, &namespace, &name));
+            }
+            (Some(_), None) => is_unread = true,
+            (None, _) => is_unread |= made.kind.is_empty(),
         }
-        for (is_mapped, objects) in by_cause {
-            let names = objects
-                .iter()
-                .filter_map(|object| Some(&object.source.as_ref()?.name))
-                .unique()
-                .collect_vec();
-            let (cause, help) = match names.first().filter(|_| !is_mapped) {
-                Some(name) => {
-                    let others =
-                        if self.sources.are_default { "--source flux-system " } else { "" };
-                    (
-                        format!(
-                            "the source is not known to be this repository: {}",
-                            names.iter().join(", ")
-                        ),
-                        format!("for one that is, pass {others}--source {name}[=DIR]"),
-                    )
-                }
-                None => (
-                    "a path or a component holds a variable with no value".to_owned(),
-                    "give its value with --var KEY=VALUE".to_owned(),
-                ),
-            };
-            let message = format!(
-                "Kustomization {} not built\n{cause}",
-                some_of(objects.iter().map(|object| object.id.path()))
-            );
-            let finding =
-                Finding::new(Code::NotRead, message, help).on(&objects[0]).preexisting(true);
-            self.findings.push(finding.in_cluster(Some(path::show(&self.spec.path))));
+        // What such a Kustomization applies is not read.
+        if kind == Some(Kind::Kustomization) {
+            cluster.extent = Extent::Partial;
         }
     }
+    if is_unread {
+        let text = |field| item.text_at(&["metadata", field]).unwrap_or_default();
+        cluster.unread_resource_sets.push(format!("{}/{}", text("namespace"), text("name")));
+    }
+}
+
+fn build_failed(step: &Step, entry: &str, failure: &Failure) -> Finding {
+    let owner = step.request.as_ref().map(|request| &request.manifest.object);
+    let what = owner.map_or(path::show(entry).to_owned(), |owner| owner.id.to_string());
+    let has_remote = step.footprint.left_out.iter().any(|it| matches!(it, LeftOut::Remote { .. }));
+    let help = if has_remote && failure.may_lack_a_file {
+        "it uses remote files, which were left out: try --remote"
+    } else {
+        "correct it so that `flux build` passes"
+    };
+    let message = format!("{what} does not build\n{}", failure.cause);
+    let mut finding = Finding::new(Code::BuildFailed, message, help);
+    if let Some(owner) = owner {
+        finding = finding.on(owner);
+    }
+    match &failure.site {
+        Some(site) if site.file().is_some() => finding.at(site),
+        _ => finding,
+    }
+}
+
+fn unseen_folder(left_out: &LeftOut) -> Option<Finding> {
+    let LeftOut::Unseen { folder, reason } = left_out else { return None };
+    let help = "Flux applies what it holds, so nothing is written without seeing it";
+    Some(
+        Finding::new(Code::CannotLock, format!("{folder} {reason}"), help)
+            .at(&Site::in_file(folder)),
+    )
 }

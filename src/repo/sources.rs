@@ -1,50 +1,41 @@
 //! Which Flux sources are this repository, and what each of them holds.
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
+use std::collections::HashMap;
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::{Glob, GlobMatcher};
 use krm_fn::Node;
 
-use super::{Tree, path};
+use super::artifact::{Artifact, Checkout, CopySpec};
+use super::operator::Sync;
+use super::{Git, Tree, path};
 use crate::config::ClusterSpec;
 use crate::error::{Error, Result};
 use crate::flux::SourceRef;
 
-const BOOTSTRAP_SOURCE: &str = "flux-system";
+/// What `flux bootstrap` calls the namespace, the source and the Kustomization.
+pub(super) const FLUX_SYSTEM: &str = "flux-system";
 
-/// What a source holds.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(super) enum Mount {
-    Folder(String),
-    Artifact(Arc<[CopyRule]>),
+pub(super) fn source_ref(reference: Node<'_>, default_namespace: &str) -> SourceRef {
+    let text = |field| reference.text_at(&[field]).filter(|text| !text.is_empty());
+    SourceRef {
+        kind: text("kind").unwrap_or_default().to_owned(),
+        namespace: text("namespace").unwrap_or(default_namespace).to_owned(),
+        name: text("name").unwrap_or_default().to_owned(),
+    }
 }
 
-/// One `copy` of an `ArtifactGenerator`.
-#[derive(Debug, PartialEq, Eq, Hash)]
-pub(super) struct CopyRule {
-    /// The folder of the repository that `from` is relative to.
-    top: String,
-    from: String,
-    to: String,
-    exclude: Vec<String>,
+pub(super) fn bootstrap_source() -> SourceRef {
+    let (namespace, name) = (FLUX_SYSTEM.into(), FLUX_SYSTEM.into());
+    SourceRef { kind: "GitRepository".into(), namespace, name }
 }
 
-#[derive(Debug, Clone)]
-pub(super) struct Sources {
-    named: Vec<(GlobMatcher, String)>,
-    /// The user has not said which they are.
-    pub(super) are_default: bool,
-    artifacts: HashMap<(String, String), Mount>,
-}
+/// The sources that the user has named, each with the folder that it holds.
+#[derive(Debug, Clone, Default)]
+pub(super) struct NamedSources(Vec<(GlobMatcher, String)>);
 
-impl Sources {
-    pub(super) fn new(cluster: &ClusterSpec, tree: &Tree) -> Result<Self> {
-        let mut sources = Self {
-            named: Vec::new(),
-            are_default: cluster.sources.is_empty(),
-            artifacts: HashMap::new(),
-        };
+impl NamedSources {
+    pub(super) fn of(cluster: &ClusterSpec, tree: &Tree) -> Result<Self> {
+        let mut named = Vec::new();
         for (name, folder) in &cluster.sources {
             let fault = |fault| {
                 Error::new(
@@ -52,129 +43,181 @@ impl Sources {
                     "write NAME or NAME=DIR, with DIR relative to the root",
                 )
             };
-            let folder = path::join("", folder).and_then(|folder| tree.folder(&folder));
+            let folder = path::join("", folder).filter(|folder| tree.is_folder(folder));
             let folder = folder.ok_or_else(|| fault("names no folder of the repository"))?;
-            sources.named.push((glob(name).ok_or_else(|| fault("is not a valid glob"))?, folder));
+            let name = Glob::new(name).map_err(|_| fault("is not a valid glob"))?;
+            named.push((name.compile_matcher(), folder));
         }
-        if sources.are_default {
-            sources.add_whole(BOOTSTRAP_SOURCE);
-        }
-        Ok(sources)
+        Ok(Self(named))
     }
 
-    /// Notes a source that is the whole repository.
-    pub(super) fn add_whole(&mut self, name: &str) {
-        self.named.extend(glob(&globset::escape(name)).map(|name| (name, String::new())));
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
-    pub(super) fn mount(&self, source: &SourceRef) -> Option<Mount> {
-        let generated = || {
-            self.artifacts
-                .get(&(source.namespace.clone(), source.name.clone()))
-                .filter(|_| source.kind == "ExternalArtifact")
-        };
-        self.folder(&source.name).map(Mount::Folder).or_else(|| generated().cloned())
-    }
-
-    fn folder(&self, name: &str) -> Option<String> {
-        self.named
-            .iter()
-            .find(|(pattern, _)| pattern.is_match(name))
-            .map(|(_, folder)| folder.clone())
-    }
-
-    pub(super) fn add_generator(&mut self, generator: Node<'_>) {
-        let namespace = generator.text_at(&["metadata", "namespace"]).unwrap_or_default();
-        for (name, mount) in self.artifacts_of(generator) {
-            self.artifacts.insert((namespace.to_owned(), name), mount);
-        }
-    }
-
-    /// The artifacts that a generator makes from this repository alone.
-    pub(super) fn artifacts_of(&self, generator: Node<'_>) -> Vec<(String, Mount)> {
-        let list = |field| generator.at(&["spec", field]).into_iter().flat_map(Node::items);
-        let rule = |copy: Node<'_>| {
-            let (alias, from) = copy.text_at(&["from"])?.strip_prefix('@')?.split_once('/')?;
-            let source =
-                list("sources").find(|source| source.text_at(&["alias"]) == Some(alias))?;
-            let exclude =
-                copy.get("exclude").into_iter().flat_map(Node::items).filter_map(Node::text);
-            let rule = CopyRule {
-                top: self.folder(source.text_at(&["name"])?)?,
-                from: from.trim_start_matches("./").to_owned(),
-                to: copy.text_at(&["to"])?.strip_prefix("@artifact/")?.to_owned(),
-                exclude: exclude.map(str::to_owned).collect(),
-            };
-            // On Windows, these two could lead out of the scratch folder.
-            let is_portable = !rule.to.contains(['\\', ':']);
-            (is_portable && copy.text_at(&["strategy"]) != Some("Extract")).then_some(rule)
-        };
-        let artifact = |artifact: Node<'_>| {
-            let rules = artifact.get("copy")?.items().map(rule).collect::<Option<_>>()?;
-            Some((artifact.text_at(&["name"])?.to_owned(), Mount::Artifact(rules)))
-        };
-        list("artifacts").filter_map(artifact).collect()
+    pub(super) fn folder(&self, name: &str) -> Option<&str> {
+        self.0.iter().find(|(pattern, _)| pattern.is_match(name)).map(|(_, folder)| &**folder)
     }
 }
 
-pub(super) fn is_generator(item: Node<'_>) -> bool {
-    item.text_at(&["kind"]) == Some("ArtifactGenerator")
-        && item
-            .text_at(&["apiVersion"])
-            .is_some_and(|version| version.starts_with("source.extensions.fluxcd.io/"))
+/// The sources that one cluster applies.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Sources {
+    manifests: HashMap<SourceRef, Source>,
+    generated: HashMap<SourceRef, Vec<CopySpec>>,
 }
 
-impl Mount {
-    /// The tree to build in, and the folder in it that a Kustomization's `path` names.
-    pub(super) fn open(&self, repository: &Arc<Tree>, path: &str) -> (Arc<Tree>, String) {
-        match self {
-            Self::Folder(top) => (Arc::clone(repository), path::within(top, path)),
-            Self::Artifact(rules) => {
-                let mut made =
-                    repository.artifacts.lock().expect("no thread panics while it holds the lock");
-                let tree = made
-                    .entry(Arc::clone(rules))
-                    .or_insert_with(|| Arc::new(generate(repository, rules)));
-                (Arc::clone(tree), path::within("", path))
+#[derive(Debug, Clone)]
+struct Source {
+    /// What a GitRepository follows.
+    upstream: Option<Upstream>,
+    checkout: Checkout,
+}
+
+#[derive(Debug, Clone)]
+struct Upstream {
+    url: String,
+    /// As Git spells it in full, such as `refs/heads/main`.
+    reference: String,
+}
+
+impl Sources {
+    pub(super) fn learn(&mut self, item: Node<'_>) {
+        self.generated.extend(CopySpec::all_of(item));
+        let is_source =
+            item.text_at(&["apiVersion"]).is_some_and(|it| it.starts_with("source.toolkit."));
+        let Some(metadata) = item.get("metadata").filter(|_| is_source) else { return };
+        let kind = item.text_at(&["kind"]).unwrap_or_default().to_owned();
+        let url = item.text_at(&["spec", "url"]).filter(|_| kind == "GitRepository");
+        let upstream =
+            url.map(|url| Upstream { url: plain_url(url), reference: reference_of(item) });
+        let source = Source { upstream, checkout: Checkout::of(item) };
+        self.manifests.insert(SourceRef { kind, ..source_ref(metadata, "") }, source);
+    }
+
+    pub(super) fn learn_sync(&mut self, sync: &Sync) {
+        let upstream = Upstream { url: plain_url(&sync.url), reference: sync.reference.clone() };
+        let upstream = Some(upstream).filter(|_| sync.source.kind == "GitRepository");
+        let source = Source { upstream, checkout: Checkout::default() };
+        self.manifests.insert(sync.source.clone(), source);
+    }
+
+    /// What a source hands on, if it is this repository.
+    pub(super) fn checkout(&self, source: &SourceRef) -> Checkout {
+        self.manifests.get(source).map(|it| it.checkout.clone()).unwrap_or_default()
+    }
+
+    /// A URL with a variable in it could be any.
+    fn upstream(&self, source: &SourceRef) -> Option<&Upstream> {
+        self.manifests.get(source)?.upstream.as_ref().filter(|it| !it.url.contains("${"))
+    }
+}
+
+/// Decides, for one cluster, which sources are this repository.
+pub(super) struct Resolver<'a> {
+    pub(super) named: &'a NamedSources,
+    pub(super) sources: &'a Sources,
+    /// The source of the bootstrap folder.
+    pub(super) own: &'a SourceRef,
+    pub(super) git: Option<&'a Git>,
+}
+
+impl Resolver<'_> {
+    pub(super) fn artifact(&self, source: &SourceRef) -> Option<Artifact> {
+        if let Some(checkout) = self.checkout(source) {
+            return Some(Artifact::Checkout(checkout));
+        }
+        let copies = self.sources.generated.get(source)?.iter();
+        let copies = copies.map(|copy| Some(copy.out_of(self.checkout(&copy.source)?)));
+        Some(Artifact::Generated(copies.collect::<Option<_>>()?))
+    }
+
+    fn checkout(&self, source: &SourceRef) -> Option<Checkout> {
+        let is_namesake = [FLUX_SYSTEM, &self.own.name].contains(&&*source.name);
+        let top = match self.named.folder(&source.name) {
+            // The user means the cluster's own source, not a tenant's of the same name.
+            Some(_)
+                if source.name == self.own.name
+                    && self.is_same_repository(source) == Some(false) =>
+            {
+                None
             }
+            Some(folder) => Some(folder),
+            None if !self.named.is_empty() => None,
+            None => self.is_same_repository(source).unwrap_or(is_namesake).then_some(""),
+        };
+        Some(self.sources.checkout(source).at(top?))
+    }
+
+    /// By its URL and branch, where there is something to compare them with.
+    pub(super) fn is_same_repository(&self, source: &SourceRef) -> Option<bool> {
+        if source == self.own {
+            return Some(true);
         }
+        let other = self.sources.upstream(source)?;
+        let own = self.sources.upstream(self.own);
+        let remotes = self.git.map_or(&[][..], Git::remotes);
+        if own.is_none() && remotes.is_empty() {
+            return None;
+        }
+        let has_our_url = own.is_some_and(|own| own.url == other.url)
+            || remotes.iter().any(|remote| plain_url(remote) == other.url);
+        let has_our_branch = match own {
+            Some(own) => own.reference == other.reference,
+            None => ["refs/heads/main", "refs/heads/master"].contains(&&*other.reference),
+        };
+        Some(has_our_url && has_our_branch)
     }
 }
 
-fn generate(repository: &Tree, rules: &[CopyRule]) -> Tree {
-    let mut files = BTreeMap::new();
-    for rule in rules {
-        let (from, to) = (rule.from.trim_end_matches('/'), path::within("", &rule.to));
-        let pattern = glob(from).filter(|_| from.contains(['*', '?', '[', '{']));
-        let excluded: Vec<_> = rule.exclude.iter().filter_map(|pattern| glob(pattern)).collect();
-        let to_is_folder = to.is_empty()
-            || rule.to.ends_with('/')
-            || files.keys().any(|file: &String| path::below(&to, file).is_some());
-        for full in repository.paths_in(&rule.top) {
-            let inside = path::below(&rule.top, full).unwrap_or(full);
-            let placed = match &pattern {
-                // `dir/**` copies what is in the folder; any other glob keeps the whole path.
-                Some(pattern) if pattern.is_match(inside) => from
-                    .strip_suffix("/**")
-                    .and_then(|folder| path::below(folder, inside))
-                    .unwrap_or(inside),
-                None if inside == from && !to_is_folder => "",
-                None if inside == from || path::below(from, inside).is_some() => {
-                    path::below(path::parent(from), inside).unwrap_or(inside)
-                }
-                _ => continue,
-            };
-            let is_excluded = excluded.iter().any(|pattern| {
-                [inside, placed, path::name(inside)].iter().any(|name| pattern.is_match(name))
-            });
-            if let Some(file) = repository.file(full).filter(|_| !is_excluded) {
-                files.insert(path::child(&to, placed), file.clone());
-            }
-        }
-    }
-    repository.rearranged(files)
+/// Of several, the controller takes the most exact.
+fn reference_of(repository: Node<'_>) -> String {
+    let fields = [
+        ("commit", ""),
+        ("name", ""),
+        ("semver", ""),
+        ("tag", "refs/tags/"),
+        ("branch", "refs/heads/"),
+    ];
+    let spelled =
+        |(field, prefix)| Some(format!("{prefix}{}", repository.text_at(&["spec", "ref", field])?));
+    fields.into_iter().find_map(spelled).unwrap_or_else(|| "refs/heads/master".to_owned())
 }
 
-pub(super) fn glob(pattern: &str) -> Option<GlobMatcher> {
-    Some(GlobBuilder::new(pattern).literal_separator(true).build().ok()?.compile_matcher())
+/// `host/path`, the same for every way to spell the URL of one repository.
+fn plain_url(url: &str) -> String {
+    let url = url.trim().to_lowercase();
+    let (host, path) = match url.split_once("://") {
+        Some((_, rest)) => rest.split_once('/'),
+        None => url.split_once(':'),
+    }
+    .unwrap_or(("", &url));
+    let host = host.rsplit('@').next().unwrap_or(host);
+    let host = host.split(':').next().unwrap_or(host);
+    // Hosts put SSH under a name of its own, and Azure DevOps and Bitbucket under other paths too.
+    let host =
+        ["www.", "ssh.", "altssh."].iter().find_map(|it| host.strip_prefix(it)).unwrap_or(host);
+    let path = path.trim_matches('/');
+    let path = ["v3/", "scm/"].iter().find_map(|it| path.strip_prefix(it)).unwrap_or(path);
+    format!("{host}/{}", path.strip_suffix(".git").unwrap_or(path).replace("/_git/", "/"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::plain_url;
+
+    #[test]
+    fn every_spelling_of_a_url_is_the_same() {
+        for url in [
+            "https://git.example.com/Team/fleet",
+            "https://user:token@git.example.com/team/fleet.git/",
+            "ssh://git@git.example.com:22/team/fleet.git",
+            "git@git.example.com:team/fleet.git",
+            "git@ssh.git.example.com:v3/team/fleet",
+            "https://git.example.com/team/_git/fleet",
+        ] {
+            assert_eq!(plain_url(url), "git.example.com/team/fleet", "{url}");
+        }
+        assert_ne!(plain_url("https://a.example/fleet"), plain_url("https://b.example/fleet"));
+    }
 }

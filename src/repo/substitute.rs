@@ -1,140 +1,317 @@
-//! Flux's `postBuild` substitution, with one difference: a variable that has no value stays as
-//! written, because its value may be in the cluster.
+//! Flux's `postBuild` substitution, with one difference: a variable whose value is not known stays
+//! as written, because the cluster may have it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use indexmap::IndexMap;
-use krm_fn::Node;
+use super::glob::Glob;
 
-const SWITCH: &str = "kustomize.toolkit.fluxcd.io/substitute";
 const MAX_NESTING: usize = 16;
 
-#[derive(Debug, Clone)]
+/// Names of variables.
+pub(crate) type Names = BTreeSet<String>;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(super) struct Substitution {
-    values: HashMap<String, String>,
-    /// Flux substitutes here, so defaults and `$$` take effect.
-    active: bool,
+    pub(super) variables: BTreeMap<String, Variable>,
+    pub(super) mode: Mode,
+    /// The ConfigMaps and Secrets that were read for it.
+    pub(super) read_from: Vec<String>,
 }
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Mode {
+    /// Flux leaves the text as it is.
+    #[default]
+    Off,
+    /// The Kustomization is not in the repository, so only given values are filled in.
+    Unknown,
+    /// Any variable may have a value in a ConfigMap or a Secret that was not seen.
+    Open,
+    /// All variables are known.
+    Closed,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(super) struct Variable {
+    /// None where it is encrypted.
+    pub(super) value: Option<String>,
+    /// The variables whose defaults went into the value.
+    pub(super) guessed: Names,
+    pub(super) is_secret: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Expansion {
+    pub(super) text: String,
+    /// Variables whose default stands in for a value that may be in the cluster.
+    pub(super) guessed: Names,
+    /// Variables that certainly have no value and no default.
+    pub(super) unset: Names,
+}
+
+/// The start of an expression that Flux cannot parse.
+#[derive(Debug)]
+pub(super) struct Malformed(pub(super) String);
 
 impl Substitution {
-    /// `given` stands in for `substituteFrom`.
-    pub(super) fn new(given: &IndexMap<String, String>, post_build: Option<Node<'_>>) -> Self {
-        let field = |name| post_build.and_then(|post_build| post_build.get(name));
-        let inline = field("substitute").map(Node::entries).unwrap_or_default();
-        let active = !inline.is_empty()
-            || field("substituteFrom").is_some_and(|list| list.items().next().is_some())
-            || field("substituteStrategy").and_then(Node::text) == Some("Always");
-        let inline = inline
-            .iter()
-            .filter_map(|(key, value)| Some((key.text()?, value.text().unwrap_or_default())));
-        let values = given.iter().map(|(key, value)| (key.as_str(), value.as_str())).chain(inline);
-        Self {
-            values: values.map(|(key, value)| (key.to_owned(), value.replace('\n', ""))).collect(),
-            active,
-        }
+    /// Whether the cluster may have values that are not known here.
+    pub(super) fn may_have_more(&self) -> bool {
+        matches!(self.mode, Mode::Open | Mode::Unknown)
+            || self.variables.values().any(|it| it.value.is_none() || !it.guessed.is_empty())
     }
 
-    /// `text` is the source of `item`.
-    pub(super) fn apply(&self, item: Node<'_>, text: &str) -> String {
-        let is_off = ["labels", "annotations"]
-            .iter()
-            .any(|field| item.text_at(&["metadata", field, SWITCH]) == Some("disabled"));
-        if is_off { text.to_owned() } else { self.expand(text, 0) }
-    }
-
-    fn expand(&self, mut text: &str, depth: usize) -> String {
-        let mut out = String::with_capacity(text.len());
-        while let Some(dollar) = text.find('$') {
-            out.push_str(&text[..dollar]);
-            text = &text[dollar..];
-            let (written, value) = match text.strip_prefix("${").and_then(up_to_closing_brace) {
-                Some(inner) => (inner.len() + 3, self.value_of(inner, depth)),
-                None if text.starts_with("$$") => (2, self.active.then(|| "$".to_owned())),
-                None => (1, None),
-            };
-            out.push_str(value.as_deref().unwrap_or(&text[..written]));
-            text = &text[written..];
+    pub(super) fn expand(&self, text: &str) -> Result<Expansion, Malformed> {
+        let (mut rest, mut out) = (text, Expansion::default());
+        while let Some(dollar) = rest.find('$').filter(|_| self.mode != Mode::Off) {
+            out.text.push_str(&rest[..dollar]);
+            rest = &rest[dollar..];
+            let mut parser = Parser { substitution: self, rest, nesting: 0 };
+            if parser.eat("$$") {
+                out.text.push_str(if self.mode == Mode::Unknown { "$$" } else { "$" });
+            } else if let Some(value) = parser.expression() {
+                out.append(value);
+            } else if rest.starts_with("${") && self.mode != Mode::Unknown {
+                let line = rest.lines().next().unwrap_or_default();
+                let expression = line.split_inclusive('}').next().unwrap_or_default();
+                return Err(Malformed(expression.chars().take(60).collect()));
+            } else {
+                out.text.push('$');
+                parser.rest = &rest[1..];
+            }
+            rest = parser.rest;
         }
-        out + text
-    }
-
-    fn value_of(&self, expression: &str, depth: usize) -> Option<String> {
-        let end = expression
-            .find(|next: char| !next.is_ascii_alphanumeric() && next != '_')
-            .unwrap_or(expression.len());
-        let (name, operation) = expression.split_at(end);
-        let value = self.values.get(name);
-        // Flux reads all of these as "the default, if it is unset or empty".
-        if let Some(default) =
-            [":=", ":-", ":?", ":+", "="].iter().find_map(|sign| operation.strip_prefix(sign))
-        {
-            let default =
-                || (self.active && depth < MAX_NESTING).then(|| self.expand(default, depth + 1));
-            return value.filter(|value| !value.is_empty()).cloned().or_else(default);
-        }
-        transform(value?, operation)
+        out.text.push_str(rest);
+        Ok(out)
     }
 }
 
-/// The string functions whose arguments are plain text. The rest stay as written.
-fn transform(value: &str, operation: &str) -> Option<String> {
-    if operation.contains(['*', '?', '[', '$', '\\']) {
-        return None;
-    }
-    let (sign, argument) = operation
-        .split_at(operation.find(|next| !",^#%/:".contains(next)).unwrap_or(operation.len()));
-    let replacement = argument.split_once('/').unwrap_or((argument, ""));
-    Some(match sign {
-        "" if argument.is_empty() => value.to_owned(),
-        ",," => value.to_lowercase(),
-        "^^" => value.to_uppercase(),
-        "#" | "##" => value.strip_prefix(argument).unwrap_or(value).to_owned(),
-        "%" | "%%" => value.strip_suffix(argument).unwrap_or(value).to_owned(),
-        "/" => value.replacen(replacement.0, replacement.1, 1),
-        "//" => value.replace(replacement.0, replacement.1),
-        ":" => {
-            let (from, length) = argument
-                .split_once(':')
-                .map_or((argument, Ok(usize::MAX)), |(from, length)| (from, length.parse()));
-            value.chars().skip(from.parse().ok()?).take(length.ok()?).collect()
-        }
-        _ => return None,
-    })
+/// The variables that are still written out in `text`.
+pub(crate) fn variables_in(text: &str) -> impl Iterator<Item = &str> {
+    let names = text.split("${").skip(1).filter_map(|rest| rest.split(ends_a_name).next());
+    names.filter(|name| !name.is_empty())
 }
 
-fn up_to_closing_brace(text: &str) -> Option<&str> {
-    let mut open = 0_usize;
-    // The bound keeps text full of unclosed `${` from costing its square.
-    for (at, byte) in text.bytes().enumerate().take(4096) {
-        match byte {
-            b'{' if text[..at].ends_with('$') => open += 1,
-            b'}' if open == 0 => return Some(&text[..at]),
-            b'}' => open -= 1,
-            _ => {}
-        }
+fn ends_a_name(next: char) -> bool {
+    !next.is_alphanumeric() && next != '_'
+}
+
+impl Expansion {
+    fn append(&mut self, mut other: Self) {
+        self.text.push_str(&other.text);
+        self.guessed.append(&mut other.guessed);
+        self.unset.append(&mut other.unset);
     }
-    None
+}
+
+/// Each method gives `None` for text that Flux cannot parse.
+struct Parser<'a> {
+    substitution: &'a Substitution,
+    rest: &'a str,
+    nesting: usize,
+}
+
+impl<'a> Parser<'a> {
+    fn eat(&mut self, prefix: &str) -> bool {
+        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn one_of(&mut self, signs: &'static str) -> Option<&'static str> {
+        signs.split(' ').find(|sign| self.eat(sign))
+    }
+
+    /// `${...}`, with its value.
+    fn expression(&mut self) -> Option<Expansion> {
+        let start = self.rest;
+        if self.nesting == MAX_NESTING || !self.eat("${") {
+            return None;
+        }
+        self.nesting += 1;
+        let is_length = self.eat("#");
+        let (name, rest) = self.rest.split_at(self.rest.find(ends_a_name).filter(|end| *end > 0)?);
+        self.rest = rest;
+        let (sign, arguments) = if is_length { ("length", Vec::new()) } else { self.operation()? };
+        self.nesting -= 1;
+        self.eat("}").then(|| {
+            let written = &start[..start.len() - self.rest.len()];
+            self.value(name, sign, arguments, written)
+        })
+    }
+
+    /// Flux reads every kind of default as "if it is unset or empty", so all have the sign `=`.
+    fn operation(&mut self) -> Option<(&'static str, Vec<Expansion>)> {
+        let mut arguments = Vec::new();
+        if self.one_of(":= :- :? :+ =").is_some() {
+            while !self.rest.starts_with('}') {
+                arguments.push(self.argument("}", false)?);
+            }
+            return Some(("=", arguments));
+        }
+        let sign = self.one_of(": ## # %% % // /# /% / ,, ^^ ,^ ^, , ^").unwrap_or_default();
+        if sign == ":" {
+            arguments.push(self.argument(":}", false)?);
+            if self.skip_all(':') {
+                arguments.push(self.argument("}", false)?);
+            }
+        } else if sign.starts_with('/') {
+            arguments.push(self.argument("/", true)?);
+            self.skip_all('/').then_some(())?;
+            if !self.rest.starts_with('}') {
+                arguments.push(self.argument("}", true)?);
+            }
+        } else if sign.starts_with(['#', '%']) {
+            arguments.push(self.argument("}", false)?);
+        }
+        Some((sign, arguments))
+    }
+
+    fn skip_all(&mut self, sign: char) -> bool {
+        let before = self.rest.len();
+        self.rest = self.rest.trim_start_matches(sign);
+        self.rest.len() < before
+    }
+
+    /// One expression, or some text up to one of `ends` or the next expression.
+    fn argument(&mut self, ends: &str, has_escapes: bool) -> Option<Expansion> {
+        if self.rest.starts_with("${") {
+            return self.expression();
+        }
+        let mut text = String::new();
+        while let Some(next) = self.rest.chars().next().filter(|_| !self.rest.starts_with("${")) {
+            if has_escapes && let Some(escape) = self.one_of(r"$$ \/ \\") {
+                text.push_str(&escape[1..]);
+            } else if ends.contains(next) {
+                break;
+            } else {
+                text.push(next);
+                self.rest = &self.rest[next.len_utf8()..];
+            }
+        }
+        (!text.is_empty()).then(|| Expansion { text, ..Expansion::default() })
+    }
+
+    fn value(&self, name: &str, sign: &str, arguments: Vec<Expansion>, written: &str) -> Expansion {
+        let (variable, mode) = (self.substitution.variables.get(name), self.substitution.mode);
+        let value = variable.and_then(|variable| variable.value.as_deref());
+        let texts: Vec<_> = arguments.iter().map(|argument| argument.text.clone()).collect();
+        let mut out = Expansion::default();
+        arguments.into_iter().for_each(|argument| out.append(argument));
+        match value {
+            Some(value) if sign == "=" && !value.is_empty() => {
+                out = Expansion { text: value.to_owned(), ..Expansion::default() };
+            }
+            _ if sign == "=" && mode == Mode::Unknown => out.text = written.to_owned(),
+            None if sign == "=" && (mode == Mode::Open || variable.is_some()) => {
+                out.guessed.insert(name.to_owned());
+            }
+            _ if sign == "=" => {}
+            // A parent may have handed on a variable that has no value yet.
+            Some(value)
+                if sign.is_empty() || !(value.contains("${") || out.text.contains("${")) =>
+            {
+                out.text = apply(sign, value, &texts);
+            }
+            _ => {
+                out.text = written.to_owned();
+                out.unset.extend((mode == Mode::Closed && variable.is_none()).then(|| name.into()));
+            }
+        }
+        out.guessed.extend(variable.into_iter().flat_map(|variable| variable.guessed.clone()));
+        out
+    }
+}
+
+/// One of the string functions.
+fn apply(sign: &str, value: &str, arguments: &[String]) -> String {
+    let first = arguments.first().map_or("", String::as_str);
+    let second = arguments.get(1).map(String::as_str);
+    let (initial, tail) = value.split_at(value.chars().next().map_or(0, char::len_utf8));
+    let reversed = |text: &str| text.chars().rev().collect::<String>();
+    let changed = match sign {
+        "length" => Some(value.len().to_string()),
+        "," => Some(initial.to_lowercase() + tail),
+        "^" => Some(initial.to_uppercase() + tail),
+        ",," => Some(value.to_lowercase()),
+        "^^" => Some(value.to_uppercase()),
+        "#" | "##" => without_prefix(value, first, sign == "##"),
+        // Flux reverses the pattern too, which spoils a class.
+        "%" | "%%" => {
+            without_prefix(&reversed(value), &reversed(first), sign == "%%").map(|it| reversed(&it))
+        }
+        "/" => Some(value.replacen(first, second.unwrap_or_default(), 1)),
+        "//" => Some(value.replace(first, second.unwrap_or_default())),
+        "/#" => value.strip_prefix(first).zip(second).map(|(rest, new)| format!("{new}{rest}")),
+        "/%" => value.strip_suffix(first).zip(second).map(|(rest, new)| format!("{rest}{new}")),
+        ":" => substring(value, first, second),
+        _ => None,
+    };
+    changed.unwrap_or_else(|| value.to_owned())
+}
+
+fn without_prefix(value: &str, pattern: &str, longest: bool) -> Option<String> {
+    let glob = Glob::new(pattern)?;
+    let mut ends =
+        (1..=value.len()).filter(|end| value.get(..*end).is_some_and(|it| glob.matches(it)));
+    let end = if longest { ends.next_back() } else { ends.next() }?;
+    Some(value[end..].to_owned())
+}
+
+/// In bytes. A negative number counts from the end.
+fn substring(value: &str, offset: &str, length: Option<&str>) -> Option<String> {
+    let size = value.len() as i64;
+    let offset: i64 = offset.parse().ok()?;
+    let start = if offset < 0 { size + offset } else { offset }.clamp(0, size);
+    let length: i64 = length.map_or(Ok(size), str::parse).ok()?;
+    let end = if length < 0 { size + length } else { start.saturating_add(length) };
+    let bytes = &value.as_bytes()[start as usize..end.clamp(start, size) as usize];
+    Some(String::from_utf8_lossy(bytes).into_owned())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    #[test]
-    fn expands_as_flux_does_and_keeps_what_it_cannot_know() {
+    fn expand(mode: Mode, text: &str) -> Result<Expansion, Malformed> {
         let values =
-            [("A", "Web.1"), ("EMPTY", "")].map(|(key, value)| (key.to_owned(), value.to_owned()));
-        let substitution = Substitution { values: values.into(), active: true };
+            [("A", Some("Api.v2.us")), ("P", Some("a/b")), ("E", Some("")), ("SOPS", None)];
+        let variables = values.map(|(name, value)| {
+            (name.to_owned(), Variable { value: value.map(Into::into), ..Variable::default() })
+        });
+        Substitution { variables: variables.into(), mode, read_from: Vec::new() }.expand(text)
+    }
+
+    #[test]
+    fn every_form_gives_what_flux_gives() {
         for (text, expected) in [
-            ("${A}-$A", "Web.1-$A"),
-            ("$${A}", "${A}"),
-            ("${B}", "${B}"),
-            ("${B:=x}${EMPTY:-y}${A:=z}", "xyWeb.1"),
-            ("${B:=${A}-db}", "Web.1-db"),
-            ("${A,,} ${A/./-} ${A:1:2} ${A%.1}", "web.1 Web-1 eb Web"),
-            ("${A%.*} ${", "${A%.*} ${"),
+            ("${A}-$A $${A} $", "Api.v2.us-$A ${A} $"),
+            ("${B:=x}${E:-y}${P:=z}${B=}", "xya/b"),
+            ("${B:=${P}-db}", "a/b-db"),
+            ("${#A} ${A,} ${A^^} ${P^}", "9 api.v2.us API.V2.US A/b"),
+            ("${A#*.} ${A##*.} ${A%.*} ${A%%.*} ${A#x}", "v2.us us Api.v2 Api Api.v2.us"),
+            (r"${A/./-} ${A//./} ${P//\//-} ${A/./${P}}", "Api-v2.us Apiv2us a-b Apia/bv2.us"),
+            ("${A/#Api/x} ${A/%us/x} ${A/%us/}", "x.v2.us Api.v2.x Api.v2.us"),
+            ("${A:4} ${A:1:2} ${A:1:-3} ${A:99}", "v2.us pi pi.v2 "),
+            ("${B} ${B^^} ${SOPS} ${A/./${B}}", "${B} ${B^^} ${SOPS} ${A/./${B}}"),
         ] {
-            assert_eq!(substitution.expand(text, 0), expected);
+            assert_eq!(expand(Mode::Closed, text).unwrap().text, expected);
         }
+    }
+
+    #[test]
+    fn what_flux_cannot_parse_is_named() {
+        for text in ["${A-x}", "${A.b}", "${A/x}", "${}", "${A#}", "${A:=x"] {
+            assert_eq!(expand(Mode::Open, text).unwrap_err().0, text);
+            assert_eq!(expand(Mode::Off, text).unwrap().text, text);
+            assert_eq!(expand(Mode::Unknown, text).unwrap().text, text);
+        }
+        assert!(expand(Mode::Open, &"${A:=".repeat(100_000)).is_err());
+    }
+
+    #[test]
+    fn a_default_is_a_guess_while_the_cluster_may_have_a_value() {
+        let text = "${B:=x} ${SOPS:=x} ${A:=${C:=x}} ${D} ${SOPS}";
+        let names = |names: Names| Vec::from_iter(names).join(" ");
+        let [open, closed] = [Mode::Open, Mode::Closed].map(|mode| expand(mode, text).unwrap());
+        assert_eq!([open.guessed, open.unset].map(names), ["B SOPS", ""]);
+        assert_eq!([closed.guessed, closed.unset].map(names), ["SOPS", "D"]);
     }
 }

@@ -21,7 +21,7 @@ pub(crate) struct FileChange {
 }
 
 /// Makes the changes in order, once all of them are known to be possible.
-pub(crate) fn write(root: &Path, changes: &[FileChange]) -> Result<()> {
+pub(super) fn all(root: &Path, changes: &[FileChange]) -> Result<()> {
     interrupt::defer();
     let refused = |change: &FileChange, error: std::io::Error| {
         let help = format!(
@@ -44,6 +44,10 @@ pub(crate) fn write(root: &Path, changes: &[FileChange]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+pub(super) fn is_possible_in(root: &Path, folder: &str) -> bool {
+    tempfile::Builder::new().prefix(TEMPORARY_PREFIX).tempfile_in(root.join(folder)).is_ok()
 }
 
 /// Writes the new text beside its place. For a deletion, that shows that the folder can be changed.

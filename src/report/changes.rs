@@ -73,7 +73,6 @@ pub(crate) fn between(old: &SavedPlan, new: &SavedPlan) -> Vec<Change> {
 }
 
 /// The greatest rise is first.
-#[cfg_attr(not(test), expect(dead_code, reason = "for `plan --since`"))]
 pub(crate) fn blockers(old: &SavedPlan, new: &SavedPlan) -> Vec<Blocker> {
     let old = by_subject(old);
     let mut blockers = Vec::new();

@@ -22,7 +22,6 @@ pub(crate) fn lines(changes: &[Change]) -> Vec<String> {
 }
 
 /// For a reviewer: a few lines for each object, new ones too, and then whose failure blocks more.
-#[cfg_attr(not(test), expect(dead_code, reason = "for `plan --since`"))]
 pub(crate) fn review(changes: &[Change], blockers: &[Blocker]) -> Vec<String> {
     let mut lines = Vec::new();
     for change in changes {

@@ -9,6 +9,7 @@ pub(crate) mod files;
 pub(crate) mod github;
 pub(crate) mod human;
 pub(crate) mod json;
+pub(crate) mod locking;
 pub(crate) mod markdown;
 pub(crate) mod mermaid;
 pub(crate) mod results;

@@ -192,7 +192,8 @@ fn only_what_the_waves_cause_stops_a_lock() {
 fn bad_input_changes_nothing() {
     let folder = two_releases();
     assert_refused(&folder, "syncwaves lock nowhere", 2, "nowhere does not exist");
-    assert_refused(&folder, "syncwaves lock", 2, "no cluster was named");
+    let no_cluster = Folder::with(&[("apps/a.yaml", &release("ns/a", Some(1), ""))]);
+    assert_refused(&no_cluster, "syncwaves lock", 2, "Flux's objects lie in apps");
     assert_refused(&folder, "syncwaves lock cluster/sync.yaml", 2, "was given a file");
     assert_refused(&folder, "syncwaves lock cluster --source a=../b", 2, "names no folder");
     assert_refused(

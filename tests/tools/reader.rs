@@ -122,21 +122,17 @@ fn the_bootstrap_kustomization_names_the_source_and_builds_itself() {
 
 #[test]
 fn what_flux_never_receives_is_left_out() {
-    let names = ["kept", "tracked", "scratch", "draft", "back", ".github/ci"];
+    let names = ["kept", "tracked", "scratch", "draft", "back"];
     let folder = repository(
         &[kustomization("apps", None, "apps", "")],
         &[
             (".gitignore", "scratch.yaml\ntracked.yaml\n"),
             ("apps/.sourceignore", "draft*\r\nback*\r\n!back.yaml\r\n"),
-            ("apps/.sops.yaml", "creation_rules: []"),
         ],
     );
-    names.iter().for_each(|name| {
-        folder.write(
-            &format!("apps/{name}.yaml"),
-            release(name.trim_start_matches(".github/"), None, ""),
-        )
-    });
+    names
+        .iter()
+        .for_each(|name| folder.write(&format!("apps/{name}.yaml"), release(name, None, "")));
     folder.shell("git init --quiet; git add --force apps/tracked.yaml").ok();
     assert_eq!(
         releases(&folder, ""),
@@ -156,17 +152,22 @@ fn a_kube_config_leads_to_another_cluster() {
 }
 
 #[test]
-fn symlinks_inside_the_repository_are_followed() {
-    let files = [
-        ("real/apps/kustomization.yaml", "resources: [../linked.yaml]\n"),
-        ("store/all.yaml", &pair()),
-    ];
-    let folder = repository(&[kustomization("apps", None, "overlay", "")], &files);
-    folder.write("overlay/kustomization.yaml", "resources: [../apps]\n");
-    folder.shell("ln -s real/apps apps; ln -s ../store/all.yaml real/linked.yaml").ok();
-    assert_eq!(releases(&folder, "")[0], "cluster a store/all.yaml");
-    assert_eq!(locked_edges(&folder, ""), "b<a");
-    folder.shell("mv overlay/kustomization.yaml store/shared.yaml; ln -s ../store/shared.yaml overlay/kustomization.yaml").ok();
+fn flux_gets_no_symlink() {
+    let folder = one_build("", &[pair()]);
+    folder.shell("mv apps/releases.yaml .; ln -s ../releases.yaml apps").ok();
+    assert_refused(
+        &folder,
+        "syncwaves lock cluster",
+        1,
+        "apps/releases.yaml is a symlink, and Flux gets none",
+    );
+
+    let folder = one_build("", &[pair()]);
+    folder
+        .shell(
+            "mv apps/kustomization.yaml shared.yaml; ln -s ../shared.yaml apps/kustomization.yaml",
+        )
+        .ok();
     assert_refused(&folder, "syncwaves lock cluster", 1, "is a symlink");
 }
 

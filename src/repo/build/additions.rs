@@ -9,7 +9,7 @@ const OVERWRITTEN: [(&str, &str); 3] =
 const APPENDED: [&str; 4] = ["patches", "components", "patchesStrategicMerge", "patchesJson6902"];
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub(super) struct Additions {
+pub(crate) struct Additions {
     overwritten: Vec<(&'static str, Value)>,
     appended: Vec<(&'static str, Vec<Value>)>,
     ignore_missing_components: bool,
@@ -17,7 +17,7 @@ pub(super) struct Additions {
 
 impl Additions {
     /// A copy fails only on aliases, which the output of kustomize never has.
-    pub(super) fn of(spec: Node<'_>) -> Self {
+    pub(crate) fn of(spec: Node<'_>) -> Self {
         let mut additions = Self {
             ignore_missing_components: spec
                 .get("ignoreMissingComponents")
@@ -59,12 +59,26 @@ impl Additions {
         additions
     }
 
-    pub(super) fn components(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn components(&self) -> impl Iterator<Item = &str> {
         self.appended
             .iter()
             .filter(|(key, _)| *key == "components")
             .flat_map(|(_, items)| items)
             .filter_map(Value::text)
+    }
+
+    /// Whether any of its text holds `needle`.
+    pub(crate) fn mentions(&self, needle: &str) -> bool {
+        fn holds(value: &Value, needle: &str) -> bool {
+            match value {
+                Value::Text(text) | Value::Plain(text) => text.contains(needle),
+                Value::List(items) => items.iter().any(|item| holds(item, needle)),
+                Value::Map(entries) => entries.iter().any(|(_, value)| holds(value, needle)),
+            }
+        }
+        let overwritten = self.overwritten.iter().map(|(_, value)| value);
+        let appended = self.appended.iter().flat_map(|(_, items)| items);
+        overwritten.chain(appended).any(|value| holds(value, needle))
     }
 
     /// Plugin configs are often marked local-config, which would drop them from a build of their own.

@@ -62,10 +62,7 @@ pub(super) fn rewrite(
     match (&mut *value, path) {
         (Value::List(items), _) => items.retain_mut(|item| rewrite(item, path, replace)),
         (Value::Map(entries), [key, rest @ ..]) => {
-            // Go matches field names in any case, by Unicode's rules.
-            let fields = entries
-                .iter_mut()
-                .filter(|(name, _)| name.to_uppercase().to_lowercase().eq_ignore_ascii_case(key));
+            let fields = entries.iter_mut().filter(|(name, _)| is_field(name, key));
             let mut stays = true;
             for (_, inner) in fields {
                 if !rewrite(inner, rest, replace) {
@@ -83,6 +80,12 @@ pub(super) fn rewrite(
         _ => {}
     }
     true
+}
+
+/// Go matches field names in any case, by Unicode's rules.
+pub(super) fn is_field(written: &str, field: &str) -> bool {
+    written.eq_ignore_ascii_case(field)
+        || !written.is_ascii() && written.to_uppercase().to_lowercase().eq_ignore_ascii_case(field)
 }
 
 /// Whether kustomize would download it or clone it.

@@ -1,0 +1,126 @@
+//! The arguments that say what a command reads.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use clap::Args;
+
+use super::options::{ConfigOptions, RootOption, inside, read_file};
+use crate::error::{Error, Result};
+use crate::plan::Plan;
+use crate::repo::{Builder, Cache, Kustomize, WorkTree};
+use crate::report::{human, note};
+use crate::survey::{Baseline, Selection, Survey};
+
+#[derive(Args)]
+pub(super) struct Input {
+    /// The folder that a cluster is bootstrapped from, or rendered manifests: a file or `-` [default: spec.clusters, or else the clusters that are found]
+    #[arg(value_name = "DIR")]
+    path: Option<PathBuf>,
+    #[command(flatten)]
+    config: ConfigOptions,
+    #[command(flatten)]
+    root: RootOption,
+    /// A source that is this repository, or a folder of it; NAME may be a glob (repeatable)
+    #[arg(long, value_name = "NAME[=DIR]", value_parser = name_and_folder)]
+    source: Vec<(String, String)>,
+    /// A value that stands in for substituteFrom (repeatable)
+    #[arg(long, value_name = "KEY=VALUE", value_parser = key_and_value)]
+    var: Vec<(String, String)>,
+    /// Let kustomize download remote references
+    #[arg(long)]
+    remote: bool,
+    /// Build everything anew, and keep no result
+    #[arg(long)]
+    no_cache: bool,
+}
+
+/// A repository, and what it takes to read it in any of its states.
+pub(super) struct Opened<'a> {
+    input: &'a Input,
+    pub(super) work_tree: Arc<WorkTree>,
+    selection: Selection,
+    builder: Arc<dyn Builder>,
+}
+
+fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("write KEY=VALUE")?;
+    Ok((key.to_owned(), value.to_owned()))
+}
+
+fn name_and_folder(text: &str) -> Result<(String, String), &'static str> {
+    key_and_value(text).or_else(|_| Ok((text.to_owned(), ".".to_owned())))
+}
+
+impl Input {
+    fn stream(&self) -> Option<&Path> {
+        let is_stream = |path: &&Path| *path == Path::new("-") || path.exists() && !path.is_dir();
+        self.path.as_deref().filter(is_stream)
+    }
+
+    pub(super) fn survey(&self) -> Result<Survey> {
+        let Some(file) = self.stream() else { return self.open("")?.survey() };
+        let root = self.root.find(None)?;
+        let config = self.config.load_for(&root)?;
+        Survey::of_stream(read_file(file, Some(&root))?, config)
+    }
+
+    /// The survey, and with a revision also the one at the merge base with that.
+    pub(super) fn survey_since(
+        &self,
+        revision: Option<&str>,
+    ) -> Result<(Survey, Option<Baseline>)> {
+        let Some(revision) = revision else { return Ok((self.survey()?, None)) };
+        let opened = self.open("--since compares a repository")?;
+        let (now, before) = rayon::join(|| opened.survey(), || opened.baseline(revision));
+        let before = before?;
+        Ok((now?, Some(before)))
+    }
+
+    /// `purpose` says why a stream will not do.
+    pub(super) fn open(&self, purpose: &str) -> Result<Opened<'_>> {
+        if self.stream().is_some() {
+            return Err(Error::new(
+                format!("{purpose}, and was given a file"),
+                "pass the folder that the cluster is bootstrapped from",
+            ));
+        }
+        let root = self.root.find(self.path.as_deref())?;
+        let selection = Selection {
+            folder: self.path.as_ref().map(|folder| inside(&root, folder)).transpose()?,
+            sources: self.source.clone(),
+            vars: self.var.clone(),
+            allow_remote: self.remote,
+        };
+        let kustomize = Kustomize::find()?;
+        let builder = if self.no_cache { Arc::new(kustomize) } else { Cache::around(kustomize) };
+        Ok(Opened { input: self, work_tree: Arc::new(WorkTree::read(&root)?), selection, builder })
+    }
+}
+
+impl Opened<'_> {
+    pub(super) fn survey(&self) -> Result<Survey> {
+        let config = self.input.config.load_for(&self.work_tree.root)?;
+        let work_tree = Arc::clone(&self.work_tree);
+        let survey = Survey::of_repository(work_tree, config, &self.selection, &self.builder)?;
+        survey.found.iter().for_each(note);
+        Ok(survey)
+    }
+
+    fn baseline(&self, revision: &str) -> Result<Baseline> {
+        let old = Arc::new(self.work_tree.at_merge_base(revision)?);
+        let config = self.input.config.load_in(&old);
+        let survey =
+            config.and_then(|it| Survey::of_repository(old, it, &self.selection, &self.builder));
+        Baseline::new(revision, survey)
+    }
+}
+
+/// The plans, for a command that only counts the findings.
+pub(super) fn plans_of(survey: &Survey) -> Result<Vec<Plan<'_>>> {
+    let (plans, findings) = survey.answer()?;
+    if !findings.is_empty() {
+        note(format!("{}; `syncwaves check` shows them", human::tally(&findings)));
+    }
+    Ok(plans)
+}

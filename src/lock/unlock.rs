@@ -1,0 +1,85 @@
+//! The emergency exit: it does all that it safely can, builds nothing, and names the rest.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::files::in_safe_order;
+use super::present::{Kept, LockFiles};
+use crate::finding::{Code, Finding, Severity, Site};
+use crate::repo::{Entry, FileChange, WorkTree, path};
+
+pub(crate) struct Unlocking {
+    pub(crate) changes: Vec<FileChange>,
+    /// An error where a lock may still be in force, and a warning where only a file stays.
+    pub(crate) left: Vec<Finding>,
+}
+
+impl Unlocking {
+    /// A dry run may not even try whether a folder can be written.
+    pub(crate) fn of(work_tree: &WorkTree, is_dry_run: bool) -> Self {
+        let tree = work_tree.tree();
+        let mut frozen = BTreeMap::new();
+        for change in in_safe_order(tree, LockFiles::find(tree, |_| false).removal) {
+            let folder = path::parent(&change.path).to_owned();
+            let left = |severity, cause: &str, help: String| {
+                left(&folder, format!("{} stays locked: {cause}", path::show(&folder)), help)
+                    .severity(severity)
+            };
+            let finding = if let Some((other, _)) = tree.nested_around(&change.path).next() {
+                left(
+                    Severity::Warning,
+                    "it belongs to another checkout",
+                    format!("run `syncwaves unlock` in {other}"),
+                )
+            } else if work_tree.is_left_out(&change.path) {
+                left(
+                    Severity::Error,
+                    "it is not checked out",
+                    "add it with `git sparse-checkout add`".into(),
+                )
+            } else if !is_dry_run && !work_tree.can_write_in(&folder) {
+                left(Severity::Error, "it cannot be written", "make it writable".into())
+            } else {
+                continue;
+            };
+            frozen.insert(folder, finding);
+        }
+
+        let files = LockFiles::find(tree, |folder| frozen.contains_key(folder));
+        let mut findings = frozen.into_values().collect_vec();
+        for (lock, cause) in &files.emptied {
+            let message = format!("{lock} is only emptied, as it may still be listed\n{cause}");
+            findings.push(left(
+                lock,
+                message,
+                "it orders nothing now; delete it once no file lists it",
+            ));
+        }
+        for (file, reason) in &files.kept {
+            let reason = match reason {
+                Kept::Edited => "it was edited by hand".to_owned(),
+                Kept::BaseOf(user) => format!("{user} uses its folder as a base"),
+            };
+            let help = "it is yours now: Flux applies only what it lists";
+            findings.push(left(file, format!("{file} stays: {reason}"), help));
+        }
+        for (folder, entry) in tree.entries_in("") {
+            if let Entry::Unseen(reason) = entry
+                && tree.is_own(folder)
+            {
+                let help = "it may hold locks: make it readable, and run the command again";
+                findings.push(
+                    left(folder, format!("{folder} {reason}"), help).severity(Severity::Error),
+                );
+            }
+        }
+        Self { changes: in_safe_order(tree, files.removal), left: findings }
+    }
+}
+
+fn left(path: &str, message: String, help: impl Into<String>) -> Finding {
+    Finding::new(Code::CannotLock, message, help)
+        .severity(Severity::Warning)
+        .at(&Site::in_file(path))
+}

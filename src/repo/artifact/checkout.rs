@@ -1,0 +1,152 @@
+//! The artifact that source-controller makes of the repository.
+
+use itertools::Itertools;
+use krm_fn::Node;
+
+use super::ignore::Rules;
+use crate::repo::tree::{Entry, Nested};
+use crate::repo::{Tree, path};
+
+/// The fields of a source that decide which files it hands on.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Checkout {
+    /// The folder of the repository that the source holds.
+    pub(crate) top: String,
+    ignore: String,
+    sparse: Vec<String>,
+    /// Known only where the source's manifest was seen.
+    skips_submodules: bool,
+    /// The folders that `include` fills from other sources.
+    included: Vec<String>,
+}
+
+impl Checkout {
+    pub(crate) fn of(source: Node<'_>) -> Self {
+        let list = |field| source.at(&["spec", field]).into_iter().flat_map(Node::items);
+        let target = |include: Node<'_>| {
+            let folder = include.text_at(&["toPath"]).or(include.text_at(&["repository", "name"]));
+            Some(path::within("", folder?))
+        };
+        let is_git = source.text_at(&["kind"]) == Some("GitRepository");
+        let recurses = source.at(&["spec", "recurseSubmodules"]).is_some_and(Node::is_true);
+        Self {
+            top: String::new(),
+            ignore: source.text_at(&["spec", "ignore"]).unwrap_or_default().to_owned(),
+            sparse: list("sparseCheckout")
+                .filter_map(Node::text)
+                .map(|folder| folder.trim_start_matches("./").to_owned())
+                .collect(),
+            skips_submodules: is_git && !recurses,
+            included: list("include").filter_map(target).filter(|to| !to.is_empty()).collect(),
+        }
+    }
+
+    pub(crate) fn at(self, top: &str) -> Self {
+        Self { top: top.to_owned(), ..self }
+    }
+
+    /// The files keep the paths that they have in the repository.
+    pub(super) fn files(&self, repository: &Tree) -> Result<Tree, String> {
+        let absent =
+            |folder: &&String| repository.entry(&path::within(&self.top, folder)).is_none();
+        if let Some(folder) = self.sparse.iter().find(absent) {
+            return Err(format!("its source's `sparseCheckout` lists `{folder}`, which is absent"));
+        }
+        let rules = self.rules(repository)?;
+        let mut files = Tree::of([]);
+        for (path, entry) in repository.entries_in("") {
+            let is_folder = matches!(entry, Entry::Folder | Entry::Unseen(_));
+            if !self.is_cloned(repository, path) || rules.exclude(path, is_folder) {
+                continue;
+            }
+            match repository.nested_at(path).filter(|nested| self.leaves_out(path, *nested)) {
+                Some(Nested::Checkout) => {}
+                Some(Nested::Submodule) => files.insert(path.to_owned(), Entry::Folder),
+                None => files.insert(path.to_owned(), entry.clone()),
+            }
+        }
+        for folder in &self.included {
+            let reason = "comes from another source, through `include`".to_owned();
+            files.insert(path::child(&self.top, folder), Entry::Unseen(reason));
+        }
+        Ok(files)
+    }
+
+    pub(super) fn what_excludes(&self, repository: &Tree, file: &str) -> Option<&'static str> {
+        if !self.is_cloned(repository, file) {
+            return Some("`spec.sparseCheckout` of its source");
+        }
+        let excludes = |checkout: &Self| {
+            checkout.rules(repository).is_ok_and(|rules| rules.exclude(file, false))
+        };
+        if !excludes(self) {
+            None
+        } else if excludes(&Self { ignore: String::new(), ..self.clone() }) {
+            Some(".sourceignore")
+        } else {
+            Some("`spec.ignore` of its source")
+        }
+    }
+
+    /// Whether the controller's clone has `path`, before any ignore rule.
+    fn is_cloned(&self, repository: &Tree, path: &str) -> bool {
+        // go-git compares the text, so `apps` also takes `apps-old`.
+        let is_listed = |folder: &String| {
+            path::below(&self.top, path).is_some_and(|path| path.starts_with(folder))
+        };
+        let mut nested = repository.nested_around(path);
+        (self.sparse.is_empty() || self.sparse.iter().any(is_listed))
+            && !nested.any(|(folder, nested)| self.leaves_out(folder, nested))
+    }
+
+    fn leaves_out(&self, folder: &str, nested: Nested) -> bool {
+        !path::is_in(folder, &self.top) && (nested == Nested::Checkout || self.skips_submodules)
+    }
+
+    fn rules(&self, repository: &Tree) -> Result<Rules, String> {
+        let files = repository
+            .files_in("")
+            .filter(|(path, _)| path::name(path) == ".sourceignore")
+            .filter(|(path, _)| self.is_cloned(repository, path))
+            .sorted_by_key(|(path, _)| path::parent(path).split('/').collect_vec());
+        let mut lists = Vec::new();
+        for (path, file) in files {
+            let source = file.text().map_err(|error| error.to_string())?;
+            lists.push((path::parent(path), source.text().to_owned()));
+        }
+        lists.push((&self.top, self.ignore.clone()));
+        Ok(Rules::new(&lists))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn paths(checkout: &Checkout, files: &[(&str, &str)]) -> Vec<String> {
+        let artifact = checkout.files(&Tree::of_texts(files)).unwrap();
+        artifact.files_in("").map(|(path, _)| path.to_owned()).collect()
+    }
+
+    #[test]
+    fn the_sources_own_rules_have_the_last_word() {
+        let files = [(".sourceignore", "*.yaml"), ("a/x.yaml", ""), ("b/y.yaml", "")];
+        let checkout = Checkout { ignore: "!/b/".into(), ..Checkout::default() };
+        assert_eq!(paths(&checkout, &files), [".sourceignore", "b/y.yaml"]);
+    }
+
+    #[test]
+    fn rules_outside_a_sparse_checkout_do_not_count() {
+        let files = [(".sourceignore", "*.yaml"), ("a/x.yaml", ""), ("b/y.yaml", "")];
+        let checkout = Checkout { sparse: vec!["a".into()], ..Checkout::default() };
+        assert_eq!(paths(&checkout, &files), ["a/x.yaml"]);
+    }
+
+    #[test]
+    fn the_setting_that_drops_a_file_is_named() {
+        let tree = Tree::of_texts(&[("a/.sourceignore", "*.lock"), ("b/x.yaml", "")]);
+        let checkout = Checkout { ignore: "/b/*.lock".into(), ..Checkout::default() };
+        let causes = ["a/s.lock", "b/s.lock", "s.lock"].map(|it| checkout.what_excludes(&tree, it));
+        assert_eq!(causes, [Some(".sourceignore"), Some("`spec.ignore` of its source"), None]);
+    }
+}

@@ -1,0 +1,199 @@
+//! The real kustomize, run on a scratch folder that holds the input and nothing else.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use krm_fn::{Editor, Fields, Source, Stream};
+use tempfile::TempDir;
+
+use super::stage::is_written_by_us;
+use super::{Builder, Built, Failure, Input};
+use crate::error::{Error, Result, parse_yaml};
+use crate::finding::Site;
+use crate::interrupt;
+use crate::repo::path;
+
+const MAX_ALIASED_NODES: u64 = 1_000_000;
+const ORIGIN: &str = "config.kubernetes.io/origin";
+/// What kustomize says of a fault that no further file could mend.
+const FAULTS_OF_A_FILE: [&str; 6] = [
+    "MalformedYAMLError",
+    "missing Resource metadata",
+    "missing kind",
+    "missing metadata.name",
+    "already registered id",
+    "invalid Kustomization",
+];
+
+type Pending<T> = LazyLock<T, Box<dyn FnOnce() -> T + Send>>;
+
+pub(crate) struct Kustomize {
+    program: PathBuf,
+    subcommand: &'static str,
+    version: Pending<Option<String>>,
+}
+
+impl Kustomize {
+    pub(crate) fn find() -> Result<Self> {
+        let candidates: [(_, _, &[_]); 2] = [
+            ("kustomize", "build", &["version"]),
+            ("kubectl", "kustomize", &["version", "--client"]),
+        ];
+        for (name, subcommand, ask_version) in candidates {
+            let Ok(program) = which::which_global(name) else { continue };
+            interrupt::defer();
+            // Starting it takes as long as reading the repository does, so the two overlap.
+            let command = duct::cmd(&program, ask_version);
+            let asking = std::thread::spawn(move || {
+                let answer = interrupt::run(&command).ok().filter(|it| it.status.success())?;
+                Some(format!("{name} {}", String::from_utf8_lossy(&answer.stdout)))
+            });
+            let version = Pending::new(Box::new(|| asking.join().ok().flatten()));
+            return Ok(Self { program, subcommand, version });
+        }
+        Err(Error::new(
+            "neither kustomize nor kubectl is on PATH",
+            "install one of them: syncwaves reads a repository by building it",
+        ))
+    }
+
+    fn run(&self, scratch: &Path, folder: &str) -> Result<String, Failure> {
+        let source = scratch.join("source");
+        let restrictor = "--load-restrictor=LoadRestrictionsNone";
+        let command = duct::cmd!(&self.program, self.subcommand, restrictor, source.join(folder));
+        // A build is over before collecting garbage pays, and we run one for each core.
+        let command = command.env("GOGC", "off").env("GOMEMLIMIT", "512MiB").env("GOMAXPROCS", "1");
+        let output = interrupt::run(&command).map_err(|error| {
+            Failure::new(format!("cannot run {}: {error}", self.program.display()))
+        })?;
+        if output.status.success() {
+            return String::from_utf8(output.stdout).map_err(Failure::new);
+        }
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        let cause = stderr.lines().filter(|line| !line.starts_with("# Warning")).take(12).join(" ");
+        let cause = cause.replace(&format!("{}/", source.display()), "");
+        if cause.is_empty() {
+            return Err(Failure::new(format!("kustomize ended with {}", output.status)));
+        }
+        let may_lack_a_file = !FAULTS_OF_A_FILE.iter().any(|fault| cause.contains(fault));
+        Err(Failure { may_lack_a_file, ..Failure::new(cause.trim_start_matches("Error: ")) })
+    }
+}
+
+impl Builder for Kustomize {
+    fn version(&self) -> Option<&str> {
+        self.version.as_deref()
+    }
+
+    fn build(&self, input: &Input) -> Result<Vec<Built>, Failure> {
+        for (path, text) in input.texts().filter(|(path, _)| !input.data_files.contains(*path)) {
+            refuse_alias_bomb(path, text)?;
+        }
+        let scratch = TempDir::with_prefix("syncwaves-").map_err(Failure::new)?;
+        let write = |path: &str, bytes: &[u8]| {
+            let file = scratch.path().join("source").join(path);
+            fs_err::create_dir_all(file.parent().unwrap_or(&file))
+                .and_then(|()| fs_err::write(file, bytes))
+                .map_err(Failure::new)
+        };
+        for (path, bytes) in &input.files {
+            write(path, bytes)?;
+        }
+        if !needs_schema(input) {
+            let top = path::child(&input.folder, "kustomization.yaml");
+            write(&path::child(&input.folder, ".syncwaves-schema"), br#"{"definitions":{}}"#)?;
+            write(
+                &top,
+                &[&input.files[&top], &b"openapi: {path: .syncwaves-schema}\n"[..]].concat(),
+            )?;
+            if let Ok(output) = self.run(scratch.path(), &input.folder) {
+                return objects_in(&output);
+            }
+            write(&top, &input.files[&top])?;
+        }
+        objects_in(&self.run(scratch.path(), &input.folder)?)
+    }
+}
+
+/// Loading kustomize's OpenAPI schema is most of a build's time, so an empty one stands in for it.
+/// All that changes is how a patch merges the lists of built-in kinds. We read those only in the
+/// Deployments of Flux's controllers, but a replacement or a var can copy them anywhere.
+fn needs_schema(input: &Input) -> bool {
+    input.texts().any(|(path, text)| {
+        let mentions = |text: &str, words: &[&str]| words.iter().any(|word| text.contains(word));
+        mentions(text, &["/kustomize-controller", "/helm-controller"])
+            || is_written_by_us(path)
+                && mentions(&text.to_lowercase(), &["replacements:", "vars:", "openapi:"])
+    })
+}
+
+/// kustomize expands aliases without any limit. What we cannot parse is left for it to judge.
+pub(super) fn refuse_alias_bomb(name: &str, text: &str) -> Result<(), Failure> {
+    let expands_too_far =
+        |stream: Stream| stream.expanded_size() > text.len() as u64 + MAX_ALIASED_NODES;
+    if text.contains('&')
+        && text.contains('*')
+        && Stream::parse(Source::new(name, text), &Fields::all()).is_ok_and(expands_too_far)
+    {
+        let cause =
+            format!("its aliases expand too far, past the limit of {MAX_ALIASED_NODES} nodes");
+        return Err(Failure::new(cause).at(Site::in_file(name)));
+    }
+    Ok(())
+}
+
+/// Each document, without the origin annotation, which Flux's own build would not have.
+fn objects_in(output: &str) -> Result<Vec<Built>, Failure> {
+    let fields = Fields::of_items(&[]);
+    let mut objects = Vec::new();
+    for document in output.strip_suffix('\n').unwrap_or(output).split("\n---\n") {
+        let source = Source::new("the output of kustomize", format!("{document}\n"));
+        let stream = parse_yaml(source, &fields).map_err(Failure::new)?;
+        let Some(item) = stream.documents().next() else { continue };
+        let mut editor = Editor::new(&stream);
+        if let Some(annotations) = item.at(&["metadata", "annotations"])
+            && annotations.get(ORIGIN).is_some()
+        {
+            let path = ["metadata", "annotations", ORIGIN];
+            let depth = if annotations.entries().len() == 1 { 2 } else { 3 };
+            editor.remove(item, &path[..depth]).map_err(Failure::new)?;
+        }
+        objects.push(Built { origin: item.origin(), text: editor.to_string().into() });
+    }
+    Ok(objects)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_origin_moves_out_of_the_text() {
+        let object = |more: &str, origin: &str| {
+            format!(
+                "kind: A\nmetadata:\n  annotations:\n{more}    {ORIGIN}: |\n      path: {origin}\n  name: a\n"
+            )
+        };
+        let output = format!("{}---\n{}", object("", "x.yaml"), object("    a: b\n", "../y.yaml"));
+        let built =
+            |origin: &str, text: &str| Built { origin: Some(origin.into()), text: text.into() };
+        let expected = [
+            built("x.yaml", "kind: A\nmetadata:\n  name: a\n"),
+            built("../y.yaml", "kind: A\nmetadata:\n  annotations:\n    a: b\n  name: a\n"),
+        ];
+        assert_eq!(objects_in(&output).unwrap(), expected);
+    }
+
+    #[test]
+    fn the_schema_is_loaded_where_it_could_change_what_we_read() {
+        let with = |path: &str, text: &str| {
+            let files = [(path.to_owned(), text.as_bytes().into())].into();
+            needs_schema(&Input { files, ..Input::default() })
+        };
+        assert!(with("a/kustomization.yaml", "replacements:\n  - path: r.yaml"));
+        assert!(with("a/flux.yaml", "image: example.com/fluxcd/helm-controller:v1"));
+        assert!(!with("a/kustomization.yaml", "patches:\n  - path: p.yaml"));
+        assert!(!with("a/release.yaml", "values: {vars: {}}"));
+    }
+}
