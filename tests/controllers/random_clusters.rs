@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use proptest::prelude::*;
+use serde_json::Value;
 
 use crate::support::cluster::manifests::{Manifest, config_map, kustomization};
 use crate::support::cluster::{Cluster, Live, Scenario};
@@ -13,15 +14,36 @@ use crate::support::simulation::{Object, Stage, simulate};
 const CLUSTERS: u32 = 48;
 const OBJECTS: usize = 6;
 
-const IF_IT_EXISTS: &str = "true";
-const IF_IT_IS_READY: &str = "dep.metadata.generation == dep.status.observedGeneration && \
-                              dep.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')";
+/// What a `dependsOn` entry asks of its target.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Entry {
+    Plain,
+    /// The `readyExpr` of `gate: install`. In a new cluster it restates Ready.
+    Gate,
+    /// Someone else's `readyExpr`, which restates Ready.
+    IfReady,
+    /// Someone else's `readyExpr`, which holds for any object that exists.
+    IfExists,
+}
+
+impl Entry {
+    fn yaml(self, target: usize) -> String {
+        let ready = "dep.metadata.generation == dep.status.observedGeneration && \
+                     dep.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')";
+        let expression = match self {
+            Self::Plain => return format!("{{name: {}}}", name(target)),
+            Self::Gate => &format!("has(self.status.lastAttemptedRevision) || {ready}"),
+            Self::IfReady => ready,
+            Self::IfExists => "dep.metadata.generation > 0",
+        };
+        format!("{{name: {}, readyExpr: \"{expression}\"}}", name(target))
+    }
+}
 
 #[derive(Debug, Clone)]
 struct Member {
     parent: Option<usize>,
-    /// Each target, with its `readyExpr`.
-    depends_on: Vec<(usize, Option<&'static str>)>,
+    depends_on: Vec<(usize, Entry)>,
     wait: bool,
     health_check: Option<usize>,
     suspended: bool,
@@ -29,10 +51,16 @@ struct Member {
 
 fn member(own: usize) -> impl Strategy<Value = Member> {
     let other = (1..OBJECTS).prop_map(move |distance| (own + distance) % OBJECTS);
-    let expression = prop::sample::select(&[None, None, Some(IF_IT_EXISTS), Some(IF_IT_IS_READY)]);
+    let entry = prop::sample::select(&[
+        Entry::Plain,
+        Entry::Plain,
+        Entry::Gate,
+        Entry::IfReady,
+        Entry::IfExists,
+    ]);
     let entries = prop_oneof![5 => Just(0), 5 => Just(1), 1 => Just(2)].prop_flat_map({
         let other = other.clone();
-        move |count| prop::collection::btree_map(other.clone(), expression.clone(), count)
+        move |count| prop::collection::btree_map(other.clone(), entry.clone(), count)
     });
     let parts = (
         prop::option::weighted(0.6, 0..own.max(1)),
@@ -56,10 +84,7 @@ fn name(member: usize) -> String {
 
 impl Member {
     fn manifest(&self, own: usize, namespace: &str) -> Manifest {
-        let entry = |(target, expression): &(usize, Option<&str>)| match expression {
-            Some(expression) => format!("{{name: {}, readyExpr: \"{expression}\"}}", name(*target)),
-            None => format!("{{name: {}}}", name(*target)),
-        };
+        let entry = |(target, entry): &(usize, Entry)| entry.yaml(*target);
         let check = |target: &usize| {
             let kind = "apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization";
             format!("{{{kind}, namespace: {namespace}, name: {}}}", name(*target))
@@ -70,15 +95,12 @@ impl Member {
             .spec(&format!("healthChecks: [{}]", self.health_check.iter().map(check).join(", ")))
     }
 
-    fn simulated(&self) -> Object {
-        let targets = |existence_is_enough: bool| {
+    /// The `lenient` entries ask only that their target exists.
+    fn simulated(&self, lenient: &[Entry]) -> Object {
+        let targets = |is_lenient: bool| {
             let entries = self.depends_on.iter();
-            entries
-                .filter(|(_, expression)| {
-                    (*expression == Some(IF_IT_EXISTS)) == existence_is_enough
-                })
-                .map(|(target, _)| *target)
-                .collect()
+            let chosen = entries.filter(|(_, entry)| lenient.contains(entry) == is_lenient);
+            chosen.map(|(target, _)| *target).collect()
         };
         Object {
             parents: self.parent.into_iter().collect(),
@@ -111,16 +133,28 @@ fn stage(object: Option<&Live>) -> Stage {
     }
 }
 
-/// Where the simulation or `check` is wrong about how far the members got.
-fn disagreement(scenario: &Scenario, members: &[Member], stages: &[Stage]) -> Option<String> {
-    let simulated = simulate(&members.iter().map(Member::simulated).collect_vec(), None);
-    if simulated != stages {
-        return Some(format!("the simulation gives {simulated:?}"));
-    }
+fn simulated_stages(members: &[Member], lenient: &[Entry]) -> Vec<Stage> {
+    simulate(&members.iter().map(|member| member.simulated(lenient)).collect_vec(), None)
+}
 
-    let report = scenario.run("syncwaves check cluster --format json").json();
-    let findings = report["findings"].as_array().unwrap();
-    let is_about = |finding: &serde_json::Value, own: usize| finding["object"]["name"] == name(own);
+/// The stages of those that never turn Ready, other than by being suspended themselves.
+fn held_up(members: &[Member], stages: &[Stage]) -> Vec<Stage> {
+    let running = members.iter().zip(stages).filter(|(member, _)| !member.suspended);
+    running.map(|(_, stage)| *stage).filter(|stage| *stage != Stage::Ready).collect()
+}
+
+/// That a suspended Kustomization applies nothing is what its user asked for, so only an object
+/// that exists can be stuck.
+fn is_stuck(members: &[Member], stages: &[Stage]) -> bool {
+    held_up(members, stages).iter().any(|stage| *stage != Stage::Absent)
+}
+
+/// How `check` is wrong about a cluster whose members got as far as `stages`.
+fn fault_of_check(
+    findings: &[Value],
+    members: &[Member],
+    stages: &[Stage],
+) -> Option<&'static str> {
     let errors = findings.iter().filter(|finding| finding["severity"] == "error").collect_vec();
     let names_a_suspension = findings.iter().any(|finding| {
         let message = finding["message"].as_str().unwrap();
@@ -129,22 +163,32 @@ fn disagreement(scenario: &Scenario, members: &[Member], stages: &[Stage]) -> Op
     });
     let raises_alarm = !errors.is_empty() || names_a_suspension;
 
-    // That a suspended Kustomization neither turns Ready nor applies anything is what its user asked for.
-    let unready = (0..OBJECTS).filter(|own| stages[*own] != Stage::Ready);
-    let held_up = unready.filter(|own| !members[*own].suspended).collect_vec();
-    let is_stuck = held_up.iter().any(|own| stages[*own] != Stage::Absent);
-    let mut ready = (0..OBJECTS).filter(|own| stages[*own] == Stage::Ready);
+    // `check` does not evaluate someone else's expression, so a loop that rests on one is a warning.
+    let at_best = simulated_stages(members, &[Entry::IfExists, Entry::IfReady]);
+    let warns_instead = !is_stuck(members, &at_best)
+        && findings.iter().any(|finding| finding["code"] == "possible-deadlock");
 
-    let fault = if is_stuck && !raises_alarm {
-        "is silent, though something never turns Ready"
-    } else if raises_alarm && held_up.is_empty() {
-        "raises an alarm, though nothing is held up"
-    } else if ready.any(|own| errors.iter().any(|error| is_about(error, own))) {
-        "reports an error on an object that turns Ready"
+    let mut ready = (0..OBJECTS).filter(|own| stages[*own] == Stage::Ready);
+    if is_stuck(members, stages) && !raises_alarm && !warns_instead {
+        Some("check is silent, though something never turns Ready")
+    } else if raises_alarm && held_up(members, stages).is_empty() {
+        Some("check raises an alarm, though nothing is held up")
+    } else if ready.any(|own| errors.iter().any(|error| error["object"]["name"] == name(own))) {
+        Some("check reports an error on an object that turns Ready")
     } else {
-        return None;
-    };
-    Some(format!("check {fault}:\n{}", scenario.run("syncwaves check cluster").stdout))
+        None
+    }
+}
+
+/// Where the simulation or `check` differs from what Flux did.
+fn disagreement(scenario: &Scenario, members: &[Member], stages: &[Stage]) -> Option<String> {
+    let simulated = simulated_stages(members, &[Entry::IfExists]);
+    if simulated != stages {
+        return Some(format!("the simulation gives {simulated:?}"));
+    }
+    let report = scenario.run("syncwaves check cluster --format json").json();
+    let fault = fault_of_check(report["findings"].as_array().unwrap(), members, stages)?;
+    Some(format!("{fault}:\n{}", scenario.run("syncwaves check cluster").stdout))
 }
 
 #[test]

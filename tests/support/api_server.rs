@@ -7,6 +7,9 @@ use serde_json::json;
 use super::daemon::{Daemon, eventually, free_ports};
 use super::{Folder, Run, documents, run};
 
+/// Go programs collect garbage less often with this, which trades memory for time.
+const GO_GARBAGE_PERCENT: &str = "300";
+
 pub(crate) struct ApiServer {
     _daemons: [Daemon; 2],
     pub(crate) folder: Folder,
@@ -35,8 +38,13 @@ impl ApiServer {
              --token-auth-file tokens --authorization-mode RBAC --service-account-issuer test \
              --service-account-key-file accounts.key --service-account-signing-key-file accounts.key"
         );
-        let daemons = [("etcd.log", etcd), ("kube-apiserver.log", api_server)]
-            .map(|(log, line)| Daemon::logging_to(&folder.path(log), &mut folder.command(&line)));
+        let daemons =
+            [("etcd.log", etcd), ("kube-apiserver.log", api_server)].map(|(log, line)| {
+                Daemon::logging_to(
+                    &folder.path(log),
+                    folder.command(&line).env("GOGC", GO_GARBAGE_PERCENT),
+                )
+            });
         let server = Self { _daemons: daemons, folder };
         eventually("the API server is ready", || {
             server.pipe("kubectl get --raw /readyz", "").code == 0
@@ -49,7 +57,8 @@ impl ApiServer {
         let mut command = self.folder.command(line);
         command
             .env("KUBECONFIG", self.folder.path("kubeconfig"))
-            .env("KUBECACHEDIR", self.folder.path("cache"));
+            .env("KUBECACHEDIR", self.folder.path("cache"))
+            .env("GOGC", GO_GARBAGE_PERCENT);
         command
     }
 
