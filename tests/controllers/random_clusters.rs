@@ -78,6 +78,12 @@ fn member(own: usize) -> impl Strategy<Value = Member> {
     })
 }
 
+fn members(stuck: bool) -> impl Strategy<Value = Vec<Member>> {
+    (0..OBJECTS).map(member).collect_vec().prop_filter("the other outcome", move |members| {
+        is_stuck(members, &simulated_stages(members, &[Entry::IfExists])) == stuck
+    })
+}
+
 fn name(member: usize) -> String {
     format!("k{member}")
 }
@@ -193,10 +199,12 @@ fn disagreement(scenario: &Scenario, members: &[Member], stages: &[Stage]) -> Op
 
 #[test]
 fn check_and_the_simulation_agree_with_the_controllers() {
-    let clusters = samples(CLUSTERS, (0..OBJECTS).map(member).collect_vec());
+    // Left to chance, nearly all would be stuck. Those go first, since they take longest to settle.
+    let clusters =
+        [samples(CLUSTERS / 2, members(true)), samples(CLUSTERS / 2, members(false))].concat();
     // What is stuck retries for ever, which would slow down a shared cluster.
     let cluster = Cluster::start();
-    let outcomes = std::thread::scope(|scope| {
+    let faults = std::thread::scope(|scope| {
         let mut threads = Vec::new();
         for (number, members) in clusters.iter().enumerate() {
             let scenario = write(&cluster, number, members);
@@ -204,20 +212,12 @@ fn check_and_the_simulation_agree_with_the_controllers() {
             threads.push(scope.spawn(move || {
                 let record = scenario.settle();
                 let stages = (0..OBJECTS).map(|own| stage(record.get(&name(own)))).collect_vec();
-                let fault = disagreement(&scenario, members, &stages).map(|fault| {
-                    let members = members.iter().map(|member| format!("{member:?}")).join("\n");
-                    format!("{}\n{members}\nFlux gives {stages:?}, and {fault}", scenario.name)
-                });
-                (stages, fault)
+                let fault = disagreement(&scenario, members, &stages)?;
+                let members = members.iter().map(|member| format!("{member:?}")).join("\n");
+                Some(format!("{}\n{members}\nFlux gives {stages:?}, and {fault}", scenario.name))
             }));
         }
-        threads.into_iter().map(|thread| thread.join().unwrap()).collect_vec()
+        threads.into_iter().filter_map(|thread| thread.join().unwrap()).collect_vec()
     });
-
-    let faults = outcomes.iter().filter_map(|(_, fault)| fault.as_ref()).collect_vec();
-    assert!(faults.is_empty(), "{} disagree:\n\n{}", faults.len(), faults.iter().join("\n\n"));
-
-    let came_up = outcomes.iter().filter(|(stages, _)| *stages == [Stage::Ready; OBJECTS]).count();
-    let stuck = outcomes.len() - came_up;
-    assert!(came_up >= 12 && stuck >= 12, "a lopsided sample: {came_up} came up, {stuck} did not");
+    assert!(faults.is_empty(), "{} disagree:\n\n{}", faults.len(), faults.join("\n\n"));
 }
