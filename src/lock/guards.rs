@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::files::excluded;
 use super::format::LOCK_NAME;
 use super::format::lock::{Fault, clusters_of, fault_of, kustomizations_of};
-use super::present::Kept;
+use super::present::{Kept, merged_versions};
 use super::{Locker, cannot_lock, refuse};
 use crate::error::Result;
 use crate::finding::{Code, Finding, Site};
@@ -77,7 +77,7 @@ impl<'a> Locker<'a> {
 
     /// Why a lock must stay as it is, and the way out.
     fn fault_of_lock(&self, text: &str, read: &HashSet<&str>) -> Option<(String, &'static str)> {
-        match fault_of(text) {
+        match merged_versions(text).iter().find_map(|version| fault_of(version)) {
             Some(Fault::UnknownFormat) => {
                 return Some((
                     "is in a format that this release does not know".into(),
@@ -86,7 +86,7 @@ impl<'a> Locker<'a> {
             }
             Some(Fault::Edited) => {
                 let help = "put the change into the waves, then delete the file and run `syncwaves lock` again";
-                return Some(("was edited by hand, or has a merge conflict".into(), help));
+                return Some(("was edited by hand".into(), help));
             }
             None => {}
         }

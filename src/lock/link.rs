@@ -7,9 +7,15 @@ use super::format::LOCK_NAME;
 use crate::error::{Error, Result, parse_yaml};
 use crate::finding::Site;
 
-const KEY: &[&str] = &["transformers"];
+const KEY: &str = "transformers";
 /// This spelling records that the key stood there with no value, so it stays when the lock goes.
 const INTO_EMPTY_KEY: &str = "./syncwaves.lock";
+
+/// The key as the file spells it: kustomize takes any letter case, and reads only one of two.
+fn key_in(top: Node<'_>) -> [&str; 1] {
+    let mut keys = top.entries().into_iter().filter_map(|(key, _)| key.text());
+    [keys.find(|key| key.eq_ignore_ascii_case(KEY)).unwrap_or(KEY)]
+}
 
 fn is_link(item: Node<'_>) -> bool {
     matches!(item.text(), Some(LOCK_NAME | INTO_EMPTY_KEY))
@@ -21,7 +27,7 @@ pub(super) fn is_linked_last(source: Source) -> bool {
     let items: Vec<_> = stream
         .documents()
         .next()
-        .and_then(|top| top.at(KEY))
+        .and_then(|top| top.at(&key_in(top)))
         .into_iter()
         .flat_map(Node::items)
         .collect();
@@ -47,12 +53,12 @@ pub(super) fn link(source: Source) -> Result<String> {
         )
         .into());
     }
-    let old = top.at(KEY);
+    let old = top.at(&key_in(top));
     let entry = if old.is_some_and(Node::is_null) { INTO_EMPTY_KEY } else { LOCK_NAME };
     let kept = (0..old.map_or(0, |list| list.items().count())).map(ListItem::Kept);
     let mut editor = Editor::new(&stream);
     editor
-        .set_list(top, KEY, kept.chain([ListItem::New(entry.into())]).collect())
+        .set_list(top, &key_in(top), kept.chain([ListItem::New(entry.into())]).collect())
         .map_err(|error| refused(&stream, error))?;
     let after = editor.to_string();
     if unlink(Source::new(&name, &after))? != before {
@@ -70,7 +76,8 @@ pub(super) fn link(source: Source) -> Result<String> {
 pub(super) fn unlink(source: Source) -> Result<String> {
     let stream = parse_yaml(source, &Fields::all())?;
     let mut editor = Editor::new(&stream);
-    if let Some((top, list)) = stream.documents().next().and_then(|top| Some((top, top.at(KEY)?)))
+    if let Some((top, list)) =
+        stream.documents().next().and_then(|top| Some((top, top.at(&key_in(top))?)))
         && let Some(link) = list.items().find(|item| is_link(*item))
     {
         let others: Vec<_> = list
@@ -82,15 +89,15 @@ pub(super) fn unlink(source: Source) -> Result<String> {
         let text = stream.source().text();
         // We add a key to a block mapping as a block list, and to a flow mapping right after its brace.
         let key_is_ours = match text[top.span()].strip_prefix('{') {
-            Some(rest) => rest.trim_start_matches('"').starts_with(KEY[0]),
+            Some(rest) => rest.trim_start_matches('"').starts_with(KEY),
             None => !text[list.span()].starts_with('['),
         };
         let outcome = match others[..] {
             [] if link.text() == Some(INTO_EMPTY_KEY) => {
-                editor.set(top, KEY, Value::Plain(String::new()))
+                editor.set(top, &key_in(top), Value::Plain(String::new()))
             }
-            [] if key_is_ours => editor.remove(top, KEY),
-            _ => editor.set_list(top, KEY, others),
+            [] if key_is_ours => editor.remove(top, &key_in(top)),
+            _ => editor.set_list(top, &key_in(top), others),
         };
         outcome.map_err(|error| refused(&stream, error))?;
     }
@@ -114,6 +121,7 @@ mod tests {
             "\u{feff}resources: [a.yaml]",
             "transformers: []\nresources: [a]\n",
             "transformers: [ t.yaml ]\n",
+            "Transformers:\n- t.yaml\n",
             "transformers:\n  # - off.yaml\nresources: [a]\n",
             "resources: [a]\ntransformers: # none",
             "transformers:\n- |-\n  kind: X\n\n# c\nresources: [a]\n",
