@@ -8,32 +8,42 @@ use super::build::Footprint;
 use super::job::Target;
 use super::operator::Sync;
 use super::outline::{Outline, Written};
-use super::sources::FLUX_SYSTEM;
+use super::sources::{FLUX_SYSTEM, NamedSources};
 use super::{KUSTOMIZATION_NAMES, Snapshot, path};
+use crate::flux::SourceRef;
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Discovery {
     pub(crate) folders: Vec<String>,
     /// A manifest says so; otherwise they are only where the Kustomizations begin.
     pub(crate) is_declared: bool,
+    /// The source `flux-system` with the folder that it holds, if that is not the root.
+    pub(crate) source: Option<(String, String)>,
 }
 
 struct Search<'a> {
     snapshot: &'a Snapshot,
     outline: Outline<'a>,
     kustomizations: Vec<Written>,
+    syncs: &'a [Sync],
+    /// The folder at which the paths of `flux-system` start.
+    top: &'a str,
 }
 
 impl Discovery {
     pub(crate) fn of(snapshot: &Snapshot) -> Self {
-        let own_sources = [FLUX_SYSTEM.to_owned()].into();
-        let mut outline = Outline::new(snapshot, &[], &own_sources);
-        let kustomizations = outline.kustomizations_in(snapshot.manifest_files());
-        let search = Search { snapshot, outline, kustomizations };
-        let declared = search.declared();
-        let is_declared = !declared.is_empty();
-        let folders = if is_declared { declared } else { search.unreached() };
-        Self { folders: folders.into_iter().collect(), is_declared }
+        let (syncs, no_sources) = (Sync::all_in(snapshot), HashSet::new());
+        let search_from = |top: &str| {
+            let named = [NamedSources::flux_system_at(top)];
+            let mut outline = Outline::new(snapshot, &named, &no_sources);
+            let kustomizations = outline.kustomizations_in(snapshot.manifest_files());
+            let search = Search { snapshot, outline, kustomizations, syncs: &syncs, top };
+            (search.discovery(), search.pushed_folder())
+        };
+        match search_from("") {
+            (_, Some(top)) => search_from(&top).0,
+            (discovery, None) => discovery,
+        }
     }
 }
 
@@ -48,9 +58,40 @@ pub(crate) fn likely_folders(snapshot: &Snapshot) -> Vec<&str> {
 }
 
 impl Search<'_> {
+    fn discovery(&self) -> Discovery {
+        let declared = self.declared();
+        let is_declared = !declared.is_empty();
+        let folders = if is_declared { declared } else { self.unreached() };
+        let source = (!self.top.is_empty()).then(|| (FLUX_SYSTEM.to_owned(), self.top.to_owned()));
+        Discovery { folders: folders.into_iter().collect(), is_declared, source }
+    }
+
+    /// An OCI artifact or a bucket often holds one folder of the repository: the only one that has
+    /// most of the paths that are asked of `flux-system`, where the root does not.
+    fn pushed_folder(&self) -> Option<String> {
+        let is_pushed = |it: &SourceRef| it.name == FLUX_SYSTEM && it.kind != "GitRepository";
+        let syncs = self.syncs.iter().filter(|sync| is_pushed(&sync.source));
+        let written =
+            self.kustomizations.iter().filter(|it| it.source.as_ref().is_some_and(is_pushed));
+        let paths = written.flat_map(|it| &it.targets).map(|target| target.folder.clone());
+        let paths = paths.chain(syncs.map(|sync| path::within("", &sync.path)));
+        let paths = paths.filter(|path| !path.is_empty() && !path.contains("${")).collect_vec();
+
+        let tree = &self.snapshot.tree;
+        let has_most = |top: &&str| {
+            let present = paths.iter().filter(|it| tree.is_folder(&path::child(top, it)));
+            2 * present.count() > paths.len()
+        };
+        if has_most(&"") {
+            return None;
+        }
+        let tops = tree.entries_in("").map(|(top, _)| top).filter(|top| tree.is_folder(top));
+        tops.filter(|top| tree.is_own(top)).filter(has_most).exactly_one().ok().map(str::to_owned)
+    }
+
     /// The paths of FluxInstances, of `flux-system`, and of other Kustomizations that apply themselves.
     fn declared(&self) -> BTreeSet<String> {
-        let syncs = Sync::all_in(self.snapshot).into_iter().map(|it| path::within("", &it.path));
+        let syncs = self.syncs.iter().map(|it| path::within(self.top, &it.path));
         let mut declared: BTreeSet<_> =
             syncs.filter(|it| self.snapshot.tree.is_folder(it)).collect();
         let mut self_applying = BTreeMap::new();
@@ -84,13 +125,17 @@ impl Search<'_> {
     /// An ordinary Kustomization can be named after the namespace that it fills.
     fn is_bootstrap(&self, written: &Written, target: &Target) -> bool {
         path::name(&written.file).starts_with("gotk-sync.")
-            || self.applies_itself(written, target)
+            || self.builds_its_own_file(written, target)
             || path::name(&target.folder) != FLUX_SYSTEM && !self.is_applied_by_another(written)
     }
 
     fn applies_itself(&self, written: &Written, target: &Target) -> bool {
-        path::is_in(&target.folder, &written.file)
-            && self.outline.footprint(target, &target.folder).files.contains(&written.file)
+        path::is_in(&target.folder, &written.file) && self.builds_its_own_file(written, target)
+    }
+
+    /// The file may be a base or a patch that lies elsewhere.
+    fn builds_its_own_file(&self, written: &Written, target: &Target) -> bool {
+        self.outline.footprint(target, &target.folder).files.contains(&written.file)
     }
 
     fn is_applied_by_another(&self, written: &Written) -> bool {
@@ -126,11 +171,16 @@ impl Search<'_> {
 
     /// The outermost folders that hold Kustomizations which no Kustomization applies.
     fn unreached(&self) -> BTreeSet<String> {
-        let footprints = self.kustomizations.iter().flat_map(|it| self.footprints(it));
+        // A bootstrap Kustomization with a variable in its path would seem to apply every cluster.
+        let is_template = |it: &Written| {
+            &*it.id.name == FLUX_SYSTEM && it.targets.iter().any(|to| to.folder.contains("${"))
+        };
+        let appliers = || self.kustomizations.iter().filter(|it| !is_template(it));
+        let footprints = appliers().flat_map(|it| self.footprints(it));
         let reached: HashSet<_> = footprints.flat_map(|footprint| footprint.files).collect();
         let holders = self.kustomizations.iter().map(|written| &*written.file);
         let holders: HashSet<_> = holders.filter(|file| !reached.contains(*file)).collect();
-        let targets = self.kustomizations.iter().flat_map(|written| &written.targets);
+        let targets = appliers().flat_map(|written| &written.targets);
         let built: HashSet<_> = targets.flat_map(|target| self.outline.folders(target)).collect();
 
         let overlays = self.snapshot.manifest_files().map(|file| &*file.path).filter(|file| {
@@ -140,19 +190,30 @@ impl Search<'_> {
         let is_switched_off = |folder: &str| {
             path::ancestors(folder).chain([folder]).any(|it| !it.is_empty() && built.contains(it))
         };
+        // A path that is no folder here starts at a subfolder, which its source holds.
+        let paths = self.kustomizations.iter().flat_map(|written| &written.targets);
+        let paths = paths.map(|it| &it.folder).filter(|it| !self.snapshot.tree.is_folder(it));
+        let endings = paths.map(|path| format!("/{path}")).unique().collect_vec();
+        let is_built_from_a_subfolder =
+            |folder: &str| endings.iter().any(|it| folder.ends_with(it));
         let mut candidates = HashMap::new();
         for folder in holders.iter().copied().chain(overlays).map(path::parent).unique() {
             let footprint = self.footprint_of_folder(folder);
-            if !is_switched_off(folder) && footprint.files.iter().any(|it| holders.contains(&**it))
-            {
-                candidates.insert(folder, footprint.folders);
+            let has_holder = footprint.files.iter().any(|it| holders.contains(&**it));
+            if has_holder && !is_switched_off(folder) && !is_built_from_a_subfolder(folder) {
+                candidates.insert(folder, footprint);
             }
         }
-        let is_outermost = |folder: &&str| {
-            candidates.iter().all(|(other, used)| {
-                other == folder || !used.contains(*folder) && path::below(other, folder).is_none()
-            })
+        let is_part_of = |folder: &str, other: &str| {
+            let (own, others) = (&candidates[folder], &candidates[other]);
+            let mut held = own.files.iter().filter(|file| holders.contains(file.as_str()));
+            let is_listed_by_file = !self.snapshot.tree.has_kustomization(folder)
+                && !path::is_in(folder, other)
+                && held.all(|file| others.files.contains(file));
+            is_listed_by_file || others.folders.contains(folder) || path::is_in(other, folder)
         };
+        let is_outermost =
+            |folder: &&str| candidates.keys().all(|it| it == folder || !is_part_of(folder, it));
         candidates.keys().copied().filter(is_outermost).map(str::to_owned).collect()
     }
 }
@@ -187,6 +248,25 @@ mod tests {
     }
 
     #[test]
+    fn clusters_may_share_one_bootstrap_kustomization() {
+        let template = building("flux-system", "'fleet/${NAME}'");
+        let shared = [
+            ("flux/sync.yaml", &*template),
+            ("fleet/base/kustomization.yaml", "resources: [../../flux/sync.yaml]"),
+            ("fleet/one/kustomization.yaml", "resources: [../base]"),
+        ];
+        assert_eq!(clusters(&shared), ["fleet/one"]);
+        let patched = [
+            (
+                "fleet/two/kustomization.yaml",
+                "{resources: [../base], patches: [{path: ../../flux/two.yaml}]}",
+            ),
+            ("flux/two.yaml", &*building("flux-system", "fleet/two")),
+        ];
+        assert_eq!(clusters(&[&shared[..2], &patched].concat()), ["fleet/two"]);
+    }
+
+    #[test]
     fn failing_those_it_is_where_the_kustomizations_begin() {
         let files = [
             ("fleet/base/kustomization.yaml", "resources: [apps.yaml]"),
@@ -198,6 +278,8 @@ mod tests {
             ("apps/on.yaml", &building("flux-system", "db")),
             ("apps/off/off.yaml", &building("off", "db")),
             ("db/a.yaml", ""),
+            ("fleet/two/bundle.yaml", &building("bundle", "./config")),
+            ("bundle/config/more.yaml", &building("more", "db")),
         ];
         assert_eq!(clusters(&files), ["fleet/one", "fleet/two"]);
     }

@@ -67,6 +67,16 @@ impl Git {
         Ok(parse_listing(&listing, |[tag, mode, hash]| (mode, hash, tag == "S")))
     }
 
+    /// The index, less the files of `git add --intent-to-add`, which a commit leaves out.
+    pub(crate) fn staged(&self) -> Result<Vec<Listed>> {
+        let flags = ["diff-files", "-z", "--name-only", "--relative", "--diff-filter=A"];
+        let intended = self.ask(&flags)?;
+        let intended: HashSet<_> = intended.split_terminator('\0').collect();
+        let mut listing = self.index()?;
+        listing.retain(|listed| !intended.contains(&*listed.path));
+        Ok(listing)
+    }
+
     pub(crate) fn commit(&self, commit: &str) -> Result<Vec<Listed>> {
         let listing = self.ask(&["ls-tree", "-z", "-r", commit])?;
         Ok(parse_listing(&listing, |[mode, _, hash]| (mode, hash, false)))

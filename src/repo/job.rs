@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::artifact::{Artifact, Snapshot};
 use super::build::{Additions, Builder, Built, Failure, Footprint, Input, Stage};
-use super::substitute::{Names, Substitution};
+use super::substitute::{Names, Substitution, hide};
 use super::{Output, Tree, path};
 use crate::error::Result;
 use crate::flux::Id;
@@ -31,8 +31,8 @@ pub(crate) struct Target {
     /// In the artifact.
     pub(crate) folder: String,
     pub(super) additions: Additions,
-    /// A parent has substituted the value of a Secret into the additions.
-    pub(super) is_confidential: bool,
+    /// The values of Secrets that a parent has substituted into the additions.
+    pub(super) secrets: Vec<String>,
 }
 
 /// What came of a [`Target`].
@@ -95,9 +95,10 @@ impl Runner {
         };
         let stage = Stage::new(&tree, Some(&*self.builder), self.allow_remote);
         let (input, footprint) = stage.input(&target.folder, &target.additions, with_origins);
-        let objects = input.and_then(|input| {
-            self.builder.build(&Input { is_confidential: target.is_confidential, ..input })
-        });
+        let is_confidential = !target.secrets.is_empty();
+        let objects = input
+            .and_then(|input| self.builder.build(&Input { is_confidential, ..input }))
+            .map_err(|failure| Failure { cause: hide(&failure.cause, &target.secrets), ..failure });
         Attempt { result: objects.map(|objects| (objects, tree)), footprint: Arc::new(footprint) }
     }
 

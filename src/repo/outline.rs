@@ -14,7 +14,7 @@ use super::job::Target;
 use super::sources::NamedSources;
 use super::{File, Snapshot};
 use crate::finding::Site;
-use crate::flux::{self, Id, Kind};
+use crate::flux::{self, Id, Kind, SourceRef};
 
 /// A Kustomization as a file has it, which some cluster may apply.
 pub(super) struct Written {
@@ -22,6 +22,7 @@ pub(super) struct Written {
     pub(super) file: String,
     pub(super) site: Site,
     pub(super) is_remote: bool,
+    pub(super) source: Option<SourceRef>,
     /// What it builds if its source is this repository. Its folder may hold variables.
     pub(super) targets: Vec<Target>,
 }
@@ -96,13 +97,14 @@ impl<'a> Outline<'a> {
             folder: artifact.folder(path),
             artifact,
             additions: Additions::of(spec),
-            is_confidential: false,
+            secrets: Vec::new(),
         };
         Some(Written {
             file: item.stream().source().name().to_owned(),
             site: spec.get("path").map_or(object.site, Site::of),
             is_remote: spec.get("kubeConfig").is_some(),
             targets: artifacts.into_iter().unique().map(target).collect(),
+            source: object.source,
             id: object.id,
         })
     }

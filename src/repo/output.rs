@@ -10,7 +10,7 @@ use super::Tree;
 use super::build::{Built, Failure};
 use super::job::Job;
 use super::origin::{Origin, Origins, relocate};
-use super::substitute::{Expansion, Malformed, Mode, Names, Substitution, variables_in};
+use super::substitute::{Expansion, Malformed, Mode, Names, Substitution, hide, variables_in};
 use crate::finding::{Code, Finding, Site};
 use crate::flux::{self, Id, Object};
 use crate::words::some_of;
@@ -106,6 +106,9 @@ impl Output {
             // Substitution turns a wave of "${N}" into a bare number, which the API server rejects.
             if object.marks.waves.len() > raw_object.marks.waves.len() {
                 findings = raw_findings;
+            }
+            for finding in &mut findings {
+                finding.message = hide(&finding.message, substitution.secrets());
             }
             relocate(origin.as_ref(), &resource.site, &raw_object, &mut object, &mut findings);
             output.findings.append(&mut findings);

@@ -51,6 +51,11 @@ impl NamedSources {
         Ok(Self(named))
     }
 
+    pub(super) fn flux_system_at(folder: &str) -> Self {
+        let name = Glob::new(FLUX_SYSTEM).expect("it is plain text").compile_matcher();
+        Self(vec![(name, folder.to_owned())])
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

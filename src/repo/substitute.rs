@@ -60,6 +60,12 @@ impl Substitution {
             || self.variables.values().any(|it| it.value.is_none() || !it.guessed.is_empty())
     }
 
+    /// The values that came from Secrets.
+    pub(super) fn secrets(&self) -> impl Iterator<Item = &String> {
+        let variables = self.variables.values().filter(|variable| variable.is_secret);
+        variables.filter_map(|variable| variable.value.as_ref()).filter(|value| !value.is_empty())
+    }
+
     pub(super) fn expand(&self, text: &str) -> Result<Expansion, Malformed> {
         let (mut rest, mut out) = (text, Expansion::default());
         while let Some(dollar) = rest.find('$').filter(|_| self.mode != Mode::Off) {
@@ -83,6 +89,11 @@ impl Substitution {
         out.text.push_str(rest);
         Ok(out)
     }
+}
+
+/// A message without the values of Secrets that it may quote.
+pub(super) fn hide<'a>(message: &str, secrets: impl IntoIterator<Item = &'a String>) -> String {
+    secrets.into_iter().fold(message.to_owned(), |message, secret| message.replace(secret, "***"))
 }
 
 /// The variables that are still written out in `text`.

@@ -109,7 +109,8 @@ impl<'a> Walker<'a> {
         let (seen, attempts) = Default::default();
         let mut walker =
             Self { spec, snapshot, runner, git, named, own: None, sync: None, seen, attempts };
-        if let Some(sync) = syncs.iter().find(|sync| path::within("", &sync.path) == spec.path) {
+        let top = |sync: &Sync| walker.named.folder(&sync.source.name).unwrap_or_default();
+        if let Some(sync) = syncs.iter().find(|it| path::within(top(it), &it.path) == spec.path) {
             walker.learn_sync(sync.clone());
         }
         Ok(walker)
@@ -285,11 +286,16 @@ impl<'a> Walker<'a> {
         }
         let none = Settings::default();
         let settings = self.seen.get(&request.home).map_or(&none, |seen| &seen.settings);
-        let is_confidential = request.secrets.iter().any(|secret| additions.mentions(secret));
+        let secrets = request.secrets.iter().filter(|it| additions.mentions(it)).cloned().collect();
+        let mut substitution = settings.substitution(manifest, &self.spec.vars);
+        for variable in substitution.variables.values_mut() {
+            variable.is_secret |=
+                request.secrets.iter().any(|it| variable.value.as_ref() == Some(it));
+        }
         Ok(Job {
             owner: Some(manifest.object.id.clone()),
-            target: Target { folder: artifact.folder(path), artifact, additions, is_confidential },
-            substitution: settings.substitution(manifest, &self.spec.vars),
+            target: Target { folder: artifact.folder(path), artifact, additions, secrets },
+            substitution,
             guessed: manifest.guesses.in_build.clone(),
         })
     }
@@ -306,8 +312,7 @@ fn spec_of(kustomization: &Manifest) -> Option<Node<'_>> {
 /// The Kustomizations that a build applies.
 fn requests_of(step: &Step) -> Vec<Request> {
     let Ok(output) = &step.result else { return Vec::new() };
-    let variables = step.job.substitution.variables.values().filter(|it| it.is_secret);
-    let own = variables.filter_map(|it| it.value.clone()).filter(|value| !value.is_empty());
+    let own = step.job.substitution.secrets().cloned();
     let inherited = step.request.iter().flat_map(|request| request.secrets.iter().cloned());
     let secrets: Arc<[String]> = own.chain(inherited).unique().collect();
     let request = |manifest: &Arc<Manifest>| {

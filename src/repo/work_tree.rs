@@ -26,7 +26,7 @@ impl WorkTree {
     /// What a commit would hold now.
     pub(crate) fn staged(&self) -> Result<Self> {
         let git = self.git_for("--staged")?;
-        Ok(self.with(Tree::of_listing(git.index()?, git, self.tree())))
+        Ok(self.with(Tree::of_listing(git.staged()?, git, self.tree())))
     }
 
     /// As it was when this branch left `revision`.

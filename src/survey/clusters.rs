@@ -23,7 +23,7 @@ pub(crate) struct Selection {
 pub(super) struct Chosen {
     pub(super) specs: Vec<ClusterSpec>,
     pub(super) focus: Option<String>,
-    /// The folders among them that nobody named.
+    /// Those among them that nobody named, as a user would name them.
     pub(super) discovered: Vec<String>,
 }
 
@@ -43,8 +43,19 @@ impl Selection {
                 ));
             }
             None if specs.is_empty() => {
-                discovered = Discovery::of(snapshot).folders;
-                specs.extend(discovered.iter().map(|folder| at(folder)));
+                let Discovery { folders, source, .. } = Discovery::of(snapshot);
+                // Flags win over what is found.
+                let source = source.filter(|_| self.sources.is_empty());
+                for folder in folders {
+                    discovered.push(match &source {
+                        Some((name, top)) => format!("{folder} with --source {name}={top}"),
+                        None => folder.clone(),
+                    });
+                    specs.push(ClusterSpec {
+                        sources: source.iter().cloned().collect(),
+                        ..at(&folder)
+                    });
+                }
             }
             None => {}
         }

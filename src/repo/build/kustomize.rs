@@ -73,6 +73,7 @@ impl Kustomize {
         let stderr = String::from_utf8_lossy(&output.stderr);
         let cause = stderr.lines().filter(|line| !line.starts_with("# Warning")).take(12).join(" ");
         let cause = cause.replace(&format!("{}/", source.display()), "");
+        let cause = without_literals(&cause);
         if cause.is_empty() {
             return Err(Failure::new(format!("kustomize ended with {}", output.status)));
         }
@@ -113,6 +114,14 @@ impl Builder for Kustomize {
             write(&top, &input.files[&top])?;
         }
         objects_in(&self.run(scratch.path(), &input.folder)?)
+    }
+}
+
+/// On one bad literal of a generator, kustomize prints them all, and they may be a Secret's.
+fn without_literals(cause: &str) -> String {
+    match cause.split_once("literal sources [") {
+        Some((before, _)) => format!("{before}each of a generator's `literals` must be KEY=VALUE"),
+        None => cause.to_owned(),
     }
 }
 

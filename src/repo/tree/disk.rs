@@ -26,7 +26,18 @@ impl Tree {
                 tree.insert(listed.path.clone(), entry_of(listed, git));
             }
         }
+        tree.drop_empty_folders();
         Ok(tree)
+    }
+
+    /// No commit can hold one, so Flux fails on a path that names it.
+    fn drop_empty_folders(&mut self) {
+        let is_content = |path: &str, entry: &Entry| {
+            !matches!(entry, Entry::Folder) || self.nested.contains_key(path)
+        };
+        let contents = self.entries.iter().filter(|(path, entry)| is_content(path, entry));
+        let contents: Vec<_> = contents.map(|(path, it)| (path.clone(), it.clone())).collect();
+        self.entries = Self::of(contents).entries;
     }
 }
 
