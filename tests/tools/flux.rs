@@ -1,8 +1,8 @@
 //! What stock Flux applies from a repository, by `flux build`; and repositories to try it on.
 
 use crate::support::{
-    Folder, brief, documents, edges, flux_id, kustomization, planned_edges, project, run,
-    without_depends_on,
+    Folder, Run, brief, documents, edges, flux_id, kustomization, planned_edges, project, release,
+    run, without_depends_on,
 };
 
 pub(crate) fn example(name: &str) -> Folder {
@@ -23,6 +23,49 @@ pub(crate) fn one_build(spec: &str, releases: &[String]) -> Folder {
         ("apps/releases.yaml", &releases.concat()),
     ];
     repository(&[kustomization("apps", None, "./apps", spec)], &files)
+}
+
+/// A GitRepository in `flux-system`. `spec` is more fields, in flow style.
+pub(crate) fn git_source(name: &str, url: &str, spec: &str) -> String {
+    let branch = if spec.contains("ref:") { "" } else { "ref: {branch: main}, " };
+    format!(
+        "---\napiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\n\
+         metadata: {{name: {name}, namespace: flux-system}}\nspec: {{url: '{url}', {branch}{spec}}}\n"
+    )
+}
+
+/// Two releases, of which `b` comes after `a`.
+pub(crate) fn pair() -> String {
+    release("ns/a", Some(1), "") + &release("ns/b", Some(2), "")
+}
+
+/// Commits everything, in a new Git repository if there is none.
+pub(crate) fn commit(folder: &Folder) {
+    folder.git("init --quiet --initial-branch main");
+    folder.git("add --all");
+    folder.git("commit --quiet --allow-empty --message step");
+}
+
+/// Runs a command that file permissions bind, which they do not for root.
+pub(crate) fn run_unprivileged(folder: &Folder, command: &str) -> Run {
+    if folder.run("id -u").ok() != "0\n" {
+        return folder.run(command);
+    }
+    let rights = "--bounding-set=-dac_override,-dac_read_search --inh-caps=-all";
+    folder.run(&format!("setpriv {rights} {command}"))
+}
+
+/// The names of the releases that are read, in one line.
+#[track_caller]
+pub(crate) fn release_names(folder: &Folder, arguments: &str) -> String {
+    let plan = folder.run(&format!("syncwaves plan --format json {arguments}")).ok();
+    let ids = planned_edges(&plan).into_keys().filter(|id| id.starts_with("HelmRelease"));
+    ids.map(|id| id.rsplit('/').next().unwrap().to_owned()).collect::<Vec<_>>().join(" ")
+}
+
+/// The edges that Flux builds from `cluster/`, in one line.
+pub(crate) fn built_edges(folder: &Folder) -> String {
+    brief(&edges(&render(folder, "cluster")))
 }
 
 pub(crate) fn render(folder: &Folder, entry: &str) -> String {

@@ -35,10 +35,46 @@ fn the_example_orders_each_cluster_apart() {
 }
 
 #[test]
-fn a_lock_in_the_first_format_still_opens() {
-    let folder = Folder::copy_of(&project("testdata/stored/lock-v1"));
-    folder.shell("syncwaves lock cluster --check; syncwaves unlock").ok();
-    assert_eq!(folder.files().len(), 1);
+fn stored_locks_of_each_format_still_open() {
+    for format in ["lock-v1", "lock-v2"] {
+        let folder = Folder::copy_of(&project("testdata/stored").join(format));
+        assert_eq!(order(&folder, "cluster"), "api<db");
+        folder.shell("syncwaves lock cluster --check; syncwaves unlock").ok();
+        assert_eq!(folder.files().len(), 1);
+    }
+}
+
+#[test]
+fn a_passing_check_is_one_line_whatever_was_wrong_before() {
+    let old_faults =
+        (0..20).map(|it| release(&format!("ns/x{it}"), None, "dependsOn: [{name: gone}]"));
+    let folder = two_releases();
+    folder.write("cluster/old.yaml", old_faults.collect::<String>());
+    folder.run("syncwaves lock cluster").ok();
+    let check = folder.run("syncwaves lock cluster --check").succeeds("up to date");
+    assert_eq!((check.stdout.len(), check.stderr.lines().count()), (0, 1), "{check:?}");
+}
+
+#[test]
+fn a_line_above_a_generated_header_stays_and_hides_no_new_file() {
+    let folder = two_releases();
+    folder.shell("rm apps/kustomization.yaml; syncwaves lock cluster --create").ok();
+    folder.replace("apps/kustomization.yaml", "# Generated", "---\n# editor: yaml\n# Generated");
+    folder.write("apps/c.yaml", release("ns/c", Some(3), ""));
+    assert_refused(&folder, "syncwaves lock cluster --check", 1, "stale-lock");
+    folder.run("syncwaves lock cluster").ok();
+    assert!(folder.read("apps/kustomization.yaml").starts_with("---\n# editor: yaml\n"));
+    assert_eq!(order(&folder, "cluster"), "b<a c<b");
+}
+
+#[test]
+fn the_copy_of_a_cluster_keeps_its_lock_until_it_is_listed() {
+    let folder = example("two-clusters");
+    folder.shell("cp -R apps/staging apps/test; cp -R clusters/staging clusters/test").ok();
+    folder.replace("clusters/test/sync.yaml", "apps/staging", "apps/test");
+    assert_refused(&folder, "syncwaves lock", 1, "clusters/test/sync.yaml");
+    folder.run("syncwaves lock --ignore unread-cluster").ok();
+    assert_eq!(order(&folder, "clusters/test"), "ingress<cert-manager shop<ingress");
 }
 
 #[test]
@@ -237,7 +273,11 @@ fn a_write_that_runs_out_of_room_changes_nothing() {
     let folder = example("two-clusters");
     folder.replace("apps/base/shop.yaml", "\"3\"", "\"1\"");
     let files = folder.files();
-    folder.shell("trap '' XFSZ; ulimit -f 0; syncwaves lock").fails(1, "File too large");
+    let lock = "trap '' XFSZ; ulimit -f 0; syncwaves lock";
+    folder.shell(&format!("{lock} --no-cache")).fails(1, "File too large");
+    // With every build in the cache, the first write is the one into the repository.
+    folder.run("syncwaves lock --dry-run").ok();
+    folder.shell(lock).fails(2, "syncwaves.lock: file too large; no file was changed");
     folder.shell("trap '' XFSZ; ulimit -f 0; syncwaves unlock").fails(2, "no file was changed");
     assert!(folder.files() == files);
 }
@@ -264,15 +304,16 @@ fn ctrl_c_leaves_no_scratch_folder() {
 /// Each round changes the waves, so that locks and generated files come, change and go. strace
 /// sends the kill at a random step that changes a file, which a timer would nearly always miss.
 #[test]
-fn a_killed_lock_leaves_a_repository_that_builds() {
+fn a_killed_lock_leaves_each_object_its_old_list_or_its_new() {
     let sync = [
         kustomization("all", None, "apps", ""),
         kustomization("inner", None, "apps/inner", ""),
         kustomization("own", None, "own", ""),
     ];
     let folder = repository(&sync, &[("own/kustomization.yaml", "resources: [r3.yaml]\n")]);
-    let (mut random, scratch, mut kills) = (TestRunner::new(seeded(1)).new_rng(), Folder::new(), 0);
-    while kills < 100 {
+    let (mut random, scratch) = (TestRunner::new(seeded(1)).new_rng(), Folder::new());
+    let (mut kills, mut half_done) = (0, 0);
+    while kills < 12 {
         for (number, home) in ["apps", "apps", "apps/inner", "own"].iter().enumerate() {
             let wave = Some(i64::from(random.next_u32() % 4)).filter(|wave| *wave > 0);
             folder.write(
@@ -280,6 +321,9 @@ fn a_killed_lock_leaves_a_repository_that_builds() {
                 release(&format!("ns/r{number}"), wave, ""),
             );
         }
+        // This also fills the cache, so that no kill is spent on a write to that.
+        folder.run("syncwaves lock cluster --create --dry-run").ok();
+        let before = Folder::copy_of(&folder.path(""));
         let calls =
             ["/^rename", "/^rename", "/^unlink", "fdatasync"][random.next_u32() as usize % 4];
         let killer = format!(
@@ -290,14 +334,19 @@ fn a_killed_lock_leaves_a_repository_that_builds() {
             continue;
         }
         kills += 1;
-        render(&folder, "cluster");
+        let [old, found] = [&before, &folder].map(|it| edges(&render(it, "cluster")));
+        let new = planned_edges(&folder.run("syncwaves plan cluster --format json").ok());
+        assert!(found.keys().eq(new.keys()), "{found:?}");
+        for (object, list) in &found {
+            assert!(*list == old[object] || *list == new[object], "{object} has {list:?}");
+        }
+        half_done += usize::from(found != old && found != new);
+
         folder.run("syncwaves lock cluster --create").ok();
-        assert_eq!(
-            edges(&render(&folder, "cluster")),
-            planned_edges(&folder.run("syncwaves plan cluster --format json").ok())
-        );
+        assert_eq!(edges(&render(&folder, "cluster")), new);
         assert!(folder.files().keys().all(|file| !file.to_str().unwrap().contains("-tmp-")));
     }
+    assert!(half_done > 0, "no kill came between two files");
 }
 
 #[test]

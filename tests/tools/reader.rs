@@ -1,6 +1,6 @@
 //! Reading a repository as Flux does.
 
-use crate::flux::{assert_refused, locked_edges, one_build, repository};
+use crate::flux::{assert_refused, locked_edges, one_build, pair, repository};
 use crate::support::{Folder, SYNCWAVES, brief, edges, kustomization, planned_edges, release};
 
 /// `cluster name file` for each release in the plan.
@@ -13,10 +13,6 @@ fn releases(folder: &Folder, flags: &str) -> Vec<String> {
             format!("{} {} {}", object["cluster"], object["name"], object["file"]).replace('"', "")
         })
         .collect()
-}
-
-fn pair() -> String {
-    release("ns/a", Some(1), "") + &release("ns/b", Some(2), "")
 }
 
 #[test]
@@ -149,6 +145,88 @@ fn a_kube_config_leads_to_another_cluster() {
     let folder = repository(&sync, &[("edge/all.yaml", &pair())]);
     assert_eq!(releases(&folder, "")[1], "cluster#flux-system/edge a edge/all.yaml");
     assert_eq!(locked_edges(&folder, "--create"), "b<a");
+}
+
+#[test]
+fn each_kube_config_of_a_secret_is_a_cluster_of_its_own() {
+    let configs = [
+        "secretRef: {name: fleet}",
+        "secretRef: {name: fleet, key: value}",
+        "secretRef: {name: fleet, key: east}",
+        "configMapRef: {name: fleet}",
+    ];
+    let folder = Folder::new();
+    for (wave, config) in (0..).zip(configs) {
+        let name = format!("r{wave}");
+        let sync = kustomization(&name, None, &name, &format!("kubeConfig: {{{config}}}"));
+        folder.write(&format!("cluster/{name}.yaml"), sync);
+        folder.write(&format!("{name}/a.yaml"), release(&format!("ns/{name}"), Some(wave), ""));
+    }
+    assert_eq!(locked_edges(&folder, "--create"), "r1<r0");
+}
+
+#[test]
+fn the_file_of_a_path_is_read_as_loosely_as_flux_reads_it() {
+    for loose in [
+        "Resources: [releases.yaml]\nteam: web\n",
+        "resources: [releases.yaml]\nimages: [{name: a, newTag: 7}]\ncommonAnnotations: {tier: 1}\n",
+    ] {
+        let folder = one_build("", &[pair()]);
+        folder.write("apps/kustomization.yaml", loose);
+        assert_eq!(locked_edges(&folder, ""), "b<a");
+    }
+    // The file of a base goes to kustomize as it is.
+    let folder = one_build("", &[pair()]);
+    folder.write("apps/kustomization.yaml", "resources: [base]");
+    folder.write("apps/base/kustomization.yaml", "resources: [../releases.yaml]\nteam: web");
+    folder.run("syncwaves check cluster").fails(1, "unknown field");
+}
+
+#[test]
+fn a_lock_joins_transformers_in_any_letter_case() {
+    let folder = one_build("", &[pair()]);
+    let prefix = "{apiVersion: builtin, kind: PrefixTransformer, metadata: {name: p}, prefix: p-, fieldSpecs: [{path: metadata/name}]}";
+    folder.write("apps/prefix.yaml", prefix);
+    folder.write(
+        "apps/kustomization.yaml",
+        "resources: [releases.yaml]\nTransformers:\n- prefix.yaml\n",
+    );
+    assert_eq!(locked_edges(&folder, ""), "p-b<p-a");
+}
+
+#[test]
+fn two_kustomization_files_do_not_build() {
+    let folder = one_build("", &[pair()]);
+    folder.write("apps/Kustomization", "resources: [releases.yaml]");
+    folder.run("syncwaves check cluster").fails(1, "there are both");
+}
+
+#[test]
+fn a_patch_on_a_remote_file_is_no_error_but_stops_a_lock() {
+    let folder = one_build("", &[pair()]);
+    folder.write("apps/patch.yaml", release("ns/remote", None, ""));
+    folder.write(
+        "apps/kustomization.yaml",
+        "resources: [releases.yaml, 'http://127.0.0.1:1/a.yaml']\npatches: [{path: patch.yaml}]",
+    );
+    folder.run("syncwaves check cluster").succeeds("try --remote");
+    assert_refused(&folder, "syncwaves lock cluster", 1, "try --remote");
+}
+
+#[test]
+fn a_scan_passes_over_a_symlink() {
+    let files = [("apps/all.yaml", &*pair()), ("elsewhere.yaml", &release("ns/c", Some(1), ""))];
+    let folder = repository(&[kustomization("apps", None, "apps", "")], &files);
+    folder.shell("ln -s ../elsewhere.yaml apps/c.yaml").ok();
+    folder.run("syncwaves lock cluster --create").succeeds("left out 1 symlink");
+    assert_eq!(brief(&edges(&folder.run("kustomize build apps").ok())), "b<a");
+}
+
+#[test]
+fn a_kustomization_file_that_a_symlink_shares_gets_no_lock() {
+    let folder = one_build("", &[pair()]);
+    folder.shell("mkdir twin; ln -s ../apps/kustomization.yaml twin").ok();
+    assert_refused(&folder, "syncwaves lock cluster", 1, "the symlink twin/kustomization.yaml");
 }
 
 #[test]

@@ -85,7 +85,7 @@ fn no_reference_reaches_the_network() {
 }
 
 #[test]
-fn remote_files_come_in_when_asked_for() {
+fn remote_files_come_in_when_asked_for_and_are_never_kept() {
     use std::io::{BufRead, BufReader, Write};
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let folder = beside_secrets(&format!(
@@ -93,13 +93,15 @@ fn remote_files_come_in_when_asked_for() {
         listener.local_addr().unwrap()
     ));
     std::thread::spawn(move || {
-        for mut client in listener.incoming().map(Result::unwrap) {
+        for (number, mut client) in listener.incoming().map(Result::unwrap).enumerate() {
             BufReader::new(&client).lines().find(|line| line.as_ref().unwrap().is_empty());
-            write!(client, "HTTP/1.0 200 OK\r\n\r\n{}", release("ns/downloaded", None, ""))
-                .unwrap();
+            let body = release(&format!("ns/download-{number}"), None, "");
+            write!(client, "HTTP/1.0 200 OK\r\n\r\n{body}").unwrap();
         }
     });
-    folder.run("syncwaves plan cluster --root repo --remote").succeeds("ns/downloaded");
+    for download in ["ns/download-0", "ns/download-1"] {
+        folder.run("syncwaves plan cluster --root repo --remote").succeeds(download);
+    }
 }
 
 #[test]

@@ -1,0 +1,40 @@
+folder: apps
+files:
+  apps/kustomization.yaml: |
+    resources:
+      - ./releases.yaml
+    buildMetadata:
+      - originAnnotations
+  apps/releases.yaml: |
+    ---
+    apiVersion: helm.toolkit.fluxcd.io/v2
+    kind: HelmRelease
+    metadata: {name: 'new', namespace: web}
+    spec: {dependsOn: [{name: gone}]}
+    ---
+    apiVersion: helm.toolkit.fluxcd.io/v2
+    kind: HelmRelease
+    metadata: {name: 'old', namespace: web}
+    spec: {dependsOn: [{name: gone}]}
+answer:
+  Ok:
+  - origin: releases.yaml
+    text: |
+      apiVersion: helm.toolkit.fluxcd.io/v2
+      kind: HelmRelease
+      metadata:
+        name: new
+        namespace: web
+      spec:
+        dependsOn:
+        - name: gone
+  - origin: releases.yaml
+    text: |
+      apiVersion: helm.toolkit.fluxcd.io/v2
+      kind: HelmRelease
+      metadata:
+        name: old
+        namespace: web
+      spec:
+        dependsOn:
+        - name: gone
