@@ -13,5 +13,10 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
       # OWNER is where you keep your copy of syncwaves. Pin a commit.
       - uses: OWNER/syncwaves@main
+        with:
+          # Empty outside a pull request, and then only the locks are checked.
+          since: ${{ github.event.pull_request.base.sha }}
