@@ -35,6 +35,10 @@ spec:
                 roots: {type: array, items: {type: string}}
                 groupBy: {type: string, enum: [namespace]}
                 existing: {type: string, enum: [replace, keep]}
+                gate: {type: string, enum: [ready, install, commit]}
+                needs: {type: string, enum: [report, order]}
+                provides: {type: object}
+                preinstalled: {type: array, items: {type: string}}
                 external: {type: array, items: {type: string}}
                 strict: {type: boolean}
                 ignore: {type: array, items: {type: string}}

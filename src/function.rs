@@ -39,7 +39,7 @@ pub(crate) fn apply<'a>(
     let mut editor = Editor::new(stream);
     let mut ungated = None;
     if let Some(plan) = &plan {
-        findings.extend(check::lists(plan));
+        findings.extend(check::lists(&config, plan));
         let wave_keys = config.wave_keys();
         let (edits, refusals) = edit_all(stream, plan, &items, |editor, manifest, item| {
             flux::quote_waves(editor, item, &wave_keys)?;

@@ -17,6 +17,7 @@ mod graph;
 mod id;
 mod interrupt;
 mod lock;
+mod needs;
 mod plan;
 mod repo;
 mod report;

@@ -69,7 +69,7 @@ impl Adoption {
         let after = plan(&trial, clusters, &mut Vec::new());
         let count = self.by_hand.len();
         for (before, after) in before.iter().zip(&after) {
-            for (id, reason) in unsafe_to_await(before, after) {
+            for (id, reason) in unsafe_to_await(&trial, before, after) {
                 if let Some(place) = self.places.get_mut(&id).filter(|place| place.blocking) {
                     place.blocking = false;
                     self.by_hand.insert(id, reason);
@@ -108,13 +108,18 @@ impl Adoption {
     }
 }
 
-fn unsafe_to_await(before: &Plan<'_>, after: &Plan<'_>) -> Vec<(Id, &'static str)> {
+fn unsafe_to_await(
+    config: &Config,
+    before: &Plan<'_>,
+    after: &Plan<'_>,
+) -> Vec<(Id, &'static str)> {
     let mut found = Vec::new();
-    for finding in check::unsafe_waits(after) {
+    for finding in check::unsafe_waits(config, after) {
         let reason = match finding.code {
             Code::NeverApplied => "a suspended Kustomization holds it",
             Code::SkippedDependency => "Flux is told not to create it",
             Code::SharedFolder => "a cluster that shares a folder lacks it",
+            Code::UnmetNeed => "it needs what a later wave provides",
             _ => "that would deadlock",
         };
         found.extend(finding.awaited.into_iter().map(|id| (id, reason)));

@@ -36,7 +36,8 @@ pub(super) fn missing(config: &Config, plan: &Plan<'_>) -> Vec<Finding> {
         };
         let finding =
             Finding::new(code, message, help(&absence)).severity(search.severity(&absence));
-        findings.push(finding.on(object).at(&entry.site).preexisting(true));
+        let parts = entries.iter().map(|(object, _)| format!("{} {target}", object.id));
+        findings.push(finding.on(object).at(&entry.site).made_of(parts).preexisting(true));
     }
     findings
 }

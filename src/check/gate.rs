@@ -1,9 +1,13 @@
 //! Gates that cannot do their job here.
 
+use itertools::Itertools;
+
+use super::obstacle::explain;
 use crate::config::Gate;
 use crate::finding::{Code, Finding};
 use crate::flux::{Extent, FluxVersion, Kind};
 use crate::plan::Plan;
+use crate::words::some_of;
 
 /// The first release that knows `readyExpr`.
 const READY_EXPR_SINCE: FluxVersion = FluxVersion { major: 2, minor: 7 };
@@ -15,6 +19,29 @@ pub(super) fn commit_in_a_stream(plan: &Plan<'_>) -> Vec<Finding> {
     let message = "`gate: commit` takes a repository, so here it orders no more than `gate: ready`";
     let help = "use `syncwaves lock`, which sees the Kustomizations that apply the releases, or set `gate: ready`";
     vec![Finding::new(Code::UnorderedUpgrade, message, help)]
+}
+
+/// One finding for each cause, however many pairs of releases it leaves unordered.
+pub(super) fn unordered_upgrades(plan: &Plan<'_>) -> Vec<Finding> {
+    let pairs = plan.additions.unordered_upgrades.iter();
+    let by_obstacle = pairs.into_group_map_by(|(_, _, obstacle)| explain(plan, *obstacle));
+    let mut findings = Vec::new();
+    for ((blamed, cause, help), pairs) in by_obstacle.into_iter().sorted_by(|a, b| a.0.cmp(&b.0)) {
+        let later = pairs.iter().map(|(later, ..)| plan.id(*later).path()).unique().collect_vec();
+        let earlier = pairs.iter().map(|(_, earlier, _)| plan.id(*earlier).path()).unique();
+        let message = format!(
+            "upgrades cannot be ordered, because {cause}\n{} may upgrade before {}",
+            some_of(&later),
+            some_of(earlier),
+        );
+        let finding = Finding::new(Code::UnorderedUpgrade, message, help)
+            .made_of(later.iter().map(|later| format!("{later} {cause}")));
+        findings.push(match plan.object(blamed) {
+            Some(object) => finding.on(object),
+            None => finding,
+        });
+    }
+    findings
 }
 
 pub(super) fn install_against_controllers(plan: &Plan<'_>) -> Vec<Finding> {

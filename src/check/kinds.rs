@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use itertools::Itertools;
 
+use super::obstacle::explain;
 use crate::finding::{Code, Finding};
 use crate::flux::Extent;
 use crate::plan::{NodeId, Obstacle, Plan};
@@ -66,46 +67,4 @@ fn unbridged_pairs(plan: &Plan<'_>) -> Vec<Finding> {
         )
     };
     by_obstacle.into_iter().filter_map(finding).collect()
-}
-
-fn explain(plan: &Plan<'_>, obstacle: Obstacle) -> (NodeId, String, &'static str) {
-    let about =
-        |node: NodeId, cause: &str, help| (node, format!("{} {cause}", plan.id(node)), help);
-    match obstacle {
-        Obstacle::NoStandIn(node) => about(
-            node,
-            "has no single Kustomization to stand in for it",
-            "apply the release from one Kustomization of its own, outside the bootstrap folder",
-        ),
-        Obstacle::DoesNotWait(node) => about(
-            node,
-            "does not wait for the releases that it applies",
-            "set `wait: true` on it, or list them in its `healthChecks`",
-        ),
-        Obstacle::Root(node) => about(
-            node,
-            "is a root, and roots are left alone",
-            "apply the release from another Kustomization",
-        ),
-        Obstacle::Deadlock(from, to) if from == to => about(
-            from,
-            "would have to wait for itself",
-            "give what it applies in different waves a Kustomization each",
-        ),
-        Obstacle::Deadlock(from, to) => about(
-            from,
-            &format!("cannot wait for {}, which waits for it", plan.id(to).path()),
-            "give what they apply in different waves a Kustomization each, or remove the dependency between them",
-        ),
-        Obstacle::NotEverywhere(node) => about(
-            node,
-            "is missing from a cluster that shares the dependent's folder",
-            "give each cluster an overlay of its own to build",
-        ),
-        Obstacle::Suspended(node) => about(
-            node,
-            "lies under a suspended Kustomization",
-            "resume that one, or make the member non-blocking",
-        ),
-    }
 }

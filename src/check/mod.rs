@@ -8,26 +8,39 @@ mod groups;
 mod health;
 mod kinds;
 mod loops;
+mod need_lines;
+mod needs;
+mod obstacle;
 mod readiness;
 mod skipped;
 mod suspension;
 
 pub(crate) use entries::dropped;
+pub(crate) use need_lines::unmatched;
 
 use crate::config::Config;
 use crate::finding::Finding;
 use crate::plan::Plan;
 
 /// What the waves do to the lists. A function sees one build, and too little to judge more.
-pub(crate) fn lists(plan: &Plan<'_>) -> Vec<Finding> {
+pub(crate) fn lists(config: &Config, plan: &Plan<'_>) -> Vec<Finding> {
     let mut findings = of_lists(plan);
+    findings.extend(needs::order_in_a_stream(config, plan));
     let weak = suspension::suspended(plan).into_iter().chain(readiness::not_awaited(plan));
     findings.extend(weak.filter(|finding| !finding.preexisting));
     findings
 }
 
+/// How much to report of what only slows a new cluster down.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Scope {
+    Faults,
+    /// Also what a retry mends.
+    AllNeeds,
+}
+
 /// That, and how the whole cluster would fare.
-pub(crate) fn cluster(config: &Config, plan: &Plan<'_>) -> Vec<Finding> {
+pub(crate) fn cluster(config: &Config, plan: &Plan<'_>, scope: Scope) -> Vec<Finding> {
     let findings = [
         of_lists(plan),
         loops::deadlocks(plan),
@@ -41,6 +54,11 @@ pub(crate) fn cluster(config: &Config, plan: &Plan<'_>) -> Vec<Finding> {
         skipped::never_updated(plan),
         Vec::from_iter(groups::lone_waves(config, plan)),
         gate::install_against_controllers(plan),
+        gate::unordered_upgrades(plan),
+        needs::findings(config, plan, scope),
+        Vec::from_iter(needs::order_in_a_stream(config, plan)),
+        health::unused_expressions(plan),
+        Vec::from_iter(health::slow_retries(plan).filter(|_| scope == Scope::AllNeeds)),
     ];
     findings
         .into_iter()
@@ -50,7 +68,7 @@ pub(crate) fn cluster(config: &Config, plan: &Plan<'_>) -> Vec<Finding> {
 }
 
 /// The findings that can blame the members of a wave for being waited for.
-pub(crate) fn unsafe_waits(plan: &Plan<'_>) -> Vec<Finding> {
+pub(crate) fn unsafe_waits(config: &Config, plan: &Plan<'_>) -> Vec<Finding> {
     let checks = [
         loops::cycles,
         entries::lost_to_shared_folders,
@@ -58,7 +76,8 @@ pub(crate) fn unsafe_waits(plan: &Plan<'_>) -> Vec<Finding> {
         suspension::never_applied,
         skipped::never_created,
     ];
-    checks.iter().flat_map(|check| check(plan)).collect()
+    let unmet_needs = needs::findings(config, plan, Scope::Faults);
+    checks.iter().flat_map(|check| check(plan)).chain(unmet_needs).collect()
 }
 
 fn of_lists(plan: &Plan<'_>) -> Vec<Finding> {
@@ -101,7 +120,7 @@ mod tests {
     fn severities(cluster: Cluster) -> Vec<Severity> {
         let (config, clusters) = (Config::default(), [cluster]);
         let plans = crate::plan::plan(&config, &clusters, &mut Vec::new());
-        let findings = super::cluster(&config, &plans[0]);
+        let findings = super::cluster(&config, &plans[0], super::Scope::Faults);
         for (finding, code) in
             findings.iter().zip([Code::MissingDependency, Code::ImpossibleHealthCheck])
         {

@@ -15,7 +15,7 @@ use crate::words::{count, duration, some_of};
 pub(super) fn cross_source(plan: &Plan<'_>) -> Vec<Finding> {
     let generated = plan.all_edges().filter(|(_, object, edge)| {
         object.id.kind == Kind::Kustomization
-            && edge.reason != Reason::HandWritten
+            && !matches!(edge.reason, Reason::HandWritten | Reason::Need)
             && edge.condition != Condition::Install
     });
     let mut first_of_pair = BTreeMap::new();
@@ -61,9 +61,12 @@ pub(super) fn not_awaited(plan: &Plan<'_>) -> Vec<Finding> {
     let is_early = |node: NodeId| {
         plan.object(node).is_some_and(|object| object.readiness == Readiness::Applied)
             && (plan.id(node).kind == Kind::HelmRelease || releases_of.contains_key(&node))
+            && plan.additions.health_checks(node).next().is_none()
     };
     let is_early: PerNode<_> = plan.nodes.all().map(is_early).collect();
-    let edges = plan.all_edges().filter(|(_, _, edge)| is_early[edge.to]);
+    // The entry for a need waits for all that the need takes.
+    let edges =
+        plan.all_edges().filter(|(_, _, edge)| is_early[edge.to] && edge.reason != Reason::Need);
     let dependents = edges.map(|(node, _, edge)| (edge.to, (node, edge.reason))).into_group_map();
     let children_of = LazyCell::new(|| {
         let with_parents = |node| plan.nodes.appliers(node).into_iter().map(move |it| (it, node));

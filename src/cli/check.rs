@@ -6,6 +6,7 @@ use clap::{Args, ValueEnum};
 
 use super::Verdict;
 use super::input::Input;
+use crate::check::Scope;
 use crate::error::{Error, Result};
 use crate::finding::Finding;
 use crate::repo::{path, work_tree_around};
@@ -21,6 +22,9 @@ pub(super) struct Check {
     /// Report only what is new since the merge base with this Git revision
     #[arg(long, value_name = "REV")]
     since: Option<String>,
+    /// Also report what only slows a new cluster down: needs that nothing orders, and guesses
+    #[arg(long)]
+    needs: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -54,9 +58,15 @@ impl Check {
     }
 
     fn findings(&self, survey: &Survey, baseline: Option<&Baseline>) -> Result<Vec<Finding>> {
-        let findings = survey.check()?;
-        let Some(baseline) = baseline else { return Ok(survey.judge(findings)) };
-        let comparison = baseline.compare(survey, findings)?;
+        if self.needs && survey.checkout.is_none() {
+            return Err(Error::new(
+                "--needs takes a repository: a stream does not show who applies what",
+                "run it in the checkout, without a file",
+            ));
+        }
+        let scope = if self.needs { Scope::AllNeeds } else { Scope::Faults };
+        let Some(baseline) = baseline else { return Ok(survey.judge(survey.check(scope)?)) };
+        let comparison = baseline.compare(survey, scope)?;
         comparison.caveat.iter().for_each(note);
         Ok(survey.judge(comparison.new))
     }

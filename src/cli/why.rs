@@ -46,7 +46,7 @@ impl Why {
         }
         for (position, (plan, node)) in matches.into_iter().enumerate() {
             write!(out, "{}", if position == 0 { "" } else { "\n---\n\n" })?;
-            why::write(out, plan, *node)?;
+            why::write(out, &survey.config, plan, *node)?;
         }
         Ok(Verdict::Fine)
     }

@@ -42,6 +42,13 @@ fn note_sites<'a>(config: &mut Config, spec: Node<'a>) {
     for (group, node) in config.spec.groups.iter_mut().zip(items(spec, "groups")) {
         group.after_sites = items(node, "after").map(Site::of).collect();
     }
+    for (line, item) in config.spec.preinstalled.iter_mut().zip(items(spec, "preinstalled")) {
+        line.site = Site::of(item);
+    }
+    for (selector, lines) in &mut config.spec.provides {
+        let written = spec.at(&["provides", &selector.text]).into_iter().flat_map(Node::items);
+        lines.iter_mut().zip(written).for_each(|(line, item)| line.site = Site::of(item));
+    }
     let paths = items(spec, "clusters").filter_map(|cluster| cluster.get("path"));
     for node in paths.chain(spec.get("configMap")) {
         config.sites.insert(node.text().unwrap_or_default().to_owned(), Site::of(node));

@@ -13,8 +13,8 @@ use crate::flux::parse_wave;
 use crate::words::did_you_mean;
 
 const PREFIX: &str = "sync-wave";
-const SCALAR_FIELDS: [&str; 7] =
-    ["defaultWave", "groupBy", "existing", "strict", "configMap", "crossKind", "gate"];
+const SCALAR_FIELDS: [&str; 8] =
+    ["defaultWave", "groupBy", "existing", "strict", "configMap", "crossKind", "gate", "needs"];
 const LIST_FIELDS: [&str; 4] = ["annotations", "roots", "external", "ignore"];
 
 /// The lines that say something, each with its offset.
@@ -145,6 +145,7 @@ fn set_field(config: &mut Config, key: &str, value: &str, site: &Site) -> Result
         "existing" => spec.existing = read()?.existing,
         "strict" => spec.strict = read()?.strict,
         "crossKind" => spec.cross_kind = read()?.cross_kind,
+        "needs" => spec.needs = read()?.needs,
         "gate" => spec.gate = read()?.gate,
         _ => {
             spec.config_map = read()?.config_map;

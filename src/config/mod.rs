@@ -2,6 +2,7 @@
 
 mod document;
 mod env;
+mod needs;
 mod selector;
 mod spec;
 
@@ -10,9 +11,10 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use krm_fn::{Fields, Node, Source, Value};
+pub(crate) use needs::ThingLine;
 pub(crate) use selector::Selector;
 pub(crate) use spec::{
-    ClusterSpec, CrossKind, Document, Existing, Gate, Group, GroupBy, Spec, Wave,
+    ClusterSpec, CrossKind, Document, Existing, Gate, Group, GroupBy, Needs, Spec, Wave,
 };
 
 use crate::error::{Error, Result, parse_yaml};

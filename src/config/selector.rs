@@ -1,6 +1,7 @@
 //! How users name an object: `[Kind/][namespace/]name`.
 
 use std::borrow::Cow;
+use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -26,6 +27,21 @@ impl Selector {
         self.id.kind == id.kind
             && self.id.name == id.name
             && self.id.namespace().is_none_or(|namespace| *namespace == *id.namespace)
+    }
+}
+
+/// As keys of a mapping, two are the same where they are written the same.
+impl PartialEq for Selector {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+}
+
+impl Eq for Selector {}
+
+impl Hash for Selector {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.text.hash(state);
     }
 }
 

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::Selector;
+use super::{Selector, ThingLine};
 use crate::finding::{Code, Site};
 use crate::flux::parse_wave;
 
@@ -73,6 +73,16 @@ pub(crate) struct Spec {
     /// What to do where waves order a HelmRelease against a Kustomization.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) cross_kind: CrossKind,
+    /// Whether the lock also writes the entries that inferred needs call for.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) needs: Needs,
+    /// What a release or a Kustomization provides once it is ready, where the known charts do not say.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    #[schemars(with = "std::collections::BTreeMap<String, Vec<ThingLine>>")]
+    pub(crate) provides: IndexMap<Selector, Vec<ThingLine>>,
+    /// What is there before Flux starts.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) preinstalled: Vec<ThingLine>,
     /// The clusters of the repository.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) clusters: Vec<ClusterSpec>,
@@ -169,6 +179,14 @@ pub(crate) enum Gate {
     Install,
     /// As `ready`, and upgrades too. It needs a repository.
     Commit,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Needs {
+    #[default]
+    Report,
+    Order,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

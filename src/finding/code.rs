@@ -78,6 +78,18 @@ pub(crate) enum Code {
     WideWave,
     /// A Kustomization may time out before the waves that it waits for are through.
     ShortTimeout,
+    /// No order can give an object what it needs.
+    UnmetNeed,
+    /// Nothing puts the provider of a need first.
+    UnorderedNeed,
+    /// Nothing is known to provide an API group.
+    UnknownProvider,
+    /// A line of `provides` or `preinstalled` matches nothing.
+    UnmatchedLine,
+    /// A health expression is for a kind that its Kustomization never checks.
+    UnusedHealthExpression,
+    /// A failed health check holds others up until a retry that is far off.
+    SlowRetry,
     /// Part of the repository was not read.
     NotRead,
     /// Nothing can give a variable its value.

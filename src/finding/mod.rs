@@ -39,6 +39,8 @@ pub(crate) struct Finding {
     pub(crate) preexisting: bool,
     /// The members of waves that cause it by being waited for.
     pub(crate) awaited: Vec<Id>,
+    /// The single faults that it stands for, in words that stay the same when lines and files move.
+    pub(crate) parts: Vec<String>,
     /// Its object asks not to hear of it.
     silenced: bool,
 }
@@ -55,6 +57,7 @@ impl Finding {
             site: Site::default(),
             preexisting: false,
             awaited: Vec::new(),
+            parts: Vec::new(),
             silenced: false,
         }
     }
@@ -78,6 +81,10 @@ impl Finding {
 
     pub(crate) fn awaiting(self, awaited: impl IntoIterator<Item = Id>) -> Self {
         Self { awaited: awaited.into_iter().collect(), ..self }
+    }
+
+    pub(crate) fn made_of(self, parts: impl IntoIterator<Item = String>) -> Self {
+        Self { parts: parts.into_iter().collect(), ..self }
     }
 
     pub(crate) fn in_cluster(self, cluster: Option<&str>) -> Self {

@@ -1,8 +1,9 @@
 //! The objects that are planned together, and what else is known of their cluster.
 
 use std::ops::Index;
+use std::sync::Arc;
 
-use super::{Controllers, Id, Object};
+use super::{Controllers, Id, Inventory, Object};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Cluster {
@@ -11,6 +12,7 @@ pub(crate) struct Cluster {
     pub(crate) objects: Vec<Object>,
     pub(crate) extent: Extent,
     pub(crate) controllers: Controllers,
+    pub(crate) inventory: Arc<Inventory>,
     /// What a FluxInstance or a ResourceSet creates. These exist, and have no manifest.
     pub(crate) operator_made: Vec<Id>,
     /// The `namespace/name` of each ResourceSet that may create objects which we cannot tell.
@@ -39,6 +41,7 @@ impl Cluster {
             objects: Vec::new(),
             extent,
             controllers: Controllers::default(),
+            inventory: Arc::default(),
             operator_made: Vec::new(),
             unread_resource_sets: Vec::new(),
         }

@@ -10,7 +10,6 @@ use crate::finding::Site;
 pub(crate) struct KustomizationSpec {
     /// In seconds, like the two below.
     pub(crate) interval: Option<u64>,
-    #[expect(dead_code, reason = "no check reads it yet")]
     pub(crate) retry_interval: Option<u64>,
     timeout: Option<u64>,
     /// It has a `kubeConfig`, so it applies and checks objects in another cluster.
@@ -81,6 +80,10 @@ impl KustomizationSpec {
 }
 
 impl HealthCheck {
+    pub(crate) fn group(&self) -> &str {
+        self.api_version.as_deref().map_or("apps", group_of)
+    }
+
     /// The HelmRelease or Flux Kustomization that Flux looks up for it.
     pub(crate) fn target(&self) -> Option<Id> {
         let kind = Kind::of(self.api_version.as_deref()?, &self.kind)?;

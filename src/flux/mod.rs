@@ -3,6 +3,7 @@
 mod cluster;
 mod controllers;
 mod entry;
+mod inventory;
 mod kustomization;
 mod marks;
 mod read;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 pub(crate) use cluster::{Cluster, Extent, ManifestId};
 pub(crate) use controllers::{Controllers, FluxVersion};
 pub(crate) use entry::{Condition, Dependency, EntryId};
+pub(crate) use inventory::{Inventory, Need, Phase, Provision, Resource, Thing, Unread};
 pub(crate) use kustomization::{HealthCheck, KustomizationSpec};
 pub(crate) use marks::{BLOCKING, GROUP, Marks, parse_wave};
 pub(crate) use read::{fields, is_object, kind_of, read_object, read_stream};

@@ -12,7 +12,7 @@ use petgraph::visit::{DfsPostOrder, Reversed};
 
 use super::{Link, exists, is_ready, object_of};
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct Closure {
     number: Vec<u32>,
     component: Vec<usize>,

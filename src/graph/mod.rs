@@ -1,12 +1,14 @@
 //! The readiness model. Each object has three events, *exists*, *starts* and *is ready*, and an
 //! edge says that one event waits for another.
 
+mod choices;
 mod closure;
 mod loops;
 mod node;
 
 use std::sync::OnceLock;
 
+pub(crate) use choices::Choice;
 use closure::Closure;
 pub(crate) use loops::Step;
 pub(crate) use node::{NodeId, PerNode};
@@ -31,6 +33,23 @@ pub(crate) enum Link {
     AwaitsExistence,
 }
 
+/// The events that something can be needed at, or provided by.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Event {
+    /// A Kustomization applies its objects, or a release begins to install.
+    Start(NodeId),
+    Ready(NodeId),
+}
+
+impl Event {
+    fn index(self) -> NodeIndex {
+        match self {
+            Self::Start(object) => starts(object),
+            Self::Ready(object) => is_ready(object),
+        }
+    }
+}
+
 const EVENTS_PER_OBJECT: usize = 3;
 
 fn exists(object: NodeId) -> NodeIndex {
@@ -50,7 +69,7 @@ fn object_of(event: NodeIndex) -> NodeId {
 }
 
 /// Objects are numbered from 0 by the caller.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Model {
     objects: usize,
     /// The events of each object in turn, and then the junctions.
@@ -109,6 +128,11 @@ impl Model {
         self.connect(waiting, link, awaited);
     }
 
+    /// A wait that is no entry, parent or health check. [`Self::loops`] cannot name it.
+    pub(crate) fn wait(&mut self, waiting: Event, awaited: Event) {
+        self.connect(waiting.index(), Link::Itself, awaited.index());
+    }
+
     fn connect(&mut self, waiting: NodeIndex, link: Link, awaited: NodeIndex) {
         self.events.add_edge(waiting, awaited, link);
         self.components.take();
@@ -122,6 +146,16 @@ impl Model {
 
     fn closure(&self) -> &Closure {
         self.closure.get_or_init(|| Closure::new(&self.events, self.objects, self.components()))
+    }
+
+    pub(crate) fn waits(&self, waiting: Event, awaited: Event) -> bool {
+        self.closure().waits(waiting.index(), awaited.index())
+    }
+
+    /// Whether it would still wait without the links that lead straight there.
+    pub(crate) fn waits_indirectly(&self, waiting: Event, awaited: Event) -> bool {
+        let mut others = self.events.neighbors(waiting.index()).filter(|it| *it != awaited.index());
+        others.any(|other| self.closure().waits(other, awaited.index()))
     }
 
     /// Whether `later` cannot start until `earlier` is ready.
@@ -151,6 +185,10 @@ impl Model {
 
     pub(crate) fn before_ready(&self, object: NodeId) -> Prerequisites {
         self.prerequisites(is_ready(object))
+    }
+
+    pub(crate) fn before(&self, event: Event) -> Prerequisites {
+        self.prerequisites(event.index())
     }
 
     fn prerequisites(&self, event: NodeIndex) -> Prerequisites {
@@ -189,6 +227,10 @@ impl Model {
 pub(crate) struct Prerequisites(Vec<bool>);
 
 impl Prerequisites {
+    pub(crate) fn include(&self, event: Event) -> bool {
+        self.0[event.index().index()]
+    }
+
     pub(crate) fn include_start_of(&self, object: NodeId) -> bool {
         self.0[starts(object).index()]
     }

@@ -11,7 +11,7 @@ use super::format::LOCK_NAME;
 use crate::config::Config;
 use crate::error::Result;
 use crate::finding::{Code, Finding, Site};
-use crate::flux::{Cluster, Id, ManifestId, Marks, Object};
+use crate::flux::{Cluster, HealthCheck, Id, ManifestId, Marks, Object};
 use crate::plan::{Plan, plan};
 use crate::repo::{FileChange, path};
 use crate::words::some_of;
@@ -50,7 +50,7 @@ impl Locker<'_> {
         let mut blockers = Vec::new();
         for (old, new) in plan(&Config::default(), &today, &mut Vec::new()).iter().zip(self.plans) {
             for (node, object) in new.objects() {
-                let (before, after) = (old.model.blocks(node), new.model.blocks(node));
+                let (before, after) = (old.blocks(node), new.blocks(node));
                 blockers.extend((after > before).then(|| Blocker {
                     id: object.id.clone(),
                     before,
@@ -101,6 +101,13 @@ fn change_of(today: &Object, plan: &Plan<'_>, manifest: ManifestId) -> Option<St
         .iter()
         .filter(|(name, it)| old_by_name.get(name).is_some_and(|old| old != it))
         .collect();
+    let checked: HashSet<_> =
+        today.local_health_checks().iter().filter_map(HealthCheck::target).collect();
+    let added_checks =
+        plan.additions.health_checks(plan.node_of(manifest)).map(|(it, _)| plan.id(it));
+    let own_checks =
+        plan.cluster[manifest].local_health_checks().iter().filter_map(HealthCheck::target);
+    let planned_checks: HashSet<_> = own_checks.chain(added_checks.cloned()).collect();
     let parts = [
         (
             "now waits for",
@@ -114,6 +121,8 @@ fn change_of(today: &Object, plan: &Plan<'_>, manifest: ManifestId) -> Option<St
             "changes its gate on",
             some_of(new.iter().filter(|it| regated.contains(it)).map(|(it, _)| it)),
         ),
+        ("gains in its `healthChecks`", planned_checks.difference(&checked).sorted().join(", ")),
+        ("loses from its `healthChecks`", checked.difference(&planned_checks).sorted().join(", ")),
     ];
     let parts = parts.iter().filter(|(_, names)| !names.is_empty());
     let text = parts.map(|(verb, names)| format!("{verb} {names}")).join(", and ");

@@ -5,13 +5,13 @@ use std::collections::HashMap;
 use itertools::Itertools;
 use krm_fn::Value;
 
-use super::lists::{Speller, list_of, resolved_list};
+use super::lists::{Speller, resolved_list};
 use super::patches::{self, Field, Hits, Inseparable, PROBE, Patch, Subject};
 use super::proof::{self, Mismatch};
 use super::{Locker, cannot_lock};
 use crate::error::{Error, Result};
 use crate::flux::ManifestId;
-use crate::plan::Plan;
+use crate::plan::{NodeId, Plan};
 use crate::repo::{Build, BuildId, Manifest, Output, path};
 
 pub(super) type Outputs = HashMap<BuildId, Output>;
@@ -21,8 +21,9 @@ pub(super) struct Folder<'a> {
     pub(super) builds: Vec<&'a Build>,
     /// The objects of all its builds, in order.
     members: Vec<Member<'a>>,
-    /// One for each member.
+    /// One for each member, like `health_checks`.
     depends_on: Vec<Subject>,
+    health_checks: Vec<Subject>,
     hits: Hits,
 }
 
@@ -34,6 +35,12 @@ pub(super) struct Member<'a> {
     pub(super) manifest: &'a Manifest,
 }
 
+impl Member<'_> {
+    pub(super) fn node(&self) -> NodeId {
+        self.plan.node_of(self.id)
+    }
+}
+
 impl<'a> Folder<'a> {
     /// `inherited` holds the outputs of builds that a lock in one of their bases has changed.
     pub(super) fn new(
@@ -42,7 +49,7 @@ impl<'a> Folder<'a> {
         builds: Vec<&'a Build>,
         inherited: &Outputs,
     ) -> Result<Self> {
-        let (mut members, mut depends_on) = (Vec::new(), Vec::new());
+        let (mut members, mut depends_on, mut health_checks) = (Vec::new(), Vec::new(), Vec::new());
         for &build in &builds {
             let plan = build.cluster.of(locker.plans);
             let speller = Speller::new(plan, build, build.cluster.of(&locker.guessed));
@@ -50,25 +57,27 @@ impl<'a> Folder<'a> {
             let changed: HashMap<_, _> = changed.map(|it| (&it.raw_id, &**it)).collect();
             for (id, manifest) in build.manifests() {
                 let current = changed.get(&manifest.raw_id).unwrap_or(&manifest);
-                depends_on.push(Subject {
-                    id: manifest.raw_id.clone(),
-                    current: list_of(current, "dependsOn"),
-                    wanted: speller.depends_on(id, manifest)?,
-                    notes: Vec::new(),
-                });
-                members.push(Member { build, plan, id, manifest });
+                let member = Member { build, plan, id, manifest };
+                depends_on.push(speller.depends_on(&member, current)?);
+                health_checks.push(speller.health_checks(&member, current)?);
+                members.push(member);
             }
         }
         let hits = patches::direct_hits(depends_on.iter().map(|subject| &subject.id));
         for copies in hits.values() {
             agree_on_a_spelling(&mut depends_on, &members, copies);
         }
-        Ok(Self { path, builds, members, depends_on, hits })
+        Ok(Self { path, builds, members, depends_on, health_checks, hits })
     }
 
     pub(super) fn patches(&self) -> Result<Vec<Patch>> {
-        let patches = patches::solve(Field::DependsOn, &self.depends_on, &self.hits)
-            .map_err(|pair| self.inseparable(&self.depends_on, pair))?;
+        let mut patches = Vec::new();
+        for (field, subjects) in
+            [(Field::DependsOn, &self.depends_on), (Field::HealthChecks, &self.health_checks)]
+        {
+            let solved = patches::solve(field, subjects, &self.hits);
+            patches.extend(solved.map_err(|pair| self.inseparable(subjects, pair))?);
+        }
         let mut hit = patches.iter().flat_map(|it| &it.targets).flat_map(|it| &self.hits[it]);
         match hit.find_map(|member| proof::unseen_harm(self.members[*member].manifest)) {
             Some(harm) => Err(harm.into()),
@@ -100,8 +109,8 @@ impl<'a> Folder<'a> {
         for build in &self.builds {
             rebuilt.extend(proof::same_objects(build, &outputs[&build.id])?);
         }
-        for ((member, subject), after) in self.members.iter().zip(&self.depends_on).zip(rebuilt) {
-            proof::as_planned(member, subject.wanted.is_some(), after)?;
+        for (place, (member, after)) in self.members.iter().zip(rebuilt).enumerate() {
+            proof::as_planned(member, &self.depends_on[place], &self.health_checks[place], after)?;
         }
         Ok(())
     }

@@ -6,13 +6,15 @@ use itertools::Itertools;
 use krm_fn::Value;
 
 use super::cannot_lock;
-use super::patches::List;
+use super::folder::Member;
+use super::patches::{List, Subject};
 use crate::error::Result;
 use crate::flux::{Id, ManifestId, entry_for};
-use crate::plan::{Edge, Plan};
+use crate::plan::{Edge, Field, Plan, Purpose};
 use crate::repo::{Build, Manifest, variables_in};
 
-pub(super) fn list_of(manifest: &Manifest, key: &str) -> List {
+fn list_of(manifest: &Manifest, key: &str) -> List {
+    manifest.resource.item().at(&["spec", key])?;
     manifest.value().remove("spec")?.remove(key)
 }
 
@@ -35,7 +37,44 @@ impl<'a> Speller<'a> {
         Self { plan, neighbours, guessed }
     }
 
-    pub(super) fn depends_on(&self, id: ManifestId, manifest: &Manifest) -> Result<List> {
+    /// `current` is the manifest as the locks of its bases leave it.
+    pub(super) fn depends_on(&self, member: &Member<'_>, current: &Manifest) -> Result<Subject> {
+        let purpose =
+            |edge: &Edge| self.plan.additions.purpose(Field::DependsOn, member.node(), edge.to);
+        Ok(Subject {
+            id: member.manifest.raw_id.clone(),
+            current: list_of(current, "dependsOn"),
+            wanted: self.entries(member.id, member.manifest)?,
+            notes: self
+                .plan
+                .list(member.id)
+                .iter()
+                .map(|edge| purpose(edge).map(Purpose::describe))
+                .collect(),
+        })
+    }
+
+    /// Its own health checks, and after them those that the plan adds.
+    pub(super) fn health_checks(&self, member: &Member<'_>, current: &Manifest) -> Result<Subject> {
+        let mut wanted = list_of(member.manifest, "healthChecks");
+        let mut checks = wanted.as_ref().map_or(&[][..], Value::items).to_vec();
+        let mut notes = vec![None; checks.len()];
+        for (release, purpose) in self.plan.additions.health_checks(member.node()) {
+            let (_, release) = self.ids(member.manifest, self.plan.id(release))?;
+            checks.push(Value::map([
+                ("apiVersion", format!("{}/v2", release.kind.group()).into()),
+                ("kind", release.kind.name().into()),
+                ("name", (*release.name).into()),
+                ("namespace", (*release.namespace).into()),
+            ]));
+            notes.push(Some(purpose.describe()));
+            wanted = Some(Value::List(checks.clone()));
+        }
+        let (id, current) = (member.manifest.raw_id.clone(), list_of(current, "healthChecks"));
+        Ok(Subject { id, current, wanted, notes })
+    }
+
+    fn entries(&self, id: ManifestId, manifest: &Manifest) -> Result<List> {
         let (object, written) = (&manifest.object, list_of(manifest, "dependsOn"));
         if !self.plan.changes(id) {
             return Ok(written);

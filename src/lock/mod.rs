@@ -96,7 +96,8 @@ impl<'a> Locker<'a> {
     }
 
     fn needs_lock(&self, build: &Build) -> bool {
-        build.manifests().any(|(manifest, _)| build.cluster.of(self.plans).changes(manifest))
+        let plan = build.cluster.of(self.plans);
+        build.manifests().any(|(it, _)| plan.changes(it) || plan.gains_health_checks(it))
     }
 
     /// An overlay inherits the lock of its base, and may have to undo it, so bases go first.
@@ -191,7 +192,7 @@ impl<'a> Locker<'a> {
         base: &Snapshot,
         files: &[Changes],
     ) -> Result<Outputs> {
-        let files = files.iter().cloned().flatten().collect();
+        let files = files.iter().flat_map(Changes::clone).collect();
         let builds = folders.iter().flat_map(|folder| folder.builds.iter().copied());
         self.rebuild(builds.collect(), &Snapshot::new(base.tree.with(&files)))
     }

@@ -17,6 +17,7 @@ pub(super) type List = Option<Value>;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Field {
     DependsOn,
+    HealthChecks,
     /// A mark that shows which objects a target hits. No lock on disk has one.
     Probe(usize),
 }
@@ -57,6 +58,7 @@ impl Field {
     pub(super) fn pointer(self) -> String {
         match self {
             Self::DependsOn => "/spec/dependsOn".to_owned(),
+            Self::HealthChecks => "/spec/healthChecks".to_owned(),
             Self::Probe(number) => format!("/{PROBE}{number}"),
         }
     }
@@ -65,7 +67,8 @@ impl Field {
 impl Patch {
     /// No two in a lock have the same.
     pub(super) fn name(&self) -> String {
-        format!("{}/{}", self.targets[0].kind, self.targets[0].path())
+        let field = if self.field == Field::HealthChecks { "/healthChecks" } else { "" };
+        format!("{}/{}{field}", self.targets[0].kind, self.targets[0].path())
     }
 
     /// kustomize reads the name and the namespace as regular expressions.

@@ -8,8 +8,9 @@ use regex::Regex;
 
 use super::cannot_lock;
 use super::folder::Member;
+use super::patches::Subject;
 use crate::finding::Finding;
-use crate::flux::Id;
+use crate::flux::{Id, Object};
 use crate::repo::{Build, Difference, Manifest, Output, difference, path};
 
 const QUOTE_IT: &str = "put that value in quotes: a patch sends the object through JSON";
@@ -34,15 +35,18 @@ pub(super) fn same_objects<'a>(
     })
 }
 
-/// `has_list` says whether the object should have the key `dependsOn` at all.
 pub(super) fn as_planned(
     member: &Member<'_>,
-    has_list: bool,
+    depends_on: &Subject,
+    health_checks: &Subject,
     after: &Manifest,
 ) -> Result<(), Box<Mismatch>> {
     let Member { plan, id, manifest: before, .. } = *member;
     let object = &before.object;
-    if before.resource.raw_text == after.resource.raw_text && !plan.changes(id) {
+    if before.resource.raw_text == after.resource.raw_text
+        && !plan.changes(id)
+        && !plan.gains_health_checks(id)
+    {
         return Ok(());
     }
     let (mut old, mut new) = (before.value(), after.value());
@@ -54,12 +58,25 @@ pub(super) fn as_planned(
         planned.map(|it| (plan.target(&object.id, *it), it.ready_expr(object))).collect_vec();
     let found = after.object.depends_on.iter();
     let found = found.map(|it| (it.target.clone(), it.ready_expr.as_deref())).collect_vec();
-    if found != planned || has_key != has_list {
+    if found != planned || has_key != depends_on.wanted.is_some() {
         let show = |list: &[(Id, _)]| list.iter().map(|(id, _)| id.path()).join(", ");
         let (found, planned) = (show(&found), show(&planned));
         let message =
             format!("a lock would give {} the list [{found}], not [{planned}]", object.id);
         let help = "a `nameReference` configuration may rename the entries once more, or the source may leave the lock out";
+        return Err(Mismatch::WrongList(cannot_lock(message, help).on(object)).into());
+    }
+    take(&mut old, "healthChecks");
+    let has_key = take(&mut new, "healthChecks").is_some();
+    let added = plan.additions.health_checks(member.node()).map(|(release, _)| {
+        let release = plan.id(release);
+        [release.kind.group(), release.kind.name(), &release.namespace, &release.name]
+    });
+    if !checks_of(object).chain(added).eq(checks_of(&after.object))
+        || has_key != health_checks.wanted.is_some()
+    {
+        let message = format!("a lock would give {} other `healthChecks` than planned", object.id);
+        let help = "add the health check by hand; `syncwaves why` names it";
         return Err(Mismatch::WrongList(cannot_lock(message, help).on(object)).into());
     }
     if let Some(Difference { path, before, after }) = difference(&old, &new) {
@@ -69,6 +86,12 @@ pub(super) fn as_planned(
         return Err(Mismatch::SideEffect(cannot_lock(message, QUOTE_IT).on(object)).into());
     }
     Ok(())
+}
+
+/// All that Flux reads of each health check.
+fn checks_of(object: &Object) -> impl Iterator<Item = [&str; 4]> {
+    let checks = object.kustomization.iter().flat_map(|spec| &spec.health_checks);
+    checks.map(|check| [check.group(), &check.kind, &check.namespace, &check.name])
 }
 
 fn take(manifest: &mut Value, field: &str) -> Option<Value> {

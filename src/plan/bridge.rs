@@ -7,7 +7,7 @@ use super::draft::Draft;
 use super::{NodeId, Plan, Reason};
 use crate::flux::Kind;
 
-/// Why no edge can make one object wait for another of the other kind.
+/// Why no entry can make one object wait for another.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Obstacle {
     /// This object is not applied by exactly one Kustomization that could stand in for it.
@@ -20,8 +20,14 @@ pub(crate) enum Obstacle {
     Deadlock(NodeId, NodeId),
     /// A cluster that shares the folder of the dependent lacks this Kustomization.
     NotEverywhere(NodeId),
-    /// This Kustomization lies under a suspended one.
+    /// This object is suspended, or lies under a suspended Kustomization.
     Suspended(NodeId),
+    /// The name of this object holds a variable with no value.
+    Unnamed(NodeId),
+    /// These two Kustomizations have different sources.
+    OtherSource(NodeId, NodeId),
+    /// The first Kustomization lists the second with a `readyExpr` of its own.
+    OwnExpression(NodeId, NodeId),
 }
 
 impl Draft<'_> {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
+use super::additions::Additions;
 use super::edge::gated;
 use super::groups::Groups;
 use super::lists::Lists;
@@ -40,6 +41,7 @@ impl<'a> Draft<'a> {
             gate: config.spec.gate,
             running: OnceLock::new(),
             bridges: HashMap::new(),
+            additions: Additions::default(),
             bridged: is_bridged(config, nodes.cluster),
             nodes,
             waves,
@@ -69,6 +71,11 @@ impl<'a> Draft<'a> {
             });
         }
         plan.model.link(from, Link::DependsOn { hand_written: false }, to);
+    }
+
+    pub(super) fn add_health_check(&mut self, kustomization: NodeId, release: NodeId) {
+        self.plan.awaited.push((kustomization, release));
+        self.plan.model.link(kustomization, Link::Awaits, release);
     }
 
     pub(super) fn finish(self) -> Plan<'a> {

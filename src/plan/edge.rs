@@ -25,6 +25,10 @@ pub(crate) enum Reason {
     MaxParallel,
     /// It orders two objects of different kinds: see [`super::Plan::bridges`].
     Bridge,
+    /// It puts a provider first: see [`super::Plan::additions`].
+    Need,
+    /// It orders the upgrades of the releases that the two apply.
+    Upgrade,
 }
 
 /// How an edge gets into its manifest.

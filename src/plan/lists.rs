@@ -80,6 +80,13 @@ impl Lists {
         Self(self.0.iter().map(spell).collect())
     }
 
+    /// Only the entries that the manifests have.
+    pub(super) fn already_written(&self) -> Self {
+        let written =
+            |list: &List| list.own().copied().filter(|edge| edge.written.is_some()).collect();
+        Self(self.0.iter().map(|list| List::new(written(list), None, Vec::new())).collect())
+    }
+
     pub(super) fn count(&self, counts: impl Fn(Edge) -> bool) -> usize {
         self.0.iter().map(|list| list.count(&counts)).sum()
     }

@@ -1,5 +1,6 @@
 //! The planner: objects and config in, edges out. It does no I/O and sees no YAML.
 
+mod additions;
 mod bridge;
 mod draft;
 mod edge;
@@ -8,6 +9,7 @@ mod list;
 mod lists;
 mod members;
 mod model;
+mod needs;
 mod nodes;
 mod placement;
 mod throttle;
@@ -16,6 +18,8 @@ mod waves;
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
+use additions::{Additions, Agreement};
+pub(crate) use additions::{Field, Purpose};
 pub(crate) use bridge::Obstacle;
 use draft::Draft;
 pub(crate) use edge::{Edge, Reason, Spelling};
@@ -23,6 +27,7 @@ use groups::Groups;
 use list::List;
 use lists::Lists;
 pub(crate) use model::Waits;
+pub(crate) use needs::{Demand, Loop, State};
 pub(crate) use nodes::{Node, Nodes, Place};
 use waves::Waves;
 
@@ -44,6 +49,7 @@ pub(crate) struct Plan<'a> {
     pub(crate) bridges: HashMap<(NodeId, NodeId), (NodeId, NodeId)>,
     /// Whether `crossKind: bridge` applies to this cluster.
     pub(crate) bridged: bool,
+    pub(crate) additions: Additions,
     waves: Waves,
     lists: Lists,
     /// The Kustomization that has to apply each node before it can start.
@@ -60,6 +66,23 @@ pub(crate) fn plan<'a>(
     clusters: &'a [Cluster],
     findings: &mut Vec<Finding>,
 ) -> Vec<Plan<'a>> {
+    let mut agreement = Agreement::default();
+    loop {
+        let mut found = Vec::new();
+        let plans = plan_each(config, clusters, &agreement, &mut found);
+        if !agreement.learn_from(&plans) {
+            findings.append(&mut found);
+            return plans;
+        }
+    }
+}
+
+fn plan_each<'a>(
+    config: &Config,
+    clusters: &'a [Cluster],
+    agreement: &Agreement,
+    findings: &mut Vec<Finding>,
+) -> Vec<Plan<'a>> {
     let groups = Arc::new(Groups::new(config, findings));
     let mut found_members = HashSet::new();
     let mut plans = Vec::new();
@@ -70,6 +93,7 @@ pub(crate) fn plan<'a>(
         if is_bridged(config, cluster) {
             draft.bridge();
         }
+        draft.add_what_the_config_asks(config, agreement);
         plans.push(draft.finish());
         findings.extend(own.into_iter().map(|finding| finding.in_cluster(cluster.name.as_deref())));
     }
@@ -96,6 +120,14 @@ impl<'a> Plan<'a> {
     /// The nodes that have a manifest, with the first one of each.
     pub(crate) fn objects(&self) -> impl Iterator<Item = (NodeId, &'a Object)> {
         self.nodes.objects()
+    }
+
+    pub(crate) fn node_of(&self, manifest: ManifestId) -> NodeId {
+        self.nodes.find(&self.cluster[manifest].id).expect("every manifest has a node")
+    }
+
+    pub(crate) fn gains_health_checks(&self, manifest: ManifestId) -> bool {
+        self.additions.health_checks(self.node_of(manifest)).next().is_some()
     }
 
     /// The final `dependsOn` of a manifest.

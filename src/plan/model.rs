@@ -30,6 +30,12 @@ impl Plan<'_> {
         build(&self.nodes, &self.lists, &self.parents, &self.awaited, waits)
     }
 
+    /// The waits that would be there without any generated entry.
+    pub(crate) fn hand_written_model(&self) -> Model {
+        let awaited = awaited(&self.nodes);
+        build(&self.nodes, &self.lists.already_written(), &self.parents, &awaited, Waits::Intended)
+    }
+
     /// The loops among `waits`, entry by entry.
     pub(crate) fn loops(&self, waits: Waits) -> Vec<Vec<Step>> {
         build(&self.nodes, &self.lists.spelled_out(), &self.parents, &self.awaited, waits).loops()

@@ -10,6 +10,7 @@ mod compare;
 mod discover;
 mod git;
 mod glob;
+mod inventory;
 mod job;
 mod not_read;
 mod operator;

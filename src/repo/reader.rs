@@ -11,7 +11,7 @@ use super::sources::FLUX_SYSTEM;
 use super::walk::{MAX_BUILDS, Step, Walk, Walker};
 use super::{
     Build, BuildId, ClusterId, Git, Repository, Resource, Runner, Snapshot, artifact::Artifact,
-    not_read, path, shared,
+    inventory, not_read, path, shared,
 };
 use crate::config::ClusterSpec;
 use crate::error::Result;
@@ -66,14 +66,22 @@ impl Reader<'_> {
         if named.is_empty() {
             repository.found.sources.extend(sources_found(&walk, &own_source.name));
         }
-        repository.own_sources.insert(own_source.name);
+        repository.own_sources.insert(own_source.name.clone());
         let entry = path::show(&spec.path);
         let unfollowed = not_read::kustomizations(&walk.unfollowed, &named);
         self.findings.extend(unfollowed.into_iter().map(|it| it.in_cluster(Some(entry))));
         repository.named_sources.push(named);
 
         let clusters = self.add_clusters(&walk, &spec.path);
+        for step in &walk.steps {
+            let cluster = clusters[&step.cluster()].of_mut(&mut self.clusters);
+            for resource in step.result.iter().flat_map(|output| &output.resources) {
+                cluster.controllers.learn(resource.item(), || resource.site.clone());
+                add_resource_set(cluster, resource);
+            }
+        }
         let home = clusters[&Address::default()].of_mut(&mut self.clusters);
+        home.inventory = inventory::of(&walk, &own_source, sync.as_ref(), &home.controllers).into();
         home.operator_made.extend(sync.iter().map(Sync::kustomization));
         for (request, _) in &walk.unfollowed {
             clusters[&request.destination()].of_mut(&mut self.clusters).extent = Extent::Partial;
@@ -125,10 +133,6 @@ impl Reader<'_> {
         let is_home = step.request.as_ref().is_none_or(|it| it.home == it.destination());
         let Ok(mut output) = step.result else { return };
         self.findings.extend(output.findings.drain(..).map(in_cluster));
-        for resource in &output.resources {
-            cluster.controllers.learn(resource.item(), || resource.site.clone());
-            add_resource_set(cluster, resource);
-        }
         let first_manifest = ManifestId(cluster.objects.len());
         cluster.objects.extend(output.manifests.iter().map(|manifest| Object {
             parent: step.job.owner.clone().filter(|_| is_home),

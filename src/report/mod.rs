@@ -19,6 +19,7 @@ pub(crate) mod status;
 pub(crate) mod table;
 mod terminal;
 pub(crate) mod why;
+mod why_needs;
 
 use std::io::{self, Write};
 

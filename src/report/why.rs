@@ -5,14 +5,20 @@ use std::io::{self, Write};
 use itertools::Itertools;
 use tabwriter::TabWriter;
 
-use super::printable;
+use super::{printable, why_needs};
+use crate::config::Config;
 use crate::flux::{Condition, Object, Readiness};
-use crate::plan::{Edge, NodeId, Plan, Reason};
+use crate::plan::{Edge, Field, NodeId, Plan, Purpose, Reason};
 use crate::words::{count, some_of};
 
 type Rows = Vec<(NodeId, String)>;
 
-pub(crate) fn write(out: &mut dyn Write, plan: &Plan<'_>, node: NodeId) -> io::Result<()> {
+pub(crate) fn write(
+    out: &mut dyn Write,
+    config: &Config,
+    plan: &Plan<'_>,
+    node: NodeId,
+) -> io::Result<()> {
     let cluster = plan.cluster.name.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
     writeln!(out, "{}", printable(&format!("{}{cluster}: {}", plan.id(node), place(plan, node))))?;
     if let Some(site) = plan.object(node).and_then(|object| object.site.describe()) {
@@ -36,24 +42,31 @@ pub(crate) fn write(out: &mut dyn Write, plan: &Plan<'_>, node: NodeId) -> io::R
         }
     }
     let awaited = plan.awaited();
-    let how = |parent: NodeId| match plan.object(parent).map(|parent| &parent.readiness) {
-        Some(Readiness::Children) => "through `wait`".to_owned(),
-        _ => "through `healthChecks`".to_owned(),
-    };
+    let how =
+        |parent: NodeId, child| match plan.additions.purpose(Field::HealthChecks, parent, child) {
+            Some(purpose) => {
+                format!("through `healthChecks`, which the lock adds {}", purpose.describe())
+            }
+            None if plan.object(parent).is_some_and(|it| it.readiness == Readiness::Children) => {
+                "through `wait`".to_owned()
+            }
+            None => "through `healthChecks`".to_owned(),
+        };
     holds_up.extend(
         awaited
             .iter()
             .filter(|(_, child)| *child == node)
-            .map(|(parent, _)| (*parent, how(*parent))),
+            .map(|(parent, _)| (*parent, how(*parent, node))),
     );
     let ready_after: Rows = awaited
         .iter()
         .filter(|(parent, _)| *parent == node)
-        .map(|(_, child)| (*child, how(node)))
+        .map(|(_, child)| (*child, how(node, *child)))
         .collect();
 
     section(out, plan, "It starts after", starts_after)?;
     passed_over(out, plan, node)?;
+    why_needs::write(out, config, plan, node)?;
     if !ready_after.is_empty() {
         section(out, plan, "It is ready after", ready_after)?;
     }
@@ -128,6 +141,10 @@ fn reason(plan: &Plan<'_>, dependent: NodeId, object: &Object, edge: Edge) -> St
             "group {} comes after group {}, which ends in wave {}",
             own.group, other.group, other.wave
         ),
+        (Reason::Need | Reason::Upgrade, ..) => {
+            let purpose = plan.additions.purpose(Field::DependsOn, dependent, edge.to);
+            purpose.map(Purpose::describe).unwrap_or_default()
+        }
         (Reason::Bridge, ..) => {
             let (later, earlier) = plan.bridges[&(dependent, edge.to)];
             let (later, earlier) = (plan.id(later), plan.id(earlier));

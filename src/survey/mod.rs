@@ -13,7 +13,7 @@ use itertools::Itertools;
 use krm_fn::Source;
 pub(crate) use since::Baseline;
 
-use crate::check;
+use crate::check::{self, Scope};
 use crate::config::Config;
 use crate::error::{Error, Result, parse_yaml};
 use crate::finding::{Code, Finding};
@@ -103,15 +103,20 @@ impl Survey {
 
     /// The plan of every cluster, and all that is found in them, not yet judged.
     pub(crate) fn plan(&self) -> (Vec<Plan<'_>>, Vec<Finding>) {
+        self.plan_and_check(Scope::Faults)
+    }
+
+    fn plan_and_check(&self, scope: Scope) -> (Vec<Plan<'_>>, Vec<Finding>) {
         let mut findings = self.findings.clone();
         let plans = plan(&self.config, &self.clusters, &mut findings);
-        findings.extend(plans.iter().flat_map(|plan| check::cluster(&self.config, plan)));
+        findings.extend(plans.iter().flat_map(|plan| check::cluster(&self.config, plan, scope)));
+        findings.extend(check::unmatched(&self.config, &self.clusters));
         (plans, findings)
     }
 
     /// All that `check` has to say, not yet judged.
-    pub(crate) fn check(&self) -> Result<Vec<Finding>> {
-        let (plans, mut findings) = self.plan();
+    pub(crate) fn check(&self, scope: Scope) -> Result<Vec<Finding>> {
+        let (plans, mut findings) = self.plan_and_check(scope);
         if let Some(checkout) = &self.checkout {
             findings.extend(checkout.locker(&plans).check(&self.config, &findings)?);
         }

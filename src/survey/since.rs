@@ -7,6 +7,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::Survey;
+use crate::check::Scope;
 use crate::error::{Error, Result};
 use crate::finding::{Code, Finding};
 use crate::words::some_of;
@@ -70,10 +71,12 @@ impl Baseline {
         (gaps, caveat)
     }
 
-    /// `findings` are those of `now`, not yet judged.
-    pub(crate) fn compare(&self, now: &Survey, mut findings: Vec<Finding>) -> Result<Comparison> {
+    /// The findings are not yet judged.
+    pub(crate) fn compare(&self, now: &Survey, scope: Scope) -> Result<Comparison> {
         let (gaps, caveat) = self.gaps(now);
-        let old = self.survey().map(Survey::check).transpose()?.unwrap_or_default();
+        let check_old = || self.survey().map(|old| old.check(scope)).transpose();
+        let (findings, old) = rayon::join(|| now.check(scope), check_old);
+        let (mut findings, old) = (findings?, old?.unwrap_or_default());
         let known = Known::of(old.iter().filter(|finding| !gaps.contains(&finding.cluster)));
         findings.retain(|finding| !known.has(finding));
         Ok(Comparison { new: findings, caveat })
@@ -108,6 +111,9 @@ fn keys(finding: &Finding) -> impl Iterator<Item = (Option<&str>, Code, String)>
     // The detail of a warning says who else is affected, which does not make it another one.
     let lines = if finding.is_error() { usize::MAX } else { 1 };
     let text = finding.message.lines().take(lines).join("\n");
-    let faults = vec![format!("{:?} {}", finding.object, NUMBER.replace_all(&text, " "))];
+    let faults = match &finding.parts[..] {
+        [] => vec![format!("{:?} {}", finding.object, NUMBER.replace_all(&text, " "))],
+        parts => parts.to_vec(),
+    };
     faults.into_iter().map(|fault| (finding.cluster.as_deref(), finding.code, fault))
 }

@@ -10,6 +10,7 @@ use tempfile::TempDir;
 use super::{Baseline, Selection, Survey};
 use crate::adopt::adopt;
 use crate::annotate::annotate;
+use crate::check::Scope;
 use crate::config::Config;
 use crate::error::Result;
 use crate::finding::Finding;
@@ -138,7 +139,7 @@ fn a_cluster_is_found_and_each_object_keeps_its_file() {
             "web/db apps/releases.yaml"
         ]
     );
-    assert_eq!(messages(&survey.check().unwrap()), "");
+    assert_eq!(messages(&survey.check(Scope::Faults).unwrap()), "");
 }
 
 #[test]
@@ -158,7 +159,7 @@ fn what_flux_adds_and_substitutes_decides_the_names() {
 fn a_build_fails_on_a_file_that_flux_does_not_get() {
     let scratch = Scratch::new();
     scratch.write(".sourceignore", "releases.yaml");
-    let said = messages(&scratch.survey().check().unwrap());
+    let said = messages(&scratch.survey().check(Scope::Faults).unwrap());
     assert!(said.starts_with("build-failed") && said.contains("absent, ignored"), "{said}");
 }
 
@@ -178,7 +179,7 @@ fn a_lock_goes_stale_and_then_away_with_its_waves() {
     let scratch = Scratch::new();
     scratch.lock().unwrap();
     scratch.replace(RELEASES, "'2'", "'1'");
-    let said = messages(&scratch.survey().check().unwrap());
+    let said = messages(&scratch.survey().check(Scope::Faults).unwrap());
     assert!(
         said.starts_with("stale-lock") && said.contains("no longer waits for web/db"),
         "{said}"
@@ -276,7 +277,7 @@ fn only_what_the_merge_base_lacks_is_new() {
 
     let (now, old) = (scratch.survey(), scratch.work_tree().at_merge_base("HEAD").unwrap());
     let baseline = Baseline::new("HEAD", survey_of(old, Some("cluster"))).unwrap();
-    let comparison = baseline.compare(&now, now.check().unwrap()).unwrap();
+    let comparison = baseline.compare(&now, Scope::Faults).unwrap();
     assert_eq!((comparison.new.len(), comparison.caveat), (1, None));
     assert!(messages(&comparison.new).contains("web/new"));
 }

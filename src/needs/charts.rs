@@ -1,0 +1,113 @@
+//! The known charts of `charts.txt`, whose header describes the columns.
+
+use std::sync::LazyLock;
+
+use crate::flux::Thing;
+
+/// One line.
+pub(super) struct Chart {
+    /// Each name, after the word that the URL of its source has to hold.
+    names: Vec<(&'static str, &'static str)>,
+    pub(super) provides: Vec<Thing>,
+    pub(super) switch: Switch,
+}
+
+/// What decides whether a chart installs its CRDs.
+pub(super) struct Switch {
+    pub(super) is_in_crds_folder: bool,
+    /// Any one of them is enough. With none, they are always installed.
+    pub(super) values: Vec<SwitchValue>,
+}
+
+pub(super) struct SwitchValue {
+    pub(super) path: &'static str,
+    /// What it has to be for the CRDs to be installed.
+    pub(super) when: bool,
+    pub(super) default: bool,
+}
+
+static CHARTS: LazyLock<Vec<Chart>> = LazyLock::new(|| {
+    let lines = include_str!("charts.txt").lines();
+    let lines = lines.filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
+    lines
+        .map(|line| Chart::parse(line).unwrap_or_else(|| panic!("in charts.txt: {line}")))
+        .collect()
+});
+
+/// The lines for a chart of this name, each with whether `url` shows that it is that maker's.
+pub(super) fn named(name: &str, url: &str) -> impl Iterator<Item = (&'static Chart, bool)> {
+    CHARTS.iter().filter_map(move |chart| {
+        let namesakes = chart.names.iter().filter(|(_, known)| *known == name);
+        Some((chart, namesakes.map(|(word, _)| url.contains(word)).max()?))
+    })
+}
+
+/// The charts that can install an API group, and whose name alone tells them.
+pub(crate) fn names_of_charts_with(group: &str) -> impl Iterator<Item = &'static str> {
+    let has_group =
+        move |thing: &Thing| matches!(thing, Thing::Api { group: own, .. } if own == group);
+    let charts = CHARTS.iter().filter(move |chart| chart.provides.iter().any(has_group));
+    let names = charts.flat_map(|chart| &chart.names);
+    names.filter(|(word, _)| word.is_empty()).map(|(_, name)| *name)
+}
+
+impl Chart {
+    fn parse(line: &'static str) -> Option<Self> {
+        let [names, groups, switch, checked] = line.split_whitespace().collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
+        let mut provides = Vec::new();
+        for group in groups.split(',').map(|group| group.trim_start_matches('~')) {
+            match group.split_once('/') {
+                Some((group, kinds)) => {
+                    provides.extend(kinds.split('+').map(|it| super::api(group, it)))
+                }
+                None => provides.push(group.parse().ok()?),
+            }
+        }
+        let names = names.split(',').map(|name| name.split_once(':').unwrap_or(("", name)));
+        checked.contains(':').then_some(Self {
+            names: names.collect(),
+            provides,
+            switch: Switch::parse(switch)?,
+        })
+    }
+}
+
+impl Switch {
+    fn parse(column: &'static str) -> Option<Self> {
+        let values = column.strip_prefix("crds/").unwrap_or(column).trim_start_matches([',', '-']);
+        let value = |text: &'static str| {
+            let (path, default) = text.trim_start_matches('!').split_once('=')?;
+            Some(SwitchValue { path, when: !text.starts_with('!'), default: default.parse().ok()? })
+        };
+        Some(Self {
+            is_in_crds_folder: column.starts_with("crds/"),
+            values: values.split_terminator('|').map(value).collect::<Option<_>>()?,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_line_is_well_formed() {
+        assert!(CHARTS.len() >= 80);
+        for thing in CHARTS.iter().flat_map(|chart| &chart.provides) {
+            let Thing::Api { group, .. } = thing else { panic!("{thing} is no API group") };
+            assert!(!crate::needs::built_in::has_group(group), "{group} is built in");
+        }
+    }
+
+    #[test]
+    fn a_general_name_needs_its_makers_word() {
+        let makers = |url| named("base", url).map(|(_, is_theirs)| is_theirs).collect::<Vec<_>>();
+        assert_eq!(
+            [makers("https://istio.example"), makers("https://other.example")],
+            [[true], [false]]
+        );
+    }
+}
