@@ -190,17 +190,11 @@ impl Search<'_> {
         let is_switched_off = |folder: &str| {
             path::ancestors(folder).chain([folder]).any(|it| !it.is_empty() && built.contains(it))
         };
-        // A path that is no folder here starts at a subfolder, which its source holds.
-        let paths = self.kustomizations.iter().flat_map(|written| &written.targets);
-        let paths = paths.map(|it| &it.folder).filter(|it| !self.snapshot.tree.is_folder(it));
-        let endings = paths.map(|path| format!("/{path}")).unique().collect_vec();
-        let is_built_from_a_subfolder =
-            |folder: &str| endings.iter().any(|it| folder.ends_with(it));
         let mut candidates = HashMap::new();
         for folder in holders.iter().copied().chain(overlays).map(path::parent).unique() {
             let footprint = self.footprint_of_folder(folder);
             let has_holder = footprint.files.iter().any(|it| holders.contains(&**it));
-            if has_holder && !is_switched_off(folder) && !is_built_from_a_subfolder(folder) {
+            if has_holder && !is_switched_off(folder) {
                 candidates.insert(folder, footprint);
             }
         }
@@ -278,8 +272,7 @@ mod tests {
             ("apps/on.yaml", &building("flux-system", "db")),
             ("apps/off/off.yaml", &building("off", "db")),
             ("db/a.yaml", ""),
-            ("fleet/two/bundle.yaml", &building("bundle", "./config")),
-            ("bundle/config/more.yaml", &building("more", "db")),
+            ("fleet/two/tenant.yaml", &building("tenant", "./two")),
         ];
         assert_eq!(clusters(&files), ["fleet/one", "fleet/two"]);
     }

@@ -42,6 +42,14 @@ fn a_lock_that_is_not_checked_out_is_checked_and_never_written() {
 }
 
 #[test]
+fn an_edit_that_git_is_told_to_skip_does_not_count() {
+    let folder = scanned();
+    folder.git("update-index --skip-worktree apps/db/c.yaml");
+    folder.write("apps/db/c.yaml", release("ns/local", Some(0), ""));
+    assert_eq!(release_names(&folder, "cluster"), "a b c");
+}
+
+#[test]
 fn a_deleted_file_is_gone_and_so_is_the_folder_that_it_leaves_empty() {
     let folder = scanned();
     folder.run("rm apps/db/c.yaml").ok();

@@ -68,6 +68,20 @@ fn a_line_above_a_generated_header_stays_and_hides_no_new_file() {
 }
 
 #[test]
+fn a_patch_for_another_clusters_kustomization_builds_nothing() {
+    let folder = two_releases();
+    let patch = "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, \
+                 metadata: {name: own, namespace: flux-system}, spec: {timeout: 5m}}";
+    folder.write(
+        "second/kustomization.yaml",
+        "{resources: [sync.yaml], patches: [{path: slow.yaml}]}",
+    );
+    folder.write("second/sync.yaml", kustomization("own", None, "own", ""));
+    folder.write("second/slow.yaml", patch);
+    assert_eq!(locked_edges(&folder, ""), "b<a");
+}
+
+#[test]
 fn the_copy_of_a_cluster_keeps_its_lock_until_it_is_listed() {
     let folder = example("two-clusters");
     folder.shell("cp -R apps/staging apps/test; cp -R clusters/staging clusters/test").ok();

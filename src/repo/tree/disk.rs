@@ -22,7 +22,8 @@ impl Tree {
                 if tree.nested.insert(listed.path.clone(), Nested::Submodule).is_none() {
                     tree.insert(listed.path.clone(), entry_of(listed, git));
                 }
-            } else if listed.is_sparse && tree.entry(&listed.path).is_none() {
+            } else if listed.is_sparse {
+                // Git commits no change to such a file, even where the disk has one.
                 tree.insert(listed.path.clone(), entry_of(listed, git));
             }
         }

@@ -48,7 +48,7 @@ impl File {
         Self { path: path.to_owned(), content: Arc::new(Content { place, bytes: OnceLock::new() }) }
     }
 
-    /// Git has it, and the disk does not.
+    /// Git has it, and does not look for it on disk.
     pub(crate) fn is_only_in_git(&self) -> bool {
         matches!(self.content.place, Place::Git(..))
     }
