@@ -5,6 +5,8 @@
 mod support;
 
 mod artifact;
+mod gates;
+mod needs;
 mod random_clusters;
 mod status;
 mod waves;

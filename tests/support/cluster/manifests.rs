@@ -45,6 +45,30 @@ pub(crate) fn config_map(name: &str) -> Manifest {
     object("v1", "ConfigMap", name)
 }
 
+pub(crate) fn namespace(name: &str) -> Manifest {
+    object("v1", "Namespace", name)
+}
+
+/// It serves for `substituteFrom`, and for `valuesFrom` with `valuesKey: values`.
+pub(crate) fn secret(name: &str) -> Manifest {
+    object("v1", "Secret", name).with("stringData: {values: 'size: small'}")
+}
+
+/// Defines the kind of `widget`.
+pub(crate) fn crd(group: &str) -> Manifest {
+    object("apiextensions.k8s.io/v1", "CustomResourceDefinition", &format!("widgets.{group}"))
+        .spec(&format!("group: {group}, scope: Namespaced"))
+        .spec("names: {kind: Widget, plural: widgets}")
+        .spec(
+            "versions: [{name: v1, served: true, storage: true, \
+             schema: {openAPIV3Schema: {type: object}}}]",
+        )
+}
+
+pub(crate) fn widget(group: &str, name: &str) -> Manifest {
+    object(&format!("{group}/v1"), "Widget", name)
+}
+
 /// Writes a chart into `path`. Its templates may use Helm's `{{ }}` inside strings.
 pub(crate) fn write_chart(folder: &Folder, path: &str, version: &str, templates: &[Manifest]) {
     let name = path.rsplit('/').next().unwrap();

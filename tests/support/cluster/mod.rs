@@ -5,6 +5,7 @@
 
 mod git_server;
 pub(crate) mod kubelet;
+pub(crate) mod late_providers;
 mod live;
 pub(crate) mod manifests;
 mod record;

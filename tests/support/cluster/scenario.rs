@@ -120,13 +120,24 @@ impl Scenario {
         kubelet::end_rollout(&self.cluster.api, &deployment, true);
     }
 
+    /// Makes an object reconcile now, as its interval would later, and waits until it has.
+    #[track_caller]
+    pub(crate) fn reconcile(&self, id: &str) -> Record {
+        let object = self.record().get(id).expect("the object exists").clone();
+        let token = format!("after-{}", object.version());
+        self.request_reconciliation(&[&object], &token);
+        self.wait_until("the object has reconciled", |record| {
+            record.all(&[id], |object| object.text("/status/lastHandledReconcileAt") == token)
+        })
+    }
+
     fn commit_and_push(&self) {
         self.folder.git("add --all");
         self.folder.git("commit --allow-empty --message change");
         self.folder.git(&format!("push {} main", self.remote.display()));
     }
 
-    fn commit(&self) -> String {
+    pub(crate) fn commit(&self) -> String {
         self.folder.git("rev-parse HEAD").trim().to_owned()
     }
 
@@ -166,6 +177,12 @@ impl Scenario {
         self.watch_for("the watches catch up", |record| {
             own.iter().all(|object| record.has_seen(object))
         })
+    }
+
+    /// The image that a Deployment has in the cluster.
+    pub(crate) fn image_of(&self, name: &str) -> String {
+        let image = "jsonpath={.spec.template.spec.containers[0].image}";
+        self.run(&format!("kubectl get deployment/{name} -n {} -o {image}", self.name)).ok()
     }
 
     /// Returns the record as soon as `holds` is true of it. It has to stay true for a moment.
