@@ -4,11 +4,11 @@
 //! that program, and offers no more than a way to run it.
 
 mod adopt;
-mod annotate;
 mod check;
 mod cli;
 mod cluster;
 mod config;
+mod edit;
 mod error;
 mod finding;
 mod flux;

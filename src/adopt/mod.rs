@@ -1,15 +1,24 @@
 //! Deriving waves from hand-written dependencies. Pure, like the planner that it tries them on.
 
+mod exact;
+mod guesses;
 mod layers;
+mod minimal;
 mod parts;
+mod pruning;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+
+pub(crate) use guesses::{Guess, Guesses};
+pub(crate) use minimal::minimal;
+pub(crate) use pruning::{Pruning, Stay, Written};
 
 use crate::check;
 use crate::config::{Config, Existing, Selector, Wave};
 use crate::finding::Code;
 use crate::flux::{Cluster, Id};
-use crate::plan::{NodeId, Place, Plan, plan};
+use crate::graph::{Event, Model};
+use crate::plan::{NodeId, Place, Plan, State, plan};
 
 pub(crate) type Places = BTreeMap<Id, Place>;
 
@@ -22,14 +31,14 @@ pub(crate) struct Adoption {
     pub(crate) left: BTreeMap<Id, String>,
     /// Objects that others still name by hand, because a whole wave cannot safely wait for them.
     pub(crate) by_hand: BTreeMap<Id, &'static str>,
+    pub(crate) guesses: Guesses,
 }
 
 pub(crate) fn adopt(config: &Config, clusters: &[Cluster], before: &[Plan<'_>]) -> Adoption {
-    let (places, left) = parts::derive(before);
-    let mut adoption = Adoption { base: config.clone(), places, left, by_hand: BTreeMap::new() };
-    // Under `keep` no order can be lost, so each unsafe wait is cured by not making it. But `keep`
-    // would also bring back the entries that today's waves drop.
-    let can_keep = before.iter().all(|plan| check::dropped(plan).is_empty());
+    let (places, left) = parts::derive(config, before);
+    let mut adoption = Adoption { places, left, ..Adoption::new(config) };
+    // Under `keep` no order can be lost, so each unsafe wait is cured by not making it.
+    let can_keep = can_keep(before);
     if can_keep {
         adoption.base.spec.existing = Existing::Keep;
     }
@@ -44,7 +53,27 @@ pub(crate) fn adopt(config: &Config, clusters: &[Cluster], before: &[Plan<'_>]) 
     adoption
 }
 
+/// `existing: keep` would bring back the entries that today's waves drop.
+fn can_keep(before: &[Plan<'_>]) -> bool {
+    before.iter().all(|plan| check::dropped(plan).is_empty())
+}
+
+fn is_nameable(id: &Id) -> bool {
+    let read_back = Selector::from(id).text.parse::<Selector>();
+    !id.is_unresolved() && read_back.is_ok_and(|read| read.id == *id)
+}
+
 impl Adoption {
+    fn new(base: &Config) -> Self {
+        Self {
+            base: base.clone(),
+            places: Places::new(),
+            left: BTreeMap::new(),
+            by_hand: BTreeMap::new(),
+            guesses: Guesses::new(),
+        }
+    }
+
     /// The user's config, with the waves of the objects that `listed` lets through.
     pub(crate) fn config(&self, listed: impl Fn(&Id) -> bool) -> Config {
         let mut waves = BTreeMap::new();
@@ -136,6 +165,13 @@ fn unsafe_to_await(
         found.extend(suspended.map(|object| (object.id.clone(), "it is suspended")));
     }
 
+    if let Some(with_needs) = with_needs(config, before, after) {
+        let reversing = new_edges()
+            .filter(|(from, to)| with_needs.waits(Event::Ready(*to), Event::Start(*from)));
+        let reason = "it needs what a later wave provides";
+        found.extend(reversing.map(|(_, to)| (after.id(to).clone(), reason)));
+    }
+
     let [old, new] = [before, after].map(|plan| plan.model.chains(|_| 1));
     if found.is_empty() && after.depth() > before.depth() {
         // Parents that wait make chains longer than `dependsOn` alone shows.
@@ -151,4 +187,18 @@ fn unsafe_to_await(
         );
     }
     found
+}
+
+/// The model of `after`, where each object also waits for the providers that could come first today.
+fn with_needs(config: &Config, before: &Plan<'_>, after: &Plan<'_>) -> Option<Model> {
+    let mut model = None;
+    for demand in before.demands(config, &before.model) {
+        let Some(start) = demand.blocked.map(Event::Start) else { continue };
+        for provider in demand.providers.iter().filter_map(|provider| provider.event) {
+            if demand.state != State::Ordered && !before.model.waits(provider, start) {
+                model.get_or_insert_with(|| after.model.clone()).wait(start, provider);
+            }
+        }
+    }
+    model
 }

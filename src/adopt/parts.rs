@@ -7,13 +7,13 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::unionfind::UnionFind;
 
-use super::{Places, layers};
-use crate::config::{DEFAULT_GROUP, Selector};
+use super::{Places, is_nameable, layers};
+use crate::config::{Config, DEFAULT_GROUP};
 use crate::flux::Id;
 use crate::plan::{Place, Plan};
 
 /// A place for each object that can have one, and the reason for each that is left as it is.
-pub(super) fn derive(plans: &[Plan<'_>]) -> (Places, BTreeMap<Id, String>) {
+pub(super) fn derive(config: &Config, plans: &[Plan<'_>]) -> (Places, BTreeMap<Id, String>) {
     let (mut edges, mut left) = (BTreeSet::new(), BTreeMap::new());
     for plan in plans {
         for (node, object, edge) in plan.all_edges() {
@@ -36,20 +36,14 @@ pub(super) fn derive(plans: &[Plan<'_>]) -> (Places, BTreeMap<Id, String>) {
         edges.iter().map(|(from, to)| (number[from] as u32, number[to] as u32)),
     );
 
-    let placed = plans
-        .iter()
-        .flat_map(|plan| plan.nodes.iter())
-        .filter(|(_, node)| node.root || node.place.is_some());
-    let placed: HashSet<_> = placed.map(|(id, _)| id).collect();
+    let placed = placed(plans);
     let mut members = Vec::new();
     for component in kosaraju_scc(&graph) {
         for node in &component {
             let id = ids[node.index()];
-            let is_nameable = !id.is_unresolved()
-                && Selector::from(id).text.parse::<Selector>().is_ok_and(|read| read.id == *id);
             if component.len() > 1 {
                 left.insert(id.clone(), "it is part of a cycle".to_owned());
-            } else if !is_nameable {
+            } else if !is_nameable(id) {
                 left.insert(
                     id.clone(),
                     "a config cannot name it; give its variables values with --var".to_owned(),
@@ -61,11 +55,7 @@ pub(super) fn derive(plans: &[Plan<'_>]) -> (Places, BTreeMap<Id, String>) {
     }
     left.retain(|id, _| !placed.contains(id));
 
-    let groups = plans
-        .iter()
-        .flat_map(|plan| plan.nodes.iter())
-        .filter_map(|(_, node)| Some(node.place.as_ref()?.group.to_string()));
-    let mut taken: HashSet<_> = groups.chain([DEFAULT_GROUP.to_owned()]).collect();
+    let mut taken = names_taken(config, plans);
     let mut places = Places::new();
     for part in connected(&graph, &members) {
         let position: HashMap<_, _> =
@@ -78,7 +68,10 @@ pub(super) fn derive(plans: &[Plan<'_>]) -> (Places, BTreeMap<Id, String>) {
         let hub = (0..part.len())
             .max_by_key(|member| (dependents.get(member), std::cmp::Reverse(part[*member])))
             .unwrap_or(0);
-        let group = unused_name(ids[part[hub].index()], &mut taken);
+        // A group is named after the member that most others depend on.
+        let hub = ids[part[hub].index()];
+        let with_kind = format!("{}-{}", hub.name, hub.kind.name().to_lowercase());
+        let group = unused_name(&[hub.name.to_string(), with_kind], &mut taken);
         for (member, wave) in layers::waves(&dependencies).into_iter().enumerate() {
             let place = Place {
                 group: group.as_str().into(),
@@ -106,9 +99,22 @@ fn connected(graph: &DiGraph<(), ()>, members: &[NodeIndex]) -> Vec<Vec<NodeInde
     parts.into_values().sorted_by_key(|part| part.iter().min().copied()).collect()
 }
 
-/// A group is named after the member that most others depend on.
-fn unused_name(hub: &Id, taken: &mut HashSet<String>) -> String {
-    let plain = [hub.name.to_string(), format!("{}-{}", hub.name, hub.kind.name().to_lowercase())];
-    let mut names = plain.into_iter().chain((2..).map(|number| format!("{}-{number}", hub.name)));
+/// The objects that are a root or have a wave already.
+pub(super) fn placed<'p>(plans: &'p [Plan<'_>]) -> HashSet<&'p Id> {
+    let nodes = plans.iter().flat_map(|plan| plan.nodes.iter());
+    nodes.filter(|(_, node)| node.root || node.place.is_some()).map(|(id, _)| id).collect()
+}
+
+pub(super) fn names_taken(config: &Config, plans: &[Plan<'_>]) -> HashSet<String> {
+    let nodes = plans.iter().flat_map(|plan| plan.nodes.iter());
+    let used = nodes.filter_map(|(_, node)| Some(node.place.as_ref()?.group.to_string()));
+    let declared = config.spec.groups.iter().map(|group| group.name.clone());
+    used.chain(declared).chain([DEFAULT_GROUP.to_owned()]).collect()
+}
+
+/// The first of `wanted` that is free, or else the first with a number.
+pub(super) fn unused_name(wanted: &[String], taken: &mut HashSet<String>) -> String {
+    let numbered = (2..).map(|number| format!("{}-{number}", wanted[0]));
+    let mut names = wanted.iter().cloned().chain(numbered);
     names.find(|name| taken.insert(name.clone())).expect("the numbers never end")
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use clap::Args;
 
 use super::options::{ConfigOptions, RootOption, inside, read_file};
+use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::plan::Plan;
 use crate::repo::{Builder, Cache, Kustomize, WorkTree};
@@ -33,12 +34,14 @@ pub(super) struct Input {
     /// Build everything anew, and keep no result
     #[arg(long)]
     no_cache: bool,
+    #[arg(skip)]
+    pub(super) with_sibling_clusters: bool,
 }
 
 /// A repository, and what it takes to read it in any of its states.
 pub(super) struct Opened<'a> {
     input: &'a Input,
-    pub(super) work_tree: Arc<WorkTree>,
+    work_tree: Arc<WorkTree>,
     selection: Selection,
     builder: Arc<dyn Builder>,
 }
@@ -91,6 +94,7 @@ impl Input {
             sources: self.source.clone(),
             vars: self.var.clone(),
             allow_remote: self.remote,
+            with_siblings: self.with_sibling_clusters,
         };
         let kustomize = Kustomize::find()?;
         let builder = if self.no_cache { Arc::new(kustomize) } else { Cache::around(kustomize) };
@@ -100,8 +104,18 @@ impl Input {
 
 impl Opened<'_> {
     pub(super) fn survey(&self) -> Result<Survey> {
-        let config = self.input.config.load_for(&self.work_tree.root)?;
-        let work_tree = Arc::clone(&self.work_tree);
+        let config = self.input.config.load_for_work_tree(&self.work_tree)?;
+        self.survey_of(Arc::clone(&self.work_tree), config)
+    }
+
+    /// Of what the next commit would hold, its config too.
+    pub(super) fn staged_survey(&self) -> Result<Survey> {
+        let staged = Arc::new(self.work_tree.staged()?);
+        let config = self.input.config.load_in(&staged)?;
+        self.survey_of(staged, config)
+    }
+
+    fn survey_of(&self, work_tree: Arc<WorkTree>, config: Config) -> Result<Survey> {
         let survey = Survey::of_repository(work_tree, config, &self.selection, &self.builder)?;
         survey.found.iter().for_each(note);
         Ok(survey)

@@ -1,7 +1,6 @@
 //! `syncwaves lock`.
 
 use std::io::Write;
-use std::sync::Arc;
 
 use clap::Args;
 
@@ -34,11 +33,8 @@ pub(super) struct Lock {
 
 impl Lock {
     pub(super) fn run(self, out: &mut dyn Write) -> Result<Verdict> {
-        let mut opened = self.input.open("`lock` writes into a repository")?;
-        if self.staged {
-            opened.work_tree = Arc::new(opened.work_tree.staged()?);
-        }
-        let survey = opened.survey()?;
+        let opened = self.input.open("`lock` writes into a repository")?;
+        let survey = if self.staged { opened.staged_survey() } else { opened.survey() }?;
         let checkout = survey.checkout.as_ref().expect("it is the survey of a repository");
         let (plans, findings) = survey.plan();
         let locker = checkout.locker(&plans);

@@ -50,6 +50,14 @@ impl ConfigOptions {
         })
     }
 
+    /// The same, where a sparse checkout may have left the file out.
+    pub(super) fn load_for_work_tree(&self, work_tree: &WorkTree) -> Result<Config> {
+        if self.config.is_none() && work_tree.is_left_out(CONFIG_NAME) {
+            return self.load_in(work_tree);
+        }
+        self.load_for(&work_tree.root)
+    }
+
     /// The same file as another state of the repository has it. One outside that is taken as it is.
     pub(super) fn load_in(&self, state: &WorkTree) -> Result<Config> {
         let file = self.config.clone().unwrap_or_else(|| state.root.join(CONFIG_NAME));
@@ -57,7 +65,12 @@ impl ConfigOptions {
         let Some(inside) = path::from_system(&state.root, &file) else {
             return self.load_for(&state.root);
         };
-        state.tree().file(&inside).map_or(Ok(Config::default()), |it| Config::from_file(it.text()?))
+        let mut config = match state.tree().file(&inside) {
+            Some(file) => Config::from_file(file.text()?)?,
+            None => Config::default(),
+        };
+        config.spec.ignore.extend(&self.ignore);
+        Ok(config)
     }
 }
 

@@ -9,9 +9,9 @@ use tempfile::TempDir;
 
 use super::{Baseline, Selection, Survey};
 use crate::adopt::adopt;
-use crate::annotate::annotate;
 use crate::check::Scope;
 use crate::config::Config;
+use crate::edit::annotate;
 use crate::error::Result;
 use crate::finding::Finding;
 use crate::lock::Unlocking;
