@@ -80,3 +80,44 @@ fn name_for(members: &[&Id], after: &[Place]) -> String {
         _ => members[0].name.to_string(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::btree_set;
+    use proptest::strategy::{Strategy, ValueTree};
+    use proptest::test_runner::TestRunner;
+
+    use super::*;
+    use crate::adopt::Adoption;
+    use crate::config::Config;
+    use crate::flux::{self, Kind};
+    use crate::plan::plan;
+
+    #[test]
+    fn the_waves_generate_exactly_the_pairs() {
+        let ids = (0..9).map(|it| Id::new(Kind::HelmRelease, "web", &format!("r{it}"))).collect_vec();
+        let manifest = |id: &Id| {
+            format!(
+                "--- {{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {{namespace: web, name: {}}}}}\n",
+                id.name
+            )
+        };
+        let source = krm_fn::Source::new("input", ids.iter().map(manifest).join(""));
+        let stream = krm_fn::Stream::parse(source, &flux::fields()).unwrap();
+        let clusters = [flux::read_stream(&stream, &[], &mut Vec::new()).unwrap().0];
+
+        let mut runner = TestRunner::deterministic();
+        for _ in 0..500 {
+            let drawn = btree_set((0..9usize, 0..9usize), 0..20).new_tree(&mut runner).unwrap();
+            let downwards = drawn.current().into_iter().filter(|(from, to)| from > to);
+            let pairs: BTreeSet<_> = downwards.map(|(from, to)| (&ids[from], &ids[to])).collect();
+            let (places, groups) = waves(&pairs, HashSet::new());
+            let mut adoption = Adoption { places, ..Adoption::new(&Config::default()) };
+            adoption.base.spec.groups = groups;
+
+            let plan = &plan(&adoption.config(|_| true), &clusters, &mut Vec::new())[0];
+            let generated = plan.all_edges().map(|(_, object, edge)| (&object.id, plan.id(edge.to)));
+            assert_eq!(generated.collect::<BTreeSet<_>>(), pairs);
+        }
+    }
+}

@@ -151,3 +151,19 @@ fn a_file_that_is_only_meant_to_be_added_is_not_staged() {
     folder.git("add apps/kustomization.yaml apps/syncwaves.lock");
     folder.run("syncwaves lock cluster --check --staged").fails(1, "should lose `- ./new.yaml`");
 }
+
+#[test]
+fn the_config_is_that_of_the_commit_too() {
+    let folder = one_build("", &[pair()]);
+    folder.write("syncwaves.yaml", "spec: {}\n");
+    commit(&folder);
+    folder.write("syncwaves.yaml", "spec: {gate: install}\n");
+    folder.run(LOCK).ok();
+    folder.git("add apps");
+    folder.run("syncwaves lock cluster --check --staged").fails(1, "changes its gate");
+
+    commit(&folder);
+    folder.git("sparse-checkout set --no-cone /apps/ /cluster/");
+    assert!(!folder.path("syncwaves.yaml").exists());
+    folder.run("syncwaves lock cluster --check").ok();
+}
