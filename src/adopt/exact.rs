@@ -95,7 +95,8 @@ mod tests {
 
     #[test]
     fn the_waves_generate_exactly_the_pairs() {
-        let ids = (0..9).map(|it| Id::new(Kind::HelmRelease, "web", &format!("r{it}"))).collect_vec();
+        let ids =
+            (0..9).map(|it| Id::new(Kind::HelmRelease, "web", &format!("r{it}"))).collect_vec();
         let manifest = |id: &Id| {
             format!(
                 "--- {{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {{namespace: web, name: {}}}}}\n",
@@ -116,7 +117,8 @@ mod tests {
             adoption.base.spec.groups = groups;
 
             let plan = &plan(&adoption.config(|_| true), &clusters, &mut Vec::new())[0];
-            let generated = plan.all_edges().map(|(_, object, edge)| (&object.id, plan.id(edge.to)));
+            let generated =
+                plan.all_edges().map(|(_, object, edge)| (&object.id, plan.id(edge.to)));
             assert_eq!(generated.collect::<BTreeSet<_>>(), pairs);
         }
     }

@@ -105,9 +105,14 @@ impl Adopt {
         } else {
             return Ok(Vec::new());
         };
+        let after = pruned.apply_to(clusters);
+        let obstacles = survey.obstacles_to_a_lock(&config, &after);
+        if self.prune && !obstacles.is_empty() {
+            note("no file was changed, since `lock` could not bring the entries back:");
+            return Err(Error::Findings(obstacles));
+        }
         note(pruning::entries(&pruned, clusters, self.prune));
         if self.minimal {
-            let after = pruned.apply_to(clusters);
             note(pruning::additions(adoption, before, &plan(&config, &after, &mut Vec::new())));
         }
         note(pruning::gate(config.spec.gate));

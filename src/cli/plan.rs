@@ -47,6 +47,10 @@ enum Format {
 
 impl Plan {
     pub(super) fn run(self, out: &mut dyn Write) -> Result<Verdict> {
+        if self.since.is_some() && !matches!(self.format, Format::Table | Format::Markdown) {
+            let help = "use `table` or `markdown`, or save both plans as JSON";
+            return Err(Error::new("--since has no such format", help));
+        }
         let saved = self.diff.as_deref().map(read_saved).transpose()?;
         let (survey, baseline) = self.input.survey_since(self.since.as_deref())?;
         let mut plan = SavedPlan::new(&survey.shown(&plans_of(&survey)?));

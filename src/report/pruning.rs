@@ -86,7 +86,7 @@ pub(crate) fn additions(adoption: &Adoption, before: &[Plan<'_>], after: &[Plan<
 pub(crate) fn gate(gate: Gate) -> &'static str {
     match gate {
         Gate::Install => {
-            "Generated entries hold for the install only: a failure blocks nothing that runs, and later commits are not ordered."
+            "Generated entries hold for the install only: a failure blocks nothing that runs, and later commits are not ordered. Entries that stay hold as before."
         }
         Gate::Ready | Gate::Commit => {
             "Generated entries hold at every reconciliation, as hand-written ones do. `gate: install` needs Flux 2.7."

@@ -14,6 +14,7 @@ mod flux;
 mod formats;
 mod lock;
 mod merges;
+mod minimal;
 mod outputs;
 mod reader;
 mod runners;

@@ -6,7 +6,8 @@ use crate::support::{Folder, Run, kustomization, release};
 const ADOPT: &str = "syncwaves adopt cluster --minimal --prune";
 const CRD: &str = "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, \
     metadata: {name: backups.example.com}, spec: {group: example.com, names: {kind: Backup}}}";
-const BACKUP: &str = "{apiVersion: example.com/v1, kind: Backup, metadata: {name: daily, namespace: default}}";
+const BACKUP: &str =
+    "{apiVersion: example.com/v1, kind: Backup, metadata: {name: daily, namespace: default}}";
 
 fn adopt(folder: &Folder) -> Run {
     let run = folder.run(ADOPT).succeeds("Went:");
@@ -101,7 +102,7 @@ fn what_the_config_would_not_bring_back_stays() {
 #[test]
 fn a_list_that_a_patch_appends_to_is_emptied_and_not_removed() {
     let folder = one_build("", &[free("a"), after("b", "a"), free("c")]);
-    let patch = "patches:\n  - target: {name: b}\n    patch: '[{op: add, path: /spec/dependsOn/-, value: {name: c}}]'\n";
+    let patch = "patches:\n  - target: {name: b}\n    patch: '- {op: add, path: /spec/dependsOn/-, value: {name: c}}'\n";
     folder.write("apps/kustomization.yaml", folder.read("apps/kustomization.yaml") + patch);
     adopt(&folder).succeeds("Went: 1 of 2").succeeds("a patch or a component");
     assert!(folder.read("apps/releases.yaml").contains("dependsOn: []"));
@@ -147,13 +148,18 @@ fn an_older_flux_keeps_the_gate_that_it_knows() {
 }
 
 #[test]
-fn no_file_changes_unless_the_config_is_out() {
+fn no_file_changes_unless_the_config_is_out_and_a_lock_can_follow() {
     let folder = one_build("", &[free("a"), after("b", "a")]);
     let files = folder.files();
     assert_ne!(folder.shell(&format!("{ADOPT} >/dev/full")).code, 0);
     assert_eq!(folder.files(), files);
     assert_refused(&folder, "syncwaves adopt apps/releases.yaml --prune", 2, "takes a repository");
     assert_refused(&folder, "syncwaves adopt cluster --prune --annotate", 2, "cannot be used");
+
+    let broken = folder.read("cluster/sync.yaml") + &kustomization("broken", None, "broken", "");
+    folder.write("cluster/sync.yaml", broken);
+    folder.write("broken/kustomization.yaml", "resources: [gone.yaml]");
+    assert_refused(&folder, ADOPT, 1, "build-failed");
 }
 
 #[test]
@@ -173,5 +179,5 @@ fn plain_adopt_puts_no_provider_after_what_needs_it() {
     let folder = repository(&layers, &files);
     let run = folder.run("syncwaves adopt cluster").succeeds("needs what a later wave provides");
     folder.write("syncwaves.yaml", &run.stdout);
-    assert_eq!(locked_edges(&folder, "--create"), "crds<base shop<base,backups");
+    assert_eq!(locked_edges(&folder, "--create"), "crds<base shop<backups,base");
 }
