@@ -10,6 +10,7 @@ use crate::adopt::{Adoption, adopt, minimal};
 use crate::config::Config;
 use crate::edit::{annotate, prunable, prune};
 use crate::error::{Error, Result};
+use crate::finding::Severity;
 use crate::plan::{Plan, plan};
 use crate::repo::{FileChange, path};
 use crate::report::{adoption, minimal_config, note, pruning};
@@ -109,7 +110,8 @@ impl Adopt {
         let obstacles = survey.obstacles_to_a_lock(&config, &after);
         if self.prune && !obstacles.is_empty() {
             note("no file was changed, since `lock` could not bring the entries back:");
-            return Err(Error::Findings(obstacles));
+            let errors = obstacles.into_iter().map(|finding| finding.severity(Severity::Error));
+            return Err(Error::Findings(errors.collect()));
         }
         note(pruning::entries(&pruned, clusters, self.prune));
         if self.minimal {

@@ -124,7 +124,11 @@ impl Survey {
     }
 
     /// What would stop `lock`, with another config and with the `clusters` as an edit leaves them.
-    pub(crate) fn obstacles_to_a_lock(&self, config: &Config, clusters: &[Cluster]) -> Vec<Finding> {
+    pub(crate) fn obstacles_to_a_lock(
+        &self,
+        config: &Config,
+        clusters: &[Cluster],
+    ) -> Vec<Finding> {
         let Some(checkout) = &self.checkout else { return Vec::new() };
         let mut findings = self.findings.clone();
         let plans = plan(config, clusters, &mut findings);

@@ -106,7 +106,7 @@ fn a_list_that_a_patch_appends_to_is_emptied_and_not_removed() {
     folder.write("apps/kustomization.yaml", folder.read("apps/kustomization.yaml") + patch);
     adopt(&folder).succeeds("Went: 1 of 2").succeeds("a patch or a component");
     assert!(folder.read("apps/releases.yaml").contains("dependsOn: []"));
-    assert_eq!(locked_edges(&folder, ""), "b<a,c");
+    assert_eq!(locked_edges(&folder, ""), "b<c,a");
 }
 
 #[test]

@@ -1,0 +1,28 @@
+//! The figures of docs/performance.md. Each table comes from one run, with its baselines beside it.
+//!
+//! usage: scripts/with-tools cargo bench [-- filter|kustomize|check|shapes|reader|folder|corpus]
+#![allow(clippy::print_stdout, reason = "the figures are its output")]
+
+#[path = "../../tests/support/mod.rs"]
+mod support;
+
+mod measure;
+mod repositories;
+mod streams;
+
+fn main() {
+    let chosen: Vec<_> =
+        std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let all: [(&str, fn()); 7] = [
+        ("filter", streams::filter),
+        ("kustomize", streams::kustomize),
+        ("check", streams::check),
+        ("shapes", streams::shapes),
+        ("reader", repositories::reader),
+        ("folder", repositories::one_folder),
+        ("corpus", repositories::corpus),
+    ];
+    all.iter()
+        .filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|chosen| chosen == name))
+        .for_each(|(_, run)| run());
+}

@@ -1,0 +1,93 @@
+//! The commands that read a repository.
+
+use crate::measure::{measure, measure_after};
+use crate::streams::release;
+use crate::support::{self, Folder, kustomization};
+
+pub(crate) fn reader() {
+    let folder = Folder::new();
+    for builds in [100, 1000] {
+        for number in 0..builds {
+            // Every twentieth build is a parent of the next nineteen.
+            let home = if number % 20 == 0 {
+                "cluster".to_owned()
+            } else {
+                format!("k{}", number / 20 * 20)
+            };
+            folder.write(
+                &format!("{builds}/{home}/k{number}.yaml"),
+                kustomization(&format!("k{number}"), None, &format!("k{number}"), ""),
+            );
+            folder.write(&format!("{builds}/k{number}/release.yaml"), release(number, 20));
+        }
+    }
+    println!("Generated repositories of 100 and 1,000 builds");
+    for command in ["check", "lock --create --dry-run"] {
+        let lines = [100, 1000]
+            .map(|builds| format!("syncwaves {command} cluster --no-cache --root {builds}"));
+        let [small, large] = measure(&folder, 3, [(&lines[0], ""), (&lines[1], "")]);
+        println!(
+            "  {command}: ten times the builds take {:.1} times as long",
+            large.seconds / small.seconds
+        );
+    }
+}
+
+/// kustomize is slow to tell where objects come from once a build has many patches.
+pub(crate) fn one_folder() {
+    let folder = Folder::with(&[("cluster/apps.yaml", &kustomization("apps", None, "apps", ""))]);
+    for number in 0..100 {
+        let release = support::release(&format!("team{number}/app"), Some(number % 5), "");
+        folder.write(&format!("apps/{number}.yaml"), release);
+    }
+    folder.run("syncwaves lock --create cluster").ok();
+    println!("One locked folder of 100 releases, each with a patch of its own");
+    let build = "flux build kustomization apps --dry-run --path apps --kustomization-file cluster/apps.yaml";
+    let [flux, ours] =
+        measure(&folder, 5, [(build, ""), ("syncwaves lock --check --no-cache cluster", "")]);
+    println!("  {:.1} times one `flux build`", ours.seconds / flux.seconds);
+}
+
+pub(crate) fn corpus() {
+    let (Ok(corpus), Ok(renderer)) =
+        (std::env::var("SYNCWAVES_CORPUS"), std::env::var("SYNCWAVES_RENDERER"))
+    else {
+        return println!(
+            "Real repositories are left out: SYNCWAVES_CORPUS and SYNCWAVES_RENDERER are not set"
+        );
+    };
+    for (name, arguments, edited) in [
+        ("onedr0p", "kubernetes/flux/cluster", "kubernetes/apps/default/plex/app/helmrelease.yaml"),
+        (
+            "joryirving",
+            "kubernetes/clusters/main --var CLUSTER=main",
+            "kubernetes/apps/base/media/plex/app/helmrelease.yaml",
+        ),
+    ] {
+        let folder = Folder::new();
+        folder.run(&format!("tar --strip-components=1 -xzf {corpus}/{name}.tar.gz")).ok();
+        for step in ["init --quiet", "add --all", "commit --quiet --message first"] {
+            folder.git(step);
+        }
+        println!("{name}, without the cache");
+        let plan = format!("syncwaves plan --format json {arguments}");
+        let (render, uncached) =
+            (format!("{renderer} . {arguments}"), format!("{plan} --no-cache"));
+        let [flux, cold] = measure(&folder, 3, [(&render, ""), (&uncached, "")]);
+
+        println!("{name}, after an edit to one release");
+        folder.run(&plan).ok();
+        let text = folder.read(edited);
+        let edit = || folder.write(edited, format!("{text}# {:?}\n", std::time::SystemTime::now()));
+        let check = format!("syncwaves check {arguments}");
+        let since = format!("{check} --since HEAD");
+        let [warm, check, since] =
+            measure_after(edit, &folder, 11, [(&plan, ""), (&check, ""), (&since, "")]);
+        println!(
+            "  `plan` is {:.1} and {:.0} times as fast as one `flux build` after another; --since takes {:.2} times a `check`",
+            flux.seconds / cold.seconds,
+            flux.seconds / warm.seconds,
+            since.seconds / check.seconds,
+        );
+    }
+}
