@@ -24,9 +24,10 @@ pub(super) fn commit_in_a_stream(plan: &Plan<'_>) -> Vec<Finding> {
 /// One finding for each cause, however many pairs of releases it leaves unordered.
 pub(super) fn unordered_upgrades(plan: &Plan<'_>) -> Vec<Finding> {
     let pairs = plan.additions.unordered_upgrades.iter();
-    let by_obstacle = pairs.into_group_map_by(|(_, _, obstacle)| explain(plan, *obstacle));
+    let by_obstacle = pairs.into_group_map_by(|(_, _, obstacle)| *obstacle);
     let mut findings = Vec::new();
-    for ((blamed, cause, help), pairs) in by_obstacle.into_iter().sorted_by(|a, b| a.0.cmp(&b.0)) {
+    for (obstacle, pairs) in by_obstacle.into_iter().sorted_by_key(|(obstacle, _)| *obstacle) {
+        let (blamed, cause, help) = explain(plan, obstacle);
         let later = pairs.iter().map(|(later, ..)| plan.id(*later).path()).unique().collect_vec();
         let earlier = pairs.iter().map(|(_, earlier, _)| plan.id(*earlier).path()).unique();
         let message = format!(

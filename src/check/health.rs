@@ -130,6 +130,12 @@ fn unused_expression(kind: &str, objects: &[&Object]) -> Finding {
             "`wait` covers only what it applies itself",
             format!("replace `wait` with `healthChecks` that list the {kind}"),
         ),
+        Readiness::Applied => (
+            "it has neither `wait` nor `healthChecks`",
+            format!(
+                "list the {kind} in `healthChecks`, or set `wait: true` if it applies that itself"
+            ),
+        ),
         _ => ("its `healthChecks` list none", format!("list the {kind} in its `healthChecks`")),
     };
     let mut message =

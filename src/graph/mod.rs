@@ -3,6 +3,7 @@
 
 mod choices;
 mod closure;
+mod growing;
 mod loops;
 mod node;
 
@@ -10,11 +11,12 @@ use std::sync::OnceLock;
 
 pub(crate) use choices::Choice;
 use closure::Closure;
+pub(crate) use growing::Growing;
 pub(crate) use loops::Step;
 pub(crate) use node::{NodeId, PerNode};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::{Dfs, EdgeRef, VisitMap};
+use petgraph::visit::{Dfs, EdgeRef, Visitable};
 
 /// Why one object waits for another.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -194,11 +196,7 @@ impl Model {
     fn prerequisites(&self, event: NodeIndex) -> Prerequisites {
         let mut search = Dfs::new(&self.events, event);
         while search.next(&self.events).is_some() {}
-        Prerequisites(
-            (self.events.node_indices())
-                .map(|event| search.discovered.is_visited(&event))
-                .collect(),
-        )
+        Prerequisites(search.discovered)
     }
 
     /// The longest chains, where a dependency of object `n` costs `cost(n)`.
@@ -224,7 +222,7 @@ impl Model {
 }
 
 /// The events that one event waits for, itself among them.
-pub(crate) struct Prerequisites(Vec<bool>);
+pub(crate) struct Prerequisites(<DiGraph<(), Link> as Visitable>::Map);
 
 impl Prerequisites {
     pub(crate) fn include(&self, event: Event) -> bool {

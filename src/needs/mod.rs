@@ -5,6 +5,8 @@
 mod built_in;
 mod charts;
 mod release;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 

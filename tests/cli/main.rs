@@ -11,6 +11,7 @@ mod filter;
 mod gates;
 mod groups;
 mod markdown;
+mod needs;
 mod plan;
 mod planner_properties;
 mod readiness;

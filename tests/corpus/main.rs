@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod needs;
 mod repository;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -8,6 +8,8 @@ pub(crate) struct Repository {
     pub(crate) name: String,
     pub(crate) folder: Folder,
     pub(crate) entry: String,
+    /// `owner/name` on GitHub.
+    upstream: String,
     sources: String,
     vars: String,
 }
@@ -45,9 +47,19 @@ impl Repository {
             name: name.to_owned(),
             folder,
             entry: row[4].clone(),
+            upstream: row[1].clone(),
             sources: row[5].clone(),
             vars: row[6].clone(),
         }
+    }
+
+    /// Makes it what a user has after `git clone`.
+    pub(crate) fn as_a_clone(&self) -> &Self {
+        self.folder.git("init --quiet");
+        self.folder.git(&format!("remote add origin https://github.com/{}", self.upstream));
+        self.folder.git("add --all");
+        self.folder.git("commit --quiet --message first");
+        self
     }
 
     /// Turns to another of its clusters.
@@ -73,15 +85,18 @@ impl Repository {
 
     /// All that stock Flux would apply.
     pub(crate) fn render(&self) -> String {
-        let renderer = variable("SYNCWAVES_RENDERER");
+        self.render_with(&self.entry, &self.var_flags())
+    }
+
+    /// The same for any of its clusters. Where `CLUSTER` is used, it is the name of the folder.
+    pub(crate) fn render_cluster(&self, entry: &str) -> String {
+        self.render_with(entry, &format!(" --var CLUSTER={}", entry.rsplit('/').next().unwrap()))
+    }
+
+    fn render_with(&self, entry: &str, var_flags: &str) -> String {
+        let (renderer, sources) = (variable("SYNCWAVES_RENDERER"), &self.sources);
         self.folder
-            .run(&format!(
-                "{} . {} --sources {}{}",
-                renderer.display(),
-                self.entry,
-                self.sources,
-                self.var_flags()
-            ))
+            .run(&format!("{} . {entry} --sources {sources}{var_flags}", renderer.display()))
             .ok()
     }
 }

@@ -15,16 +15,20 @@ impl<'a> Adder<'_, 'a> {
     /// Keeps every addition from putting a provider after what needs it. It gives the unordered
     /// demands, each with its earliest provider first, in an order that lets one entry serve many.
     pub(super) fn beware_of_needs(&mut self, config: &Config) -> Vec<Demand<'a>> {
-        let mut demands = self.plan.demands(config, &self.plan.model);
-        demands.retain(|demand| demand.state == State::Unordered);
+        let all = self.plan.demands(config, &self.plan.model).into_iter();
+        let (mut demands, others): (Vec<_>, Vec<_>) =
+            all.partition(|demand| demand.state == State::Unordered);
         let choices = demands.iter().filter_map(Demand::choice).collect_vec();
         let schedule = self.plan.model.schedule(&choices);
         let step =
             |event: Option<Event>| event.and_then(|it| schedule.step_of(it)).unwrap_or(u32::MAX);
         for demand in &mut demands {
             demand.providers.sort_by_key(|provider| (step(provider.event), provider.event));
-            if let (Some(blocked), Some(event)) = (demand.blocked, demand.providers[0].event) {
-                self.cautious.wait(Event::Start(blocked), event);
+        }
+        // A guess may be right, and of needs that wait for each other any one may be met by hand.
+        for demand in demands.iter().chain(&others) {
+            if let Some((waiting, awaited)) = demand.possible_wait(&self.plan.model) {
+                self.cautious.add_wait(waiting, awaited);
             }
         }
         // A late provider often comes after the early ones already.
@@ -79,6 +83,8 @@ impl<'a> Adder<'_, 'a> {
             Kind::Kustomization => (provider, None),
             Kind::HelmRelease => self.awaiter_of(provider)?,
         };
+        // It may await another release, which comes after this one.
+        let check = check.filter(|_| !self.ordered.before(Event::Ready(to)).include(event));
         self.add(&check.into_iter().chain([entry(from, to)]).collect_vec(), purpose)
     }
 

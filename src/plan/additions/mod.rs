@@ -15,7 +15,7 @@ use super::draft::Draft;
 use super::{NodeId, Obstacle, Plan, Reason};
 use crate::config::{Config, Gate, Needs};
 use crate::flux::{Extent, Id, Kind, Object, Readiness, Thing};
-use crate::graph::{Event, Link, Model};
+use crate::graph::{Event, Growing, Model};
 
 /// What was added to a plan, and what could not be.
 #[derive(Debug, Default)]
@@ -56,7 +56,7 @@ struct Adder<'p, 'a> {
     /// The plan with the additions so far.
     ordered: Model,
     /// That, and each need as a wait of its own. What would close a loop here is never added.
-    cautious: Model,
+    cautious: Growing,
     additions: Additions,
 }
 
@@ -91,7 +91,7 @@ impl Draft<'_> {
         {
             return;
         }
-        let (ordered, cautious) = (plan.model.clone(), plan.model.clone());
+        let (ordered, cautious) = (plan.model.clone(), Growing::new(plan.model.clone()));
         let mut adder =
             Adder { plan, agreement, ordered, cautious, additions: Additions::default() };
         let demands = adder.beware_of_needs(config);
@@ -121,13 +121,6 @@ impl Addition {
             Field::DependsOn => Event::Start(self.from),
         };
         (waiting, Event::Ready(self.to))
-    }
-
-    fn link(self) -> Link {
-        match self.field {
-            Field::HealthChecks => Link::Awaits,
-            Field::DependsOn => Link::DependsOn { hand_written: false },
-        }
     }
 }
 
@@ -176,21 +169,22 @@ impl Adder<'_, '_> {
             awaited_too.push(addition.events().1);
         }
         for addition in additions {
-            self.ordered.link(addition.from, addition.link(), addition.to);
-            self.cautious.link(addition.from, addition.link(), addition.to);
+            let (waiting, awaited) = addition.events();
+            self.ordered.wait(waiting, awaited);
+            self.cautious.add_wait(waiting, awaited);
             self.additions.made.insert(addition, purpose.clone());
         }
         Ok(())
     }
 
-    fn obstacle_to(&self, addition: Addition, awaited_too: &[Event]) -> Option<Obstacle> {
+    fn obstacle_to(&mut self, addition: Addition, awaited_too: &[Event]) -> Option<Obstacle> {
         let (plan, Addition { from, to, .. }) = (self.plan, addition);
         let (waiting, awaited) = addition.events();
         let mut all_awaited = awaited_too.iter().chain([&awaited]);
         let is_seen = addition.field == Field::HealthChecks || plan.nodes.can_see(from, to);
         if plan.nodes[from].root {
             Some(Obstacle::Root(from))
-        } else if all_awaited.any(|event| self.cautious.before(*event).include(waiting)) {
+        } else if all_awaited.any(|event| self.cautious.waits(*event, waiting)) {
             Some(Obstacle::Deadlock(from, to))
         } else if !is_seen || self.agreement.rules_out(plan, addition) {
             Some(Obstacle::NotEverywhere(to))

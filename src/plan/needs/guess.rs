@@ -1,9 +1,11 @@
 //! Whether a name looks like that of an API group's provider. A guess never makes an entry.
 
-use crate::needs::names_of_charts_with;
+use std::collections::HashMap;
+
+use itertools::Itertools;
 
 /// Parts of a group's name that say nothing of who made it.
-const COMMON_LABELS: [&str; 19] = [
+const COMMON_LABELS: [&str; 20] = [
     "addons",
     "api",
     "apiextensions",
@@ -12,6 +14,7 @@ const COMMON_LABELS: [&str; 19] = [
     "cloud",
     "config",
     "core",
+    "gateway",
     "github",
     "k8s",
     "kubernetes",
@@ -28,6 +31,8 @@ const COMMON_LABELS: [&str; 19] = [
 const ROLES: [&str; 8] =
     ["operator", "controller", "manager", "crds", "crd", "helm", "chart", "system"];
 const MIN_LETTERS: usize = 4;
+/// How many words of a name may make up one label.
+const MAX_WORDS: usize = 3;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Likeness {
@@ -36,26 +41,43 @@ pub(super) enum Likeness {
     Same,
 }
 
-pub(super) fn likeness(group: &str, name: &str) -> Option<Likeness> {
-    let words: Vec<_> = name.split(|next: char| !next.is_ascii_alphanumeric()).collect();
-    let product: String = words.iter().copied().filter(|word| !ROLES.contains(word)).collect();
-    let of_label = |label: &str| {
-        let label: String = label.split('-').filter(|word| !ROLES.contains(word)).collect();
-        let is_a_run_of_words =
-            (1..=3).any(|length| words.windows(length).any(|run| run.concat() == label));
-        match () {
-            _ if label.len() < MIN_LETTERS => None,
-            _ if product == label => Some(Likeness::Same),
-            _ => is_a_run_of_words.then_some(Likeness::Part),
+/// Values, each to be found by the API groups that one of its names resembles.
+pub(super) struct ByName<T>(HashMap<String, Vec<(Likeness, T)>>);
+
+impl<T: Copy> ByName<T> {
+    pub(super) fn new() -> Self {
+        Self(HashMap::new())
+    }
+
+    pub(super) fn insert(&mut self, name: &str, value: T) {
+        let words = name.split(|next: char| !next.is_ascii_alphanumeric()).collect_vec();
+        self.0.entry(without_roles(&words)).or_default().push((Likeness::Same, value));
+        for run in (1..=MAX_WORDS).flat_map(|length| words.windows(length)) {
+            self.0.entry(run.concat()).or_default().push((Likeness::Part, value));
         }
-    };
-    let without_ending = group.rsplit_once('.').map_or(group, |(labels, _)| labels);
-    without_ending.split('.').filter(|it| !COMMON_LABELS.contains(it)).filter_map(of_label).max()
+    }
+
+    /// A value can come more than once.
+    pub(super) fn like(&self, group: &str) -> impl Iterator<Item = (Likeness, T)> {
+        telling_labels(group).into_iter().filter_map(|it| self.0.get(&it)).flatten().copied()
+    }
 }
 
-/// For names and URLs of what was not read.
-pub(super) fn is_hinted_at(group: &str, hint: &str) -> bool {
-    likeness(group, hint).is_some() || names_of_charts_with(group).any(|chart| hint.contains(chart))
+fn telling_labels(group: &str) -> Vec<String> {
+    let without_ending = group.rsplit_once('.').map_or(group, |(labels, _)| labels);
+    let mut labels = without_ending.split('.').collect_vec();
+    if labels.iter().all(|label| COMMON_LABELS.contains(label)) {
+        // As in `gateway.networking.k8s.io`.
+        labels.truncate(1);
+    } else {
+        labels.retain(|label| !COMMON_LABELS.contains(label));
+    }
+    let products = labels.iter().map(|label| without_roles(&label.split('-').collect_vec()));
+    products.filter(|product| product.len() >= MIN_LETTERS).collect()
+}
+
+fn without_roles(words: &[&str]) -> String {
+    words.iter().copied().filter(|word| !ROLES.contains(word)).collect()
 }
 
 #[cfg(test)]
@@ -71,8 +93,12 @@ mod tests {
             ("backups.example.com", "nobackups", None),
             ("monitoring.example.com", "monitoring", None),
             ("a.example.cloud", "cloud", None),
+            ("gateway.networking.k8s.io", "gateway-api", Some(Likeness::Part)),
+            ("gateway.acme.example", "gateway-api", None),
         ] {
-            assert_eq!(likeness(group, name), expected, "{group} {name}");
+            let mut names = ByName::new();
+            names.insert(name, ());
+            assert_eq!(names.like(group).map(|(it, ())| it).max(), expected, "{group} {name}");
         }
     }
 }

@@ -107,7 +107,10 @@ impl<'a> Plan<'a> {
 }
 
 impl<'a> Demand<'a> {
-    fn judge(&mut self, all: &mut Providers<'_, 'a>, model: &Model) {
+    fn judge<'p>(&mut self, all: &mut Providers<'p, 'a>, model: &Model)
+    where
+        'a: 'p,
+    {
         if all.is_preinstalled(self.thing) {
             self.state = State::Preinstalled;
             return;
@@ -128,7 +131,7 @@ impl<'a> Demand<'a> {
     }
 
     /// Whether `event` is sure to have happened when the thing is needed. None is the bootstrap.
-    pub(super) fn follows(&self, event: Option<Event>, model: &Model) -> bool {
+    fn follows(&self, event: Option<Event>, model: &Model) -> bool {
         match (self.blocked.map(Event::Start), event) {
             (_, None) => true,
             (None, Some(_)) => false,
@@ -146,6 +149,13 @@ impl<'a> Demand<'a> {
             (Some(own), Some(event)) if own == event => self.phase == Phase::Reconcile,
             (Some(own), Some(event)) => model.waits(event, own),
         }
+    }
+
+    /// The wait for its first provider, unless the model has that wait or rules it out.
+    pub(super) fn possible_wait(&self, model: &Model) -> Option<(Event, Event)> {
+        let event = self.providers.first()?.event;
+        let is_open = !self.follows(event, model) && !self.precedes(event, model);
+        is_open.then_some((Event::Start(self.blocked?), event?))
     }
 
     /// Each demand that is unordered has one.
