@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
 use clap::CommandFactory;
+use itertools::Itertools;
 
 use super::options::{ConfigOptions, read_file};
 use super::{Cli, Verdict};
@@ -24,7 +25,9 @@ pub(super) fn run(options: &ConfigOptions, out: &mut dyn Write) -> Result<Verdic
         options.load(None, || given.map_or(Ok(Config::default()), Config::from_node))
     })?;
     let verdict = Verdict::on(&outcome.findings);
-    if !stream.runner_shows_results() {
+    if stream.runner_shows_results() {
+        note_codes(&outcome.findings);
+    } else {
         human::note_findings(&outcome.findings);
     }
     if matches!(verdict, Verdict::Fine) && is_plugin() && !io::stderr().is_terminal() {
@@ -34,6 +37,14 @@ pub(super) fn run(options: &ConfigOptions, out: &mut dyn Write) -> Result<Verdic
         write!(out, "{output}")?;
     }
     Ok(verdict)
+}
+
+/// kpt prints a result without its tags, and so without the code that `ignore` takes.
+fn note_codes(findings: &[Finding]) {
+    let codes = findings.iter().map(|finding| finding.code.to_string()).unique().join(", ");
+    if !codes.is_empty() {
+        let _ = writeln!(io::stderr(), "codes of these results: {codes}");
+    }
 }
 
 /// Whether kustomize started this program as an installed plugin.

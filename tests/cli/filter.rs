@@ -249,7 +249,8 @@ fn findings_go_to_stderr_unless_kpt_will_print_them() {
     // `kustomize fn run` sets only the first, and `kpt fn source` in a pipe only the second.
     for (annotations, on_stderr) in [(&kpt[..], false), (&kpt[..1], true), (&kpt[1..], true)] {
         let run = Folder::new().pipe("syncwaves", from_a_runner(annotations)).fails(1, "soon");
-        assert_eq!(run.stderr.contains("invalid-wave"), on_stderr, "{annotations:?}");
+        assert_eq!(run.stderr.contains("soon"), on_stderr, "{annotations:?}");
+        assert!(run.stderr.contains("invalid-wave"), "{annotations:?}");
         assert_eq!(run.json()["results"][0]["tags"]["code"], "invalid-wave");
     }
 }

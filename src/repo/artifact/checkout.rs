@@ -5,7 +5,10 @@ use krm_fn::Node;
 
 use super::ignore::Rules;
 use crate::repo::tree::{Entry, Nested};
-use crate::repo::{Tree, path};
+use crate::repo::{File, Tree, path};
+
+/// How many symlinks in a row Linux follows.
+const MOST_LINKS: usize = 40;
 
 /// The fields of a source that decide which files it hands on.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
@@ -103,11 +106,24 @@ impl Checkout {
         !path::is_in(folder, &self.top) && (nested == Nested::Checkout || self.skips_submodules)
     }
 
+    /// The file that the controller gets when it opens `path` in its clone, which still has symlinks.
+    fn open<'a>(&self, repository: &'a Tree, path: &'a str) -> Option<&'a File> {
+        let mut path = path;
+        for _ in 0..=MOST_LINKS {
+            match repository.entry(path).filter(|_| self.is_cloned(repository, path))? {
+                Entry::File(file) => return Some(file),
+                Entry::Symlink(target) => path = target.as_deref()?,
+                Entry::Folder | Entry::Unseen(_) => return None,
+            }
+        }
+        None
+    }
+
     fn rules(&self, repository: &Tree) -> Result<Rules, String> {
         let files = repository
-            .files_in("")
+            .entries_in("")
             .filter(|(path, _)| path::name(path) == ".sourceignore")
-            .filter(|(path, _)| self.is_cloned(repository, path))
+            .filter_map(|(path, _)| Some((path, self.open(repository, path)?)))
             .sorted_by_key(|(path, _)| path::parent(path).split('/').collect_vec());
         let mut lists = Vec::new();
         for (path, file) in files {
@@ -140,6 +156,24 @@ mod tests {
         let files = [(".sourceignore", "*.yaml"), ("a/x.yaml", ""), ("b/y.yaml", "")];
         let checkout = Checkout { sparse: vec!["a".into()], ..Checkout::default() };
         assert_eq!(paths(&checkout, &files), ["a/x.yaml"]);
+    }
+
+    #[test]
+    fn rules_count_through_symlinks_that_lead_to_a_cloned_file() {
+        let drops_the_file = |checkout: &Checkout, target: Option<&str>| {
+            let mut tree = Tree::of_texts(&[("rules.txt", "*.yaml"), ("a/x.yaml", "")]);
+            tree.insert("a/link".into(), Entry::Symlink(Some("rules.txt".into())));
+            tree.insert("a/.sourceignore".into(), Entry::Symlink(target.map(str::to_owned)));
+            checkout.files(&tree).unwrap().file("a/x.yaml").is_none()
+        };
+        let whole = Checkout::default();
+        assert!(drops_the_file(&whole, Some("rules.txt")));
+        assert!(drops_the_file(&whole, Some("a/link")));
+        for nowhere in [None, Some("absent"), Some("a/.sourceignore")] {
+            assert!(!drops_the_file(&whole, nowhere), "{nowhere:?}");
+        }
+        let sparse = Checkout { sparse: vec!["a".into()], ..Checkout::default() };
+        assert!(!drops_the_file(&sparse, Some("rules.txt")));
     }
 
     #[test]
