@@ -3,5 +3,8 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod gates;
 mod kpt;
+mod needs;
 mod releases;
+mod upgrades;

@@ -21,6 +21,8 @@ use crate::support::samples;
 const PROVIDERS: usize = 2;
 /// A finding names no more objects than this.
 const USERS: usize = 3;
+/// With more clusters than this, a small machine takes longer than a test will wait.
+const AT_ONCE: usize = 6;
 
 /// What the providers of a cluster are.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -105,6 +107,16 @@ fn layout(providers: Providers) -> impl Strategy<Value = Layout> {
     })
 }
 
+/// The same layout with every entry that its needs call for, which chance seldom gives.
+fn ordered_by_hand(mut layout: Layout) -> Layout {
+    layout.group_waits = [true; PROVIDERS];
+    for user in &mut layout.users {
+        let role = if user.need.is_of_a_release() { "provider" } else { "group" };
+        user.depends_on = vec![format!("{role}{}", user.provider)];
+    }
+    layout
+}
+
 fn user_name(number: usize) -> String {
     format!("user{number}")
 }
@@ -180,7 +192,7 @@ impl User {
         let secret = format!("kind: Secret, name: {provided}");
         let applying = |content: Manifest| {
             shop.add(name, [content]);
-            kustomization(name).spec("retryInterval: 5s")
+            kustomization(name)
         };
         let user = match self.need {
             Need::Crd => applying(widget(&provided_group(shop, self.provider), name)),
@@ -243,6 +255,11 @@ fn start_cold(shop: &Scenario) -> Record {
         shop.wait_until("all else has had its turn", |record| is_at_rest(record, number));
         shop.finish_rollout(&format!("slow{number}"));
     }
+    let record = shop.wait_until("all has had its turn", |record| is_at_rest(record, PROVIDERS));
+    // A Kustomization would retry only after an hour.
+    for name in failures(&record) {
+        shop.reconcile(&name);
+    }
     // A release whose namespace came late is never tried again.
     let has_ended = |it: &Live| it.is_ready() || it.condition("Stalled", "status") == "True";
     shop.wait_until("all is Ready or has given up", |record| {
@@ -271,18 +288,23 @@ fn assert_locks_to_no_failure(shop: &Scenario, layout: &Layout, gate: &str) -> b
     record.objects().any(|object| object.at("/spec/healthChecks").is_array())
 }
 
-/// Runs `test` on each of `count` layouts, all at once.
+/// Runs `test` on each of `count` layouts, a few at a time.
 fn on_each_layout<T: Send>(
     providers: Providers,
     count: u32,
     test: impl Fn(usize, &Layout) -> T + Sync,
 ) -> Vec<T> {
-    let (layouts, test) = (samples(count, layout(providers)), &test);
-    std::thread::scope(|scope| {
-        let start = |(number, layout)| scope.spawn(move || test(number, layout));
-        let threads = layouts.iter().enumerate().map(start).collect_vec();
-        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
-    })
+    let mut layouts = samples(count - 1, layout(providers));
+    layouts.push(ordered_by_hand(layouts[0].clone()));
+    let (test, mut results) = (&test, Vec::new());
+    for batch in &layouts.iter().enumerate().chunks(AT_ONCE) {
+        std::thread::scope(|scope| {
+            let start = |(number, layout)| scope.spawn(move || test(number, layout));
+            let threads = batch.map(start).collect_vec();
+            results.extend(threads.into_iter().map(|thread| thread.join().unwrap()));
+        });
+    }
+    results
 }
 
 pub(crate) fn assert_check_predicts_the_failures(

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 use super::Live;
 use super::watch::Change;
@@ -145,20 +145,27 @@ fn scenario_of(object: &Live) -> &str {
 /// The records of a cluster's scenarios, which the watches write and the tests wait on.
 #[derive(Default)]
 pub(super) struct Recorder {
-    records: Mutex<HashMap<String, Record>>,
+    by_scenario: Mutex<HashMap<String, Arc<Shared>>>,
+}
+
+/// Each scenario has a lock of its own, so that a change wakes only the test that it concerns.
+#[derive(Default)]
+struct Shared {
+    record: Mutex<Record>,
     changed: Condvar,
 }
 
 impl Recorder {
     pub(super) fn note(&self, change: Change) {
         let (Change::Stored(object) | Change::Deleted(object)) = &change;
-        let mut records = self.records.lock().unwrap_or_else(PoisonError::into_inner);
-        let record = records.entry(scenario_of(object).to_owned()).or_default();
+        let shared = self.of(scenario_of(object));
+        // One test's panic must not stop the watches.
+        let mut record = shared.record.lock().unwrap_or_else(PoisonError::into_inner);
         match &change {
             Change::Stored(object) => record.store(object),
             Change::Deleted(object) => record.delete(object),
         }
-        self.changed.notify_all();
+        shared.changed.notify_all();
     }
 
     /// The scenario's record as soon as `holds` is true of it, or as an error if it never is.
@@ -167,14 +174,14 @@ impl Recorder {
         scenario: &str,
         holds: impl Fn(&Record) -> bool,
     ) -> Result<Record, Record> {
-        // One test's panic must not fail the others.
-        let mut records = self.records.lock().unwrap_or_else(PoisonError::into_inner);
-        records.entry(scenario.to_owned()).or_default();
-        let (records, wait) = self
-            .changed
-            .wait_timeout_while(records, PATIENCE, |records| !holds(&records[scenario]))
-            .unwrap_or_else(PoisonError::into_inner);
-        let record = records[scenario].clone();
-        if wait.timed_out() { Err(record) } else { Ok(record) }
+        let shared = self.of(scenario);
+        let record = shared.record.lock().unwrap();
+        let (record, wait) =
+            shared.changed.wait_timeout_while(record, PATIENCE, |record| !holds(record)).unwrap();
+        if wait.timed_out() { Err(record.clone()) } else { Ok(record.clone()) }
+    }
+
+    fn of(&self, scenario: &str) -> Arc<Shared> {
+        Arc::clone(self.by_scenario.lock().unwrap().entry(scenario.to_owned()).or_default())
     }
 }
