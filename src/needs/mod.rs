@@ -103,14 +103,7 @@ fn things_made_by(item: Node<'_>, group: &str, kind: &str) -> Vec<Thing> {
             vec![Thing::object(kind, namespace, name)]
         }
         ("apiextensions.k8s.io", "CustomResourceDefinition")
-        | ("apiextensions.crossplane.io", "CompositeResourceDefinition") => {
-            let kinds = ["names", "claimNames"].map(|names| item.text_at(&["spec", names, "kind"]));
-            kinds
-                .into_iter()
-                .flatten()
-                .map(|kind| api(text(item, &["spec", "group"]), kind))
-                .collect()
-        }
+        | ("apiextensions.crossplane.io", "CompositeResourceDefinition") => defined_by(item),
         ("external-secrets.io", "ExternalSecret") => secret(&["spec", "target", "name"]),
         ("bitnami.com", "SealedSecret") => secret(&["metadata", "name"]),
         ("cert-manager.io", "Certificate") => secret(&["spec", "secretName"]),
@@ -119,6 +112,17 @@ fn things_made_by(item: Node<'_>, group: &str, kind: &str) -> Vec<Thing> {
             .collect(),
         _ => Vec::new(),
     }
+}
+
+/// The name of a definition is always `plural.group`. Where it shows no kind, any may be meant.
+fn defined_by(definition: Node<'_>) -> Vec<Thing> {
+    let group_in_name = name_of(definition).split_once('.').map_or("", |(_, group)| group);
+    let group = definition.text_at(&["spec", "group"]).unwrap_or(group_in_name);
+    let kind_under = |field| definition.text_at(&["spec", field, "kind"]);
+    let Some(kind) = kind_under("names") else {
+        return vec![Thing::Api { group: group.to_owned(), kind: None }];
+    };
+    [kind].into_iter().chain(kind_under("claimNames")).map(|kind| api(group, kind)).collect()
 }
 
 impl Resource {

@@ -23,8 +23,11 @@ fn each_kind_of_need_finds_its_provider() {
     };
     let creating = release("maker", "targetNamespace: web, install: {createNamespace: true}");
     let (secret, namespace) = (core("Secret", "default/x"), core("Namespace", "web"));
+    let name = format!("widgets.{GROUP}");
+    let name_alone = manifest("apiextensions.k8s.io/v1", "CustomResourceDefinition", &name, "");
     for (thing, provider, user) in [
         (GROUP, crd(GROUP), widget(GROUP)),
+        (GROUP, name_alone, widget(GROUP)),
         ("keda.sh", keda(), scaler()),
         ("Namespace/web", namespace.clone(), core("Service", "web/shop")),
         ("Namespace/web", namespace.clone(), release("web", "targetNamespace: web")),
