@@ -81,7 +81,8 @@ fn read(object: &Applied<'_>, lookup: &Lookup<'_>) -> Resource {
     }));
     match flux::kind_of(item) {
         Some(Kind::Kustomization) => {
-            resource.need_references(item, &["postBuild", "substituteFrom"])
+            resource.need_references(item, &["postBuild", "substituteFrom"]);
+            resource.provides.extend(awaited_groups(item));
         }
         Some(Kind::HelmRelease) => {
             resource.need_references(item, &["valuesFrom"]);
@@ -114,10 +115,26 @@ fn things_made_by(item: Node<'_>, group: &str, kind: &str) -> Vec<Thing> {
     }
 }
 
-/// The name of a definition is always `plural.group`. Where it shows no kind, any may be meant.
+/// A Kustomization that checks a CRD is ready only with it, whoever installs that.
+fn awaited_groups(kustomization: Node<'_>) -> impl Iterator<Item = Provision> {
+    let is_set =
+        |field, test: fn(Node<'_>) -> bool| kustomization.at(&["spec", field]).is_some_and(test);
+    let checks_here =
+        !is_set("wait", |it| it.is_true()) && !is_set("kubeConfig", |it| it.is_mapping());
+    list(kustomization, &["spec", "healthChecks"])
+        .filter(move |check| checks_here && text(*check, &["kind"]) == "CustomResourceDefinition")
+        .map(|check| Thing::Api { group: group_in(text(check, &["name"])).into(), kind: None })
+        .map(|thing| Provision { thing, phase: Phase::Reconcile, is_guess: true })
+}
+
+/// The name of a definition is always `plural.group`.
+fn group_in(name: &str) -> &str {
+    name.split_once('.').map_or("", |(_, group)| group)
+}
+
+/// Where it shows no kind, any may be meant.
 fn defined_by(definition: Node<'_>) -> Vec<Thing> {
-    let group_in_name = name_of(definition).split_once('.').map_or("", |(_, group)| group);
-    let group = definition.text_at(&["spec", "group"]).unwrap_or(group_in_name);
+    let group = definition.text_at(&["spec", "group"]).unwrap_or(group_in(name_of(definition)));
     let kind_under = |field| definition.text_at(&["spec", field, "kind"]);
     let Some(kind) = kind_under("names") else {
         return vec![Thing::Api { group: group.to_owned(), kind: None }];

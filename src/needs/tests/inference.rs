@@ -101,6 +101,14 @@ fn a_release_comes_first_only_where_it_is_awaited() {
 }
 
 #[test]
+fn a_health_check_on_the_crd_is_as_good_as_one_on_its_release() {
+    let check = "healthChecks: [{apiVersion: apiextensions.k8s.io/v1, \
+                 kind: CustomResourceDefinition, name: scaledobjects.keda.sh}]";
+    let first = repository().build("first", check, &[keda()]);
+    assert_eq!(first.build("second", AFTER_FIRST, &[scaler()]).states(), "keda.sh: Ordered");
+}
+
+#[test]
 fn any_one_of_several_providers_will_do() {
     let with_a_late_one = repository().build("apps", "", &[scaler(), keda()]);
     assert_eq!(with_a_late_one.build("crds", "", &[crd("keda.sh")]).states(), "keda.sh: Unordered");
