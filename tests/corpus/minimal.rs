@@ -30,7 +30,11 @@ fn a_minimal_adoption_is_small_and_loses_no_order() {
         let added = folder.git("diff --cached --numstat");
         let added = added.lines().map(|line| line.split('\t').next().unwrap().parse::<usize>());
         assert!(added.map(Result::unwrap).sum::<usize>() <= MAX_LINES_PER_OBJECT * objects);
-        eprintln!("{}{objects} objects,{}", adopted.stderr, folder.git("diff --cached --shortstat"));
+        eprintln!(
+            "{}{objects} objects,{}",
+            adopted.stderr,
+            folder.git("diff --cached --shortstat")
+        );
 
         faults.assert_no_more_once_locked(repository);
     });
