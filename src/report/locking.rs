@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::{human, note};
 use crate::finding::{Code, Finding, Severity};
 use crate::lock::{Drift, Judged};
+use crate::repo::path;
 use crate::words::count;
 
 const OLD_ERRORS_SHOWN: usize = 3;
@@ -46,7 +47,17 @@ pub(crate) fn up_to_date(unshown: &[Finding]) -> String {
 }
 
 pub(crate) fn summary(drift: &Drift) -> String {
-    let lists = drift.lists.values().flatten().sorted().collect_vec();
+    // Each cluster can have an object of the same name in a folder of its own.
+    let all =
+        drift.lists.iter().flat_map(|(folder, lines)| lines.iter().map(move |it| (it, folder)));
+    let all = all.sorted().collect_vec();
+    let object = |line: &str| line.split(' ').take(2).join(" ");
+    let copies = all.iter().counts_by(|(line, _)| object(line));
+    let describe = |(line, folder): &(&String, &String)| match copies[&object(line)] {
+        1 => (*line).clone(),
+        _ => format!("{line} (in {})", path::show(folder)),
+    };
+    let lists = all.iter().map(describe).collect_vec();
     let ending = if lists.is_empty() { "." } else { ":" };
     let mut lines =
         vec![format!("\nThe order changes for {}{ending}", count(lists.len(), "object"))];
