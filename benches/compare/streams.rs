@@ -82,7 +82,7 @@ pub(crate) fn kustomize() {
             format!("kustomize build --enable-alpha-plugins --enable-exec {function}")
         });
         let [cat, ours, alone] =
-            measure(&folder, 3, [(&build[0], ""), (&build[1], ""), ("syncwaves", "base/all.yaml")]);
+            measure(&folder, 5, [(&build[0], ""), (&build[1], ""), ("syncwaves", "base/all.yaml")]);
         let percent = |seconds: f64| 100.0 * seconds / cat.seconds;
         println!(
             "  {:+.1}% over a pass-through function; syncwaves itself takes {:.1}%",
