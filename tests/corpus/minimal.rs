@@ -80,8 +80,7 @@ impl Faults {
     fn assert_no_more_once_locked(&self, repository: &Repository) {
         let disown = r"
             find . -name syncwaves.lock -execdir sh -c 'grep -v ^# syncwaves.lock >own.patches; rm syncwaves.lock' ';'
-            grep -rlF syncwaves.lock --include=kustomization.y* . |
-                xargs sed -i -e '/^# .*syncwaves lock/d' -e 's/syncwaves.lock.*/own.patches/'";
+            find . -name 'kustomization.y*' -exec sed -i -e '/^# .*syncwaves lock/d' -e 's/syncwaves.lock.*/own.patches/' '{}' +";
         repository.folder.shell(disown).ok();
         let now = Self::of(repository);
         assert!(now.errors <= self.errors && now.unmet <= self.unmet, "{self:?} {now:?}");
