@@ -36,14 +36,14 @@ spec:
                 groupBy: {type: string, enum: [namespace]}
                 existing: {type: string, enum: [replace, keep]}
                 gate: {type: string, enum: [ready, install, commit]}
-                needs: {type: string, enum: [report, order]}
-                provides: {type: object}
-                preinstalled: {type: array, items: {type: string}}
                 external: {type: array, items: {type: string}}
                 strict: {type: boolean}
                 ignore: {type: array, items: {type: string}}
                 configMap: {type: string}
                 crossKind: {type: string, enum: [warn, bridge]}
+                needs: {type: string, enum: [report, order]}
+                provides: {type: object}
+                preinstalled: {type: array, items: {type: string}}
                 clusters: {type: array, items: {type: object}}
                 groups: {type: array, items: {type: object}}
                 waves: {type: array, items: {type: object}}
