@@ -11,6 +11,7 @@ use crate::config::Config;
 use crate::edit::{annotate, prunable, prune};
 use crate::error::{Error, Result};
 use crate::finding::Severity;
+use crate::flux::Cluster;
 use crate::plan::{Plan, plan};
 use crate::repo::{FileChange, path};
 use crate::report::{adoption, minimal_config, note, pruning};
@@ -107,11 +108,8 @@ impl Adopt {
             return Ok(Vec::new());
         };
         let after = pruned.apply_to(clusters);
-        let obstacles = survey.obstacles_to_a_lock(&config, &after);
-        if self.prune && !obstacles.is_empty() {
-            note("no file was changed, since `lock` could not bring the entries back:");
-            let errors = obstacles.into_iter().map(|finding| finding.severity(Severity::Error));
-            return Err(Error::Findings(errors.collect()));
+        if self.prune {
+            require_a_possible_lock(survey, &config, &after)?;
         }
         note(pruning::entries(&pruned, clusters, self.prune));
         if self.minimal {
@@ -120,6 +118,16 @@ impl Adopt {
         note(pruning::gate(config.spec.gate));
         Ok(changes)
     }
+}
+
+fn require_a_possible_lock(survey: &Survey, config: &Config, pruned: &[Cluster]) -> Result<()> {
+    let obstacles = survey.obstacles_to_a_lock(config, pruned);
+    if obstacles.is_empty() {
+        return Ok(());
+    }
+    note("no file was changed, since `lock` could not bring the entries back:");
+    let errors = obstacles.into_iter().map(|finding| finding.severity(Severity::Error));
+    Err(Error::Findings(errors.collect()))
 }
 
 /// The config with what could not be annotated, and the edited files.

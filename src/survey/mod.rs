@@ -103,20 +103,25 @@ impl Survey {
 
     /// The plan of every cluster, and all that is found in them, not yet judged.
     pub(crate) fn plan(&self) -> (Vec<Plan<'_>>, Vec<Finding>) {
-        self.plan_and_check(Scope::Faults)
+        self.plan_and_check(&self.config, &self.clusters, Scope::Faults)
     }
 
-    fn plan_and_check(&self, scope: Scope) -> (Vec<Plan<'_>>, Vec<Finding>) {
+    fn plan_and_check<'a>(
+        &self,
+        config: &Config,
+        clusters: &'a [Cluster],
+        scope: Scope,
+    ) -> (Vec<Plan<'a>>, Vec<Finding>) {
         let mut findings = self.findings.clone();
-        let plans = plan(&self.config, &self.clusters, &mut findings);
-        findings.extend(plans.iter().flat_map(|plan| check::cluster(&self.config, plan, scope)));
-        findings.extend(check::unmatched(&self.config, &self.clusters));
+        let plans = plan(config, clusters, &mut findings);
+        findings.extend(plans.iter().flat_map(|plan| check::cluster(config, plan, scope)));
+        findings.extend(check::unmatched(config, clusters));
         (plans, findings)
     }
 
     /// All that `check` has to say, not yet judged.
     pub(crate) fn check(&self, scope: Scope) -> Result<Vec<Finding>> {
-        let (plans, mut findings) = self.plan_and_check(scope);
+        let (plans, mut findings) = self.plan_and_check(&self.config, &self.clusters, scope);
         if let Some(checkout) = &self.checkout {
             findings.extend(checkout.locker(&plans).check(&self.config, &findings)?);
         }
@@ -130,9 +135,7 @@ impl Survey {
         clusters: &[Cluster],
     ) -> Vec<Finding> {
         let Some(checkout) = &self.checkout else { return Vec::new() };
-        let mut findings = self.findings.clone();
-        let plans = plan(config, clusters, &mut findings);
-        findings.extend(plans.iter().flat_map(|plan| check::cluster(config, plan, Scope::Faults)));
+        let (plans, findings) = self.plan_and_check(config, clusters, Scope::Faults);
         checkout.locker(&plans).judge(config, findings).stopping
     }
 
