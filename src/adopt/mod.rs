@@ -1,17 +1,9 @@
 //! Deriving waves from hand-written dependencies. Pure, like the planner that it tries them on.
 
-mod exact;
-mod guesses;
 mod layers;
-mod minimal;
 mod parts;
-mod pruning;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-
-pub(crate) use guesses::{Guess, Guesses};
-pub(crate) use minimal::minimal;
-pub(crate) use pruning::{Pruning, Stay, Written};
 
 use crate::check;
 use crate::config::{Config, Existing, Selector, Wave};
@@ -31,12 +23,11 @@ pub(crate) struct Adoption {
     pub(crate) left: BTreeMap<Id, String>,
     /// Objects that others still name by hand, because a whole wave cannot safely wait for them.
     pub(crate) by_hand: BTreeMap<Id, &'static str>,
-    pub(crate) guesses: Guesses,
 }
 
 pub(crate) fn adopt(config: &Config, clusters: &[Cluster], before: &[Plan<'_>]) -> Adoption {
     let (places, left) = parts::derive(config, before);
-    let mut adoption = Adoption { places, left, ..Adoption::new(config) };
+    let mut adoption = Adoption { base: config.clone(), places, left, by_hand: BTreeMap::new() };
     // Under `keep` no order can be lost, so each unsafe wait is cured by not making it.
     let can_keep = can_keep(before);
     if can_keep {
@@ -64,16 +55,6 @@ fn is_nameable(id: &Id) -> bool {
 }
 
 impl Adoption {
-    fn new(base: &Config) -> Self {
-        Self {
-            base: base.clone(),
-            places: Places::new(),
-            left: BTreeMap::new(),
-            by_hand: BTreeMap::new(),
-            guesses: Guesses::new(),
-        }
-    }
-
     /// The user's config, with the waves of the objects that `listed` lets through.
     pub(crate) fn config(&self, listed: impl Fn(&Id) -> bool) -> Config {
         let mut waves = BTreeMap::new();

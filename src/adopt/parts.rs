@@ -100,12 +100,12 @@ fn connected(graph: &DiGraph<(), ()>, members: &[NodeIndex]) -> Vec<Vec<NodeInde
 }
 
 /// The objects that are a root or have a wave already.
-pub(super) fn placed<'p>(plans: &'p [Plan<'_>]) -> HashSet<&'p Id> {
+fn placed<'p>(plans: &'p [Plan<'_>]) -> HashSet<&'p Id> {
     let nodes = plans.iter().flat_map(|plan| plan.nodes.iter());
     nodes.filter(|(_, node)| node.root || node.place.is_some()).map(|(id, _)| id).collect()
 }
 
-pub(super) fn names_taken(config: &Config, plans: &[Plan<'_>]) -> HashSet<String> {
+fn names_taken(config: &Config, plans: &[Plan<'_>]) -> HashSet<String> {
     let nodes = plans.iter().flat_map(|plan| plan.nodes.iter());
     let used = nodes.filter_map(|(_, node)| Some(node.place.as_ref()?.group.to_string()));
     let declared = config.spec.groups.iter().map(|group| group.name.clone());
@@ -113,7 +113,7 @@ pub(super) fn names_taken(config: &Config, plans: &[Plan<'_>]) -> HashSet<String
 }
 
 /// The first of `wanted` that is free, or else the first with a number.
-pub(super) fn unused_name(wanted: &[String], taken: &mut HashSet<String>) -> String {
+fn unused_name(wanted: &[String], taken: &mut HashSet<String>) -> String {
     let numbered = (2..).map(|number| format!("{}-{number}", wanted[0]));
     let mut names = wanted.iter().cloned().chain(numbered);
     names.find(|name| taken.insert(name.clone())).expect("the numbers never end")

@@ -34,8 +34,6 @@ pub(super) struct Input {
     /// Build everything anew, and keep no result
     #[arg(long)]
     no_cache: bool,
-    #[arg(skip)]
-    pub(super) with_sibling_clusters: bool,
 }
 
 /// A repository, and what it takes to read it in any of its states.
@@ -94,7 +92,6 @@ impl Input {
             sources: self.source.clone(),
             vars: self.var.clone(),
             allow_remote: self.remote,
-            with_siblings: self.with_sibling_clusters,
         };
         let kustomize = Kustomize::find()?;
         let builder = if self.no_cache { Arc::new(kustomize) } else { Cache::around(kustomize) };

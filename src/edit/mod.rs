@@ -1,14 +1,12 @@
 //! Edits to the users' own manifests. Each is proven by building again, or else given up.
 
 mod annotate;
-mod prune;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) use annotate::annotate;
 use itertools::Itertools;
 use krm_fn::{EditError, Editor, Node, Stream, Value};
-pub(crate) use prune::{prunable, prune};
 
 use crate::error::Result;
 use crate::repo::{Build, FileChange, Manifest, Output, Repository, Snapshot, difference};

@@ -89,10 +89,6 @@ pub(crate) struct BuildId(usize);
 pub(crate) struct ClusterId(usize);
 
 impl ClusterId {
-    pub(crate) fn index(self) -> usize {
-        self.0
-    }
-
     pub(crate) fn of<T>(self, each: &[T]) -> &T {
         &each[self.0]
     }

@@ -12,8 +12,6 @@ pub(crate) mod json;
 pub(crate) mod locking;
 pub(crate) mod markdown;
 pub(crate) mod mermaid;
-pub(crate) mod minimal_config;
-pub(crate) mod pruning;
 pub(crate) mod results;
 pub(crate) mod sarif;
 pub(crate) mod saved;

@@ -18,8 +18,6 @@ pub(crate) struct Selection {
     pub(crate) sources: Vec<(String, String)>,
     pub(crate) vars: Vec<(String, String)>,
     pub(crate) allow_remote: bool,
-    /// Where the config lists no cluster and the folder is one of several, all of them are read.
-    pub(crate) with_siblings: bool,
 }
 
 pub(super) struct Chosen {
@@ -37,12 +35,7 @@ impl Selection {
         let mut discovered = Vec::new();
         match &focus {
             Some(folder) if specs.iter().any(|spec| spec.path == *folder) => {}
-            Some(folder) if snapshot.tree.is_folder(folder) => {
-                let is_first = specs.is_empty() && self.with_siblings;
-                let found = is_first.then(|| Discovery::of(snapshot).folders);
-                let found = found.filter(|folders| folders.contains(folder));
-                specs.extend(found.unwrap_or_else(|| vec![folder.clone()]).iter().map(|it| at(it)));
-            }
+            Some(folder) if snapshot.tree.is_folder(folder) => specs.push(at(folder)),
             Some(folder) => {
                 return Err(Error::new(
                     format!("Git has no folder {folder}, or ignores it, so Flux would not get it"),

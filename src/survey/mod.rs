@@ -128,17 +128,6 @@ impl Survey {
         Ok(findings)
     }
 
-    /// What would stop `lock`, with another config and with the `clusters` as an edit leaves them.
-    pub(crate) fn obstacles_to_a_lock(
-        &self,
-        config: &Config,
-        clusters: &[Cluster],
-    ) -> Vec<Finding> {
-        let Some(checkout) = &self.checkout else { return Vec::new() };
-        let (plans, findings) = self.plan_and_check(config, clusters, Scope::Faults);
-        checkout.locker(&plans).judge(config, findings).stopping
-    }
-
     /// For commands that answer whatever is found: the plans and the judged findings, unless one
     /// of those leaves no answer.
     pub(crate) fn answer(&self) -> Result<(Vec<Plan<'_>>, Vec<Finding>)> {

@@ -3,7 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
-mod minimal;
+mod adopt;
 mod needs;
 mod repository;
 

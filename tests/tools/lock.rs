@@ -45,6 +45,13 @@ fn stored_locks_of_each_format_still_open() {
 }
 
 #[test]
+fn a_stored_config_that_holds_the_only_copy_of_an_order_still_gives_it() {
+    let folder = Folder::copy_of(&project("testdata/stored/adopted"));
+    assert_eq!(order(&folder, "cluster"), "api<db apps<operators");
+    folder.run("syncwaves lock --check").succeeds("up to date");
+}
+
+#[test]
 fn a_passing_check_is_one_line_whatever_was_wrong_before() {
     let old_faults =
         (0..20).map(|it| release(&format!("ns/x{it}"), None, "dependsOn: [{name: gone}]"));

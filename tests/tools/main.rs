@@ -15,7 +15,6 @@ mod formats;
 mod gates;
 mod lock;
 mod merges;
-mod minimal;
 mod needs;
 mod outputs;
 mod reader;

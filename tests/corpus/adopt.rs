@@ -1,44 +1,7 @@
-//! The adoption that the README recommends, and what any adoption does to needs.
+//! What an adoption does to needs.
 
+use crate::NEEDS_THE_NETWORK;
 use crate::repository::{Repository, each_repository};
-use crate::support::edges;
-use crate::{NEEDS_THE_NETWORK, closure};
-
-const MAX_LINES_PER_OBJECT: usize = 15;
-
-#[test]
-#[allow(clippy::print_stderr, reason = "the figures go into docs/adopting.md")]
-fn a_minimal_adoption_is_small_and_loses_no_order() {
-    each_repository(|repository| {
-        if repository.name == NEEDS_THE_NETWORK {
-            return;
-        }
-        let folder = &repository.as_a_clone().folder;
-        let (old, faults) = (edges(&repository.render()), Faults::of(repository));
-        let adopted = folder.run("syncwaves adopt --minimal --prune").succeeds("Went:");
-        folder.write("syncwaves.yaml", &adopted.stdout);
-        folder.run("syncwaves lock --create").ok();
-        assert_eq!(folder.run("syncwaves check").code, 0);
-
-        let (old_order, new_order) = (closure(&old), closure(&edges(&repository.render())));
-        for (id, (earlier, _)) in &old_order {
-            assert!(earlier.is_subset(&new_order[id].0), "{id}");
-        }
-        let plan = folder.run("syncwaves plan --format json").json();
-        let objects = plan["objects"].as_array().unwrap().len();
-        folder.git("add --all");
-        let added = folder.git("diff --cached --numstat");
-        let added = added.lines().map(|line| line.split('\t').next().unwrap().parse::<usize>());
-        assert!(added.map(Result::unwrap).sum::<usize>() <= MAX_LINES_PER_OBJECT * objects);
-        eprintln!(
-            "{}{objects} objects,{}",
-            adopted.stderr,
-            folder.git("diff --cached --shortstat")
-        );
-
-        faults.assert_no_more_once_locked(repository);
-    });
-}
 
 #[test]
 fn plain_adopt_reverses_no_need() {
