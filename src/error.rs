@@ -1,63 +1,35 @@
 //! Why a command could not give its answer. What it finds in manifests is a [`Finding`] instead.
 
 use std::io;
-use std::sync::Arc;
 
-use krm_fn::{Fields, Source, Stream};
-
-use crate::finding::{Finding, Site};
+use crate::finding::Finding;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
-    /// Bad usage or unreadable input.
-    #[error("{message}")]
-    Input { message: String, help: String, site: Site },
+    /// Bad usage, unreadable input, a refusal of the system, or a signal.
+    #[error(transparent)]
+    Failed(#[from] flux_render::Error),
     /// Error findings that leave nothing to go on with.
     #[error("{}", .0.first().map_or("", |finding| &finding.message))]
     Findings(Vec<Finding>),
-    #[error(transparent)]
-    Io(#[from] io::Error),
-    #[error("interrupted; no file was changed")]
-    Interrupted,
 }
 
 impl Error {
     pub(crate) fn new(message: impl Into<String>, help: impl Into<String>) -> Self {
-        Self::Input { message: message.into(), help: help.into(), site: Site::default() }
+        flux_render::Error::new(message, help).into()
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::Failed(error.into())
     }
 }
 
 impl From<Finding> for Error {
     fn from(finding: Finding) -> Self {
         Self::Findings(vec![finding])
-    }
-}
-
-/// Reads text, under the name that messages will call it by.
-pub(crate) fn read_text(name: &str, reader: impl io::Read) -> Result<Source> {
-    Source::read(name, reader)
-        .map_err(|error| Error::new(format!("cannot read {name}: {error}"), ""))
-}
-
-/// Parses YAML, or points at where it is broken.
-pub(crate) fn parse_yaml(source: impl Into<Arc<Source>>, fields: &Fields) -> Result<Stream> {
-    let source = source.into();
-    Stream::parse(Arc::clone(&source), fields).map_err(|error| Error::Input {
-        message: format!("cannot read {} as YAML: {error}", source.name()),
-        help: likely_remedy(&source, error.offset).into(),
-        site: Site::new(&source, error.offset..error.offset),
-    })
-}
-
-/// What cannot be seen in an editor is named. The parser may stop one line after it.
-fn likely_remedy(source: &Source, offset: usize) -> &'static str {
-    let (_, line) = source.line_at(offset);
-    let (_, previous) = source.line_at(line.start.saturating_sub(1));
-    if source.text()[previous.start..line.end].contains('\u{a0}') {
-        "there is a no-break space here, as pasted text often has: retype it as a plain space"
-    } else {
-        "correct the YAML at this place"
     }
 }

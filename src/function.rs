@@ -1,17 +1,21 @@
 //! The KRM function: a stream in, and the same stream with its `dependsOn` lists out.
 
+use std::collections::HashMap;
 use std::fmt::Display;
 
+use flux_render::manifest::Id;
+use flux_render::{Site, parse_yaml};
 use krm_fn::{EditError, Editor, FunctionResult, ListItem, Node, Source, Stream};
 use rayon::prelude::*;
 
-use crate::check;
 use crate::config::Config;
-use crate::error::{Error, Result, parse_yaml};
-use crate::finding::{Code, Finding, Site};
-use crate::flux::{self, Cluster, Condition, ManifestId, Object};
-use crate::plan::{Edge, Plan, Spelling, plan};
-use crate::report::results;
+use crate::error::{Error, Result};
+use crate::finding::{Finding, Scope};
+use crate::model::{self, Condition, ManifestId, Object};
+use crate::order::{Order, Spelling, Wait};
+use crate::output::results;
+use crate::plan::plan;
+use crate::rules::{self, Evidence, invalid_object};
 
 pub(crate) struct Outcome<'a> {
     pub(crate) findings: Vec<Finding>,
@@ -27,65 +31,75 @@ pub(crate) fn apply<'a>(
     require_manifests(stream)?;
     let config = configure(stream.function_config())
         .and_then(|mut config| config.add_config_map(stream.items()).map(|()| config));
-    let (config, mut findings) = match config {
-        Ok(config) => (config, Vec::new()),
-        Err(Error::Findings(findings)) => (Config::default(), findings),
+    let config = match config {
+        Ok(config) => config,
+        Err(Error::Findings(findings)) => {
+            return refusal(stream, results::of(&findings, &HashMap::new()), findings);
+        }
         Err(other) => return Err(other),
     };
-    let is_configured = findings.is_empty();
-    let (cluster, items) = flux::read_stream(stream, &config.wave_keys(), &mut findings)?;
-    let clusters: [Cluster; 1] = [cluster];
-    let plan = plan(&config, &clusters[..usize::from(is_configured)], &mut findings).pop();
-    let mut editor = Editor::new(stream);
-    let mut ungated = None;
-    if let Some(plan) = &plan {
-        findings.extend(check::lists(&config, plan));
-        let wave_keys = config.wave_keys();
-        let (edits, refusals) = edit_all(stream, plan, &items, |editor, manifest, item| {
-            flux::quote_waves(editor, item, &wave_keys)?;
-            set_list(editor, plan, manifest, item)
-        });
-        editor = edits;
-        if refusals.is_empty() && plan.all_edges().any(|(_, object, edge)| needs_gate(object, edge))
-        {
-            let source = Source::new(stream.source().name(), editor.to_string());
-            ungated = Some((plan, parse_yaml(source, &flux::fields())?));
-        }
-        findings.extend(refusals);
-    }
+    let wave_keys = config.wave_keys();
+    let (cluster, items) = model::read_stream(stream, &wave_keys)?;
+    let clusters = [cluster];
+    let plans = plan(&config, &clusters);
+    let order = &plans[0].order;
+    let mut findings = rules::check(
+        &Evidence { config: &config, plans: &plans, rendering: None },
+        Scope::Function,
+    );
+    let (editor, mut refusals) = edit_all(stream, order, &items, |editor, manifest, item| {
+        model::quote_waves(editor, item, &wave_keys)?;
+        set_list(editor, order, manifest, item)
+    });
 
     // Edits cannot nest, so the gates take a second pass, over the lists as the first left them.
-    let gated = ungated.as_ref().map(|(plan, stream)| {
+    let has_gates = refusals.is_empty()
+        && order.all_entries().any(|(_, object, wait)| needs_gate(object, wait));
+    let ungated = has_gates.then(|| Source::new(stream.source().name(), editor.to_string()));
+    let ungated = ungated.map(|source| parse_yaml(source, &model::fields())).transpose()?;
+    let gated = ungated.as_ref().map(|stream| {
         let mut items = stream.items();
-        items.retain(|item| flux::is_object(*item));
-        let (editor, refusals) = edit_all(stream, plan, &items, |editor, manifest, item| {
-            set_gates(editor, plan, manifest, item)
+        items.retain(|item| Id::of(*item).is_some());
+        let editor;
+        (editor, refusals) = edit_all(stream, order, &items, |editor, manifest, item| {
+            set_gates(editor, order, manifest, item)
         });
-        findings.extend(refusals);
         editor
     });
 
-    let findings = config.judge(findings);
-    let results = || {
-        let ids = clusters[0].objects.iter().map(|object| &object.id);
+    findings.append(&mut refusals);
+    let findings = config.to_report(findings);
+    let ids = order.cluster.objects.iter().map(|object| &object.id);
+    let results = if findings.is_empty() {
+        Vec::new()
+    } else {
         results::of(&findings, &ids.zip(items).collect())
     };
-    let results = if findings.is_empty() { Vec::new() } else { results() };
-    let output: Option<Box<dyn Display>> = match gated {
-        _ if findings.iter().any(Finding::is_error) => match stream.resource_list() {
-            Some(_) => Some(Box::new(with_results(Editor::new(stream), &results)?)),
-            None => None,
-        },
-        Some(gated) => Some(Box::new(with_results(gated, &results)?.to_string())),
-        None => Some(Box::new(with_results(editor, &results)?)),
+    let output: Box<dyn Display> = match gated {
+        _ if findings.iter().any(Finding::is_error) => return refusal(stream, results, findings),
+        Some(gated) => Box::new(with_results(gated, &results)?.to_string()),
+        None => Box::new(with_results(editor, &results)?),
+    };
+    Ok(Outcome { findings, output: Some(output) })
+}
+
+fn refusal(
+    stream: &Stream,
+    results: Vec<FunctionResult>,
+    findings: Vec<Finding>,
+) -> Result<Outcome<'_>> {
+    let output: Option<Box<dyn Display>> = match stream.resource_list() {
+        Some(_) => Some(Box::new(with_results(Editor::new(stream), &results)?)),
+        None => None,
     };
     Ok(Outcome { findings, output })
 }
 
 fn with_results<'a>(mut editor: Editor<'a>, results: &[FunctionResult]) -> Result<Editor<'a>> {
+    let refused =
+        |error: EditError| Error::new(format!("cannot write the output: {error}"), error.help);
+    editor.verify().map_err(refused)?;
     if !results.is_empty() {
-        let refused =
-            |error: EditError| Error::new(format!("cannot add `results`: {error}"), error.help);
         editor.add_results(results).map_err(refused)?;
     }
     Ok(editor)
@@ -110,7 +124,7 @@ fn require_manifests(stream: &Stream) -> Result<()> {
 /// The edits of all items, and a finding for each that cannot be made.
 fn edit_all<'a>(
     stream: &'a Stream,
-    plan: &Plan<'_>,
+    order: &Order<'_>,
     items: &[Node<'a>],
     edit: impl Fn(&mut Editor<'a>, ManifestId, Node<'a>) -> Result<(), EditError> + Sync,
 ) -> (Editor<'a>, Vec<Finding>) {
@@ -119,18 +133,10 @@ fn edit_all<'a>(
                      (index, &item): (usize, &Node<'a>)| {
         let manifest = ManifestId(index);
         if let Err(error) = edit(&mut editor, manifest, item) {
-            let object = &plan.cluster[manifest];
+            let object = &order.cluster[manifest];
             let site = Site::new(stream.source(), error.span.clone())
                 .copied_from(item.origin().map(Into::into));
-            findings.push(
-                Finding::new(
-                    Code::InvalidObject,
-                    format!("cannot edit {}: {error}", object.id),
-                    error.help,
-                )
-                .on(object)
-                .at(&site),
-            );
+            findings.push(invalid_object::cannot_edit(object, &error, &site));
         }
         (editor, findings)
     };
@@ -143,40 +149,40 @@ fn edit_all<'a>(
 /// Puts the entries in their places. New ones are plain, and the others keep their `readyExpr`.
 fn set_list<'a>(
     editor: &mut Editor<'a>,
-    plan: &Plan<'_>,
+    order: &Order<'_>,
     manifest: ManifestId,
     item: Node<'a>,
 ) -> Result<(), EditError> {
-    if !plan.changes(manifest) {
+    if !order.changes(manifest) {
         return Ok(());
     }
-    let object = &plan.cluster[manifest];
-    let entry = |edge: &Edge| {
-        let plain = Edge { condition: Condition::Ready, ..*edge };
-        match plain.spell(object, &object.id, plan.id(edge.to)) {
+    let object = &order.cluster[manifest];
+    let entry = |wait: &Wait| {
+        let plain = Wait { condition: Condition::Ready, ..wait.clone() };
+        match plain.spell(object, &object.id, order.id(wait.to)) {
             Spelling::Kept(entry) | Spelling::Regated(entry, _) => ListItem::Kept(entry.position()),
             Spelling::New(value) => ListItem::New(value),
         }
     };
-    editor.set_list(item, &["spec", "dependsOn"], plan.list(manifest).iter().map(entry).collect())
+    editor.set_list(item, &["spec", "dependsOn"], order.list(manifest).iter().map(entry).collect())
 }
 
-/// Whether [`set_list`] leaves an entry with another condition than its edge has.
-fn needs_gate(object: &Object, edge: Edge) -> bool {
-    edge.condition != edge.written_entry(object).map_or(Condition::Ready, |entry| entry.condition())
+/// Whether [`set_list`] leaves an entry with another condition than its wait has.
+fn needs_gate(object: &Object, wait: &Wait) -> bool {
+    wait.condition != wait.written_entry(object).map_or(Condition::Ready, |entry| entry.condition())
 }
 
 /// New entries get their gate like old ones, so the text is the same whichever run added them.
 fn set_gates<'a>(
     editor: &mut Editor<'a>,
-    plan: &Plan<'_>,
+    order: &Order<'_>,
     manifest: ManifestId,
     item: Node<'a>,
 ) -> Result<(), EditError> {
     let entries = item.at(&["spec", "dependsOn"]).into_iter().flat_map(Node::items);
-    for (entry, edge) in entries.zip(plan.list(manifest).iter()) {
-        match edge.condition.ready_expr() {
-            _ if !needs_gate(&plan.cluster[manifest], *edge) => {}
+    for (entry, wait) in entries.zip(order.list(manifest).iter()) {
+        match wait.condition.ready_expr() {
+            _ if !needs_gate(&order.cluster[manifest], wait) => {}
             Some(expression) => editor.set(entry, &["readyExpr"], expression.into())?,
             None => editor.remove(entry, &["readyExpr"])?,
         }

@@ -1,10 +1,11 @@
 //! Built only by `cargo fuzz`.
 
+use flux_render::parse_yaml;
 use krm_fn::Source;
 
 use crate::config::Config;
-use crate::error::{Error, parse_yaml};
-use crate::report::human;
+use crate::error::Error;
+use crate::output::human;
 
 /// A config file as the `SyncWaves` document that says the same, or its error as it is drawn.
 pub fn config(name: &str, text: &str) -> Result<String, String> {
@@ -13,7 +14,8 @@ pub fn config(name: &str, text: &str) -> Result<String, String> {
 
 /// The output of the function, or its errors as they are drawn.
 pub fn filter(text: &str) -> Result<String, String> {
-    let stream = parse_yaml(Source::new("input", text), &crate::flux::fields()).map_err(drawn)?;
+    let stream = parse_yaml(Source::new("input", text), &crate::model::fields())
+        .map_err(|error| drawn(error.into()))?;
     let outcome = crate::function::apply(&stream, |_| Ok(Config::default())).map_err(drawn)?;
     let findings = human::findings(&outcome.findings);
     outcome

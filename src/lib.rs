@@ -4,25 +4,25 @@
 //! that program, and offers no more than a way to run it.
 
 mod adopt;
-mod check;
 mod cli;
-mod cluster;
 mod config;
 mod edit;
 mod error;
 mod finding;
-mod flux;
 mod function;
-mod graph;
-mod id;
-mod interrupt;
+mod live;
 mod lock;
+mod model;
 mod needs;
+mod order;
+mod output;
 mod plan;
-mod repo;
-mod report;
-mod survey;
+mod rules;
+#[cfg(test)]
+mod tests;
+mod view;
 mod words;
+mod workspace;
 
 pub use cli::run;
 

@@ -35,7 +35,7 @@ mod value;
 
 pub use edit::{EditError, Editor, ListItem};
 pub use fields::Fields;
-pub use node::Node;
+pub use node::{Node, NodeKey};
 pub use parse::ParseError;
 pub use results::{FileRef, FunctionResult, ResourceRef, Severity};
 pub use run::{Outcome, run, run_with};

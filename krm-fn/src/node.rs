@@ -13,6 +13,10 @@ pub struct Node<'a> {
     pub(crate) index: u32,
 }
 
+/// A [`Node`] without the borrow of its stream: see [`Stream::node`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct NodeKey(pub(crate) u32);
+
 impl<'a> Node<'a> {
     pub(crate) fn new(stream: &'a Stream, index: u32) -> Self {
         Self { stream, index }
@@ -21,6 +25,11 @@ impl<'a> Node<'a> {
     /// The stream that holds it.
     pub fn stream(self) -> &'a Stream {
         self.stream
+    }
+
+    /// What finds it again in its stream.
+    pub fn key(self) -> NodeKey {
+        NodeKey(self.index)
     }
 
     /// Its bytes in the source, without its anchor or tag.

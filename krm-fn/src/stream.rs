@@ -76,6 +76,11 @@ impl Stream {
         self.repaired.as_deref().unwrap_or(self.source.text())
     }
 
+    /// The node that has this key. It has to be a node of this stream.
+    pub fn node(&self, key: crate::NodeKey) -> Node<'_> {
+        Node::new(self, key.0)
+    }
+
     /// The documents that are not empty.
     pub fn documents(&self) -> impl Iterator<Item = Node<'_>> {
         self.tree

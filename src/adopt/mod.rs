@@ -1,18 +1,21 @@
 //! Deriving waves from hand-written dependencies. Pure, like the planner that it tries them on.
 
+mod annotate;
 mod layers;
 mod parts;
+mod unsafe_waits;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
-use crate::check;
+pub(crate) use annotate::annotate;
+use flux_render::manifest::Id;
+use itertools::Itertools;
+use parts::Places;
+
 use crate::config::{Config, Existing, Selector, Wave};
-use crate::finding::Code;
-use crate::flux::{Cluster, Id};
-use crate::graph::{Event, Model};
-use crate::plan::{NodeId, Place, Plan, State, plan};
-
-pub(crate) type Places = BTreeMap<Id, Place>;
+use crate::model::Cluster;
+use crate::plan::{Plan, plan};
+use crate::rules::dropped_dependency::lost_entries;
 
 #[derive(Debug)]
 pub(crate) struct Adoption {
@@ -26,7 +29,8 @@ pub(crate) struct Adoption {
 }
 
 pub(crate) fn adopt(config: &Config, clusters: &[Cluster], before: &[Plan<'_>]) -> Adoption {
-    let (places, left) = parts::derive(config, before);
+    let (places, left) =
+        parts::derive(config, &before.iter().map(|plan| &plan.order).collect_vec());
     let mut adoption = Adoption { base: config.clone(), places, left, by_hand: BTreeMap::new() };
     // Under `keep` no order can be lost, so each unsafe wait is cured by not making it.
     let can_keep = can_keep(before);
@@ -46,12 +50,7 @@ pub(crate) fn adopt(config: &Config, clusters: &[Cluster], before: &[Plan<'_>]) 
 
 /// `existing: keep` would bring back the entries that today's waves drop.
 fn can_keep(before: &[Plan<'_>]) -> bool {
-    before.iter().all(|plan| check::dropped(plan).is_empty())
-}
-
-fn is_nameable(id: &Id) -> bool {
-    let read_back = Selector::from(id).text.parse::<Selector>();
-    !id.is_unresolved() && read_back.is_ok_and(|read| read.id == *id)
+    before.iter().all(|plan| lost_entries(&plan.order).is_empty())
 }
 
 impl Adoption {
@@ -76,10 +75,10 @@ impl Adoption {
     /// Makes non-blocking what a whole wave must not wait for, and says whether there was any.
     fn avoid_unsafe_waits(&mut self, clusters: &[Cluster], before: &[Plan<'_>]) -> bool {
         let trial = self.config(|_| true);
-        let after = plan(&trial, clusters, &mut Vec::new());
+        let after = plan(&trial, clusters);
         let count = self.by_hand.len();
         for (before, after) in before.iter().zip(&after) {
-            for (id, reason) in unsafe_to_await(&trial, before, after) {
+            for (id, reason) in unsafe_waits::between(before, after) {
                 if let Some(place) = self.places.get_mut(&id).filter(|place| place.blocking) {
                     place.blocking = false;
                     self.by_hand.insert(id, reason);
@@ -91,17 +90,18 @@ impl Adoption {
 
     /// The new members that would no longer wait for something.
     fn losers(&self, clusters: &[Cluster]) -> Vec<Id> {
-        let after = plan(&self.config(|_| true), clusters, &mut Vec::new());
-        let losers = after.iter().flat_map(check::dropped).filter_map(|finding| finding.object);
+        let trial = self.config(|_| true);
+        let lost = plan(&trial, clusters).into_iter().flat_map(|plan| lost_entries(&plan.order));
+        let losers = lost.map(|(object, _)| object.id.clone());
         losers.filter(|id| self.places.contains_key(id)).collect()
     }
 
     /// Takes those out of the waves, with the members that depend on them, and says whether there were any.
     fn leave_out_losers(&mut self, clusters: &[Cluster], before: &[Plan<'_>]) -> bool {
         let mut dependents = HashMap::<_, Vec<_>>::new();
-        for plan in before {
-            for (_, object, edge) in plan.all_edges() {
-                dependents.entry(plan.id(edge.to)).or_default().push(object.id.clone());
+        for Plan { order, .. } in before {
+            for (_, object, wait) in order.all_entries() {
+                dependents.entry(order.id(wait.to)).or_default().push(object.id.clone());
             }
         }
         let (mut pending, count) = (self.losers(clusters), self.places.len());
@@ -116,70 +116,4 @@ impl Adoption {
         }
         self.places.len() < count
     }
-}
-
-fn unsafe_to_await(
-    config: &Config,
-    before: &Plan<'_>,
-    after: &Plan<'_>,
-) -> Vec<(Id, &'static str)> {
-    let mut found = Vec::new();
-    for finding in check::unsafe_waits(config, after) {
-        let reason = match finding.code {
-            Code::NeverApplied => "a suspended Kustomization holds it",
-            Code::SkippedDependency => "Flux is told not to create it",
-            Code::SharedFolder => "a cluster that shares a folder lacks it",
-            Code::UnmetNeed => "it needs what a later wave provides",
-            _ => "that would deadlock",
-        };
-        found.extend(finding.awaited.into_iter().map(|id| (id, reason)));
-    }
-    let new_edges = || {
-        after
-            .all_edges()
-            .filter(|(_, _, edge)| edge.written.is_none())
-            .map(|(node, _, edge)| (node, edge.to))
-    };
-    if after.objects().any(|(_, object)| object.suspended) {
-        let suspended =
-            new_edges().filter_map(|(_, to)| after.object(to)).filter(|object| object.suspended);
-        found.extend(suspended.map(|object| (object.id.clone(), "it is suspended")));
-    }
-
-    if let Some(with_needs) = with_needs(config, before, after) {
-        let reversing = new_edges()
-            .filter(|(from, to)| with_needs.waits(Event::Ready(*to), Event::Start(*from)));
-        let reason = "it needs what a later wave provides";
-        found.extend(reversing.map(|(_, to)| (after.id(to).clone(), reason)));
-    }
-
-    let [old, new] = [before, after].map(|plan| plan.model.chains(|_| 1));
-    if found.is_empty() && after.depth() > before.depth() {
-        // Parents that wait make chains longer than `dependsOn` alone shows.
-        let is_new_delay = |&(from, to): &(NodeId, NodeId)| {
-            new[to].ready + 1 == new[from].start
-                && old.get(to).is_some_and(|target| target.ready >= old[from].start)
-        };
-        let targets: HashSet<_> = new_edges().filter(is_new_delay).map(|(_, to)| to).collect();
-        found.extend(
-            targets
-                .into_iter()
-                .map(|to| (after.id(to).clone(), "that would lengthen the longest chain")),
-        );
-    }
-    found
-}
-
-/// The model of `after`, where each object also waits for the providers that could come first today.
-fn with_needs(config: &Config, before: &Plan<'_>, after: &Plan<'_>) -> Option<Model> {
-    let mut model = None;
-    for demand in before.demands(config, &before.model) {
-        let Some(start) = demand.blocked.map(Event::Start) else { continue };
-        for provider in demand.providers.iter().filter_map(|provider| provider.event) {
-            if demand.state != State::Ordered && !before.model.waits(provider, start) {
-                model.get_or_insert_with(|| after.model.clone()).wait(start, provider);
-            }
-        }
-    }
-    model
 }

@@ -2,28 +2,30 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use flux_render::manifest::Id;
 use itertools::Itertools;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::unionfind::UnionFind;
 
-use super::{Places, is_nameable, layers};
-use crate::config::{Config, DEFAULT_GROUP};
-use crate::flux::Id;
-use crate::plan::{Place, Plan};
+use super::layers;
+use crate::config::{Config, DEFAULT_GROUP, Selector};
+use crate::order::{Order, Place};
+
+pub(crate) type Places = BTreeMap<Id, Place>;
 
 /// A place for each object that can have one, and the reason for each that is left as it is.
-pub(super) fn derive(config: &Config, plans: &[Plan<'_>]) -> (Places, BTreeMap<Id, String>) {
+pub(super) fn derive(config: &Config, orders: &[&Order<'_>]) -> (Places, BTreeMap<Id, String>) {
     let (mut edges, mut left) = (BTreeSet::new(), BTreeMap::new());
-    for plan in plans {
-        for (node, object, edge) in plan.all_edges() {
-            let target = plan.id(edge.to);
-            if plan.object(edge.to).is_none() {
+    for order in orders {
+        for (node, object, wait) in order.all_entries() {
+            let target = order.id(wait.to);
+            if order.object(wait.to).is_none() {
                 left.insert(
                     object.id.clone(),
                     format!("its dependency {} was not found", target.path()),
                 );
-            } else if node == edge.to {
+            } else if node == wait.to {
                 left.insert(object.id.clone(), "it depends on itself".to_owned());
             } else {
                 edges.insert((&object.id, target));
@@ -36,7 +38,7 @@ pub(super) fn derive(config: &Config, plans: &[Plan<'_>]) -> (Places, BTreeMap<I
         edges.iter().map(|(from, to)| (number[from] as u32, number[to] as u32)),
     );
 
-    let placed = placed(plans);
+    let placed = placed(orders);
     let mut members = Vec::new();
     for component in kosaraju_scc(&graph) {
         for node in &component {
@@ -55,7 +57,7 @@ pub(super) fn derive(config: &Config, plans: &[Plan<'_>]) -> (Places, BTreeMap<I
     }
     left.retain(|id, _| !placed.contains(id));
 
-    let mut taken = names_taken(config, plans);
+    let mut taken = names_taken(config, orders);
     let mut places = Places::new();
     for part in connected(&graph, &members) {
         let position: HashMap<_, _> =
@@ -84,6 +86,11 @@ pub(super) fn derive(config: &Config, plans: &[Plan<'_>]) -> (Places, BTreeMap<I
     (places, left)
 }
 
+fn is_nameable(id: &Id) -> bool {
+    let read_back = Selector::from(id).text.parse::<Selector>();
+    !id.is_unresolved() && read_back.is_ok_and(|read| read.id == *id)
+}
+
 /// The members that edges among them connect, each part in the order given.
 fn connected(graph: &DiGraph<(), ()>, members: &[NodeIndex]) -> Vec<Vec<NodeIndex>> {
     let is_member: HashSet<_> = members.iter().collect();
@@ -100,13 +107,13 @@ fn connected(graph: &DiGraph<(), ()>, members: &[NodeIndex]) -> Vec<Vec<NodeInde
 }
 
 /// The objects that are a root or have a wave already.
-fn placed<'p>(plans: &'p [Plan<'_>]) -> HashSet<&'p Id> {
-    let nodes = plans.iter().flat_map(|plan| plan.nodes.iter());
+fn placed<'p>(orders: &[&'p Order<'_>]) -> HashSet<&'p Id> {
+    let nodes = orders.iter().flat_map(|order| order.nodes.iter());
     nodes.filter(|(_, node)| node.root || node.place.is_some()).map(|(id, _)| id).collect()
 }
 
-fn names_taken(config: &Config, plans: &[Plan<'_>]) -> HashSet<String> {
-    let nodes = plans.iter().flat_map(|plan| plan.nodes.iter());
+fn names_taken(config: &Config, orders: &[&Order<'_>]) -> HashSet<String> {
+    let nodes = orders.iter().flat_map(|order| order.nodes.iter());
     let used = nodes.filter_map(|(_, node)| Some(node.place.as_ref()?.group.to_string()));
     let declared = config.spec.groups.iter().map(|group| group.name.clone());
     used.chain(declared).chain([DEFAULT_GROUP.to_owned()]).collect()

@@ -3,22 +3,22 @@
 use std::io::Write;
 
 use clap::{Args, ValueEnum};
+use flux_render::{path, work_tree_around};
 
-use super::Verdict;
-use super::input::Input;
-use crate::check::Scope;
+use super::ending::Exit;
+use super::input::InputOptions;
 use crate::error::{Error, Result};
-use crate::finding::Finding;
-use crate::repo::{path, work_tree_around};
-use crate::report::{github, human, json, markdown, note, sarif};
-use crate::survey::{Baseline, Survey};
+use crate::finding::{Finding, Scope};
+use crate::output::{github, human, json, markdown, note, sarif};
+use crate::workspace::Workspace;
+use crate::workspace::since::Baseline;
 
 #[derive(Args)]
-pub(super) struct Check {
+pub(super) struct CheckCommand {
     #[command(flatten)]
-    input: Input,
+    input: InputOptions,
     #[arg(long, value_enum, default_value = "human")]
-    format: Format,
+    format: FindingsFormat,
     /// Report only what is new since the merge base with this Git revision
     #[arg(long, value_name = "REV")]
     since: Option<String>,
@@ -28,7 +28,7 @@ pub(super) struct Check {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Format {
+enum FindingsFormat {
     Human,
     Json,
     Github,
@@ -36,11 +36,11 @@ enum Format {
     Markdown,
 }
 
-impl Check {
-    pub(super) fn run(self, out: &mut dyn Write) -> Result<Verdict> {
-        let (findings, root) = match self.input.survey_since(self.since.as_deref()) {
-            Ok((survey, baseline)) => {
-                (self.findings(&survey, baseline.as_ref())?, root_in_work_tree(&survey))
+impl CheckCommand {
+    pub(super) fn run(self, out: &mut dyn Write) -> Result<Exit> {
+        let (findings, root) = match self.input.workspace_since(self.since.as_deref()) {
+            Ok((workspace, baseline)) => {
+                (self.findings(&workspace, baseline.as_ref())?, root_in_work_tree(&workspace))
             }
             // What stops other commands is this one's answer.
             Err(Error::Findings(findings)) => (findings, None),
@@ -48,32 +48,34 @@ impl Check {
         };
         let root = root.unwrap_or_default();
         match self.format {
-            Format::Human => human::print(&findings)?,
-            Format::Json => json::write(out, &findings)?,
-            Format::Github => github::write(out, &findings, &root)?,
-            Format::Sarif => sarif::write(out, &findings, &root)?,
-            Format::Markdown => write!(out, "{}", markdown::findings(&findings, &root))?,
+            FindingsFormat::Human => human::print(&findings)?,
+            FindingsFormat::Json => json::write(out, &findings)?,
+            FindingsFormat::Github => github::write(out, &findings, &root)?,
+            FindingsFormat::Sarif => sarif::write(out, &findings, &root)?,
+            FindingsFormat::Markdown => write!(out, "{}", markdown::findings(&findings, &root))?,
         }
-        Ok(Verdict::on(&findings))
+        Ok(Exit::on(&findings))
     }
 
-    fn findings(&self, survey: &Survey, baseline: Option<&Baseline>) -> Result<Vec<Finding>> {
-        if self.needs && survey.checkout.is_none() {
+    fn findings(&self, workspace: &Workspace, baseline: Option<&Baseline>) -> Result<Vec<Finding>> {
+        if self.needs && workspace.repository.is_none() {
             return Err(Error::new(
                 "--needs takes a repository: a stream does not show who applies what",
                 "run it in the checkout, without a file",
             ));
         }
-        let scope = if self.needs { Scope::AllNeeds } else { Scope::Faults };
-        let Some(baseline) = baseline else { return Ok(survey.judge(survey.check(scope)?)) };
-        let comparison = baseline.compare(survey, scope)?;
+        let scope = if self.needs { Scope::Needs } else { Scope::Cluster };
+        let Some(baseline) = baseline else {
+            return Ok(workspace.to_report(workspace.check(scope)?));
+        };
+        let comparison = baseline.compare(workspace, scope)?;
         comparison.caveat.iter().for_each(note);
-        Ok(survey.judge(comparison.new))
+        Ok(workspace.to_report(comparison.new))
     }
 }
 
 /// The path of the root from the top of the Git work tree.
-fn root_in_work_tree(survey: &Survey) -> Option<String> {
-    let root = &survey.checkout.as_ref()?.work_tree.root;
+fn root_in_work_tree(workspace: &Workspace) -> Option<String> {
+    let root = &workspace.repository.as_ref()?.work_tree.root;
     path::from_system(work_tree_around(root)?, root)
 }

@@ -4,39 +4,35 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use clap::CommandFactory;
+use flux_render::parse_yaml;
 use itertools::Itertools;
 
+use super::ending::Exit;
 use super::options::{ConfigOptions, read_file};
-use super::{Cli, Verdict};
 use crate::config::Config;
-use crate::error::{Result, parse_yaml};
+use crate::error::Result;
 use crate::finding::Finding;
-use crate::report::human;
-use crate::{flux, function};
+use crate::output::human;
+use crate::{function, model};
 
-pub(super) fn run(options: &ConfigOptions, out: &mut dyn Write) -> Result<Verdict> {
-    if io::stdin().is_terminal() {
-        write!(out, "{}", Cli::command().render_long_help())?;
-        return Ok(Verdict::Fine);
-    }
-    let stream = parse_yaml(read_file(Path::new("-"), None)?, &flux::fields())?;
+pub(super) fn run(options: &ConfigOptions, out: &mut dyn Write) -> Result<Exit> {
+    let stream = parse_yaml(read_file(Path::new("-"), None)?, &model::fields())?;
     let outcome = function::apply(&stream, |given| {
         options.load(None, || given.map_or(Ok(Config::default()), Config::from_node))
     })?;
-    let verdict = Verdict::on(&outcome.findings);
+    let exit = Exit::on(&outcome.findings);
     if stream.runner_shows_results() {
         note_codes(&outcome.findings);
     } else {
         human::note_findings(&outcome.findings);
     }
-    if matches!(verdict, Verdict::Fine) && is_plugin() && !io::stderr().is_terminal() {
+    if matches!(exit, Exit::Fine) && is_plugin() && !io::stderr().is_terminal() {
         show_on_terminal(&outcome.findings);
     }
     if let Some(output) = outcome.output {
         write!(out, "{output}")?;
     }
-    Ok(verdict)
+    Ok(exit)
 }
 
 /// kpt prints a result without its tags, and so without the code that `ignore` takes.

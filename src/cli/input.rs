@@ -4,17 +4,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
+use flux_render::{Builder, Cache, Kustomize, WorkTree};
 
 use super::options::{ConfigOptions, RootOption, inside, read_file};
 use crate::config::Config;
 use crate::error::{Error, Result};
+use crate::output::{human, note};
 use crate::plan::Plan;
-use crate::repo::{Builder, Cache, Kustomize, WorkTree};
-use crate::report::{human, note};
-use crate::survey::{Baseline, Selection, Survey};
+use crate::workspace::since::Baseline;
+use crate::workspace::{Selection, Workspace};
 
 #[derive(Args)]
-pub(super) struct Input {
+pub(super) struct InputOptions {
     /// The folder that a cluster is bootstrapped from, or rendered manifests: a file or `-` [default: spec.clusters, or else the clusters that are found]
     #[arg(value_name = "DIR")]
     path: Option<PathBuf>,
@@ -38,7 +39,7 @@ pub(super) struct Input {
 
 /// A repository, and what it takes to read it in any of its states.
 pub(super) struct Opened<'a> {
-    input: &'a Input,
+    input: &'a InputOptions,
     work_tree: Arc<WorkTree>,
     selection: Selection,
     builder: Arc<dyn Builder>,
@@ -53,27 +54,27 @@ fn name_and_folder(text: &str) -> Result<(String, String), &'static str> {
     key_and_value(text).or_else(|_| Ok((text.to_owned(), ".".to_owned())))
 }
 
-impl Input {
+impl InputOptions {
     fn stream(&self) -> Option<&Path> {
         let is_stream = |path: &&Path| *path == Path::new("-") || path.exists() && !path.is_dir();
         self.path.as_deref().filter(is_stream)
     }
 
-    pub(super) fn survey(&self) -> Result<Survey> {
-        let Some(file) = self.stream() else { return self.open("")?.survey() };
+    pub(super) fn workspace(&self) -> Result<Workspace> {
+        let Some(file) = self.stream() else { return self.open("")?.workspace() };
         let root = self.root.find(None)?;
         let config = self.config.load_for(&root)?;
-        Survey::of_stream(read_file(file, Some(&root))?, config)
+        Workspace::of_stream(read_file(file, Some(&root))?, config)
     }
 
-    /// The survey, and with a revision also the one at the merge base with that.
-    pub(super) fn survey_since(
+    /// The workspace, and with a revision also the one at the merge base with that.
+    pub(super) fn workspace_since(
         &self,
         revision: Option<&str>,
-    ) -> Result<(Survey, Option<Baseline>)> {
-        let Some(revision) = revision else { return Ok((self.survey()?, None)) };
+    ) -> Result<(Workspace, Option<Baseline>)> {
+        let Some(revision) = revision else { return Ok((self.workspace()?, None)) };
         let opened = self.open("--since compares a repository")?;
-        let (now, before) = rayon::join(|| opened.survey(), || opened.baseline(revision));
+        let (now, before) = rayon::join(|| opened.workspace(), || opened.baseline(revision));
         let before = before?;
         Ok((now?, Some(before)))
     }
@@ -94,42 +95,61 @@ impl Input {
             allow_remote: self.remote,
         };
         let kustomize = Kustomize::find()?;
-        let builder = if self.no_cache { Arc::new(kustomize) } else { Cache::around(kustomize) };
+        let builder = if self.no_cache { Arc::new(kustomize) } else { cached(kustomize) };
         Ok(Opened { input: self, work_tree: Arc::new(WorkTree::read(&root)?), selection, builder })
     }
 }
 
 impl Opened<'_> {
-    pub(super) fn survey(&self) -> Result<Survey> {
+    pub(super) fn workspace(&self) -> Result<Workspace> {
         let config = self.input.config.load_for_work_tree(&self.work_tree)?;
-        self.survey_of(Arc::clone(&self.work_tree), config)
+        self.workspace_of(Arc::clone(&self.work_tree), config)
     }
 
     /// Of what the next commit would hold, its config too.
-    pub(super) fn staged_survey(&self) -> Result<Survey> {
-        let staged = Arc::new(self.work_tree.staged()?);
+    pub(super) fn staged_workspace(&self) -> Result<Workspace> {
+        let staged = Arc::new(self.with_git("--staged")?.staged()?);
         let config = self.input.config.load_in(&staged)?;
-        self.survey_of(staged, config)
+        self.workspace_of(staged, config)
     }
 
-    fn survey_of(&self, work_tree: Arc<WorkTree>, config: Config) -> Result<Survey> {
-        let survey = Survey::of_repository(work_tree, config, &self.selection, &self.builder)?;
-        survey.found.iter().for_each(note);
-        Ok(survey)
+    fn workspace_of(&self, work_tree: Arc<WorkTree>, config: Config) -> Result<Workspace> {
+        let workspace =
+            Workspace::of_repository(work_tree, config, &self.selection, &self.builder)?;
+        workspace.found.iter().for_each(note);
+        Ok(workspace)
+    }
+
+    fn with_git(&self, flag: &str) -> Result<&WorkTree> {
+        if self.work_tree.git.is_some() {
+            return Ok(&self.work_tree);
+        }
+        Err(Error::new(
+            format!(
+                "{flag} needs Git, and {} is in no Git work tree",
+                self.work_tree.root.display()
+            ),
+            format!("run it in a clone, or leave {flag} out"),
+        ))
     }
 
     fn baseline(&self, revision: &str) -> Result<Baseline> {
-        let old = Arc::new(self.work_tree.at_merge_base(revision)?);
+        let old = Arc::new(self.with_git("--since")?.at_merge_base(revision)?);
         let config = self.input.config.load_in(&old);
-        let survey =
-            config.and_then(|it| Survey::of_repository(old, it, &self.selection, &self.builder));
-        Baseline::new(revision, survey)
+        let workspace = config.and_then(|config| {
+            Workspace::of_repository(old, config, &self.selection, &self.builder)
+        });
+        Baseline::new(revision, workspace)
     }
 }
 
+pub(super) fn cached(kustomize: Kustomize) -> Arc<dyn Builder> {
+    Cache::around(kustomize, env!("CARGO_PKG_NAME"))
+}
+
 /// The plans, for a command that only counts the findings.
-pub(super) fn plans_of(survey: &Survey) -> Result<Vec<Plan<'_>>> {
-    let (plans, findings) = survey.answer()?;
+pub(super) fn plans_of(workspace: &Workspace) -> Result<Vec<Plan<'_>>> {
+    let (plans, findings) = workspace.answer()?;
     if !findings.is_empty() {
         note(format!("{}; `syncwaves check` shows them", human::tally(&findings)));
     }

@@ -4,10 +4,10 @@ use std::env;
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::Verdict;
+use super::ending::Exit;
 use crate::error::{Error, Result};
 
-pub(super) fn run(out: &mut dyn Write) -> Result<Verdict> {
+pub(super) fn run(out: &mut dyn Write) -> Result<Exit> {
     let folder = plugin_home()?.join("syncwaves/v1/syncwaves");
     fs_err::create_dir_all(&folder)?;
     for name in file_names(env::consts::EXE_SUFFIX) {
@@ -18,7 +18,7 @@ pub(super) fn run(out: &mut dyn Write) -> Result<Verdict> {
         copy.persist(&plugin).map_err(std::io::Error::from)?;
         writeln!(out, "installed {}", plugin.display())?;
     }
-    Ok(Verdict::Fine)
+    Ok(Exit::Fine)
 }
 
 /// kustomize looks for the bare name everywhere. On Windows, Go then starts the one with `.exe`.

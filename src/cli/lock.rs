@@ -4,19 +4,20 @@ use std::io::Write;
 
 use clap::Args;
 
-use super::input::Input;
-use super::{Verdict, write_or_show};
+use super::ending::{Exit, write_or_show};
+use super::input::InputOptions;
 use crate::error::{Error, Result};
+use crate::finding::Scope;
 use crate::lock::needs_create;
-use crate::report::{locking, note};
+use crate::output::{locking, note};
 
 #[derive(Args)]
 #[command(mut_arg("path", |path| path.help(
     "The folder that a cluster is bootstrapped from [default: spec.clusters, or else the clusters that are found]"
 )))]
-pub(super) struct Lock {
+pub(super) struct LockCommand {
     #[command(flatten)]
-    input: Input,
+    input: InputOptions,
     /// Generate a kustomization file where a folder has none
     #[arg(long)]
     create: bool,
@@ -31,17 +32,19 @@ pub(super) struct Lock {
     dry_run: bool,
 }
 
-impl Lock {
-    pub(super) fn run(self, out: &mut dyn Write) -> Result<Verdict> {
+impl LockCommand {
+    pub(super) fn run(self, out: &mut dyn Write) -> Result<Exit> {
         let opened = self.input.open("`lock` writes into a repository")?;
-        let survey = if self.staged { opened.staged_survey() } else { opened.survey() }?;
-        let checkout = survey.checkout.as_ref().expect("it is the survey of a repository");
-        let (plans, findings) = survey.plan();
-        let locker = checkout.locker(&plans);
-        let judged = locker.judge(&survey.config, findings);
+        let workspace = if self.staged { opened.staged_workspace() } else { opened.workspace() }?;
+        let plans = workspace.plans();
+        let (locker, repository) = workspace
+            .locker(&plans)
+            .zip(workspace.repository.as_ref())
+            .expect("a repository was opened");
+        let judged = locker.sort_out(workspace.findings(&plans, Scope::Cluster));
         if !judged.stopping.is_empty() {
             locking::note_refusal(judged);
-            return Ok(Verdict::Faulty);
+            return Ok(Exit::Faulty);
         }
         if !self.check {
             locking::note_findings(&judged.others);
@@ -50,7 +53,7 @@ impl Lock {
         let changes = locker.changes()?;
         if changes.is_empty() {
             note(locking::up_to_date(if self.check { &judged.others } else { &[] }));
-            return Ok(Verdict::Fine);
+            return Ok(Exit::Fine);
         }
         if self.check {
             let mut stale = locker.drift()?.stale(&changes);
@@ -63,8 +66,8 @@ impl Lock {
             return Err(refusal.into());
         }
         let drift = locker.drift()?;
-        write_or_show(out, &checkout.work_tree, &changes, self.dry_run)?;
+        write_or_show(out, &repository.work_tree, &changes, self.dry_run)?;
         note(locking::summary(&drift));
-        Ok(Verdict::Fine)
+        Ok(Exit::Fine)
     }
 }

@@ -2,6 +2,7 @@
 
 mod adopt;
 mod check;
+mod ending;
 mod filter;
 mod input;
 mod install;
@@ -18,12 +19,16 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use ending::Exit;
+use flux_render::Error::{Interrupted, Io};
+use flux_render::interrupt;
 
 use crate::config::Document;
 use crate::error::{Error, Result};
-use crate::finding::Finding;
-use crate::repo::{FileChange, WorkTree};
-use crate::report::{Screen, files, human, note};
+use crate::output::{Screen, human};
+
+/// What a shell reports of a program that Ctrl-C has ended.
+const INTERRUPTED: u8 = 130;
 
 /// Argo-style sync waves for Flux.
 ///
@@ -42,19 +47,19 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Write the order into the repository, as patches that stock Flux applies
-    Lock(lock::Lock),
+    Lock(lock::LockCommand),
     /// Remove every lock, without building anything
-    Unlock(unlock::Unlock),
+    Unlock(unlock::UnlockCommand),
     /// Report what would block Flux, or what Flux would not enforce
-    Check(check::Check),
+    Check(check::CheckCommand),
     /// Show the order, as a table, as data or as a picture
-    Plan(plan::Plan),
+    Plan(plan::PlanCommand),
     /// Show what one object waits for, and what waits for it
-    Why(why::Why),
+    Why(why::WhyCommand),
     /// Show a cluster's progress by wave, and what holds it up
-    Status(status::Status),
+    Status(status::StatusCommand),
     /// Derive waves from today's dependsOn, and print them as a config
-    Adopt(adopt::Adopt),
+    Adopt(adopt::AdoptCommand),
     /// Install this program as a kustomize plugin
     Install,
     /// Print the JSON Schema of the config
@@ -63,26 +68,17 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-/// How a command that ran to its end came out.
-#[derive(Debug, Clone, Copy)]
-enum Verdict {
-    Fine,
-    /// An error finding, a stale lock or a changed plan.
-    Faulty,
-}
-
-impl Verdict {
-    fn on(findings: &[Finding]) -> Self {
-        if findings.iter().any(Finding::is_error) { Self::Faulty } else { Self::Fine }
-    }
-}
-
 /// Runs syncwaves with the given command line, on this process's standard streams.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let cli = match Cli::try_parse_from(as_plugin(arguments.into_iter().collect())) {
         Ok(cli) => cli,
         Err(usage) => return ExitCode::from(usage.print().map_or(2, |()| usage.exit_code() as u8)),
     };
+    if cli.command.is_some() {
+        // It fails only when the handler is set already.
+        let _ =
+            ctrlc::set_handler(|| interrupt::request(|| std::process::exit(INTERRUPTED.into())));
+    }
     let mut out = stdout_for(&cli);
     // A reader that has seen enough of a report is no failure. Half of the manifests is one.
     let may_be_cut_short = match &cli.command {
@@ -97,19 +93,19 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
             )
         ),
     };
-    let outcome = dispatch(cli, &mut out).and_then(|verdict| Ok(out.flush().map(|()| verdict)?));
+    let outcome = dispatch(cli, &mut out).and_then(|exit| Ok(out.flush().map(|()| exit)?));
     ExitCode::from(match outcome {
-        Ok(Verdict::Fine) => 0,
-        Ok(Verdict::Faulty) => 1,
-        Err(Error::Io(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
+        Ok(Exit::Fine) => 0,
+        Ok(Exit::Faulty) => 1,
+        Err(Error::Failed(Io(error))) if error.kind() == io::ErrorKind::BrokenPipe => {
             2 * u8::from(!may_be_cut_short)
         }
         Err(error) => {
             human::note_failure(&error);
             match error {
                 Error::Findings(_) => 1,
-                Error::Input { .. } | Error::Io(_) => 2,
-                Error::Interrupted => 130,
+                Error::Failed(Interrupted) => INTERRUPTED,
+                Error::Failed(_) => 2,
             }
         }
     })
@@ -125,8 +121,12 @@ fn stdout_for(cli: &Cli) -> Box<dyn Write> {
     }
 }
 
-fn dispatch(cli: Cli, out: &mut dyn Write) -> Result<Verdict> {
+fn dispatch(cli: Cli, out: &mut dyn Write) -> Result<Exit> {
     match cli.command {
+        None if io::stdin().is_terminal() => {
+            write!(out, "{}", Cli::command().render_long_help())?;
+            Ok(Exit::Fine)
+        }
         None => filter::run(&cli.config, out),
         Some(Command::Lock(command)) => command.run(out),
         Some(Command::Unlock(command)) => command.run(out),
@@ -138,31 +138,16 @@ fn dispatch(cli: Cli, out: &mut dyn Write) -> Result<Verdict> {
         Some(Command::Install) => install::run(out),
         Some(Command::Schema) => {
             writeln!(out, "{:#}", schemars::schema_for!(Document).as_value())?;
-            Ok(Verdict::Fine)
+            Ok(Exit::Fine)
         }
         Some(Command::Completions { shell }) => {
             // The generator panics if a write fails.
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "syncwaves", &mut script);
             out.write_all(&script)?;
-            Ok(Verdict::Fine)
+            Ok(Exit::Fine)
         }
     }
-}
-
-/// Makes the changes and lists them, or in a dry run prints them.
-fn write_or_show(
-    out: &mut dyn Write,
-    work_tree: &WorkTree,
-    changes: &[FileChange],
-    dry_run: bool,
-) -> Result<()> {
-    if dry_run {
-        return Ok(files::write_diff(out, changes)?);
-    }
-    work_tree.write(changes)?;
-    changes.iter().for_each(|change| note(files::describe(change)));
-    Ok(())
 }
 
 /// kustomize passes a plugin the path of its config as the first argument.

@@ -4,12 +4,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use flux_render::{STDIN, WorkTree, path, read_text, work_tree_around};
 use krm_fn::Source;
 
 use crate::config::Config;
-use crate::error::{Error, Result, read_text};
-use crate::finding::{Code, STDIN};
-use crate::repo::{WorkTree, path, work_tree_around};
+use crate::error::{Error, Result};
+use crate::finding::Code;
 
 const CONFIG_NAME: &str = "syncwaves.yaml";
 
@@ -115,10 +115,11 @@ impl RootOption {
 /// Reads a file, or stdin for `-`. A file under `root` is named from there.
 pub(super) fn read_file(file: &Path, root: Option<&Path>) -> Result<Source> {
     if file == Path::new("-") {
-        return read_text(STDIN, io::stdin().lock());
+        return Ok(read_text(STDIN, io::stdin().lock())?);
     }
     let inside = root.and_then(|root| path::from_system(root, &file.canonicalize().ok()?));
-    read_text(&inside.unwrap_or_else(|| file.display().to_string()), fs_err::File::open(file)?)
+    let name = inside.unwrap_or_else(|| file.display().to_string());
+    Ok(read_text(&name, fs_err::File::open(file)?)?)
 }
 
 /// `folder` is taken from the current folder, or else from the root.

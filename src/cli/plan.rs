@@ -7,20 +7,21 @@ use clap::{Args, ValueEnum};
 use globset::Glob;
 use itertools::Itertools;
 
-use super::Verdict;
-use super::input::{Input, plans_of};
+use super::ending::Exit;
+use super::input::{InputOptions, plans_of};
 use super::options::read_file;
 use crate::error::{Error, Result};
-use crate::report::saved::{API_VERSION, SavedPlan};
-use crate::report::{changes, diff, dot, markdown, mermaid, note, table};
-use crate::survey::{Baseline, Survey};
+use crate::output::{self, dot, json, markdown, mermaid, note, table, yaml};
+use crate::view::{API_VERSION, PlanView, diff};
+use crate::workspace::Workspace;
+use crate::workspace::since::Baseline;
 
 #[derive(Args)]
-pub(super) struct Plan {
+pub(super) struct PlanCommand {
     #[command(flatten)]
-    input: Input,
+    input: InputOptions,
     #[arg(long, value_enum, default_value = "table")]
-    format: Format,
+    format: PlanFormat,
     /// Show the teardown order, which Flux does not follow by itself
     #[arg(long)]
     reverse: bool,
@@ -36,7 +37,7 @@ pub(super) struct Plan {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Format {
+enum PlanFormat {
     Table,
     Json,
     Yaml,
@@ -45,18 +46,19 @@ enum Format {
     Markdown,
 }
 
-impl Plan {
-    pub(super) fn run(self, out: &mut dyn Write) -> Result<Verdict> {
-        if self.since.is_some() && !matches!(self.format, Format::Table | Format::Markdown) {
+impl PlanCommand {
+    pub(super) fn run(self, out: &mut dyn Write) -> Result<Exit> {
+        if self.since.is_some() && !matches!(self.format, PlanFormat::Table | PlanFormat::Markdown)
+        {
             let help = "use `table` or `markdown`, or save both plans as JSON";
             return Err(Error::new("--since has no such format", help));
         }
         let saved = self.diff.as_deref().map(read_saved).transpose()?;
-        let (survey, baseline) = self.input.survey_since(self.since.as_deref())?;
-        let mut plan = SavedPlan::new(&survey.shown(&plans_of(&survey)?));
+        let (workspace, baseline) = self.input.workspace_since(self.since.as_deref())?;
+        let mut plan = PlanView::of(workspace.shown(&plans_of(&workspace)?));
         self.narrow(&mut plan);
         if let Some(baseline) = baseline {
-            return self.compare(out, plan_before(&baseline, &survey), &plan);
+            return self.compare(out, plan_before(&baseline, &workspace), &plan);
         }
         if let Some(saved) = saved {
             return self.compare(out, saved, &plan);
@@ -65,62 +67,64 @@ impl Plan {
             plan.objects.reverse();
         }
         match self.format {
-            Format::Table => table::write(out, &plan)?,
-            Format::Json => plan.write_json(out)?,
-            Format::Yaml => plan.write_yaml(out)?,
-            Format::Mermaid => mermaid::write(out, &plan, self.reverse)?,
-            Format::Dot => dot::write(out, &plan, self.reverse)?,
-            Format::Markdown => write!(out, "{}", markdown::plan(&plan))?,
+            PlanFormat::Table => table::write(out, &plan)?,
+            PlanFormat::Json => json::write_value(out, &plan)?,
+            PlanFormat::Yaml => yaml::write(out, &plan)?,
+            PlanFormat::Mermaid => mermaid::write(out, &plan, self.reverse)?,
+            PlanFormat::Dot => dot::write(out, &plan, self.reverse)?,
+            PlanFormat::Markdown => write!(out, "{}", markdown::plan(&plan))?,
         }
-        Ok(Verdict::Fine)
+        Ok(Exit::Fine)
     }
 
-    fn compare(&self, out: &mut dyn Write, mut old: SavedPlan, new: &SavedPlan) -> Result<Verdict> {
+    fn compare(&self, out: &mut dyn Write, mut old: PlanView, new: &PlanView) -> Result<Exit> {
         self.narrow(&mut old);
-        let changes = changes::between(&old, new);
+        let changes = diff::between(&old, new);
         let is_review = self.since.is_some();
-        let blockers = if is_review { changes::blockers(&old, new) } else { Vec::new() };
+        let blockers = if is_review { diff::blockers(&old, new) } else { Vec::new() };
         let is_unchanged = changes.is_empty() && blockers.is_empty();
         match self.format {
-            Format::Markdown => write!(out, "{}", markdown::changes(&changes, &blockers))?,
+            PlanFormat::Markdown => write!(out, "{}", markdown::changes(&changes, &blockers))?,
             _ if is_unchanged => note("the plan is unchanged"),
-            _ if is_review => writeln!(out, "{}", diff::review(&changes, &blockers).join("\n"))?,
-            _ => writeln!(out, "{}", diff::lines(&changes).join("\n"))?,
+            _ if is_review => {
+                writeln!(out, "{}", output::diff::review(&changes, &blockers).join("\n"))?
+            }
+            _ => writeln!(out, "{}", output::diff::lines(&changes).join("\n"))?,
         }
-        Ok(if is_unchanged { Verdict::Fine } else { Verdict::Faulty })
+        Ok(if is_unchanged { Exit::Fine } else { Exit::Faulty })
     }
 
-    /// Whether the output is only to be read, and no verdict rests on it.
+    /// Whether the output is only to be read, and no exit status rests on it.
     pub(super) fn only_reports(&self) -> bool {
         self.diff.is_none() && self.since.is_none()
     }
 
-    fn narrow(&self, plan: &mut SavedPlan) {
+    fn narrow(&self, plan: &mut PlanView) {
         let globs = self.only.iter().map(Glob::compile_matcher).collect_vec();
         if !globs.is_empty() {
-            plan.objects.retain(|entry| {
-                let path = entry.id().path();
-                let names = [&*entry.name, &path, &format!("{}/{path}", entry.kind)];
+            plan.objects.retain(|object| {
+                let path = object.id().path();
+                let names = [&*object.name, &path, &format!("{}/{path}", object.kind)];
                 names
                     .into_iter()
-                    .chain(entry.group.as_deref())
+                    .chain(object.group.as_deref())
                     .any(|name| globs.iter().any(|glob| glob.is_match(name)))
             });
         }
     }
 }
 
-fn plan_before(baseline: &Baseline, now: &Survey) -> SavedPlan {
-    let (gaps, caveat) = baseline.gaps(now);
+fn plan_before(baseline: &Baseline, now: &Workspace) -> PlanView {
+    let (left_out, caveat) = baseline.incomparable(now);
     caveat.iter().for_each(note);
-    let Some(old) = baseline.survey() else { return SavedPlan::new(&[]) };
-    let (plans, _) = old.plan();
+    let Some(old) = baseline.workspace() else { return PlanView::of([]) };
+    let plans = old.plans();
     let mut comparable = old.shown(&plans);
-    comparable.retain(|plan| !gaps.contains(&plan.cluster.name));
-    SavedPlan::new(&comparable)
+    comparable.retain(|plan| !left_out.contains(&plan.order.cluster.name().cloned()));
+    PlanView::of(comparable)
 }
 
-fn read_saved(file: &Path) -> Result<SavedPlan> {
+fn read_saved(file: &Path) -> Result<PlanView> {
     let source = read_file(file, None)?;
     let invalid = |cause: String| {
         Error::new(
@@ -128,7 +132,7 @@ fn read_saved(file: &Path) -> Result<SavedPlan> {
             "save one with `syncwaves plan --format json`",
         )
     };
-    let saved: SavedPlan = serde_yaml::from_str(source.text().trim_start_matches('\u{feff}'))
+    let saved: PlanView = serde_yaml::from_str(source.text().trim_start_matches('\u{feff}'))
         .map_err(|error| invalid(error.to_string()))?;
     if saved.api_version != API_VERSION || saved.kind != "Plan" {
         return Err(invalid(format!("it is a {} of {}", saved.kind, saved.api_version)));

@@ -9,19 +9,20 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, SystemTime};
 
 use clap::Args;
+use flux_render::manifest::Id;
+use flux_render::{Kustomize, WorkTree, parse_yaml};
 use krm_fn::{Source, Stream};
 
-use super::Verdict;
+use super::ending::Exit;
+use super::input::cached;
 use super::options::{ConfigOptions, RootOption, read_file};
-use crate::cluster::{self, State};
 use crate::config::Config;
-use crate::error::{Error, Result, parse_yaml};
-use crate::flux::{self, Id};
-use crate::interrupt;
-use crate::plan::plan;
-use crate::repo::{Cache, Kustomize, WorkTree};
-use crate::report::{human, note, status};
-use crate::survey::{Selection, Survey};
+use crate::error::{Error, Result};
+use crate::live::{self, State};
+use crate::model;
+use crate::order::Order;
+use crate::output::{human, note, status};
+use crate::workspace::{Selection, Workspace};
 
 const WATCH_INTERVAL: Duration = Duration::from_secs(2);
 /// After this long, a pipe may be one that nobody writes to, as under ssh.
@@ -29,7 +30,7 @@ const PATIENCE: Duration = Duration::from_secs(3);
 const ASK_KUBECTL: &str = "to have kubectl asked, pass --context NAME or add `< /dev/null`";
 
 #[derive(Args)]
-pub(super) struct Status {
+pub(super) struct StatusCommand {
     /// The output of `kubectl get -o yaml`, or `-` [default: stdin if it is a pipe or a file, or else kubectl is asked]
     #[arg(conflicts_with_all = ["watch", "context", "kubeconfig"])]
     file: Option<PathBuf>,
@@ -48,8 +49,8 @@ pub(super) struct Status {
     kubeconfig: Option<String>,
 }
 
-impl Status {
-    pub(super) fn run(self, out: &mut dyn Write) -> Result<Verdict> {
+impl StatusCommand {
+    pub(super) fn run(self, out: &mut dyn Write) -> Result<Exit> {
         let root = self.root.find(None)?;
         let mut config = self.config.load_for(&root)?;
         let stream = self.read()?;
@@ -63,13 +64,11 @@ impl Status {
         let mut shown = describe(stream)?;
         out.write_all(&shown)?;
         if !self.watch {
-            return Ok(Verdict::Fine);
+            return Ok(Exit::Fine);
         }
         loop {
             out.flush()?;
             std::thread::sleep(WATCH_INTERVAL);
-            // Once the repository has been read, Ctrl-C no longer ends the program by itself.
-            interrupt::check()?;
             match self.read().and_then(describe) {
                 Ok(current) if current == shown => {}
                 Ok(current) => {
@@ -96,9 +95,9 @@ impl Status {
         let source = match &self.file {
             Some(file) => read_file(file, None)?,
             None if !self.watch && options.is_empty() && is_piped() => read_pipe()?,
-            None => Source::new("the output of kubectl", cluster::get(&options)?),
+            None => Source::new("the output of kubectl", live::get(&options)?),
         };
-        let stream = parse_yaml(source, &cluster::fields())?;
+        let stream = parse_yaml(source, &live::fields())?;
         // To fall back on kubectl here could show another cluster than the one that was meant.
         if stream.documents().next().is_none() {
             return Err(Error::new(
@@ -114,13 +113,13 @@ impl Status {
         if config.spec.clusters.is_empty() && !root.join(".git").exists() {
             return HashMap::new();
         }
-        let survey = Kustomize::find().and_then(|kustomize| {
-            let (work_tree, builder) = (Arc::new(WorkTree::read(root)?), Cache::around(kustomize));
-            Survey::of_repository(work_tree, config.clone(), &Selection::default(), &builder)
+        let workspace = Kustomize::find().map_err(Error::from).and_then(|kustomize| {
+            let (work_tree, builder) = (Arc::new(WorkTree::read(root)?), cached(kustomize));
+            Workspace::of_repository(work_tree, config.clone(), &Selection::default(), &builder)
         });
-        let Ok(survey) = survey else { return HashMap::new() };
+        let Ok(workspace) = workspace else { return HashMap::new() };
         let mut parents = HashMap::new();
-        for object in survey.clusters.iter().flat_map(|cluster| &cluster.objects) {
+        for object in workspace.clusters.iter().flat_map(|cluster| &cluster.objects) {
             let parent = parents.entry(object.id.clone()).or_insert(object.parent.clone());
             parent.take_if(|parent| Some(&*parent) != object.parent.as_ref());
         }
@@ -161,11 +160,9 @@ fn describe(
     stream: &Stream,
     parent_of: impl Fn(&Id) -> Option<Id>,
 ) -> Result<Vec<u8>> {
-    let (cluster, items) = flux::read_stream(stream, &config.wave_keys(), &mut Vec::new())?;
+    let (cluster, items) = model::read_stream(stream, &config.wave_keys())?;
     let states: Vec<_> = items.into_iter().map(State::of).collect();
-    let mut text = Vec::new();
-    for plan in plan(config, &[cluster], &mut Vec::new()) {
-        status::write(&mut text, &plan, &states, &cluster::causes(&plan, &states, &parent_of))?;
-    }
+    let (order, mut text) = (Order::new(config, &cluster), Vec::new());
+    status::write(&mut text, &order, &states, &live::causes(&order, &states, &parent_of))?;
     Ok(text)
 }

@@ -4,16 +4,16 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use clap::Args;
+use flux_render::WorkTree;
 
+use super::ending::{Exit, write_or_show};
 use super::options::{RootOption, inside};
-use super::{Verdict, write_or_show};
 use crate::error::Result;
 use crate::lock::Unlocking;
-use crate::repo::WorkTree;
-use crate::report::{human, note};
+use crate::output::{human, note};
 
 #[derive(Args)]
-pub(super) struct Unlock {
+pub(super) struct UnlockCommand {
     /// Any folder of the repository; the locks of all its clusters go
     #[arg(value_name = "DIR")]
     path: Option<PathBuf>,
@@ -24,8 +24,8 @@ pub(super) struct Unlock {
     dry_run: bool,
 }
 
-impl Unlock {
-    pub(super) fn run(self, out: &mut dyn Write) -> Result<Verdict> {
+impl UnlockCommand {
+    pub(super) fn run(self, out: &mut dyn Write) -> Result<Exit> {
         let root = self.root.find(self.path.as_deref())?;
         if let Some(folder) = &self.path {
             inside(&root, folder)?;
@@ -37,6 +37,6 @@ impl Unlock {
         }
         write_or_show(out, &work_tree, &changes, self.dry_run)?;
         human::note_findings(&left);
-        Ok(Verdict::on(&left))
+        Ok(Exit::on(&left))
     }
 }

@@ -3,51 +3,53 @@
 use std::io::Write;
 
 use clap::Args;
+use flux_render::manifest::Id;
 use itertools::Itertools;
 
-use super::Verdict;
-use super::input::{Input, plans_of};
+use super::ending::Exit;
+use super::input::{InputOptions, plans_of};
 use crate::config::Selector;
 use crate::error::{Error, Result};
-use crate::flux::Id;
-use crate::report::why;
+use crate::output::why;
+use crate::view::PlanView;
 use crate::words::did_you_mean;
 
 #[derive(Args)]
-pub(super) struct Why {
+pub(super) struct WhyCommand {
     /// [Kind/][namespace/]name
     object: Selector,
     #[command(flatten)]
-    input: Input,
+    input: InputOptions,
 }
 
-impl Why {
-    pub(super) fn run(self, out: &mut dyn Write) -> Result<Verdict> {
-        let survey = self.input.survey()?;
-        let plans = plans_of(&survey)?;
-        let plans = survey.shown(&plans).into_iter();
-        let nodes =
-            plans.flat_map(|plan| plan.nodes.all().map(move |node| (plan, node))).collect_vec();
+impl WhyCommand {
+    pub(super) fn run(self, out: &mut dyn Write) -> Result<Exit> {
+        let workspace = self.input.workspace()?;
+        let plan = PlanView::of(workspace.shown(&plans_of(&workspace)?));
+        let objects = || plan.objects.iter().chain(&plan.absent);
         // A release and its Kustomization often share a name; with no kind given, both are of interest.
         let wanted = |id: &Id| {
             self.object.matches(id)
                 || !self.object.names_kind
                     && self.object.matches(&Id { kind: id.kind.other(), ..id.clone() })
         };
-        let matches = nodes.iter().filter(|(plan, node)| wanted(plan.id(*node))).collect_vec();
+        let turn_of = |cluster| plan.clusters.iter().position(|view| view.name == cluster);
+        let matches = objects().filter(|object| wanted(&object.id()));
+        let matches = matches
+            .sorted_by_key(|object| (turn_of(object.cluster.clone()), object.id()))
+            .collect_vec();
         if matches.is_empty() {
-            let known = nodes.iter().map(|(plan, node)| Selector::from(plan.id(*node)).text);
-            let names =
-                known.chain(nodes.iter().map(|(plan, node)| plan.id(*node).name.to_string()));
+            let known = objects().map(|object| Selector::from(&object.id()).text);
+            let names = known.chain(objects().map(|object| object.name.to_string()));
             return Err(Error::new(
                 format!("`{}` was not found", self.object.text),
                 did_you_mean(&self.object.text, names),
             ));
         }
-        for (position, (plan, node)) in matches.into_iter().enumerate() {
+        for (position, object) in matches.into_iter().enumerate() {
             write!(out, "{}", if position == 0 { "" } else { "\n---\n\n" })?;
-            why::write(out, &survey.config, plan, *node)?;
+            why::write(out, &plan, object)?;
         }
-        Ok(Verdict::Fine)
+        Ok(Exit::Fine)
     }
 }

@@ -1,58 +1,56 @@
 //! Reading a `SyncWaves` document, with errors that point into it.
 
-use std::collections::HashMap;
-
+use flux_render::Site;
 use krm_fn::{Node, Value};
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 use serde_path_to_error::{Path, Segment};
 
-use super::spec::Document;
-use super::{Config, Selector, invalid};
+use super::invalid::invalid;
+use super::selector::Selector;
+use super::spec::{Document, Spec};
 use crate::error::Result;
-use crate::finding::Site;
 use crate::words::did_you_mean;
 
-pub(super) fn read(node: Node<'_>) -> Result<Config> {
+pub(super) fn read(node: Node<'_>) -> Result<Spec> {
     let value = Value::copy_of(node)
         .map_err(|error| invalid(error.to_string(), "use fewer aliases", &Site::of(node)))?;
     reject_repeated_keys(node.get("spec").unwrap_or(node))?;
-    let document: Document = decode(as_text(value), |path| Site::of(node_at(node, path)))?;
-    let mut config = Config { spec: document.spec, sites: HashMap::new() };
+    let mut document: Document = decode(as_text(value), |path| Site::of(node_at(node, path)))?;
     if let Some(spec) = node.get("spec") {
-        note_sites(&mut config, spec);
+        note_sites(&mut document.spec, spec);
     }
-    Ok(config)
+    Ok(document.spec)
 }
 
 /// Gives each name the place where it stands, for findings to point at.
-fn note_sites<'a>(config: &mut Config, spec: Node<'a>) {
+fn note_sites<'a>(config: &mut Spec, spec: Node<'a>) {
     let items = |node: Node<'a>, key| node.get(key).into_iter().flat_map(Node::items);
     let locate = |selectors: &mut [Selector], node, key| {
         for (selector, item) in selectors.iter_mut().zip(items(node, key)) {
             selector.site = Site::of(item);
         }
     };
-    locate(&mut config.spec.roots, spec, "roots");
-    locate(&mut config.spec.external, spec, "external");
-    for (wave, node) in config.spec.waves.iter_mut().zip(items(spec, "waves")) {
+    locate(&mut config.roots, spec, "roots");
+    locate(&mut config.external, spec, "external");
+    for (wave, node) in config.waves.iter_mut().zip(items(spec, "waves")) {
         locate(&mut wave.members, node, "members");
         locate(&mut wave.non_blocking, node, "nonBlocking");
     }
-    for (group, node) in config.spec.groups.iter_mut().zip(items(spec, "groups")) {
+    for (group, node) in config.groups.iter_mut().zip(items(spec, "groups")) {
         group.after_sites = items(node, "after").map(Site::of).collect();
     }
-    for (line, item) in config.spec.preinstalled.iter_mut().zip(items(spec, "preinstalled")) {
+    for (line, item) in config.preinstalled.iter_mut().zip(items(spec, "preinstalled")) {
         line.site = Site::of(item);
     }
-    for (selector, lines) in &mut config.spec.provides {
+    for (selector, lines) in &mut config.provides {
         let written = spec.at(&["provides", &selector.text]).into_iter().flat_map(Node::items);
         lines.iter_mut().zip(written).for_each(|(line, item)| line.site = Site::of(item));
     }
-    let paths = items(spec, "clusters").filter_map(|cluster| cluster.get("path"));
-    for node in paths.chain(spec.get("configMap")) {
-        config.sites.insert(node.text().unwrap_or_default().to_owned(), Site::of(node));
+    for (cluster, node) in config.clusters.iter_mut().zip(items(spec, "clusters")) {
+        cluster.site = Site::of(node.get("path").unwrap_or(node));
     }
+    config.config_map_site = spec.get("configMap").map(Site::of).unwrap_or_default();
 }
 
 /// Deserializes, and turns what goes wrong into a finding that suggests the nearest name.

@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
+use flux_render::Site;
 use krm_fn::{Node, Source};
 use serde_json::json;
 
 use super::document::decode;
-use super::{Config, Selector, Spec, Wave, invalid};
+use super::invalid::invalid;
+use super::selector::Selector;
+use super::spec::{Spec, Wave};
 use crate::error::Result;
-use crate::finding::Site;
-use crate::flux::parse_wave;
+use crate::model::parse_wave;
 use crate::words::did_you_mean;
 
 const PREFIX: &str = "sync-wave";
@@ -34,7 +36,7 @@ pub(super) fn is_env(source: &Source) -> bool {
     source.name().ends_with(".env") || first.is_some_and(|(key, _)| !key.contains([':', '{', '#']))
 }
 
-pub(super) fn add_file(config: &mut Config, source: &Arc<Source>) -> Result<()> {
+pub(super) fn add_file(spec: &mut Spec, source: &Arc<Source>) -> Result<()> {
     for (offset, line) in statements(source.text()) {
         let site = Site::new(source, offset..offset + line.len());
         let Some((key, value)) = line.split_once('=') else {
@@ -46,12 +48,12 @@ pub(super) fn add_file(config: &mut Config, source: &Arc<Source>) -> Result<()> 
         };
         let key =
             key.strip_prefix("export").filter(|rest| rest.starts_with([' ', '\t'])).unwrap_or(key);
-        add(config, key.trim(), value, &site)?;
+        add(spec, key.trim(), value, &site)?;
     }
     Ok(())
 }
 
-pub(super) fn add_config_map(config: &mut Config, config_map: Node<'_>) -> Result<()> {
+pub(super) fn add_config_map(spec: &mut Spec, config_map: Node<'_>) -> Result<()> {
     let data = config_map.get("data").filter(|data| !data.is_null());
     if let Some(data) = data.filter(|data| !data.is_mapping()) {
         return Err(invalid(
@@ -71,30 +73,30 @@ pub(super) fn add_config_map(config: &mut Config, config_map: Node<'_>) -> Resul
         };
         if key.ends_with(".env") {
             // A generator with `files:` holds the whole file under its name.
-            add_file(config, &Arc::new(Source::new(key, text)))?;
+            add_file(spec, &Arc::new(Source::new(key, text)))?;
         } else {
-            add(config, key, text, &site)?;
+            add(spec, key, text, &site)?;
         }
     }
     Ok(())
 }
 
-fn add(config: &mut Config, key: &str, value: &str, site: &Site) -> Result<()> {
+fn add(spec: &mut Spec, key: &str, value: &str, site: &Site) -> Result<()> {
     let value = bare(value);
     let Some(number) = key
         .get(..PREFIX.len())
         .filter(|head| head.eq_ignore_ascii_case(PREFIX))
         .map(|_| &key[PREFIX.len()..])
     else {
-        return set_field(config, key, value, site);
+        return set_field(spec, key, value, site);
     };
     let wave = parse_wave(number).map_err(|_| {
         invalid(format!("`{key}` does not end in a wave"), "write it like `sync-wave3`", site)
     })?;
     let members = selectors(value, site)?;
     match wave {
-        0 => config.spec.roots.extend(members),
-        _ => config.spec.waves.push(Wave { wave, members, ..Wave::default() }),
+        0 => spec.roots.extend(members),
+        _ => spec.waves.push(Wave { wave, members, ..Wave::default() }),
     }
     Ok(())
 }
@@ -122,7 +124,7 @@ fn bare(value: &str) -> &str {
 }
 
 /// A scalar field is replaced, and a list is added to.
-fn set_field(config: &mut Config, key: &str, value: &str, site: &Site) -> Result<()> {
+fn set_field(spec: &mut Spec, key: &str, value: &str, site: &Site) -> Result<()> {
     let fields = || SCALAR_FIELDS.into_iter().chain(LIST_FIELDS);
     let Some(field) = fields().find(|field| field.eq_ignore_ascii_case(key)) else {
         let help = did_you_mean(key, fields().chain(["sync-waveN"]));
@@ -132,7 +134,6 @@ fn set_field(config: &mut Config, key: &str, value: &str, site: &Site) -> Result
         let json = if LIST_FIELDS.contains(&field) { items(value).collect() } else { json!(value) };
         decode(json!({ field: json }), |_| site.clone())
     };
-    let spec = &mut config.spec;
     match field {
         "annotations" => {
             spec.annotations.get_or_insert_default().extend(items(value).map(Into::into))
@@ -149,7 +150,7 @@ fn set_field(config: &mut Config, key: &str, value: &str, site: &Site) -> Result
         "gate" => spec.gate = read()?.gate,
         _ => {
             spec.config_map = read()?.config_map;
-            config.sites.insert(value.to_owned(), site.clone());
+            spec.config_map_site = site.clone();
         }
     }
     Ok(())

@@ -2,32 +2,32 @@
 
 mod document;
 mod env;
-mod needs;
+mod invalid;
+mod line;
 mod selector;
 mod spec;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use flux_render::manifest::Id;
+use flux_render::{Site, parse_yaml};
+use invalid::invalid;
 use itertools::Itertools;
 use krm_fn::{Fields, Node, Source, Value};
-pub(crate) use needs::ThingLine;
 pub(crate) use selector::Selector;
 pub(crate) use spec::{
     ClusterSpec, CrossKind, Document, Existing, Gate, Group, GroupBy, Needs, Spec, Wave,
 };
 
-use crate::error::{Error, Result, parse_yaml};
-use crate::finding::{Code, Finding, Site, judge};
-use crate::flux::{Cluster, Id};
+use crate::error::Result;
+use crate::finding::{Finding, to_report};
+use crate::model::Cluster;
 
 pub(crate) const DEFAULT_GROUP: &str = "default";
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Config {
     pub(crate) spec: Spec,
-    /// Where the name of the ConfigMap and the path of each cluster stand.
-    sites: HashMap<String, Site>,
 }
 
 impl Config {
@@ -35,7 +35,7 @@ impl Config {
     pub(crate) fn from_file(source: Source) -> Result<Self> {
         let (source, mut config) = (Arc::new(source), Self::default());
         if env::is_env(&source) {
-            env::add_file(&mut config, &source)?;
+            env::add_file(&mut config.spec, &source)?;
             return Ok(config);
         }
         let stream = parse_yaml(source, &Fields::all())?;
@@ -51,10 +51,10 @@ impl Config {
     /// Reads a `SyncWaves` document or a ConfigMap.
     pub(crate) fn from_node(node: Node<'_>) -> Result<Self> {
         if node.text_at(&["kind"]) != Some("ConfigMap") {
-            return document::read(node);
+            return Ok(Self { spec: document::read(node)? });
         }
         let mut config = Self::default();
-        env::add_config_map(&mut config, node)?;
+        env::add_config_map(&mut config.spec, node)?;
         Ok(config)
     }
 
@@ -68,19 +68,19 @@ impl Config {
         let found: Vec<_> =
             items.into_iter().filter(|item| is_config_map(*item, &name)).unique_by(data).collect();
         match found[..] {
-            [config_map] => env::add_config_map(self, config_map),
+            [config_map] => env::add_config_map(&mut self.spec, config_map),
             [] => {
                 let help = "generate it in the same build, or pass the env file with --config";
                 Err(invalid(
                     format!("the ConfigMap `{name}` is not among the manifests"),
                     help,
-                    &self.site(&name),
+                    &self.spec.config_map_site,
                 ))
             }
             _ => Err(invalid(
                 format!("several ConfigMaps are named `{name}`, and they differ"),
                 "rename all but one",
-                &self.site(&name),
+                &self.spec.config_map_site,
             )),
         }
     }
@@ -95,16 +95,12 @@ impl Config {
 
     /// The objects that exist in a cluster without a manifest. One with no namespace is in any.
     pub(crate) fn external<'a>(&'a self, cluster: &'a Cluster) -> impl Iterator<Item = &'a Id> {
-        self.spec.external.iter().map(|selector| &selector.id).chain(&cluster.operator_made)
+        self.spec.external.iter().map(|selector| &selector.id).chain(cluster.operator_made())
     }
 
-    /// Where the config has the path of a cluster, or the name of the ConfigMap.
-    pub(crate) fn site(&self, text: &str) -> Site {
-        self.sites.get(text).cloned().unwrap_or_default()
-    }
-
-    pub(crate) fn judge(&self, findings: Vec<Finding>) -> Vec<Finding> {
-        judge(findings, &self.spec.ignore, self.spec.strict)
+    /// The findings after `ignore` and `strict`.
+    pub(crate) fn to_report(&self, findings: Vec<Finding>) -> Vec<Finding> {
+        to_report(findings, &self.spec.ignore, self.spec.strict)
     }
 
     /// The config as a document that reads back the same.
@@ -134,10 +130,4 @@ fn is_config_map(item: Node<'_>, wanted: &str) -> bool {
     let unhashed = name.rsplit_once('-').filter(|(_, hash)| is_hash(hash)).map(|(name, _)| name);
     item.text_at(&["kind"]) == Some("ConfigMap")
         && previous.split(',').chain([name]).chain(unhashed).contains(&wanted)
-}
-
-fn invalid(message: impl AsRef<str>, help: impl Into<String>, site: &Site) -> Error {
-    Finding::new(Code::InvalidConfig, format!("the config is invalid: {}", message.as_ref()), help)
-        .at(site)
-        .into()
 }

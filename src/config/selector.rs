@@ -4,10 +4,9 @@ use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 
+use flux_render::Site;
+use flux_render::manifest::{Id, Kind};
 use serde::{Deserialize, Serialize};
-
-use crate::finding::Site;
-use crate::flux::{Id, Kind};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]

@@ -4,14 +4,16 @@
 
 use std::num::NonZeroUsize;
 
+use flux_render::Site;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{Selector, ThingLine};
-use crate::finding::{Code, Site};
-use crate::flux::parse_wave;
+use super::line::RequirementLine;
+use super::selector::Selector;
+use crate::finding::Code;
+use crate::model::parse_wave;
 
 /// Argo-style sync waves for Flux.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -70,6 +72,8 @@ pub(crate) struct Spec {
     /// A ConfigMap among the manifests that holds `sync-waveN` keys.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) config_map: Option<String>,
+    #[serde(skip)]
+    pub(crate) config_map_site: Site,
     /// What to do where waves order a HelmRelease against a Kustomization.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) cross_kind: CrossKind,
@@ -78,11 +82,11 @@ pub(crate) struct Spec {
     pub(crate) needs: Needs,
     /// What a release or a Kustomization provides once it is ready, where the known charts do not say.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
-    #[schemars(with = "std::collections::BTreeMap<String, Vec<ThingLine>>")]
-    pub(crate) provides: IndexMap<Selector, Vec<ThingLine>>,
+    #[schemars(with = "std::collections::BTreeMap<String, Vec<RequirementLine>>")]
+    pub(crate) provides: IndexMap<Selector, Vec<RequirementLine>>,
     /// What is there before Flux starts.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub(crate) preinstalled: Vec<ThingLine>,
+    pub(crate) preinstalled: Vec<RequirementLine>,
     /// The clusters of the repository.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) clusters: Vec<ClusterSpec>,
@@ -137,6 +141,8 @@ impl Group {
 pub(crate) struct ClusterSpec {
     /// The folder that the cluster is bootstrapped from, relative to the root.
     pub(crate) path: String,
+    #[serde(skip)]
+    pub(crate) site: Site,
     /// The sources that are this repository: a name or glob, and the folder that it holds.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     #[schemars(with = "std::collections::BTreeMap<String, String>")]

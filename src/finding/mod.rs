@@ -1,14 +1,13 @@
 //! What syncwaves has to say about manifests. Findings are collected first and shown together.
 
-mod code;
-mod site;
+mod table;
 
-pub(crate) use code::Code;
+use flux_render::manifest::Id;
+use flux_render::{ClusterName, Site};
 use itertools::Itertools;
 use serde::Serialize;
-pub(crate) use site::{STDIN, Site};
-
-use crate::id::Id;
+pub(crate) use table::{Code, Scope};
+use table::{Level, Stops};
 
 /// A manifest that a finding can be about.
 pub(crate) trait Subject {
@@ -32,15 +31,13 @@ pub(crate) struct Finding {
     /// The first line stands alone; any others are detail.
     pub(crate) message: String,
     pub(crate) help: String,
-    pub(crate) cluster: Option<String>,
+    pub(crate) cluster: Option<ClusterName>,
     pub(crate) object: Option<Id>,
     pub(crate) site: Site,
     /// It would be there without the waves too.
     pub(crate) preexisting: bool,
-    /// The members of waves that cause it by being waited for.
-    pub(crate) awaited: Vec<Id>,
     /// The single faults that it stands for, in words that stay the same when lines and files move.
-    pub(crate) parts: Vec<String>,
+    parts: Vec<String>,
     /// Its object asks not to hear of it.
     silenced: bool,
 }
@@ -49,14 +46,17 @@ impl Finding {
     pub(crate) fn new(code: Code, message: impl Into<String>, help: impl Into<String>) -> Self {
         Self {
             code,
-            severity: if code.is_error() { Severity::Error } else { Severity::Warning },
+            severity: if code.row().level == Level::Warning {
+                Severity::Warning
+            } else {
+                Severity::Error
+            },
             message: message.into(),
             help: help.into(),
             cluster: None,
             object: None,
             site: Site::default(),
             preexisting: false,
-            awaited: Vec::new(),
             parts: Vec::new(),
             silenced: false,
         }
@@ -79,25 +79,41 @@ impl Finding {
         Self { preexisting, ..self }
     }
 
-    pub(crate) fn awaiting(self, awaited: impl IntoIterator<Item = Id>) -> Self {
-        Self { awaited: awaited.into_iter().collect(), ..self }
-    }
-
+    /// For a finding whose first line holds a count, or does not tell it from others on its object.
     pub(crate) fn made_of(self, parts: impl IntoIterator<Item = String>) -> Self {
         Self { parts: parts.into_iter().collect(), ..self }
     }
 
-    pub(crate) fn in_cluster(self, cluster: Option<&str>) -> Self {
-        Self { cluster: cluster.map(str::to_owned), ..self }
+    pub(crate) fn in_cluster(self, cluster: Option<&ClusterName>) -> Self {
+        Self { cluster: cluster.cloned(), ..self }
     }
 
     pub(crate) fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
+
+    /// A fault that was there before the waves is reported, and stops nothing.
+    pub(crate) fn stops_a_write(&self) -> bool {
+        !self.preexisting && (self.is_error() || self.code.row().stops == Stops::Write)
+    }
+
+    /// To be asked before `strict` has made every finding an error.
+    pub(crate) fn leaves_no_plan(&self) -> bool {
+        self.is_error() && self.code.row().stops == Stops::Plan
+    }
+
+    /// What `--since` knows it by.
+    pub(crate) fn faults(&self) -> Vec<String> {
+        if !self.parts.is_empty() {
+            return self.parts.clone();
+        }
+        let first_line = self.message.lines().next().unwrap_or_default();
+        vec![format!("{} {first_line}", self.object.iter().format(""))]
+    }
 }
 
 /// Applies `ignore` and `strict`, drops what several clusters repeat, and puts errors first.
-pub(crate) fn judge(mut findings: Vec<Finding>, ignore: &[Code], strict: bool) -> Vec<Finding> {
+pub(crate) fn to_report(mut findings: Vec<Finding>, ignore: &[Code], strict: bool) -> Vec<Finding> {
     findings.retain(|finding| {
         finding.is_error() || !(finding.silenced || ignore.contains(&finding.code))
     });

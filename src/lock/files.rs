@@ -1,14 +1,16 @@
 //! From a folder's patches to its files, and the order in which files may safely change.
 
+use flux_render::{Changes, Entry, File, KUSTOMIZATION_NAMES, Site, Snapshot, Tree, path};
 use itertools::Itertools;
 
 use super::folder::Folder;
-use super::format::{self, LOCK_NAME, generated};
+use super::format::{self, LOCK_NAME, generated, lock};
+use super::link;
+use super::locker::Locker;
 use super::patches::Patch;
-use super::{Locker, cannot_lock, link};
+use crate::edit::FileChange;
 use crate::error::{Error, Result};
-use crate::finding::Site;
-use crate::repo::{Changes, Entry, File, FileChange, KUSTOMIZATION_NAMES, Snapshot, Tree, path};
+use crate::rules::cannot_lock::cannot_lock;
 
 impl Locker<'_> {
     /// The lock, and the kustomization file that lists it. `base` has the locks of the folder's bases.
@@ -34,15 +36,15 @@ impl Locker<'_> {
             None => (in_folder(KUSTOMIZATION_NAMES[0]), generate(folder, base)?),
         };
         let (lock, served) = (in_folder(LOCK_NAME), self.builds_served(folder.path));
-        for artifact in served.iter().map(|build| &build.job.target.artifact).unique() {
+        for artifact in served.iter().map(|build| build.artifact().0).unique() {
             for file in [&lock, &kustomization] {
                 if let Some(setting) = base.what_excludes(artifact, file) {
                     return Err(excluded(file, setting));
                 }
             }
         }
-        let current = self.present.locks.get(folder.path).and_then(|lock| lock.text().ok());
-        let lock_text = format::lock::text(served, patches, current.as_ref().map(|it| it.text()));
+        let current = self.on_disk.locks.get(folder.path).and_then(|lock| lock.text().ok());
+        let lock_text = lock::text(served, patches, current.as_ref().map(|source| source.text()));
         Ok([(lock, Some(lock_text)), (kustomization, Some(text))].into())
     }
 
@@ -58,11 +60,11 @@ impl Locker<'_> {
 
 /// It lists what the first build gets. If another gets something else, the proof fails.
 fn generate(folder: &Folder<'_>, base: &Snapshot) -> Result<String> {
-    let target = &folder.builds[0].job.target;
-    let artifact = base.open(&target.artifact).map_err(|cause| Error::new(cause, ""))?;
-    let found = artifact.scan(&target.folder).into_iter();
+    let (artifact, top) = folder.builds[0].artifact();
+    let artifact = base.open(artifact).map_err(|cause| Error::new(cause, ""))?;
+    let found = artifact.scan(top).into_iter();
     let arriving = found.filter(|(_, entry)| matches!(entry, Entry::File(_) | Entry::Folder));
-    Ok(generated::text(&arriving.map(|(it, _)| path::relative(&target.folder, it)).collect_vec()))
+    Ok(generated::text(&arriving.map(|(found, _)| path::relative(top, found)).collect_vec()))
 }
 
 pub(super) fn excluded(file: &str, setting: &str) -> Error {
@@ -75,7 +77,8 @@ pub(super) fn excluded(file: &str, setting: &str) -> Error {
 /// nothing is listed before it exists, and nothing goes while it is listed.
 pub(super) fn in_safe_order(tree: &Tree, changes: Changes) -> Vec<FileChange> {
     let needed = |(path, after): (String, Option<String>)| {
-        let text = |file: &File| file.text().map(|it| it.text().to_owned()).unwrap_or_default();
+        let text =
+            |file: &File| file.text().map(|source| source.text().to_owned()).unwrap_or_default();
         let before = tree.file(&path).map(text);
         let after = match (&before, after) {
             (None, None) => return None,

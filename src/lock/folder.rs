@@ -1,20 +1,20 @@
 //! One build folder: the lists that its objects should have, and the patches that give them.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
+use flux_render::{Build, BuildId, Resource, path};
 use itertools::Itertools;
 use krm_fn::Value;
 
-use super::lists::{Speller, resolved_list};
-use super::patches::{self, Field, Hits, Inseparable, PROBE, Patch, Subject};
+use super::locker::Locker;
+use super::patches::{self, FieldChange, Hits, Inseparable, PROBE, Patch, Patched};
 use super::proof::{self, Mismatch};
-use super::{Locker, cannot_lock};
+use super::spelling::{Member, Speller, resolved_list};
 use crate::error::{Error, Result};
-use crate::flux::ManifestId;
-use crate::plan::{NodeId, Plan};
-use crate::repo::{Build, BuildId, Manifest, Output, path};
+use crate::rules::cannot_lock::cannot_lock;
 
-pub(super) type Outputs = HashMap<BuildId, Output>;
+pub(super) type Outputs = HashMap<BuildId, Vec<Arc<Resource>>>;
 
 pub(super) struct Folder<'a> {
     pub(super) path: &'a str,
@@ -22,23 +22,9 @@ pub(super) struct Folder<'a> {
     /// The objects of all its builds, in order.
     members: Vec<Member<'a>>,
     /// One for each member, like `health_checks`.
-    depends_on: Vec<Subject>,
-    health_checks: Vec<Subject>,
+    depends_on: Vec<FieldChange>,
+    health_checks: Vec<FieldChange>,
     hits: Hits,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Member<'a> {
-    pub(super) build: &'a Build,
-    pub(super) plan: &'a Plan<'a>,
-    pub(super) id: ManifestId,
-    pub(super) manifest: &'a Manifest,
-}
-
-impl Member<'_> {
-    pub(super) fn node(&self) -> NodeId {
-        self.plan.node_of(self.id)
-    }
 }
 
 impl<'a> Folder<'a> {
@@ -51,13 +37,15 @@ impl<'a> Folder<'a> {
     ) -> Result<Self> {
         let (mut members, mut depends_on, mut health_checks) = (Vec::new(), Vec::new(), Vec::new());
         for &build in &builds {
-            let plan = build.cluster.of(locker.plans);
-            let speller = Speller::new(plan, build, build.cluster.of(&locker.guessed));
-            let changed = inherited.get(&build.id).into_iter().flat_map(|it| &it.manifests);
-            let changed: HashMap<_, _> = changed.map(|it| (&it.raw_id, &**it)).collect();
-            for (id, manifest) in build.manifests() {
-                let current = changed.get(&manifest.raw_id).unwrap_or(&manifest);
-                let member = Member { build, plan, id, manifest };
+            let order = locker.order_of(build);
+            let speller = Speller::new(order, build);
+            let changed = inherited.get(&build.id).into_iter().flatten();
+            let changed: HashMap<_, _> =
+                changed.map(|resource| (&resource.raw_id, &**resource)).collect();
+            for (manifest, object) in order.cluster.manifests_of(build.id) {
+                let resource = object.resource.as_deref().expect("it comes from a build");
+                let current = changed.get(&resource.raw_id).unwrap_or(&resource);
+                let member = Member { build, order, manifest, object, resource };
                 depends_on.push(speller.depends_on(&member, current)?);
                 health_checks.push(speller.health_checks(&member, current)?);
                 members.push(member);
@@ -73,25 +61,26 @@ impl<'a> Folder<'a> {
     pub(super) fn patches(&self) -> Result<Vec<Patch>> {
         let mut patches = Vec::new();
         for (field, subjects) in
-            [(Field::DependsOn, &self.depends_on), (Field::HealthChecks, &self.health_checks)]
+            [(Patched::DependsOn, &self.depends_on), (Patched::HealthChecks, &self.health_checks)]
         {
             let solved = patches::solve(field, subjects, &self.hits);
             patches.extend(solved.map_err(|pair| self.inseparable(subjects, pair))?);
         }
-        let mut hit = patches.iter().flat_map(|it| &it.targets).flat_map(|it| &self.hits[it]);
-        match hit.find_map(|member| proof::unseen_harm(self.members[*member].manifest)) {
+        let mut hit =
+            patches.iter().flat_map(|patch| &patch.targets).flat_map(|target| &self.hits[target]);
+        match hit.find_map(|member| proof::unseen_harm(&self.members[*member])) {
             Some(harm) => Err(harm.into()),
             None => Ok(patches),
         }
     }
 
-    fn inseparable(&self, subjects: &[Subject], Inseparable(one, other): Inseparable) -> Error {
+    fn inseparable(&self, subjects: &[FieldChange], Inseparable(one, other): Inseparable) -> Error {
         let describe = |place: usize| {
-            let Member { build, manifest, .. } = self.members[place];
-            let owner = build.job.owner.iter().map(|owner| format!(" by {owner}")).join("");
+            let Member { build, object, .. } = self.members[place];
+            let owner = build.owner().iter().map(|owner| format!(" by {owner}")).join("");
             let list = subjects[place].wanted.as_ref().map_or("no list".into(), Value::to_flow);
-            let cluster = path::show(&build.entry);
-            format!("{}, built{owner} for {cluster}, needs {list}", manifest.object.id)
+            let cluster = path::show(&build.bootstrap);
+            format!("{}, built{owner} for {cluster}, needs {list}", object.id)
         };
         let message = format!(
             "objects from {} need different lists, and a patch cannot tell them apart\n{}\n{}",
@@ -100,7 +89,7 @@ impl<'a> Folder<'a> {
             describe(other),
         );
         let help = "give each build an overlay folder of its own and each object a name of its own, or give them the same wave and entries";
-        cannot_lock(message, help).on(&self.members[one].manifest.object).into()
+        cannot_lock(message, help).on(self.members[one].object).into()
     }
 
     /// Checks the outputs of its builds under a lock.
@@ -119,7 +108,7 @@ impl<'a> Folder<'a> {
     pub(super) fn probes(&self) -> Vec<Patch> {
         let probe = |(number, target)| Patch {
             targets: vec![target],
-            field: Field::Probe(number),
+            field: Patched::Probe(number),
             value: Some(Value::List(Vec::new())),
             notes: Vec::new(),
             round: 0,
@@ -131,9 +120,13 @@ impl<'a> Folder<'a> {
     pub(super) fn learn_hits(&mut self, outputs: &Outputs) {
         let targets = self.hits.keys().cloned().collect_vec();
         self.hits.values_mut().for_each(Vec::clear);
-        let probed = self.builds.iter().flat_map(|build| &outputs[&build.id].manifests);
-        for (place, manifest) in probed.enumerate().take(self.members.len()) {
-            let marks = manifest.resource.raw_text.lines().filter_map(|it| it.strip_prefix(PROBE));
+        let probed = self
+            .builds
+            .iter()
+            .flat_map(|build| &outputs[&build.id])
+            .filter(|resource| resource.id.is_some());
+        for (place, resource) in probed.enumerate().take(self.members.len()) {
+            let marks = resource.raw_text().lines().filter_map(|line| line.strip_prefix(PROBE));
             let numbers = marks.filter_map(|mark| mark.split_once(':')?.0.parse::<usize>().ok());
             for target in numbers.filter_map(|number| targets.get(number)) {
                 self.hits.entry(target.clone()).or_default().push(place);
@@ -143,13 +136,13 @@ impl<'a> Folder<'a> {
 }
 
 /// Builds can spell one list in different ways, and a patch has room for one spelling.
-fn agree_on_a_spelling(subjects: &mut [Subject], members: &[Member<'_>], copies: &[usize]) {
+fn agree_on_a_spelling(subjects: &mut [FieldChange], members: &[Member<'_>], copies: &[usize]) {
     let changes = copies.iter().any(|copy| subjects[*copy].wanted != subjects[*copy].current);
     if !changes || copies.iter().map(|copy| &subjects[*copy].wanted).all_equal() {
         return;
     }
     let mut resolved =
-        copies.iter().map(|copy| resolved_list(members[*copy].plan, members[*copy].id));
+        copies.iter().map(|copy| resolved_list(members[*copy].order, members[*copy].manifest));
     if let Ok(list) = resolved.all_equal_value() {
         copies.iter().for_each(|copy| subjects[*copy].wanted = Some(list.clone()));
     }

@@ -1,11 +1,11 @@
 //! The line in a kustomization file that brings the lock in, added so that removing it restores every byte.
 
+use flux_render::{Site, parse_yaml};
 use krm_fn::{EditError, Editor, Fields, ListItem, Node, Source, Stream, Value};
 
-use super::cannot_lock;
 use super::format::LOCK_NAME;
-use crate::error::{Error, Result, parse_yaml};
-use crate::finding::Site;
+use crate::error::{Error, Result};
+use crate::rules::cannot_lock::cannot_lock;
 
 const KEY: &str = "transformers";
 /// This spelling records that the key stood there with no value, so it stays when the lock goes.

@@ -5,17 +5,16 @@
 
 use std::collections::BTreeMap;
 
+use flux_render::manifest::Id;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use krm_fn::Value;
 
-use crate::flux::Id;
-
 /// A list before substitution. `None` is no such key.
-pub(super) type List = Option<Value>;
+pub(super) type MaybeList = Option<Value>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Field {
+pub(super) enum Patched {
     DependsOn,
     HealthChecks,
     /// A mark that shows which objects a target hits. No lock on disk has one.
@@ -24,12 +23,12 @@ pub(super) enum Field {
 
 /// One field of an object in one of the folder's builds.
 #[derive(Debug, Clone)]
-pub(super) struct Subject {
+pub(super) struct FieldChange {
     /// The object's id as patches see it.
     pub(super) id: Id,
     /// Without a lock in this folder.
-    pub(super) current: List,
-    pub(super) wanted: List,
+    pub(super) current: MaybeList,
+    pub(super) wanted: MaybeList,
     /// For each wanted entry, why it is there, where a reader could not tell.
     pub(super) notes: Vec<Option<String>>,
 }
@@ -38,8 +37,8 @@ pub(super) struct Subject {
 #[derive(Debug, Clone)]
 pub(crate) struct Patch {
     pub(super) targets: Vec<Id>,
-    pub(super) field: Field,
-    pub(super) value: List,
+    pub(super) field: Patched,
+    pub(super) value: MaybeList,
     pub(super) notes: Vec<Option<String>>,
     /// The patches of one round can run in any order.
     pub(super) round: usize,
@@ -54,7 +53,7 @@ pub(super) struct Inseparable(pub(super) usize, pub(super) usize);
 
 pub(super) const PROBE: &str = "syncwaves-hit-";
 
-impl Field {
+impl Patched {
     pub(super) fn pointer(self) -> String {
         match self {
             Self::DependsOn => "/spec/dependsOn".to_owned(),
@@ -67,7 +66,7 @@ impl Field {
 impl Patch {
     /// No two in a lock have the same.
     pub(super) fn name(&self) -> String {
-        let field = if self.field == Field::HealthChecks { "/healthChecks" } else { "" };
+        let field = if self.field == Patched::HealthChecks { "/healthChecks" } else { "" };
         format!("{}/{}{field}", self.targets[0].kind, self.targets[0].path())
     }
 
@@ -111,15 +110,15 @@ pub(super) fn direct_hits<'a>(ids: impl Iterator<Item = &'a Id>) -> Hits {
 
 /// The patches in order, each with one target.
 pub(super) fn solve(
-    field: Field,
-    subjects: &[Subject],
+    field: Patched,
+    subjects: &[FieldChange],
     hits: &Hits,
 ) -> Result<Vec<Patch>, Inseparable> {
     let mut lists = subjects.iter().map(|subject| &subject.current).collect_vec();
     let mut patches = Vec::new();
     for (round, targets) in rounds_from_last(subjects, hits).into_iter().rev().enumerate() {
         for (target, decided) in targets {
-            let Subject { wanted, notes, .. } = &subjects[decided[0]];
+            let FieldChange { wanted, notes, .. } = &subjects[decided[0]];
             if decided.iter().all(|subject| lists[*subject] == wanted) {
                 continue;
             }
@@ -128,7 +127,9 @@ pub(super) fn solve(
             patches.push(Patch { targets: vec![target.clone()], field, value, notes, round });
         }
     }
-    let Some(wrong) = lists.iter().zip(subjects).position(|(list, it)| **list != it.wanted) else {
+    let Some(wrong) =
+        lists.iter().zip(subjects).position(|(list, subject)| **list != subject.wanted)
+    else {
         return Ok(patches);
     };
     let mut hit_with_it = hits.values().filter(|hit| hit.contains(&wrong)).flatten().copied();
@@ -138,7 +139,10 @@ pub(super) fn solve(
 
 /// Each target with the subjects whose list it decides. It can go in a round once all that it hits
 /// either want one list or are set right by a later patch.
-fn rounds_from_last<'a>(subjects: &[Subject], hits: &'a Hits) -> Vec<Vec<(&'a Id, Vec<usize>)>> {
+fn rounds_from_last<'a>(
+    subjects: &[FieldChange],
+    hits: &'a Hits,
+) -> Vec<Vec<(&'a Id, Vec<usize>)>> {
     let mut is_decided = vec![false; subjects.len()];
     let mut rounds = Vec::new();
     loop {
@@ -174,19 +178,19 @@ pub(super) fn shared(patches: &[Patch]) -> Vec<Patch> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::flux::Kind;
+    use flux_render::manifest::Kind;
 
     /// Each object has a name, the entry that it wants, and the places of all that its target hits.
     fn order(objects: &[(&str, Option<&str>, &[usize])]) -> Result<Vec<String>, Inseparable> {
         let id = |name| Id::new(Kind::HelmRelease, "", name);
-        let subject = |(name, entry, _): &(_, Option<&str>, _)| Subject {
+        let subject = |(name, entry, _): &(_, Option<&str>, _)| FieldChange {
             id: id(*name),
             current: None,
             wanted: entry.map(|entry| Value::List(vec![entry.into()])),
             notes: Vec::new(),
         };
         let hits = objects.iter().map(|(name, _, hit)| (id(name), hit.to_vec())).collect();
-        let patches = solve(Field::DependsOn, &objects.iter().map(subject).collect_vec(), &hits)?;
+        let patches = solve(Patched::DependsOn, &objects.iter().map(subject).collect_vec(), &hits)?;
         Ok(patches.iter().map(|patch| patch.targets[0].path()).collect())
     }
 

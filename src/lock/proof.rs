@@ -1,34 +1,37 @@
 //! Checking a rebuilt folder: the lists are the plan's, and nothing else has changed.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
+use flux_render::manifest::Id;
+use flux_render::{Build, Resource, Site, path};
 use itertools::Itertools;
-use krm_fn::Value;
+use krm_fn::{Node, Value};
 use regex::Regex;
 
-use super::cannot_lock;
-use super::folder::Member;
-use super::patches::Subject;
+use super::patches::FieldChange;
+use super::spelling::Member;
+use crate::edit::{Difference, counterparts, difference, value_of};
 use crate::finding::Finding;
-use crate::flux::{Id, Object};
-use crate::repo::{Build, Difference, Manifest, Output, difference, path};
+use crate::model::Object;
+use crate::rules::cannot_lock::cannot_lock;
 
 const QUOTE_IT: &str = "put that value in quotes: a patch sends the object through JSON";
 
-/// How a build with its lock differs from the plan.
+/// How a build with its lock differs from the order.
 pub(super) enum Mismatch {
     /// A patch hit the wrong object, or missed; other patches may do better.
     WrongList(Finding),
     SideEffect(Finding),
 }
 
-/// The manifests of `build` as `after` has them, if the lock has changed no other object.
+/// The objects of `build` as `after` has them, if the lock has changed no other object.
 pub(super) fn same_objects<'a>(
     build: &Build,
-    after: &'a Output,
-) -> Result<Vec<&'a Manifest>, Box<Mismatch>> {
-    build.output.counterparts_in(after).ok_or_else(|| {
-        let folder = path::show(build.output.folder.as_deref().unwrap_or_default());
+    after: &'a [Arc<Resource>],
+) -> Result<Vec<&'a Resource>, Box<Mismatch>> {
+    let pairs = counterparts(&build.resources, after);
+    pairs.map(|pairs| pairs.into_iter().map(|(_, after)| &**after).collect()).ok_or_else(|| {
+        let folder = path::show(build.folder.as_deref().unwrap_or_default());
         let message = format!("a lock would change other objects in the build of {folder}");
         let help = "look for a replacement or a patch that reads `spec.dependsOn`";
         Mismatch::SideEffect(cannot_lock(message, help)).into()
@@ -37,27 +40,25 @@ pub(super) fn same_objects<'a>(
 
 pub(super) fn as_planned(
     member: &Member<'_>,
-    depends_on: &Subject,
-    health_checks: &Subject,
-    after: &Manifest,
+    depends_on: &FieldChange,
+    health_checks: &FieldChange,
+    after: &Resource,
 ) -> Result<(), Box<Mismatch>> {
-    let Member { plan, id, manifest: before, .. } = *member;
-    let object = &before.object;
-    if before.resource.raw_text == after.resource.raw_text
-        && !plan.changes(id)
-        && !plan.gains_health_checks(id)
-    {
+    let Member { order, manifest, object, resource: before, .. } = *member;
+    if before.raw_text() == after.raw_text() && !order.rewrites(manifest) {
         return Ok(());
     }
-    let (mut old, mut new) = (before.value(), after.value());
+    let rebuilt = Object::read(after.item(), &[]).expect("it is the counterpart of an object");
+    let (mut old, mut new) = (value_of(before), value_of(after));
     take(&mut old, "dependsOn");
     let has_key = take(&mut new, "dependsOn").is_some();
 
-    let planned = plan.list(id).iter();
+    let planned = order.list(manifest).iter();
     let planned =
-        planned.map(|it| (plan.target(&object.id, *it), it.ready_expr(object))).collect_vec();
-    let found = after.object.depends_on.iter();
-    let found = found.map(|it| (it.target.clone(), it.ready_expr.as_deref())).collect_vec();
+        planned.map(|wait| (order.target(&object.id, wait), wait.ready_expr(object))).collect_vec();
+    let found = rebuilt.depends_on.iter();
+    let found =
+        found.map(|entry| (entry.target.clone(), entry.ready_expr.as_deref())).collect_vec();
     if found != planned || has_key != depends_on.wanted.is_some() {
         let show = |list: &[(Id, _)]| list.iter().map(|(id, _)| id.path()).join(", ");
         let (found, planned) = (show(&found), show(&planned));
@@ -68,11 +69,11 @@ pub(super) fn as_planned(
     }
     take(&mut old, "healthChecks");
     let has_key = take(&mut new, "healthChecks").is_some();
-    let added = plan.additions.health_checks(member.node()).map(|(release, _)| {
-        let release = plan.id(release);
+    let added = member.added_health_checks().map(|check| {
+        let release = order.id(check.to);
         [release.kind.group(), release.kind.name(), &release.namespace, &release.name]
     });
-    if !checks_of(object).chain(added).eq(checks_of(&after.object))
+    if !checks_of(object).chain(added).eq(checks_of(&rebuilt))
         || has_key != health_checks.wanted.is_some()
     {
         let message = format!("a lock would give {} other `healthChecks` than planned", object.id);
@@ -91,7 +92,7 @@ pub(super) fn as_planned(
 /// All that Flux reads of each health check.
 fn checks_of(object: &Object) -> impl Iterator<Item = [&str; 4]> {
     let checks = object.kustomization.iter().flat_map(|spec| &spec.health_checks);
-    checks.map(|check| [check.group(), &check.kind, &check.namespace, &check.name])
+    checks.map(|(check, _)| [check.group(), &check.kind, &check.namespace, &check.name.value])
 }
 
 fn take(manifest: &mut Value, field: &str) -> Option<Value> {
@@ -99,14 +100,17 @@ fn take(manifest: &mut Value, field: &str) -> Option<Value> {
 }
 
 /// What a patch would harm under Flux, though kustomize's output does not show it.
-pub(super) fn unseen_harm(manifest: &Manifest) -> Option<Finding> {
-    let object = &manifest.object;
-    let mut labels = manifest.origin.iter().flat_map(|origin| &origin.plain_labels);
-    if let Some((text, site)) = labels.find(|(text, _)| changes_in_json(text)) {
-        let message = format!("a lock would change the label value `{text}` of {}", object.id);
-        return Some(cannot_lock(message, QUOTE_IT).on(object).at(site));
+pub(super) fn unseen_harm(&Member { object, resource, .. }: &Member<'_>) -> Option<Finding> {
+    let written = resource.origin.as_ref().map(|origin| origin.item());
+    let labels = written.and_then(|item| item.at(&["metadata", "labels"])).map(Node::entries);
+    for (_, value) in labels.unwrap_or_default() {
+        let text = value.text().unwrap_or_default();
+        if value.is_plain() && changes_in_json(text) {
+            let message = format!("a lock would change the label value `{text}` of {}", object.id);
+            return Some(cannot_lock(message, QUOTE_IT).on(object).at(&Site::of(value)));
+        }
     }
-    let sops = manifest.resource.item().get("sops")?;
+    let sops = resource.item().get("sops")?;
     let encrypted = sops.text_at(&["encrypted_regex"]).and_then(|pattern| Regex::new(pattern).ok());
     let covers_list = encrypted.is_none_or(|pattern| {
         ["spec", "dependsOn", "name", "namespace"].iter().any(|key| pattern.is_match(key))

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use flux_render::{Entry, Site, WorkTree, path};
 use itertools::Itertools;
 
 use super::files::in_safe_order;
-use super::present::{Kept, LockFiles};
-use crate::finding::{Code, Finding, Severity, Site};
-use crate::repo::{Entry, FileChange, WorkTree, path};
+use super::on_disk::{KeptBecause, LockFiles};
+use crate::edit::{FileChange, can_write_in};
+use crate::finding::{Finding, Severity};
+use crate::rules::cannot_lock::cannot_lock;
 
 pub(crate) struct Unlocking {
     pub(crate) changes: Vec<FileChange>,
@@ -38,7 +40,7 @@ impl Unlocking {
                     "it is not checked out",
                     "add it with `git sparse-checkout add`".into(),
                 )
-            } else if !is_dry_run && !work_tree.can_write_in(&folder) {
+            } else if !is_dry_run && !can_write_in(work_tree, &folder) {
                 left(Severity::Error, "it cannot be written", "make it writable".into())
             } else {
                 continue;
@@ -58,8 +60,8 @@ impl Unlocking {
         }
         for (file, reason) in &files.kept {
             let reason = match reason {
-                Kept::Edited => "it was edited by hand".to_owned(),
-                Kept::BaseOf(user) => format!("{user} uses its folder as a base"),
+                KeptBecause::Edited => "it was edited by hand".to_owned(),
+                KeptBecause::BaseOf(user) => format!("{user} uses its folder as a base"),
             };
             let help = "it is yours now: Flux applies only what it lists";
             findings.push(left(file, format!("{file} stays: {reason}"), help));
@@ -79,7 +81,5 @@ impl Unlocking {
 }
 
 fn left(path: &str, message: String, help: impl Into<String>) -> Finding {
-    Finding::new(Code::CannotLock, message, help)
-        .severity(Severity::Warning)
-        .at(&Site::in_file(path))
+    cannot_lock(message, help).severity(Severity::Warning).at(&Site::in_file(path))
 }

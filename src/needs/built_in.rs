@@ -14,8 +14,9 @@ pub(super) fn has_group(group: &str) -> bool {
 /// kustomize gives a namespace to every kind that it does not know, and the API server then drops
 /// it. Where no CRD is at hand, the name has to tell.
 pub(super) fn seems_cluster_wide(kind: &str) -> bool {
-    let endings = ["Class", "Definition", "WebhookConfiguration", "APIService", "PersistentVolume"];
+    let endings =
+        ["Class", "ResourceDefinition", "WebhookConfiguration", "APIService", "PersistentVolume"];
     kind == "Namespace"
-        || kind != "Cluster" && kind.contains("Cluster") && !kind.ends_with("Cluster")
+        || kind.contains("Cluster") && !kind.ends_with("Cluster")
         || endings.iter().any(|ending| kind.ends_with(ending))
 }

@@ -2,20 +2,22 @@
 
 use std::sync::LazyLock;
 
-use crate::flux::Thing;
+use crate::model::Requirement;
 
 /// One line.
 pub(super) struct Chart {
     /// Each name, after the word that the URL of its source has to hold.
     names: Vec<(&'static str, &'static str)>,
-    pub(super) provides: Vec<Thing>,
+    pub(super) provides: Vec<Requirement>,
     pub(super) switch: Switch,
 }
 
 /// What decides whether a chart installs its CRDs.
 pub(super) struct Switch {
     pub(super) is_in_crds_folder: bool,
-    /// Any one of them is enough. With none, they are always installed.
+    /// Otherwise any one of the values is enough.
+    pub(super) takes_all: bool,
+    /// With none, they are always installed.
     pub(super) values: Vec<SwitchValue>,
 }
 
@@ -43,9 +45,8 @@ pub(super) fn named(name: &str, url: &str) -> impl Iterator<Item = (&'static Cha
 }
 
 /// The charts that can install an API group, and whose name alone tells them.
-pub(crate) fn names_of_charts_with(group: &str) -> impl Iterator<Item = &'static str> {
-    let has_group =
-        move |thing: &Thing| matches!(thing, Thing::Api { group: own, .. } if own == group);
+pub(super) fn names_of_charts_with(group: &str) -> impl Iterator<Item = &'static str> {
+    let has_group = move |requirement: &Requirement| matches!(requirement, Requirement::Api { group: own, .. } if own == group);
     let charts = CHARTS.iter().filter(move |chart| chart.provides.iter().any(has_group));
     let names = charts.flat_map(|chart| &chart.names);
     names.filter(|(word, _)| word.is_empty()).map(|(_, name)| *name)
@@ -61,7 +62,7 @@ impl Chart {
         for group in groups.split(',').map(|group| group.trim_start_matches('~')) {
             match group.split_once('/') {
                 Some((group, kinds)) => {
-                    provides.extend(kinds.split('+').map(|it| super::api(group, it)))
+                    provides.extend(kinds.split('+').map(|kind| Requirement::api(group, kind)))
                 }
                 None => provides.push(group.parse().ok()?),
             }
@@ -84,7 +85,8 @@ impl Switch {
         };
         Some(Self {
             is_in_crds_folder: column.starts_with("crds/"),
-            values: values.split_terminator('|').map(value).collect::<Option<_>>()?,
+            takes_all: values.contains('&'),
+            values: values.split_terminator(['|', '&']).map(value).collect::<Option<_>>()?,
         })
     }
 }
@@ -96,8 +98,10 @@ mod tests {
     #[test]
     fn every_line_is_well_formed() {
         assert!(CHARTS.len() >= 80);
-        for thing in CHARTS.iter().flat_map(|chart| &chart.provides) {
-            let Thing::Api { group, .. } = thing else { panic!("{thing} is no API group") };
+        for requirement in CHARTS.iter().flat_map(|chart| &chart.provides) {
+            let Requirement::Api { group, .. } = requirement else {
+                panic!("{requirement} is no API group")
+            };
             assert!(!crate::needs::built_in::has_group(group), "{group} is built in");
         }
     }

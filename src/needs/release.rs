@@ -1,77 +1,74 @@
 //! What a HelmRelease needs to install, and what it provides once it is ready.
 
+use flux_render::Resource;
+use flux_render::manifest::{
+    Action, ChartSpec, Kind, ReleaseSpec, SettingsRef, SourceRef, SourceSpec, spec_of,
+};
 use krm_fn::{Fields, Node, Source, Stream};
 
-use super::charts::{self, Switch};
-use super::{Lookup, list, namespace_of, source_of, text};
-use crate::flux::{Kind, Phase, Provision, Resource, Thing};
+use super::charts::{self, Switch, SwitchValue};
+use super::inventory::{Basis, Inventory, Moment};
+use crate::model::{Cluster, Requirement};
 
-pub(super) fn read(resource: &mut Resource, item: Node<'_>, lookup: &Lookup<'_>) {
-    // With a `kubeConfig` it installs into another cluster.
-    let Some(spec) =
-        item.get("spec").filter(|it| !it.get("kubeConfig").is_some_and(Node::is_mapping))
-    else {
-        return;
-    };
-    let namespace = |field| Thing::Namespace(text(spec, &[field]).to_owned());
-    let (target, storage) = (namespace("targetNamespace"), namespace("storageNamespace"));
+pub(super) fn read<'a>(
+    inventory: &mut Inventory<'a>,
+    release: &'a Resource,
+    spec: &ReleaseSpec,
+    cluster: &Cluster,
+) {
+    let [target, storage] = [&spec.target_namespace, &spec.storage_namespace]
+        .map(|name| Requirement::Namespace(name.clone()));
     if storage != target {
-        resource.need(storage, Phase::Reconcile);
+        inventory.demand(release, storage, Moment::Start);
     }
-    if !spec.at(&["install", "createNamespace"]).is_some_and(Node::is_true) {
-        let known = resource.needs.len();
-        resource.need(target, Phase::Reconcile);
-        resource.needs[known..].iter_mut().for_each(|need| need.stalls = !is_retried(spec, lookup));
-    } else {
-        resource.provides.push(Provision {
-            thing: target,
-            phase: Phase::Reconcile,
-            is_guess: false,
-        });
+    if spec.install.create_namespace {
+        inventory.provide(release, target, Moment::Ready, Basis::Known);
+    } else if let Some(demand) = inventory.demand(release, target, Moment::Start) {
+        demand.stalls = !is_retried(spec, cluster);
     }
 
-    let (name, url) = chart_of(item, lookup);
-    let values = Values::of(item, lookup);
+    let (name, url) = chart_of(release, spec, inventory);
+    let values = Values::of(release, spec, inventory);
     let mut is_known = false;
     for (chart, is_this_makers) in charts::named(&name, &url) {
         is_known |= is_this_makers;
-        let is_on = values.turn_on(&chart.switch, spec);
-        if is_on != Some(false) {
-            let is_guess = is_on.is_none() || !is_this_makers;
-            let provision = |thing: &Thing| Provision {
-                thing: thing.clone(),
-                phase: Phase::Reconcile,
-                is_guess,
-            };
-            resource.provides.extend(chart.provides.iter().map(provision));
+        let basis = match values.turn_on(&chart.switch, &spec.install) {
+            Some(false) => continue,
+            Some(true) if is_this_makers => Basis::Known,
+            _ => Basis::Guessed,
+        };
+        for requirement in &chart.provides {
+            inventory.provide(release, requirement.clone(), Moment::Ready, basis);
         }
     }
-    resource.unknown_chart = (!is_known).then_some(name);
+    inventory.unknown_charts.extend((!is_known).then_some((release, name)));
 }
 
 /// Whether Flux goes on trying after a failed install.
-fn is_retried(spec: Node<'_>, lookup: &Lookup<'_>) -> bool {
-    let by_default = lookup.controllers.of(Kind::HelmRelease).retries_on_failure;
-    let retries = |action| {
-        spec.text_at(&[action, "strategy", "name"]).map_or(by_default, |it| it == "RetryOnFailure")
+fn is_retried(spec: &ReleaseSpec, cluster: &Cluster) -> bool {
+    let by_default = cluster.controllers.of(Kind::HelmRelease).retries_on_failure;
+    let retries = |action: &Action| {
+        action.strategy.name.as_ref().map_or(by_default, |name| name == "RetryOnFailure")
     };
-    text(spec, &["install", "remediation", "retries"]).starts_with('-')
-        || retries("install") && retries("upgrade")
+    spec.install.remediation.retries.starts_with('-')
+        || retries(&spec.install) && retries(&spec.upgrade)
 }
 
 /// The name of its chart, and in lower case all that tells where that comes from.
-fn chart_of(item: Node<'_>, lookup: &Lookup<'_>) -> (String, String) {
-    let mut chart = item.text_at(&["spec", "chart", "spec", "chart"]);
-    let mut source = source_of(item).unwrap_or_default();
-    if let (["HelmChart", ..], Some(&helm_chart)) = (source, lookup.objects.get(&source)) {
-        chart = helm_chart.text_at(&["spec", "chart"]);
-        source = source_of(helm_chart).unwrap_or_default();
+fn chart_of(release: &Resource, spec: &ReleaseSpec, inventory: &Inventory<'_>) -> (String, String) {
+    let mut chart = spec.chart.spec.chart.clone();
+    let mut source =
+        spec.source().cloned().unwrap_or_default().seen_from(release.header().namespace);
+    if let Some(helm_chart) = inventory.find(&source).filter(|_| source.kind == "HelmChart") {
+        let spec: ChartSpec = spec_of(helm_chart);
+        (chart, source) =
+            (spec.chart, spec.source_ref.unwrap_or_default().seen_from(&source.namespace));
     }
-    let url = lookup.objects.get(&source).and_then(|source| source.text_at(&["spec", "url"]));
+    let url = inventory.find(&source).map(|source| spec_of::<SourceSpec>(source).url);
     // A source that was not seen is mostly named after its chart.
-    let path = chart.or(url).unwrap_or(source[2]).trim_end_matches('/');
+    let path = chart.as_ref().or(url.as_ref()).unwrap_or(&source.name).trim_end_matches('/');
     let name = path.rsplit('/').next().unwrap_or(path).to_owned();
-    (name, format!("{} {}", url.unwrap_or_default(), source[2]).to_lowercase())
+    (name, format!("{} {}", url.unwrap_or_default(), source.name).to_lowercase())
 }
 
 /// The values of a release, the strongest first.
@@ -82,45 +79,43 @@ struct Values<'a> {
 }
 
 impl<'a> Values<'a> {
-    fn of(item: Node<'a>, lookup: &Lookup<'_>) -> Self {
-        let file = |reference: Node<'_>| {
-            let key = [text(reference, &["kind"]), namespace_of(item), text(reference, &["name"])];
-            let key_in_it = reference.text_at(&["valuesKey"]).unwrap_or("values.yaml");
-            let values = lookup.objects.get(&key).filter(|_| key[0] == "ConfigMap")?;
-            let values = Source::new("values", values.text_at(&["data", key_in_it])?);
-            Stream::parse(values, &Fields::all()).ok()
+    fn of(release: &'a Resource, spec: &ReleaseSpec, inventory: &Inventory<'_>) -> Self {
+        let file = |SettingsRef { kind, name, values_key, .. }: &SettingsRef| {
+            let holder = inventory.find(&SourceRef::new(kind, release.header().namespace, name));
+            let key = values_key.as_deref().unwrap_or("values.yaml");
+            let text = holder.filter(|_| kind == "ConfigMap")?.text_at(&["data", key])?;
+            Stream::parse(Source::new("values", text), &Fields::all()).ok()
         };
-        let whole_files =
-            list(item, &["spec", "valuesFrom"]).filter(|it| it.get("targetPath").is_none());
-        let mut files: Vec<_> = whole_files.map(file).collect();
-        files.reverse();
-        Self { inline: item.at(&["spec", "values"]), files }
+        let whole_files = spec.values_from.iter().filter(|file| file.target_path.is_none());
+        Self {
+            inline: release.item().at(&["spec", "values"]),
+            files: whole_files.rev().map(file).collect(),
+        }
     }
 
     /// Whether the CRDs are installed, if that can be told.
-    fn turn_on(&self, switch: &Switch, spec: Node<'_>) -> Option<bool> {
-        let skips_folder = text(spec, &["install", "crds"]) == "Skip"
-            || spec.at(&["install", "skipCRDs"]).is_some_and(Node::is_true);
-        // Many charts once had this name for their switch.
-        let is_off_by_old_name = switch.values.iter().all(|value| value.path != "installCRDs")
-            && self.get("installCRDs").is_some_and(|it| it.text() == Some("false"));
-        if switch.is_in_crds_folder && skips_folder || is_off_by_old_name {
+    fn turn_on(&self, switch: &Switch, install: &Action) -> Option<bool> {
+        if switch.is_in_crds_folder && (install.crds == "Skip" || install.skip_crds) {
             return Some(false);
         }
-        let mut answer = Some(switch.values.is_empty());
-        for value in &switch.values {
-            match self.get(value.path) {
-                Some(set) if set.text().is_some_and(|text| text.contains("${")) => answer = None,
-                Some(set) if (set.is_true() || set.text() == Some("true")) == value.when => {
-                    return Some(true);
-                }
-                Some(_) => {}
-                None if value.default == value.when => return Some(true),
-                None if self.files.iter().any(Option::is_none) => answer = None,
-                None => {}
-            }
+        // One answer of this sort settles it.
+        let decisive = !switch.takes_all;
+        let answers: Vec<_> = switch.values.iter().map(|value| self.is_on(value)).collect();
+        match answers[..] {
+            [] => Some(true),
+            _ if answers.contains(&Some(decisive)) => Some(decisive),
+            _ if answers.contains(&None) => None,
+            _ => Some(!decisive),
         }
-        answer
+    }
+
+    fn is_on(&self, value: &SwitchValue) -> Option<bool> {
+        match self.get(value.path) {
+            Some(set) if set.text().is_some_and(|text| text.contains("${")) => None,
+            Some(set) => Some((set.is_true() || set.text() == Some("true")) == value.when),
+            None if value.default == value.when => Some(true),
+            None => self.files.iter().all(Option::is_some).then_some(false),
+        }
     }
 
     fn get(&self, dotted: &str) -> Option<Node<'_>> {
@@ -129,6 +124,6 @@ impl<'a> Values<'a> {
         self.inline
             .into_iter()
             .chain(files)
-            .find_map(|values| values.at(&path).filter(|it| !it.is_null()))
+            .find_map(|values| values.at(&path).filter(|value| !value.is_null()))
     }
 }

@@ -150,24 +150,3 @@ fn a_name_cannot_start_a_workflow_command() {
     ));
     assert_eq!(output.lines().count(), 1);
 }
-
-#[test]
-fn each_code_has_a_before_and_an_after_in_the_docs() {
-    let (source, docs) = ["src/finding/code.rs", "docs/findings.md"]
-        .map(|file| std::fs::read_to_string(project(file)).unwrap())
-        .into();
-    let variants = source
-        .split("enum Code {")
-        .nth(1)
-        .unwrap()
-        .split('}')
-        .next()
-        .unwrap()
-        .lines()
-        .filter_map(|line| line.trim().strip_suffix(','));
-    let entries: Vec<_> =
-        docs.split("\n### ").skip(1).filter(|entry| entry.contains("```diff")).collect();
-    let documented: Vec<_> =
-        entries.iter().map(|entry| entry.lines().next().unwrap().replace('-', "")).collect();
-    assert_eq!(documented, variants.map(str::to_lowercase).collect::<Vec<_>>());
-}

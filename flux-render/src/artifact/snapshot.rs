@@ -1,0 +1,106 @@
+//! One state of the repository, and the artifacts that are made of it.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use krm_fn::{Fields, Stream};
+
+use super::checkout::Checkout;
+use super::copy::{self, CopyStep};
+use crate::manifest::InstanceSync;
+use crate::path;
+use crate::tree::{File, Tree, is_yaml};
+
+/// How a source's artifact comes from the repository.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Artifact {
+    /// By source-controller.
+    Checkout(Checkout),
+    /// By an `ArtifactGenerator`.
+    Generated(Arc<[CopyStep]>),
+}
+
+impl Default for Artifact {
+    fn default() -> Self {
+        Self::Checkout(Checkout::default())
+    }
+}
+
+impl Artifact {
+    /// The folder of its tree that a Kustomization's `path` names.
+    pub(crate) fn folder(&self, path: &str) -> String {
+        match self {
+            Self::Checkout(checkout) => path::within(&checkout.top, path),
+            Self::Generated(_) => path::within("", path),
+        }
+    }
+
+    fn checkouts(&self) -> Vec<&Checkout> {
+        match self {
+            Self::Checkout(checkout) => vec![checkout],
+            Self::Generated(copies) => copies.iter().map(|copy| &copy.source).collect(),
+        }
+    }
+}
+
+/// One state of the repository, and the artifacts that have been made of it.
+#[derive(Debug)]
+pub struct Snapshot {
+    /// All that Git has.
+    pub tree: Tree,
+    made: Mutex<HashMap<Artifact, Result<Arc<Tree>, String>>>,
+}
+
+impl Snapshot {
+    /// Artifacts are made when they are first asked for.
+    pub fn new(tree: Tree) -> Self {
+        Self { tree, made: Mutex::default() }
+    }
+
+    /// The files of an artifact, or why it cannot be made.
+    pub fn open(&self, artifact: &Artifact) -> Result<Arc<Tree>, String> {
+        let made = || self.made.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = made().get(artifact) {
+            return known.clone();
+        }
+        let tree = match artifact {
+            Artifact::Checkout(checkout) => checkout.files(&self.tree),
+            Artifact::Generated(copies) => {
+                copy::generate(copies, |source| self.open(&Artifact::Checkout(source.clone())))
+            }
+        };
+        made().entry(artifact.clone()).or_insert(tree.map(Arc::new)).clone()
+    }
+
+    /// The repository's own YAML files, but for those that `.sourceignore` keeps from every cluster.
+    pub(crate) fn manifest_files(&self) -> impl Iterator<Item = &File> {
+        let received = self.open(&Artifact::default()).ok();
+        let is_manifest = move |path: &str| {
+            is_yaml(path)
+                && self.tree.is_own(path)
+                && received.as_ref().is_none_or(|tree| tree.file(path).is_some())
+        };
+        self.tree.files_in("").filter(move |(path, _)| is_manifest(path)).map(|(_, file)| file)
+    }
+
+    /// The syncs in any file, since whatever installs Flux may apply one that no cluster does.
+    pub(crate) fn instance_syncs(&self) -> Vec<InstanceSync> {
+        let texts = self.manifest_files().filter_map(|file| file.text().ok());
+        let may_hold_one = |text: &str| {
+            text.contains("sync") && (text.contains("FluxInstance") || text.contains("instance"))
+        };
+        let texts = texts.filter(|source| may_hold_one(source.text()));
+        let mut syncs = Vec::new();
+        for stream in texts.filter_map(|text| Stream::parse(text, &Fields::all()).ok()) {
+            syncs.extend(stream.items().into_iter().filter_map(InstanceSync::of));
+        }
+        syncs
+    }
+
+    /// The setting that would keep a new file out of an artifact.
+    pub fn what_excludes(&self, artifact: &Artifact, file: &str) -> Option<&'static str> {
+        let mut around =
+            artifact.checkouts().into_iter().filter(|checkout| path::is_in(&checkout.top, file));
+        around.find_map(|checkout| checkout.what_excludes(&self.tree, file))
+    }
+}

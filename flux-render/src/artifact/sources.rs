@@ -1,0 +1,237 @@
+//! Which Flux sources are this repository, and what each of them holds.
+
+use std::collections::HashMap;
+
+use globset::{Glob, GlobMatcher};
+use indexmap::IndexMap;
+use krm_fn::Node;
+
+use super::checkout::Checkout;
+use super::copy::CopySpec;
+use super::snapshot::Artifact;
+use crate::error::{Error, Result};
+use crate::manifest::{Header, InstanceSync, SourceRef, SourceSpec, spec_of};
+use crate::path;
+use crate::tree::{Git, Tree};
+
+/// What `flux bootstrap` calls the namespace, the source and the Kustomization.
+pub(crate) const FLUX_SYSTEM: &str = "flux-system";
+
+pub(crate) fn bootstrap_source() -> SourceRef {
+    SourceRef::new("GitRepository", FLUX_SYSTEM, FLUX_SYSTEM)
+}
+
+/// A cluster to read, with what its manifests may not say.
+#[derive(Debug, Clone, Default)]
+pub struct Bootstrap {
+    /// The folder that it is bootstrapped from.
+    pub path: String,
+    /// The sources that are this repository: a name or a glob, and the folder that it holds. With
+    /// none, they are found by their URLs.
+    pub sources: IndexMap<String, String>,
+    /// Values that stand in for `substituteFrom`.
+    pub vars: IndexMap<String, String>,
+}
+
+/// The sources that the user has named, each with the folder that it holds.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct NamedSources(Vec<(GlobMatcher, String)>);
+
+impl NamedSources {
+    pub(crate) fn of(cluster: &Bootstrap, tree: &Tree) -> Result<Self> {
+        let mut named = Vec::new();
+        for (name, folder) in &cluster.sources {
+            let fault = |fault| {
+                Error::new(
+                    format!("the source `{name}={folder}` {fault}"),
+                    "write NAME or NAME=DIR, with DIR relative to the root",
+                )
+            };
+            let folder = path::join("", folder).filter(|folder| tree.is_folder(folder));
+            let folder = folder.ok_or_else(|| fault("names no folder of the repository"))?;
+            let name = Glob::new(name).map_err(|_| fault("is not a valid glob"))?;
+            named.push((name.compile_matcher(), folder));
+        }
+        Ok(Self(named))
+    }
+
+    pub(crate) fn flux_system_at(folder: &str) -> Self {
+        let name = Glob::new(FLUX_SYSTEM).expect("it is plain text").compile_matcher();
+        Self(vec![(name, folder.to_owned())])
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn folder(&self, name: &str) -> Option<&str> {
+        self.0.iter().find(|(pattern, _)| pattern.is_match(name)).map(|(_, folder)| &**folder)
+    }
+}
+
+/// The sources that one cluster applies.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Sources {
+    manifests: HashMap<SourceRef, SeenSource>,
+    generated: HashMap<SourceRef, Vec<CopySpec>>,
+}
+
+#[derive(Debug, Clone)]
+struct SeenSource {
+    /// What a GitRepository follows.
+    upstream: Option<Upstream>,
+    checkout: Checkout,
+}
+
+#[derive(Debug, Clone)]
+struct Upstream {
+    url: String,
+    /// As Git spells it in full, such as `refs/heads/main`.
+    reference: String,
+}
+
+impl Sources {
+    pub(crate) fn learn(&mut self, item: Node<'_>) {
+        self.generated.extend(CopySpec::all_of(item));
+        let Header { group: "source.toolkit.fluxcd.io", kind, namespace, name } = Header::of(item)
+        else {
+            return;
+        };
+        let spec: SourceSpec = spec_of(item);
+        let upstream = (kind == "GitRepository" && !spec.url.is_empty())
+            .then(|| Upstream { url: plain_url(&spec.url), reference: reference_of(&spec) });
+        let source = SeenSource { upstream, checkout: Checkout::of(kind, &spec) };
+        self.manifests.insert(SourceRef::new(kind, namespace, name), source);
+    }
+
+    pub(crate) fn learn_sync(&mut self, sync: &InstanceSync) {
+        let upstream = Upstream { url: plain_url(&sync.url), reference: sync.reference.clone() };
+        let upstream = Some(upstream).filter(|_| sync.source.kind == "GitRepository");
+        let source = SeenSource { upstream, checkout: Checkout::default() };
+        self.manifests.insert(sync.source.clone(), source);
+    }
+
+    /// What a source hands on, if it is this repository.
+    pub(crate) fn checkout(&self, source: &SourceRef) -> Checkout {
+        self.manifests.get(source).map(|seen| seen.checkout.clone()).unwrap_or_default()
+    }
+
+    /// A URL with a variable in it could be any.
+    fn upstream(&self, source: &SourceRef) -> Option<&Upstream> {
+        self.manifests
+            .get(source)?
+            .upstream
+            .as_ref()
+            .filter(|upstream| !upstream.url.contains("${"))
+    }
+}
+
+/// Decides, for one cluster, which sources are this repository.
+pub(crate) struct Resolver<'a> {
+    pub(crate) named: &'a NamedSources,
+    pub(crate) sources: &'a Sources,
+    /// The source of the bootstrap folder.
+    pub(crate) own: &'a SourceRef,
+    pub(crate) git: Option<&'a Git>,
+}
+
+impl Resolver<'_> {
+    pub(crate) fn artifact(&self, source: &SourceRef) -> Option<Artifact> {
+        if let Some(checkout) = self.checkout(source) {
+            return Some(Artifact::Checkout(checkout));
+        }
+        let copies = self.sources.generated.get(source)?.iter();
+        let copies = copies.map(|copy| Some(copy.out_of(self.checkout(&copy.source)?)));
+        Some(Artifact::Generated(copies.collect::<Option<_>>()?))
+    }
+
+    fn checkout(&self, source: &SourceRef) -> Option<Checkout> {
+        let is_namesake = [FLUX_SYSTEM, &self.own.name].contains(&&*source.name);
+        let top = match self.named.folder(&source.name) {
+            // The user means the cluster's own source, not a tenant's of the same name.
+            Some(_)
+                if source.name == self.own.name
+                    && self.is_same_repository(source) == Some(false) =>
+            {
+                None
+            }
+            Some(folder) => Some(folder),
+            None if !self.named.is_empty() => None,
+            None => self.is_same_repository(source).unwrap_or(is_namesake).then_some(""),
+        };
+        Some(self.sources.checkout(source).at(top?))
+    }
+
+    /// By its URL and branch, where there is something to compare them with.
+    pub(crate) fn is_same_repository(&self, source: &SourceRef) -> Option<bool> {
+        if source == self.own {
+            return Some(true);
+        }
+        let other = self.sources.upstream(source)?;
+        let own = self.sources.upstream(self.own);
+        let remotes = self.git.map_or(&[][..], Git::remotes);
+        if own.is_none() && remotes.is_empty() {
+            return None;
+        }
+        let has_our_url = own.is_some_and(|own| own.url == other.url)
+            || remotes.iter().any(|remote| plain_url(remote) == other.url);
+        let has_our_branch = match own {
+            Some(own) => own.reference == other.reference,
+            None => ["refs/heads/main", "refs/heads/master"].contains(&&*other.reference),
+        };
+        Some(has_our_url && has_our_branch)
+    }
+}
+
+/// Of several, the controller takes the most exact.
+fn reference_of(SourceSpec { r#ref: wanted, .. }: &SourceSpec) -> String {
+    let fields = [
+        ("", &wanted.commit),
+        ("", &wanted.name),
+        ("", &wanted.semver),
+        ("refs/tags/", &wanted.tag),
+        ("refs/heads/", &wanted.branch),
+    ];
+    let first = fields.into_iter().find(|(_, name)| !name.is_empty());
+    first.map_or("refs/heads/master".into(), |(prefix, name)| format!("{prefix}{name}"))
+}
+
+/// `host/path`, the same for every way to spell the URL of one repository.
+fn plain_url(url: &str) -> String {
+    let url = url.trim().to_lowercase();
+    let (host, path) = match url.split_once("://") {
+        Some((_, rest)) => rest.split_once('/'),
+        None => url.split_once(':'),
+    }
+    .unwrap_or(("", &url));
+    let host = host.rsplit('@').next().unwrap_or(host);
+    let host = host.split(':').next().unwrap_or(host);
+    // Hosts put SSH under a name of its own, and Azure DevOps and Bitbucket under other paths too.
+    let host = ["www.", "ssh.", "altssh."]
+        .iter()
+        .find_map(|prefix| host.strip_prefix(prefix))
+        .unwrap_or(host);
+    let path = path.trim_matches('/');
+    let path = ["v3/", "scm/"].iter().find_map(|prefix| path.strip_prefix(prefix)).unwrap_or(path);
+    format!("{host}/{}", path.strip_suffix(".git").unwrap_or(path).replace("/_git/", "/"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::plain_url;
+
+    #[test]
+    fn every_spelling_of_a_url_is_the_same() {
+        for url in [
+            "https://git.example.com/Team/fleet",
+            "https://user:token@git.example.com/team/fleet.git/",
+            "ssh://git@git.example.com:22/team/fleet.git",
+            "git@git.example.com:team/fleet.git",
+            "git@ssh.git.example.com:v3/team/fleet",
+            "https://git.example.com/team/_git/fleet",
+        ] {
+            assert_eq!(plain_url(url), "git.example.com/team/fleet", "{url}");
+        }
+        assert_ne!(plain_url("https://a.example/fleet"), plain_url("https://b.example/fleet"));
+    }
+}

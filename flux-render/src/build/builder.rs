@@ -1,0 +1,118 @@
+//! What goes into a build, and what comes out.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::error::Error;
+use crate::site::Site;
+
+/// All that decides the result of a build, together with the builder's version.
+#[derive(Debug, Clone, Default)]
+pub struct Input {
+    /// The folder to build. Its kustomization file already has what Flux adds.
+    pub folder: String,
+    /// The only files that the build can read.
+    pub files: BTreeMap<String, Arc<[u8]>>,
+    /// Those among them that generators take as they are, and that may not be YAML.
+    pub data_files: BTreeSet<String>,
+    /// It also names files on the network, so its result can change by itself.
+    pub is_remote: bool,
+    /// No patch in it merges into a built-in kind, so it builds the same without the OpenAPI schema.
+    pub can_skip_schema: bool,
+    /// The value of a Secret was substituted into what Flux adds.
+    pub is_confidential: bool,
+}
+
+/// An object as kustomize prints it, before substitution.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Built {
+    /// The file that it came from, relative to the folder that was built.
+    pub origin: Option<String>,
+    /// One YAML document.
+    pub text: Arc<str>,
+}
+
+/// Whatever answers as kustomize does.
+pub trait Builder: Send + Sync {
+    /// What tells it from a builder that could answer otherwise, if that is known.
+    fn version(&self) -> Option<&str>;
+
+    /// The objects that `kustomize build` gives, in its order.
+    fn build(&self, input: &Input) -> Result<Vec<Built>, Failure>;
+}
+
+/// Why a build failed.
+#[derive(Debug, Clone)]
+pub struct Failure {
+    /// In words.
+    pub cause: String,
+    /// Where, if that is known.
+    pub site: Option<Site>,
+    /// What sort of failure it is.
+    pub fault: Fault,
+}
+
+/// The failures that call for advice of their own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Fault {
+    /// It may be only for want of a file that was not read, such as the target of a patch.
+    MayLackAFile,
+    /// The source has no such folder, perhaps because it holds only a part of the repository.
+    NoSuchFolder,
+    /// It lists a function or a plugin, and Flux runs none.
+    Plugin,
+    /// Any other.
+    Other,
+}
+
+impl Failure {
+    /// A failure of no particular sort or place.
+    pub fn new(cause: impl ToString) -> Self {
+        Self { cause: cause.to_string(), site: None, fault: Fault::Other }
+    }
+
+    pub(crate) fn at(self, site: Site) -> Self {
+        Self { site: Some(site), ..self }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Input { message, site, .. } if site.file().is_some() => {
+                Self::new(message).at(site)
+            }
+            other => Self::new(other),
+        }
+    }
+}
+
+impl Input {
+    /// Two inputs have the same only if they build the same.
+    pub fn digest(&self) -> String {
+        let files = self.files.iter().flat_map(|(path, bytes)| [path.as_bytes(), bytes]);
+        digest(files.chain([self.folder.as_bytes()]))
+    }
+
+    pub(super) fn key(&self, builder_version: &str) -> String {
+        digest([env!("CARGO_PKG_VERSION"), builder_version, &self.digest()].map(str::as_bytes))
+    }
+
+    /// The files that are text, by path.
+    pub fn texts(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.files.iter().filter_map(|(path, bytes)| Some((&**path, str::from_utf8(bytes).ok()?)))
+    }
+}
+
+/// Each part goes in with its length, so that no two lists give the same bytes.
+pub(super) fn digest<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
+    let mut hash = Sha256::new();
+    for part in parts {
+        hash.update((part.len() as u64).to_le_bytes());
+        hash.update(part);
+    }
+    format!("{:x}", hash.finalize())
+}

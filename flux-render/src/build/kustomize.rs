@@ -1,0 +1,161 @@
+//! The real kustomize, run on a scratch folder that holds the input and nothing else.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use krm_fn::{Editor, Fields, Source};
+
+use super::aliases::refuse_alias_bomb;
+use super::builder::{Builder, Built, Failure, Fault, Input};
+use crate::error::{Error, Result, parse_yaml};
+use crate::{interrupt, path};
+
+const ORIGIN: &str = "config.kubernetes.io/origin";
+/// What kustomize says of a fault that no further file could mend.
+const FAULTS_OF_A_FILE: [&str; 6] = [
+    "MalformedYAMLError",
+    "missing Resource metadata",
+    "missing kind",
+    "missing metadata.name",
+    "already registered id",
+    "invalid Kustomization",
+];
+
+type Pending<T> = LazyLock<T, Box<dyn FnOnce() -> T + Send>>;
+
+/// Runs `kustomize build`, or `kubectl kustomize`.
+pub struct Kustomize {
+    program: PathBuf,
+    subcommand: &'static str,
+    version: Pending<Option<String>>,
+}
+
+impl Kustomize {
+    /// Looks for either on PATH.
+    pub fn find() -> Result<Self> {
+        let candidates: [(_, _, &[_]); 2] = [
+            ("kustomize", "build", &["version"]),
+            ("kubectl", "kustomize", &["version", "--client"]),
+        ];
+        for (name, subcommand, ask_version) in candidates {
+            let Ok(program) = which::which_global(name) else { continue };
+            // Starting it takes as long as reading the repository does, so the two overlap.
+            let command = duct::cmd(&program, ask_version);
+            let asking = std::thread::spawn(move || {
+                let answer =
+                    interrupt::run(&command).ok().filter(|ended| ended.status.success())?;
+                Some(format!("{name} {}", String::from_utf8_lossy(&answer.stdout)))
+            });
+            let version = Pending::new(Box::new(|| asking.join().ok().flatten()));
+            return Ok(Self { program, subcommand, version });
+        }
+        Err(Error::new(
+            "neither kustomize nor kubectl is on PATH",
+            "install one of them: a repository is read by building it",
+        ))
+    }
+
+    fn run(&self, scratch: &Path, folder: &str) -> Result<String, Failure> {
+        let source = scratch.join("source");
+        let restrictor = "--load-restrictor=LoadRestrictionsNone";
+        let command = duct::cmd!(&self.program, self.subcommand, restrictor, source.join(folder));
+        // A build is over before collecting garbage pays, and we run one for each core.
+        let command = command.env("GOGC", "off").env("GOMEMLIMIT", "512MiB").env("GOMAXPROCS", "1");
+        let output = interrupt::run(&command).map_err(|error| {
+            Failure::new(format!("cannot run {}: {error}", self.program.display()))
+        })?;
+        if output.status.success() {
+            return String::from_utf8(output.stdout).map_err(Failure::new);
+        }
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        let cause = stderr.lines().filter(|line| !line.starts_with("# Warning")).take(12).join(" ");
+        let cause = cause.replace(&format!("{}/", source.display()), "");
+        let cause = without_literals(&cause);
+        if cause.is_empty() {
+            return Err(Failure::new(format!("kustomize ended with {}", output.status)));
+        }
+        let is_of_a_file = FAULTS_OF_A_FILE.iter().any(|fault| cause.contains(fault));
+        let fault = if is_of_a_file { Fault::Other } else { Fault::MayLackAFile };
+        Err(Failure { fault, ..Failure::new(cause.trim_start_matches("Error: ")) })
+    }
+}
+
+impl Builder for Kustomize {
+    fn version(&self) -> Option<&str> {
+        self.version.as_deref()
+    }
+
+    fn build(&self, input: &Input) -> Result<Vec<Built>, Failure> {
+        for (path, text) in input.texts().filter(|(path, _)| !input.data_files.contains(*path)) {
+            refuse_alias_bomb(path, text)?;
+        }
+        let scratch = tempfile::TempDir::with_prefix("flux-render-").map_err(Failure::new)?;
+        let write = |path: &str, bytes: &[u8]| {
+            let file = scratch.path().join("source").join(path);
+            fs_err::create_dir_all(file.parent().unwrap_or(&file))
+                .and_then(|()| fs_err::write(file, bytes))
+                .map_err(Failure::new)
+        };
+        for (path, bytes) in &input.files {
+            write(path, bytes)?;
+        }
+        if input.can_skip_schema {
+            let top = path::child(&input.folder, "kustomization.yaml");
+            write(&path::child(&input.folder, ".empty-schema"), br#"{"definitions":{}}"#)?;
+            write(&top, &[&input.files[&top], &b"openapi: {path: .empty-schema}\n"[..]].concat())?;
+        }
+        objects_in(&self.run(scratch.path(), &input.folder)?)
+    }
+}
+
+/// On one bad literal of a generator, kustomize prints them all, and they may be a Secret's.
+fn without_literals(cause: &str) -> String {
+    match cause.split_once("literal sources [") {
+        Some((before, _)) => format!("{before}each of a generator's `literals` must be KEY=VALUE"),
+        None => cause.to_owned(),
+    }
+}
+
+/// Each document, without the origin annotation, which Flux's own build would not have.
+fn objects_in(output: &str) -> Result<Vec<Built>, Failure> {
+    let fields = Fields::of_items(&[]);
+    let mut objects = Vec::new();
+    for document in output.strip_suffix('\n').unwrap_or(output).split("\n---\n") {
+        let source = Source::new("the output of kustomize", format!("{document}\n"));
+        let stream = parse_yaml(source, &fields).map_err(Failure::new)?;
+        let Some(item) = stream.documents().next() else { continue };
+        let mut editor = Editor::new(&stream);
+        if let Some(annotations) = item.at(&["metadata", "annotations"])
+            && annotations.get(ORIGIN).is_some()
+        {
+            let path = ["metadata", "annotations", ORIGIN];
+            let depth = if annotations.entries().len() == 1 { 2 } else { 3 };
+            editor.remove(item, &path[..depth]).map_err(Failure::new)?;
+        }
+        objects.push(Built { origin: item.origin(), text: editor.to_string().into() });
+    }
+    Ok(objects)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_origin_moves_out_of_the_text() {
+        let object = |more: &str, origin: &str| {
+            format!(
+                "kind: A\nmetadata:\n  annotations:\n{more}    {ORIGIN}: |\n      path: {origin}\n  name: a\n"
+            )
+        };
+        let output = format!("{}---\n{}", object("", "x.yaml"), object("    a: b\n", "../y.yaml"));
+        let built =
+            |origin: &str, text: &str| Built { origin: Some(origin.into()), text: text.into() };
+        let expected = [
+            built("x.yaml", "kind: A\nmetadata:\n  name: a\n"),
+            built("../y.yaml", "kind: A\nmetadata:\n  annotations:\n    a: b\n  name: a\n"),
+        ];
+        assert_eq!(objects_in(&output).unwrap(), expected);
+    }
+}

@@ -1,0 +1,22 @@
+//! One build as a value: an [`Input`] goes to a [`Builder`], and objects come back.
+
+mod additions;
+mod aliases;
+mod builder;
+mod cache;
+mod gap;
+mod kustomize;
+mod lenient;
+mod recipe;
+mod references;
+mod schema;
+mod stage;
+
+pub(crate) use additions::Additions;
+pub use builder::{Builder, Built, Failure, Fault, Input};
+pub use cache::Cache;
+pub use gap::{Gap, Unread};
+pub use kustomize::Kustomize;
+pub(crate) use recipe::Recipe;
+pub use stage::Footprint;
+pub(crate) use stage::Stage;

@@ -1,0 +1,63 @@
+//! Ending on a signal without leaving scratch files or child processes behind.
+
+use std::process::Output;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+use crate::error::{Error, Result};
+
+struct Signals {
+    is_interrupted: bool,
+    deferrals: usize,
+    running: Vec<Weak<duct::Handle>>,
+}
+
+fn state() -> MutexGuard<'static, Signals> {
+    static STATE: Mutex<Signals> =
+        Mutex::new(Signals { is_interrupted: false, deferrals: 0, running: Vec::new() });
+    STATE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// For a signal handler. It stops all builds, and calls `exit` unless a [`Deferral`] is held: the
+/// work that holds it then cleans up, and ends with [`Error::Interrupted`].
+pub fn request(exit: impl FnOnce()) {
+    let mut state = state();
+    state.is_interrupted = true;
+    state.running.iter().filter_map(Weak::upgrade).for_each(|program| drop(program.kill()));
+    if state.deferrals == 0 {
+        exit();
+    }
+}
+
+/// Held by work that has files to remove before the program may end.
+pub struct Deferral(());
+
+impl Deferral {
+    /// Lasts until it is dropped.
+    pub fn begin() -> Self {
+        state().deferrals += 1;
+        Self(())
+    }
+}
+
+impl Drop for Deferral {
+    fn drop(&mut self) {
+        state().deferrals -= 1;
+    }
+}
+
+/// Fails once an interruption has been requested.
+pub fn check() -> Result<()> {
+    if state().is_interrupted { Err(Error::Interrupted) } else { Ok(()) }
+}
+
+/// Runs a program to its end, or until a signal comes.
+pub(crate) fn run(command: &duct::Expression) -> Result<Output> {
+    let program =
+        Arc::new(command.stdin_null().stdout_capture().stderr_capture().unchecked().start()?);
+    state().running.retain(|program| program.strong_count() > 0);
+    state().running.push(Arc::downgrade(&program));
+    if check().is_err() {
+        program.kill()?;
+    }
+    Ok(program.wait()?.clone())
+}

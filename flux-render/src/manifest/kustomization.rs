@@ -1,0 +1,108 @@
+//! The fields that only a Flux Kustomization has.
+#![allow(missing_docs, reason = "the fields are those of Flux's API")]
+
+use std::collections::BTreeMap;
+
+use regex::Regex;
+use serde::Deserialize;
+
+use super::id::{Id, Kind, group_of};
+use super::read::Spanned;
+use super::source::SourceRef;
+use super::spec::{LocalRef, SettingsRef};
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct KustomizationSpec {
+    pub source_ref: Option<SourceRef>,
+    pub path: Option<Spanned<String>>,
+    pub prune: Option<bool>,
+    pub retry_interval: String,
+    pub wait: bool,
+    /// Flux ignores them under `wait`.
+    pub health_checks: Vec<HealthCheck>,
+    /// Each names only an API version and a kind.
+    pub health_check_exprs: Vec<HealthCheck>,
+    pub ignore: Vec<IgnoreRule>,
+    pub patches: Vec<Patch>,
+    pub post_build: Option<PostBuild>,
+    pub decryption: Decryption,
+}
+
+/// Flux takes the reference as it is written: the namespace has no default.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct HealthCheck {
+    pub api_version: String,
+    pub kind: String,
+    pub namespace: String,
+    pub name: Spanned<String>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct IgnoreRule {
+    pub paths: Vec<Spanned<String>>,
+    pub target: PatchTarget,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Patch {
+    pub patch: String,
+    pub target: Option<PatchTarget>,
+}
+
+/// The first four are regular expressions. One that is empty matches anything.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PatchTarget {
+    pub group: String,
+    pub kind: String,
+    pub namespace: String,
+    pub name: String,
+    pub label_selector: String,
+    pub annotation_selector: String,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PostBuild {
+    pub substitute: BTreeMap<String, String>,
+    pub substitute_from: Vec<SettingsRef>,
+    pub substitute_strategy: String,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Decryption {
+    pub secret_ref: LocalRef,
+}
+
+impl HealthCheck {
+    /// The API group in which Flux looks for it.
+    pub fn group(&self) -> &str {
+        if self.api_version.is_empty() { "apps" } else { group_of(&self.api_version) }
+    }
+
+    /// The HelmRelease or Kustomization that Flux looks up for it.
+    pub fn target(&self) -> Option<Id> {
+        Some(Id::new(Kind::of(&self.api_version, &self.kind)?, &self.namespace, &self.name.value))
+    }
+}
+
+impl PatchTarget {
+    /// Whether it fits an object, its two selectors aside. An unknown namespace fits any.
+    pub fn names(&self, group: &str, kind: &str, namespace: Option<&str>, name: &str) -> bool {
+        let fits = |pattern: &str, text: &str| match pattern.chars().all(char::is_alphanumeric) {
+            true => pattern.is_empty() || pattern == text,
+            false => {
+                Regex::new(&format!("^(?:{pattern})$")).is_ok_and(|regex| regex.is_match(text))
+            }
+        };
+        fits(&self.kind, kind)
+            && fits(&self.group, group)
+            && fits(&self.name, name)
+            && namespace.is_none_or(|namespace| fits(&self.namespace, namespace))
+    }
+}

@@ -1,0 +1,21 @@
+//! Flux's own objects, as its controllers read them.
+
+mod id;
+mod kustomization;
+mod operator;
+mod read;
+mod release;
+mod skip;
+mod source;
+mod spec;
+
+pub use id::{Header, Id, Kind, group_of};
+pub use kustomization::{
+    HealthCheck, IgnoreRule, KustomizationSpec, Patch, PatchTarget, PostBuild,
+};
+pub(crate) use operator::{InstanceSync, Templated};
+pub use read::{Spanned, read, spec_of};
+pub use release::{Action, ChartSpec, ReleaseSpec};
+pub use skip::Skip;
+pub use source::{CopyOperation, GeneratorSpec, SourceRef, SourceSpec};
+pub use spec::{CommonSpec, DependencyRef, KubeConfig, LocalRef, SettingsRef};

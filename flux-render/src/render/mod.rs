@@ -1,0 +1,17 @@
+//! Following Flux from a bootstrap folder through every Kustomization that it leads to.
+
+mod destination;
+mod job;
+mod origin;
+mod outside;
+mod reader;
+mod renderer;
+mod rendering;
+mod resource;
+mod walk;
+
+pub use destination::{ClusterName, Destination};
+pub use origin::Origin;
+pub use renderer::Renderer;
+pub use rendering::{Build, BuildId, ClusterId, Outside, RenderedCluster, Rendering};
+pub use resource::{GuessedVariables, Resource};

@@ -1,0 +1,92 @@
+//! Running builds, many at a time.
+
+use std::sync::Arc;
+
+use indicatif::ProgressBar;
+use rayon::prelude::*;
+
+use crate::artifact::Snapshot;
+use crate::build::{Builder, Built, Failure, Fault, Footprint, Input, Recipe, Stage};
+use crate::error::Result;
+use crate::interrupt::{self, Deferral};
+use crate::path;
+use crate::substitute::hide;
+use crate::tree::Tree;
+
+/// How builds are run.
+pub struct Renderer {
+    builder: Arc<dyn Builder>,
+    /// Whether kustomize may download what a kustomization file names. By default that is a gap.
+    pub allow_remote: bool,
+    /// It counts the builds. By default it is hidden.
+    pub progress: ProgressBar,
+}
+
+/// What came of a [`Recipe`].
+#[derive(Debug)]
+pub(super) struct Attempt {
+    /// The objects, with the artifact that they came from.
+    pub(super) result: Result<(Vec<Built>, Arc<Tree>), Failure>,
+    pub(super) footprint: Arc<Footprint>,
+}
+
+impl Renderer {
+    /// One that stays off the network and prints nothing.
+    pub fn new(builder: Arc<dyn Builder>) -> Self {
+        Self { builder, allow_remote: false, progress: ProgressBar::hidden() }
+    }
+
+    /// Runs `work` on each job in parallel.
+    pub(super) fn each<J: Sync, T: Send>(
+        &self,
+        jobs: &[J],
+        work: impl Fn(&J) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let (done, known) = (self.progress.position(), self.progress.length().unwrap_or(0));
+        self.progress.reset();
+        self.progress.update(|state| {
+            state.set_pos(done);
+            state.set_len(known + jobs.len() as u64);
+        });
+        let scratch_files = Deferral::begin();
+        let run = |job| interrupt::check().map(|()| work(job)).inspect(|_| self.progress.inc(1));
+        let results = jobs.par_iter().with_max_len(1).map(run).collect();
+        self.progress.finish_and_clear();
+        drop(scratch_files);
+        interrupt::check().and(results)
+    }
+
+    pub(super) fn build(&self, recipe: &Recipe, snapshot: &Snapshot, origins: bool) -> Attempt {
+        let tree = match open(recipe, snapshot) {
+            Ok(tree) => tree,
+            Err(failure) => return Attempt { result: Err(failure), footprint: Arc::default() },
+        };
+        let stage = Stage::new(&tree, Some(&*self.builder), self.allow_remote);
+        let (input, footprint) = stage.input(&recipe.folder, &recipe.additions, origins);
+        let is_confidential = !recipe.secrets.is_empty();
+        let objects = input
+            .and_then(|input| self.builder.build(&Input { is_confidential, ..input }))
+            .map_err(|failure| Failure { cause: hide(&failure.cause, &recipe.secrets), ..failure });
+        Attempt { result: objects.map(|objects| (objects, tree)), footprint: Arc::new(footprint) }
+    }
+}
+
+/// The artifact of a recipe, if it has the folder.
+fn open(
+    Recipe { artifact, folder, .. }: &Recipe,
+    snapshot: &Snapshot,
+) -> Result<Arc<Tree>, Failure> {
+    let tree = snapshot.open(artifact).map_err(Failure::new)?;
+    if tree.is_folder(folder) {
+        return Ok(tree);
+    }
+    let setting = snapshot.what_excludes(artifact, &path::child(folder, "*"));
+    let setting = setting.filter(|_| snapshot.tree.is_folder(folder));
+    let cause = format!("its path `{}` is not a folder of the repository", path::show(folder));
+    Err(
+        match tree.obstacle_to(folder).or(setting.map(|setting| format!("{setting} excludes it"))) {
+            Some(obstacle) => Failure::new(format!("{cause}; {obstacle}")),
+            None => Failure { fault: Fault::NoSuchFolder, ..Failure::new(cause) },
+        },
+    )
+}

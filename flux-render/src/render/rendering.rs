@@ -1,0 +1,138 @@
+//! All that some clusters would apply, and what it takes to build any of it again.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::{Arc, OnceLock};
+
+use super::destination::ClusterName;
+use super::job::Job;
+use super::renderer::Renderer;
+use super::resource::Resource;
+use crate::artifact::{Artifact, NamedSources, Snapshot};
+use crate::build::{Failure, Footprint, Gap};
+use crate::error::Result;
+use crate::manifest::{Id, SourceRef};
+use crate::site::Site;
+use crate::substitute::Mode;
+use crate::tree::File;
+
+/// What Flux would apply from one state of a repository.
+pub struct Rendering {
+    /// The files that it was made from.
+    pub snapshot: Snapshot,
+    /// Each bootstrapped cluster, followed by those that it reaches through `kubeConfig`.
+    pub clusters: Vec<RenderedCluster>,
+    /// The builds that gave a result, each after the one that asked for it.
+    pub builds: Vec<Build>,
+    /// The sources that were found to be this repository by their URL.
+    pub found_sources: BTreeSet<String>,
+    /// The ConfigMaps and Secrets that gave variables, as `Kind name`.
+    pub found_settings: BTreeSet<String>,
+    pub(super) renderer: Renderer,
+    /// The sources that the user has named for each cluster, and the names of their own.
+    pub(super) named_sources: Vec<NamedSources>,
+    pub(super) own_sources: HashSet<String>,
+    /// The files of all builds, failed ones too.
+    pub(super) reached: HashSet<String>,
+    pub(super) outside: OnceLock<Outside>,
+}
+
+/// What is known of a cluster beside its builds.
+#[derive(Debug, Clone)]
+pub struct RenderedCluster {
+    /// No two have the same.
+    pub name: ClusterName,
+    /// With none, an object that no build has does not exist.
+    pub gaps: Vec<Gap>,
+    /// What a FluxInstance or a ResourceSet creates. These exist, and have no manifest.
+    pub operator_made: Vec<Id>,
+    /// The source of its bootstrap folder. A cluster behind a `kubeConfig` has none.
+    pub source: Option<SourceRef>,
+    /// Whether flux-operator bootstraps it.
+    pub has_operator: bool,
+}
+
+/// A place among [`Rendering::clusters`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ClusterId(pub usize);
+
+/// A place among [`Rendering::builds`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BuildId(pub(super) usize);
+
+/// What one Kustomization applies, or a bootstrap folder holds.
+#[derive(Debug)]
+pub struct Build {
+    /// What tells it from the others.
+    pub id: BuildId,
+    /// The cluster that its resources land in.
+    pub cluster: ClusterId,
+    /// The bootstrap folder that led to it.
+    pub bootstrap: String,
+    /// The Kustomizations that led to it, its own last. The bootstrap folder has none.
+    pub via: Vec<Id>,
+    /// Whether the Kustomization that asks for it lives in another cluster.
+    pub is_remote: bool,
+    /// The folder of the repository that was built. An artifact can piece one together that has none.
+    pub folder: Option<String>,
+    /// In kustomize's order.
+    pub resources: Vec<Arc<Resource>>,
+    /// The files and folders that it uses.
+    pub footprint: Arc<Footprint>,
+    pub(super) job: Job,
+}
+
+/// What clusters that were not rendered use. A change there would reach them unseen.
+#[derive(Debug, Default)]
+pub struct Outside {
+    /// The folders that they build, each with what leads there.
+    pub folders: BTreeMap<String, Site>,
+    /// The files that those builds read.
+    pub files: BTreeSet<String>,
+    /// Each file or folder that could hold another cluster and cannot be read, with the cause.
+    pub unreadable: Vec<(String, String)>,
+}
+
+impl Build {
+    /// The Kustomization that builds it. A bootstrap folder may hold none for itself.
+    pub fn owner(&self) -> Option<&Id> {
+        self.job.owner.as_ref()
+    }
+
+    /// The artifact that Flux builds it from, and its folder in that.
+    pub fn artifact(&self) -> (&Artifact, &str) {
+        (&self.job.recipe.artifact, &self.job.recipe.folder)
+    }
+
+    /// Whether Flux may substitute variables in it.
+    pub fn substitutes(&self) -> bool {
+        self.job.substitution.mode != Mode::Off
+    }
+
+    /// Whether the cluster may have values for its variables that are not known here.
+    pub fn may_have_more_variables(&self) -> bool {
+        self.job.substitution.may_have_more()
+    }
+}
+
+impl Rendering {
+    /// The resources of all builds.
+    pub fn resources(&self) -> impl Iterator<Item = &Arc<Resource>> {
+        self.builds.iter().flat_map(|build| &build.resources)
+    }
+
+    /// Repeats some builds on other files, with the same variables. Their resources get no origin.
+    pub fn rebuild(
+        &self,
+        builds: &[&Build],
+        snapshot: &Snapshot,
+    ) -> Result<Vec<Result<Vec<Arc<Resource>>, Failure>>> {
+        self.renderer.each(builds, |Build { job, .. }| {
+            Resource::all_of(job, &self.renderer.build(&job.recipe, snapshot, false))
+        })
+    }
+
+    /// The repository's own YAML files that Flux could get, and that no build uses.
+    pub fn unreached_files(&self) -> impl Iterator<Item = &File> {
+        self.snapshot.manifest_files().filter(|file| !self.reached.contains(&file.path))
+    }
+}

@@ -1,0 +1,187 @@
+//! One object that Flux applies, with its variables substituted and its place in the source.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use krm_fn::{Fields, Node, Source, Stream};
+
+use super::destination::Destination;
+use super::job::Job;
+use super::origin::{Origin, Origins};
+use super::renderer::Attempt;
+use crate::build::Failure;
+use crate::manifest::{Header, Id, Kind};
+use crate::site::Site;
+use crate::substitute::{Expansion, Malformed, Names, Substitution, hide};
+
+const SWITCH: &str = "kustomize.toolkit.fluxcd.io/substitute";
+
+/// An object of any kind that Flux applies. It prints as `Kind namespace/name`.
+#[derive(Debug)]
+pub struct Resource {
+    /// What applies it. None is the bootstrap folder, which is there from the start.
+    pub applier: Option<Id>,
+    /// The cluster that it lands in.
+    pub destination: Destination,
+    /// Set for a HelmRelease or a Kustomization.
+    pub id: Option<Id>,
+    /// The same before substitution, which is when patches see it.
+    pub raw_id: Option<Id>,
+    /// Its name in the file that it came from.
+    pub site: Site,
+    /// An object that a generator makes has none.
+    pub origin: Option<Origin>,
+    /// Whether it lets Flux substitute in it, if Flux does in its build.
+    pub allows_substitution: bool,
+    /// The variables in it that certainly have no value and no default.
+    pub unset: Names,
+    /// Worked out for a HelmRelease or a Kustomization only.
+    pub guessed: GuessedVariables,
+    raw: Arc<Stream>,
+    pub(super) substituted: Arc<Stream>,
+    secrets: Arc<[String]>,
+}
+
+/// The variables whose defaults stand in for values that may be in the cluster, by where they went.
+#[derive(Debug, Default)]
+pub struct GuessedVariables {
+    /// In its name or its namespace.
+    pub in_id: Names,
+    /// In the fields of a Kustomization that decide which objects it builds, and their names.
+    pub(super) in_build: Names,
+    /// In each value of its `postBuild.substitute`.
+    pub(super) in_variables: BTreeMap<String, Names>,
+}
+
+impl Resource {
+    /// The object as Flux applies it. It may hold the values of Secrets: see [`Self::redact`].
+    pub fn item(&self) -> Node<'_> {
+        self.substituted.documents().next().expect("an empty document makes no resource")
+    }
+
+    /// The object before substitution.
+    pub fn raw_item(&self) -> Node<'_> {
+        self.raw.documents().next().expect("an empty document makes no resource")
+    }
+
+    /// The same as kustomize printed it.
+    pub fn raw_text(&self) -> &str {
+        self.raw.source().text()
+    }
+
+    /// Its group, kind, namespace and name.
+    pub fn header(&self) -> Header<'_> {
+        Header::of(self.item())
+    }
+
+    /// A message about it, without the values of Secrets that were substituted into it.
+    pub fn redact(&self, message: &str) -> String {
+        hide(message, &*self.secrets)
+    }
+
+    pub(super) fn all_of(job: &Job, attempt: &Attempt) -> Result<Vec<Arc<Self>>, Failure> {
+        let (objects, tree) = attempt.result.as_ref().map_err(Failure::clone)?;
+        let mut origins = Origins::new(tree, &job.recipe.folder);
+        let secrets = job.substitution.secrets().chain(&job.recipe.secrets).cloned().collect();
+        let (mut resources, off) = (Vec::new(), Substitution::default());
+        for built in objects {
+            let raw = parse(&built.text).map_err(Failure::new)?;
+            let Some(raw_item) = raw.documents().next() else { continue };
+            let (origin, site) = origins.find(built, raw_item);
+            let allows_substitution = ["labels", "annotations"]
+                .iter()
+                .all(|field| raw_item.text_at(&["metadata", field, SWITCH]) != Some("disabled"));
+            let substitution = if allows_substitution { &job.substitution } else { &off };
+            let (substituted, expansion) =
+                substitute(&raw, substitution).map_err(|failure| failure.at(site.clone()))?;
+            let (raw_id, id) = (Id::of(raw_item), substituted.documents().next().and_then(Id::of));
+            let guessed = match (&raw_id, &id) {
+                (None, _) => GuessedVariables::default(),
+                (Some(_), Some(_)) => GuessedVariables::of(raw_item, substitution, &job.guessed),
+                (Some(raw_id), None) => {
+                    return Err(Failure::new(format!(
+                        "substitution leaves {raw_id} without a name"
+                    )));
+                }
+            };
+            resources.push(Arc::new(Self {
+                applier: job.applier(),
+                destination: job.destination.clone(),
+                id: id.filter(|_| raw_id.is_some()),
+                raw_id,
+                site,
+                origin,
+                allows_substitution,
+                unset: expansion.unset,
+                guessed,
+                raw,
+                substituted,
+                secrets: Arc::clone(&secrets),
+            }));
+        }
+        Ok(resources)
+    }
+}
+
+impl fmt::Display for Resource {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Header { kind, namespace, name, .. } = self.header();
+        let slash = if namespace.is_empty() { "" } else { "/" };
+        write!(formatter, "{kind} {namespace}{slash}{name}")
+    }
+}
+
+fn parse(text: &str) -> Result<Arc<Stream>, krm_fn::ParseError> {
+    Stream::parse(Source::new("the output of kustomize", text), &Fields::all()).map(Arc::new)
+}
+
+fn substitute(
+    raw: &Arc<Stream>,
+    substitution: &Substitution,
+) -> Result<(Arc<Stream>, Expansion), Failure> {
+    let item = raw.documents().next();
+    let (kind, name) = item.map(Header::of).map_or(("", ""), |header| (header.kind, header.name));
+    let expansion = substitution.expand(raw.source().text()).map_err(|Malformed(expression)| {
+        let expression = if kind == "Secret" { "${...}" } else { &expression };
+        Failure::new(format!(
+            "Flux cannot parse `{expression}` in {kind} {name}; write `$$` for a plain dollar sign, \
+             or annotate the object with `{SWITCH}: disabled`"
+        ))
+    })?;
+    if expansion.text == raw.source().text() {
+        return Ok((Arc::clone(raw), expansion));
+    }
+    match parse(&expansion.text).ok().filter(|stream| stream.documents().next().is_some()) {
+        Some(stream) => Ok((stream, expansion)),
+        // The fault may lie in a default that the cluster overrides, and no order rests on it.
+        None if item.and_then(Kind::of_item).is_none() => Ok((Arc::clone(raw), expansion)),
+        None => Err(Failure::new(format!(
+            "{kind} {name} is not YAML after substitution; put its variables in quotes"
+        ))),
+    }
+}
+
+impl GuessedVariables {
+    fn of(raw: Node<'_>, substitution: &Substitution, inherited: &Names) -> Self {
+        let in_node = |node: Node<'_>| {
+            let texts = node.text().into_iter().chain(node.items().filter_map(Node::text));
+            let expansions = texts.filter_map(|text| substitution.expand(text).ok());
+            expansions.flat_map(|expansion| expansion.guessed).collect::<Names>()
+        };
+        let in_fields = |parent: &str, fields: &[&str]| {
+            let nodes = fields.iter().filter_map(|field| raw.at(&[parent, field]));
+            nodes.flat_map(in_node).chain(inherited.iter().cloned()).collect()
+        };
+        let variables = raw.at(&["spec", "postBuild", "substitute"]).map(Node::entries);
+        let variables = variables.unwrap_or_default().into_iter();
+        let naming = ["path", "components", "targetNamespace", "namePrefix", "nameSuffix"];
+        Self {
+            in_id: in_fields("metadata", &["name", "namespace"]),
+            in_build: in_fields("spec", &naming),
+            in_variables: variables
+                .filter_map(|(name, value)| Some((name.text()?.to_owned(), in_node(value))))
+                .collect(),
+        }
+    }
+}

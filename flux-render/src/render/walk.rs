@@ -1,0 +1,338 @@
+//! Finding all that Flux would apply: build the bootstrap folder, then each Kustomization in the
+//! result, and so on.
+//!
+//! A source or a ConfigMap can come from a later build than the one that uses it. So the walk is
+//! repeated with what it has learned, until that changes no job. No recipe is built twice.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use itertools::Itertools;
+use krm_fn::{Fields, Stream};
+use rayon::prelude::*;
+
+use super::destination::Destination;
+use super::job::Job;
+use super::renderer::{Attempt, Renderer};
+use super::resource::Resource;
+use crate::artifact::{
+    Artifact, Bootstrap, FLUX_SYSTEM, NamedSources, Resolver, Snapshot, Sources, bootstrap_source,
+};
+use crate::build::{Additions, Failure, Footprint, Recipe, Unread};
+use crate::error::{Error, Result};
+use crate::manifest::{
+    CommonSpec, Id, InstanceSync, Kind, KustomizationSpec, PostBuild, SourceRef, spec_of,
+};
+use crate::path;
+use crate::substitute::{Names, Settings, Substitution, from_given, variables_in};
+use crate::tree::{Git, is_yaml};
+
+pub(super) const MAX_BUILDS: usize = 10_000;
+/// Each pass settles one more link of a chain of settings that depend on each other.
+const MAX_PASSES: usize = 10;
+
+/// A Kustomization that asks for a build.
+#[derive(Clone)]
+pub(super) struct Request {
+    resource: Arc<Resource>,
+    pub(super) id: Id,
+    pub(super) source: SourceRef,
+    path: String,
+    post_build: Option<PostBuild>,
+    /// The cluster that it runs in, and the one that it applies to.
+    pub(super) home: Destination,
+    pub(super) destination: Destination,
+    /// The Kustomizations that led to it, itself last.
+    pub(super) via: Vec<Id>,
+    /// The values of Secrets that were substituted on the way to it.
+    secrets: Arc<[String]>,
+}
+
+/// A build and what came of it.
+pub(super) struct Step {
+    /// The bootstrap folder has none.
+    pub(super) request: Option<Request>,
+    pub(super) job: Job,
+    pub(super) result: Result<Vec<Arc<Resource>>, Failure>,
+    pub(super) footprint: Arc<Footprint>,
+}
+
+#[derive(Default)]
+pub(super) struct Walk {
+    pub(super) steps: Vec<Step>,
+    pub(super) unfollowed: Vec<(Request, Unread)>,
+}
+
+#[derive(Default)]
+struct Seen {
+    sources: Sources,
+    settings: Settings,
+}
+
+/// Walks one bootstrap folder, and the clusters that it reaches through `kubeConfig`.
+pub(super) struct Walker<'a> {
+    bootstrap: &'a Bootstrap,
+    snapshot: &'a Snapshot,
+    renderer: &'a Renderer,
+    git: Option<&'a Git>,
+    pub(super) named: NamedSources,
+    /// The Kustomization in the bootstrap folder that builds that folder.
+    own: Option<Request>,
+    /// What stands in for it under flux-operator.
+    pub(super) sync: Option<InstanceSync>,
+    seen: HashMap<Destination, Seen>,
+    attempts: HashMap<Recipe, Attempt>,
+}
+
+impl Request {
+    /// Any other resource asks for nothing.
+    fn of(resource: &Arc<Resource>, via: &[Id], secrets: Arc<[String]>) -> Option<Self> {
+        let id = resource.id.clone().filter(|id| id.kind == Kind::Kustomization)?;
+        let (common, spec): (CommonSpec, KustomizationSpec) =
+            (spec_of(resource.item()), spec_of(resource.item()));
+        Some(Self {
+            resource: Arc::clone(resource),
+            source: spec.source_ref.unwrap_or_default().seen_from(&id.namespace),
+            path: spec.path.unwrap_or_default().value,
+            post_build: spec.post_build,
+            home: resource.destination.clone(),
+            destination: resource.destination.through(common.kube_config.as_ref(), &id.namespace),
+            via: via.iter().chain([&id]).cloned().collect(),
+            secrets,
+            id,
+        })
+    }
+}
+
+impl<'a> Walker<'a> {
+    pub(super) fn new(
+        bootstrap: &'a Bootstrap,
+        snapshot: &'a Snapshot,
+        renderer: &'a Renderer,
+        git: Option<&'a Git>,
+        syncs: &[InstanceSync],
+    ) -> Result<Self> {
+        let named = NamedSources::of(bootstrap, &snapshot.tree)?;
+        let (seen, attempts) = Default::default();
+        let mut walker = Self {
+            bootstrap,
+            snapshot,
+            renderer,
+            git,
+            named,
+            own: None,
+            sync: None,
+            seen,
+            attempts,
+        };
+        let top = |sync: &InstanceSync| walker.named.folder(&sync.source.name).unwrap_or_default();
+        if let Some(sync) =
+            syncs.iter().find(|sync| path::within(top(sync), &sync.path) == bootstrap.path)
+        {
+            walker.learn_sync(sync.clone());
+        }
+        Ok(walker)
+    }
+
+    pub(super) fn walk(&mut self, builds_left: usize) -> Result<Walk> {
+        for _ in 0..MAX_PASSES {
+            let walk = self.pass(builds_left)?;
+            if self.is_settled(&walk) {
+                return Ok(walk);
+            }
+        }
+        let folder = path::show(&self.bootstrap.path);
+        Err(Error::new(
+            format!("the variables and sources of {folder} still change after {MAX_PASSES} passes"),
+            "look for ConfigMaps that take their values from each other, and give those values",
+        ))
+    }
+
+    /// Whether all that has been learned would give the same jobs.
+    fn is_settled(&self, walk: &Walk) -> bool {
+        let is_current = |step: &Step| match &step.request {
+            Some(request) => self.job(request).is_ok_and(|job| job == step.job),
+            None => self.bootstrap_job() == step.job,
+        };
+        walk.steps.iter().all(is_current)
+    }
+
+    fn pass(&mut self, builds_left: usize) -> Result<Walk> {
+        let mut level = self.run(vec![(None, self.bootstrap_job())])?;
+        if level[0].result.is_err() {
+            self.learn_from_bootstrap_files();
+        }
+        // Its own Kustomization and source count from the start, or all below would be built in vain.
+        if self.bootstrap_job() != level[0].job {
+            level = self.run(vec![(None, self.bootstrap_job())])?;
+        }
+        let own = self.own.iter().map(|own| (Destination::default(), own.id.clone()));
+        let mut requested: HashSet<_> = own.collect();
+        let mut walk = Walk::default();
+        while !level.is_empty() {
+            let new = level
+                .iter()
+                .flat_map(requests_of)
+                .filter(|request| requested.insert((request.home.clone(), request.id.clone())));
+            // What could not be followed gets another try, with what this level has taught.
+            let earlier =
+                std::mem::take(&mut walk.unfollowed).into_iter().map(|(request, _)| request);
+            let mut jobs = Vec::new();
+            for request in earlier.chain(new) {
+                match self.job(&request) {
+                    Ok(job) => jobs.push((Some(request), job)),
+                    Err(cause) => walk.unfollowed.push((request, cause)),
+                }
+            }
+            walk.steps.append(&mut level);
+            if walk.steps.len() + jobs.len() > builds_left {
+                return Err(Error::new(
+                    format!("the repository has over the limit of {MAX_BUILDS} builds"),
+                    "read one cluster at a time",
+                ));
+            }
+            level = self.run(jobs)?;
+        }
+        Ok(walk)
+    }
+
+    fn run(&mut self, jobs: Vec<(Option<Request>, Job)>) -> Result<Vec<Step>> {
+        let recipes = jobs.iter().map(|(_, job)| &job.recipe);
+        let recipes =
+            recipes.filter(|recipe| !self.attempts.contains_key(recipe)).unique().collect_vec();
+        let attempts = self
+            .renderer
+            .each(&recipes, |recipe| self.renderer.build(recipe, self.snapshot, true))?;
+        self.attempts.extend(recipes.into_iter().cloned().zip(attempts));
+
+        let read = |(request, job): (Option<Request>, Job)| {
+            let attempt = &self.attempts[&job.recipe];
+            let result = Resource::all_of(&job, attempt);
+            Step { request, job, result, footprint: Arc::clone(&attempt.footprint) }
+        };
+        let steps: Vec<_> = jobs.into_par_iter().map(read).collect();
+        steps.iter().for_each(|step| self.learn(step));
+        Ok(steps)
+    }
+
+    fn learn(&mut self, step: &Step) {
+        let Ok(resources) = &step.result else { return };
+        for resource in resources {
+            let seen = self.seen.entry(resource.destination.clone()).or_default();
+            seen.sources.learn(resource.item());
+            seen.settings.learn(&resource.substituted);
+            if let Some(sync) = InstanceSync::of(resource.item())
+                && resource.destination.is_home()
+            {
+                self.learn_sync(sync);
+            }
+        }
+        if step.request.is_none() {
+            let requests = requests_of(step).into_iter();
+            let candidates = requests.filter(|request| self.builds_the_bootstrap(request));
+            let own = candidates.min_by_key(|request| &*request.id.name != FLUX_SYSTEM);
+            self.own =
+                own.map(|own| Request { secrets: Arc::default(), ..own }).or(self.own.take());
+        }
+    }
+
+    fn learn_sync(&mut self, sync: InstanceSync) {
+        self.seen.entry(Destination::default()).or_default().sources.learn_sync(&sync);
+        self.sync = Some(sync);
+    }
+
+    /// The bootstrap folder may build only without the files that its own source ignores.
+    fn learn_from_bootstrap_files(&mut self) {
+        let sources = &mut self.seen.entry(Destination::default()).or_default().sources;
+        let files =
+            self.snapshot.tree.files_in(&self.bootstrap.path).filter(|(path, _)| is_yaml(path));
+        for (_, file) in files {
+            let stream = file.text().ok().and_then(|text| Stream::parse(text, &Fields::all()).ok());
+            stream.iter().flat_map(Stream::items).for_each(|item| sources.learn(item));
+        }
+    }
+
+    fn builds_the_bootstrap(&self, request: &Request) -> bool {
+        // Many Kustomizations build the top of some other source.
+        let may_be_any = self.named.is_empty() && !self.bootstrap.path.is_empty();
+        let artifact = self.artifact(&request.home, &request.source);
+        let artifact = artifact.or(may_be_any.then(Artifact::default));
+        request.destination.is_home()
+            && artifact
+                .is_some_and(|artifact| artifact.folder(&request.path) == self.bootstrap.path)
+    }
+
+    pub(super) fn own_source(&self) -> SourceRef {
+        let of_operator = self.sync.as_ref().map(|sync| &sync.source);
+        let own = self.own.as_ref().map(|own| &own.source);
+        own.or(of_operator).cloned().unwrap_or_else(bootstrap_source)
+    }
+
+    fn artifact(&self, cluster: &Destination, source: &SourceRef) -> Option<Artifact> {
+        let none = Sources::default();
+        let sources = self.seen.get(cluster).map_or(&none, |seen| &seen.sources);
+        Resolver { named: &self.named, sources, own: &self.own_source(), git: self.git }
+            .artifact(source)
+    }
+
+    fn bootstrap_job(&self) -> Job {
+        if let Some(job) = self.own.as_ref().and_then(|own| self.job(own).ok()) {
+            return Job { is_bootstrap: true, ..job };
+        }
+        let folder = self.bootstrap.path.clone();
+        let artifact = self.artifact(&Destination::default(), &self.own_source());
+        let artifact = artifact.filter(|artifact| artifact.folder(&folder) == folder);
+        Job {
+            is_bootstrap: true,
+            recipe: Recipe { artifact: artifact.unwrap_or_default(), folder, ..Recipe::default() },
+            substitution: from_given(&self.bootstrap.vars),
+            ..Job::default()
+        }
+    }
+
+    fn job(&self, request: &Request) -> Result<Job, Unread> {
+        let Request { resource, id, source, path, home, .. } = request;
+        let artifact = self.artifact(home, source).ok_or_else(|| Unread::Source(source.clone()))?;
+        let additions = Additions::of(resource.item());
+        let places = additions.components().chain([path.as_str()]);
+        let unknown: Names = places.flat_map(variables_in).map(str::to_owned).collect();
+        if !unknown.is_empty() {
+            return Err(Unread::Variables(unknown));
+        }
+        let none = Settings::default();
+        let settings = self.seen.get(home).map_or(&none, |seen| &seen.settings);
+        let mut substitution =
+            request.post_build.as_ref().map_or_else(Substitution::default, |own| {
+                settings.substitution(
+                    own,
+                    &id.namespace,
+                    &resource.guessed.in_variables,
+                    &self.bootstrap.vars,
+                )
+            });
+        for variable in substitution.variables.values_mut() {
+            variable.is_secret |=
+                variable.value.iter().any(|value| request.secrets.contains(value));
+        }
+        let secrets = request.secrets.iter().filter(|secret| additions.mentions(secret));
+        let secrets = secrets.cloned().collect();
+        Ok(Job {
+            owner: Some(id.clone()),
+            is_bootstrap: false,
+            destination: request.destination.clone(),
+            recipe: Recipe { folder: artifact.folder(path), artifact, additions, secrets },
+            substitution,
+            guessed: resource.guessed.in_build.clone(),
+        })
+    }
+}
+
+/// The Kustomizations that a build applies.
+fn requests_of(step: &Step) -> Vec<Request> {
+    let own = step.job.substitution.secrets().cloned();
+    let inherited = step.request.iter().flat_map(|request| request.secrets.iter().cloned());
+    let secrets: Arc<[String]> = own.chain(inherited).unique().collect();
+    let via = step.request.as_ref().map_or(&[][..], |request| &request.via);
+    let resources = step.result.iter().flatten();
+    resources.filter_map(|resource| Request::of(resource, via, Arc::clone(&secrets))).collect()
+}

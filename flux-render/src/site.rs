@@ -1,0 +1,66 @@
+//! Where something was written.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use krm_fn::{Node, Source};
+
+/// The name of input that is no file.
+pub const STDIN: &str = "<stdin>";
+
+/// A place in a file, as exactly as it is known.
+#[derive(Debug, Clone, Default)]
+pub struct Site {
+    /// The user's file, where the quoted text is a runner's copy of it, or there is no text.
+    origin: Option<Arc<str>>,
+    quote: Option<(Arc<Source>, Range<usize>)>,
+}
+
+impl Site {
+    /// These bytes of `source`.
+    pub fn new(source: &Arc<Source>, span: Range<usize>) -> Self {
+        Self { origin: None, quote: Some((Arc::clone(source), span)) }
+    }
+
+    /// The place of a node.
+    pub fn of(node: Node<'_>) -> Self {
+        Self::new(node.stream().source(), node.span())
+    }
+
+    /// A file as a whole.
+    pub fn in_file(file: &str) -> Self {
+        Self { origin: Some(file.into()), quote: None }
+    }
+
+    /// The same place, in text that is a copy of the file `origin`.
+    pub fn copied_from(self, origin: Option<Arc<str>>) -> Self {
+        Self { origin, ..self }
+    }
+
+    /// The user's file.
+    pub fn file(&self) -> Option<&str> {
+        self.origin
+            .as_deref()
+            .or(self.quote().map(|(source, _)| source.name()).filter(|name| *name != STDIN))
+    }
+
+    /// The line in [`Self::file`], or in the input where there is no file.
+    pub fn line(&self) -> Option<usize> {
+        self.quote()
+            .filter(|_| self.origin.is_none())
+            .map(|(source, span)| source.line_at(span.start).0)
+    }
+
+    /// The text to show, and the bytes to mark in it.
+    pub fn quote(&self) -> Option<(&Source, Range<usize>)> {
+        self.quote.as_ref().map(|(source, span)| (&**source, span.clone()))
+    }
+
+    /// `file:line`, or as much of it as is known.
+    pub fn describe(&self) -> Option<String> {
+        match (self.file(), self.line()) {
+            (file, Some(line)) => Some(format!("{}:{line}", file.unwrap_or(STDIN))),
+            (file, None) => file.map(str::to_owned),
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! Flux's `postBuild`: where variables get their values, and how they are filled in.
+
+mod expand;
+mod settings;
+
+pub(crate) use expand::{Expansion, Malformed, Mode, Substitution, hide};
+pub use expand::{Names, variables_in};
+pub(crate) use settings::{Settings, from_given, holds_plain_secret};

@@ -1,0 +1,105 @@
+//! The variables of a Kustomization: its own, those of the ConfigMaps and Secrets that it names,
+//! and those that the user gave.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use indexmap::IndexMap;
+use krm_fn::{Node, Stream};
+
+use super::expand::{Mode, Names, Substitution, Variable};
+use crate::manifest::{Header, PostBuild, Skip};
+
+type Variables = BTreeMap<String, Variable>;
+
+/// The ConfigMaps and Secrets that a cluster applies, by kind, namespace and name.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Settings(HashMap<[String; 3], Arc<Stream>>);
+
+impl Settings {
+    /// The stream holds one object.
+    pub(crate) fn learn(&mut self, object: &Arc<Stream>) {
+        for header in object.documents().map(Header::of) {
+            if let Header { group: "", kind: kind @ ("ConfigMap" | "Secret"), namespace, name } =
+                header
+            {
+                self.0.insert([kind, namespace, name].map(str::to_owned), Arc::clone(object));
+            }
+        }
+    }
+
+    /// For a Kustomization in `namespace`. `guessed` has the defaults behind each of its own values.
+    /// `given` stands in for `substituteFrom`, and wins over what that is seen to hold.
+    pub(crate) fn substitution(
+        &self,
+        post_build: &PostBuild,
+        namespace: &str,
+        guessed: &BTreeMap<String, Names>,
+        given: &IndexMap<String, String>,
+    ) -> Substitution {
+        let (mut variables, mut mode) = (Variables::new(), Mode::Closed);
+        let mut read_from = Vec::new();
+        for reference in &post_build.substitute_from {
+            let key = [&reference.kind, namespace, &reference.name].map(str::to_owned);
+            let seen = self.0.get(&key).and_then(|object| object.documents().next());
+            match seen.filter(|item| !is_filled_elsewhere(*item)) {
+                Some(item) => {
+                    variables.extend(variables_of(item));
+                    read_from.push(format!("{} {}", key[0], key[2]));
+                }
+                None => mode = Mode::Open,
+            }
+        }
+        variables.extend(from_given(given).variables);
+        for (name, value) in &post_build.substitute {
+            let guessed = guessed.get(name).cloned().unwrap_or_default();
+            variables.insert(name.clone(), Variable { guessed, ..plain(value) });
+        }
+        let always = post_build.substitute_strategy == "Always";
+        if mode == Mode::Closed && variables.is_empty() && !always {
+            mode = Mode::Off;
+        }
+        Substitution { variables, mode, read_from }
+    }
+}
+
+/// For a bootstrap folder whose own Kustomization is not in the repository.
+pub(crate) fn from_given(given: &IndexMap<String, String>) -> Substitution {
+    let variables = given.iter().map(|(name, value)| (name.clone(), plain(value))).collect();
+    Substitution { variables, mode: Mode::Unknown, read_from: Vec::new() }
+}
+
+pub(crate) fn holds_plain_secret(item: Node<'_>) -> bool {
+    item.text_at(&["kind"]) == Some("Secret")
+        && variables_of(item).values().any(|variable| variable.value.is_some())
+}
+
+/// An empty one, or one that Flux leaves alone, gets its values from something else.
+fn is_filled_elsewhere(item: Node<'_>) -> bool {
+    Skip::of(item).is_some() || variables_of(item).is_empty()
+}
+
+fn plain(value: &str) -> Variable {
+    Variable { value: Some(value.replace('\n', "")), ..Variable::default() }
+}
+
+fn variables_of(item: Node<'_>) -> Variables {
+    let is_secret = item.text_at(&["kind"]) == Some("Secret");
+    let mut variables = Variables::new();
+    for field in ["data", "stringData"] {
+        for (name, value) in item.get(field).map(Node::entries).unwrap_or_default() {
+            let written = value.text().unwrap_or_default();
+            let decoded = BASE64_STANDARD.decode(written.replace(['\r', '\n'], "")).ok();
+            let text = match decoded.as_deref().filter(|_| is_secret && field == "data") {
+                Some(bytes) => String::from_utf8_lossy(bytes),
+                None => written.into(),
+            };
+            let variable =
+                if text.starts_with("ENC[") { Variable::default() } else { plain(&text) };
+            let name = name.text().unwrap_or_default().to_owned();
+            variables.insert(name, Variable { is_secret, ..variable });
+        }
+    }
+    variables
+}

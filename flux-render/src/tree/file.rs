@@ -1,0 +1,86 @@
+//! One file. It is read at most once, so a whole run sees the same bytes.
+
+use std::io::{self, Read};
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use krm_fn::Source;
+
+use super::git::Blobs;
+use crate::error::{Error, Result, read_text};
+
+const MAX_BYTES: u64 = 1 << 30;
+
+/// A file of a [`Tree`](crate::Tree).
+#[derive(Debug, Clone)]
+pub struct File {
+    /// Where it is in the repository. An artifact may hold it under another path.
+    pub path: String,
+    content: Arc<Content>,
+}
+
+#[derive(Debug)]
+struct Content {
+    place: Store,
+    bytes: OnceLock<Result<Arc<[u8]>, String>>,
+}
+
+#[derive(Debug)]
+enum Store {
+    Disk(PathBuf),
+    Git(Arc<Blobs>, String),
+    Memory(Arc<[u8]>),
+}
+
+impl File {
+    pub(super) fn on_disk(path: &str, place: PathBuf) -> Self {
+        Self::new(path, Store::Disk(place))
+    }
+
+    pub(super) fn in_git(path: &str, blobs: &Arc<Blobs>, hash: String) -> Self {
+        Self::new(path, Store::Git(Arc::clone(blobs), hash))
+    }
+
+    pub(super) fn in_memory(path: &str, text: &str) -> Self {
+        Self::new(path, Store::Memory(text.as_bytes().into()))
+    }
+
+    fn new(path: &str, place: Store) -> Self {
+        Self { path: path.to_owned(), content: Arc::new(Content { place, bytes: OnceLock::new() }) }
+    }
+
+    /// Git has it, and does not look for it on disk.
+    pub fn is_only_in_git(&self) -> bool {
+        matches!(self.content.place, Store::Git(..))
+    }
+
+    pub(crate) fn bytes(&self) -> Result<Arc<[u8]>> {
+        let read = || self.content.place.read().map_err(|error| error.to_string());
+        self.content.bytes.get_or_init(read).clone().map_err(|cause| {
+            Error::new(format!("cannot read {}: {cause}", self.path), "make it readable")
+        })
+    }
+
+    /// Its content, if that is text.
+    pub fn text(&self) -> Result<Source> {
+        read_text(&self.path, &*self.bytes()?)
+    }
+}
+
+impl Store {
+    fn read(&self) -> io::Result<Arc<[u8]>> {
+        match self {
+            Self::Disk(path) => {
+                let mut file = std::fs::File::open(path)?;
+                if file.metadata()?.len() > MAX_BYTES {
+                    return Err(io::Error::other("it is over the limit of 1 GiB"));
+                }
+                let mut bytes = Vec::new();
+                file.read_to_end(&mut bytes)?;
+                Ok(bytes.into())
+            }
+            Self::Git(blobs, hash) => Ok(blobs.read(hash, MAX_BYTES)?.into()),
+            Self::Memory(bytes) => Ok(Arc::clone(bytes)),
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! `adopt --annotate`: waves written into source files.
+
+use std::collections::HashSet;
+
+use flux_render::Rendering;
+use flux_render::manifest::Id;
+use itertools::Itertools;
+use krm_fn::{EditError, Editor, Node, Value};
+
+use super::parts::Places;
+use crate::edit::{Edit, Edits, FileChange, document_of};
+use crate::error::Result;
+use crate::model::{BLOCKING, GROUP};
+use crate::order::Place;
+
+pub(crate) struct Annotated {
+    pub(crate) changes: Vec<FileChange>,
+    /// The objects that still need their place in the config.
+    pub(crate) rest: HashSet<Id>,
+}
+
+struct Annotations(Vec<(String, Value)>);
+
+pub(crate) fn annotate(
+    rendering: &Rendering,
+    places: &Places,
+    wave_key: &str,
+) -> Result<Annotated> {
+    let objects =
+        || rendering.resources().filter_map(|resource| Some((resource, resource.id.as_ref()?)));
+    let places_fed = objects()
+        .filter_map(|(resource, id)| Some((document_of(resource)?, places.get(id))))
+        .into_group_map();
+    let agreed = places_fed.into_iter().filter_map(|(document, places)| {
+        let place = places.into_iter().all_equal_value().ok()??;
+        Some((document, Annotations::new(place, wave_key)))
+    });
+    let mut edits = Edits { rendering, by_document: agreed.collect() };
+    let changes = edits.prove()?;
+    let rest = objects().filter(|(resource, _)| edits.of(resource).is_none());
+    Ok(Annotated { changes, rest: rest.map(|(_, id)| id.clone()).collect() })
+}
+
+impl Annotations {
+    fn new(place: &Place, wave_key: &str) -> Self {
+        let mut fields = vec![(wave_key, place.wave.to_string()), (GROUP, place.group.to_string())];
+        if !place.blocking {
+            fields.push((BLOCKING, "false".to_owned()));
+        }
+        Self(fields.into_iter().map(|(key, text)| (key.to_owned(), text.into())).collect())
+    }
+}
+
+impl Edit for Annotations {
+    fn write<'a>(&self, editor: &mut Editor<'a>, item: Node<'a>) -> Result<(), EditError> {
+        editor.set_fields(item, &["metadata", "annotations"], self.0.clone())
+    }
+
+    fn expect_in(&self, built: &mut Value) {
+        let Some(metadata) = built.get_mut("metadata") else { return };
+        let mut annotations = metadata.remove("annotations").unwrap_or(Value::Map(Vec::new()));
+        for (key, value) in &self.0 {
+            annotations.insert(key, value.clone());
+        }
+        metadata.insert("annotations", annotations);
+    }
+}

@@ -1,0 +1,173 @@
+//! Every code, with its policy. The rule behind a code is the file of its name in `rules/`.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::words::did_you_mean;
+
+/// The severity that a finding has, unless its rule says otherwise.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Level {
+    /// It cannot be ignored.
+    Error,
+    /// An error, or a warning where what it misses may lie in a gap.
+    Either,
+    Warning,
+}
+
+/// Who asks for a rule. Each of the first three also asks for those before it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Scope {
+    /// The function, which sees one build, and too little to judge more.
+    Function,
+    /// Every command.
+    Cluster,
+    /// `check --needs`: what only slows a new cluster down.
+    Needs,
+    /// `lock` and `check`, as they work out the locks.
+    Lock,
+}
+
+/// Any error that the waves cause stops a write. This is what a finding stops beyond that.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stops {
+    Nothing,
+    /// A write even as a warning, if the waves cause it.
+    Write,
+    /// As an error, every command: it leaves no plan to show.
+    Plan,
+}
+
+pub(super) struct Row {
+    pub(super) level: Level,
+    pub(super) scope: Scope,
+    pub(super) stops: Stops,
+    pub(super) summary: &'static str,
+}
+
+macro_rules! codes {
+    ($($code:ident $level:ident $scope:ident $stops:ident $summary:literal)*) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[serde(rename_all = "kebab-case", try_from = "String")]
+        pub(crate) enum Code { $($code),* }
+
+        impl Code {
+            pub(crate) const ALL: &[Self] = &[$(Self::$code),*];
+
+            pub(super) fn row(self) -> Row {
+                match self {
+                    $(Self::$code => Row {
+                        level: Level::$level,
+                        scope: Scope::$scope,
+                        stops: Stops::$stops,
+                        summary: $summary,
+                    }),*
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    InvalidConfig          Error    Function  Plan     "The config cannot be used as it is"
+    InvalidObject          Error    Function  Nothing  "An object is malformed, or cannot be edited safely"
+    InvalidWave            Error    Function  Nothing  "A wave is not a whole number"
+    ConflictingWave        Error    Function  Nothing  "An object is given two waves or two groups"
+    AmbiguousMember        Error    Function  Nothing  "A name without a namespace fits several objects"
+    BuildFailed            Error    Cluster   Nothing  "kustomize cannot build a folder"
+    Cycle                  Error    Function  Nothing  "Objects depend on each other"
+    Deadlock               Error    Cluster   Nothing  "Objects wait for each other through a Kustomization that applies one of them"
+    MissingDependency      Either   Cluster   Nothing  "An object depends on one that does not exist"
+    WrongKind              Either   Cluster   Nothing  "An object depends on a name that only the other kind has"
+    ImpossibleHealthCheck  Either   Cluster   Nothing  "A health check names a HelmRelease or Kustomization that it cannot find"
+    UnsupportedGate        Error    Cluster   Nothing  "The version of Flux is too old for the gate"
+    NeverApplied           Error    Cluster   Nothing  "A wave waits for an object that a suspended Kustomization holds"
+    StaleLock              Error    Lock      Nothing  "A lock or a generated file is out of date"
+    CannotLock             Error    Lock      Nothing  "The plan cannot be written as a lock safely"
+    UnknownMember          Warning  Function  Nothing  "The config names an object that was not found"
+    DroppedDependency      Warning  Function  Write    "A hand-written dependency is removed, and the waves do not imply it"
+    DuplicateObject        Warning  Function  Nothing  "One object is defined more than once"
+    UnknownNamespace       Warning  Function  Nothing  "Only one side of a dependency has a namespace"
+    MisplacedWave          Warning  Function  Nothing  "Something looks like a wave annotation and is not one"
+    CrossKind              Warning  Function  Nothing  "Waves order a HelmRelease against a Kustomization, and Flux will not"
+    NotAwaited             Warning  Function  Nothing  "A dependency turns Ready before its workloads do"
+    CrossSource            Warning  Function  Nothing  "A wave orders the first install but not each commit"
+    Suspended              Warning  Function  Nothing  "Objects depend on a suspended one"
+    PossibleDeadlock       Warning  Function  Nothing  "Objects wait for each other, unless a `readyExpr` lets one go ahead"
+    SkippedDependency      Warning  Cluster   Nothing  "Something waits for an object that Flux is told not to create"
+    ListNotApplied         Warning  Cluster   Nothing  "Flux is told not to update a list that the waves change"
+    LoneWave               Warning  Cluster   Nothing  "A group has a single wave, which orders nothing"
+    IneffectiveGate        Warning  Cluster   Nothing  "A feature gate of Flux undoes `gate: install`"
+    UnorderedUpgrade       Warning  Function  Nothing  "Under `gate: commit`, upgrades are not ordered"
+    WideWave               Warning  Function  Plan     "A wave makes very long lists"
+    ShortTimeout           Warning  Cluster   Nothing  "A Kustomization may time out before the waves that it waits for are through"
+    UnmetNeed              Warning  Cluster   Write    "No order can give an object what it needs"
+    UnorderedNeed          Warning  Function  Nothing  "Nothing puts the provider of a need first"
+    UnknownProvider        Warning  Needs     Nothing  "Nothing is known to provide an API group"
+    UnmatchedLine          Warning  Cluster   Nothing  "A line of `provides` or `preinstalled` matches nothing"
+    UnusedHealthExpression Warning  Cluster   Nothing  "A health expression is for a kind that its Kustomization never checks"
+    SlowRetry              Warning  Needs     Nothing  "A failed health check holds others up until a retry that is far off"
+    NotRead                Warning  Cluster   Nothing  "Part of the repository was not read"
+    UnsetVariable          Warning  Cluster   Nothing  "Nothing can give a variable its value"
+    UnreadCluster          Warning  Lock      Write    "A lock would also reach a cluster that was not read"
+    SharedFolder           Warning  Function  Write    "An order is lost because clusters share a folder"
+}
+
+impl Code {
+    pub(crate) fn scope(self) -> Scope {
+        self.row().scope
+    }
+
+    pub(crate) fn summary(self) -> &'static str {
+        self.row().summary
+    }
+
+    fn warnings() -> impl Iterator<Item = String> {
+        Self::ALL.iter().filter(|code| code.row().level != Level::Error).map(Self::to_string)
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+/// Users name a code only to ignore it, so this takes the codes of warnings alone.
+impl FromStr for Code {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match Self::ALL.iter().find(|code| code.to_string().eq_ignore_ascii_case(text.trim())) {
+            Some(code) if code.row().level == Level::Error => {
+                Err(format!("`{code}` is an error, and only warnings can be ignored"))
+            }
+            Some(code) => Ok(*code),
+            None => Err(format!(
+                "`{text}` is not the code of a warning; {}",
+                did_you_mean(text, Self::warnings())
+            )),
+        }
+    }
+}
+
+impl TryFrom<String> for Code {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl schemars::JsonSchema for Code {
+    fn schema_name() -> Cow<'static, str> {
+        "Warning".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({"type": "string", "enum": Self::warnings().collect::<Vec<_>>()})
+    }
+}

@@ -1,0 +1,71 @@
+//! The objects that are planned together, and what else is known of their cluster.
+
+use std::ops::Index;
+use std::sync::Arc;
+
+use flux_render::manifest::{Id, Kind};
+use flux_render::{BuildId, ClusterName, Gap, RenderedCluster, Resource, Site};
+
+use super::controllers::Controllers;
+use super::object::Object;
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Cluster {
+    /// Those of one build stand together, in the order of the builds.
+    pub(crate) objects: Vec<Object>,
+    /// The manifests that would be objects if they had a name.
+    pub(crate) nameless: Vec<(Kind, Site)>,
+    pub(crate) controllers: Controllers,
+    /// A stream shows neither of these.
+    pub(crate) rendered: Option<RenderedCluster>,
+    pub(crate) resources: Vec<Arc<Resource>>,
+}
+
+/// A manifest, by its place in [`Cluster::objects`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct ManifestId(pub(crate) usize);
+
+impl Cluster {
+    pub(crate) fn name(&self) -> Option<&ClusterName> {
+        Some(&self.rendered.as_ref()?.name)
+    }
+
+    /// Whether only some of its manifests were given, and no repository.
+    pub(crate) fn is_stream(&self) -> bool {
+        self.rendered.is_none()
+    }
+
+    pub(crate) fn gaps(&self) -> &[Gap] {
+        self.rendered.as_ref().map_or(&[], |rendered| &rendered.gaps)
+    }
+
+    pub(crate) fn operator_made(&self) -> &[Id] {
+        self.rendered.as_ref().map_or(&[], |rendered| &rendered.operator_made)
+    }
+
+    /// Whether an object of `kind` that was not seen does not exist.
+    pub(crate) fn shows_every(&self, kind: Kind) -> bool {
+        !self.is_stream() && !self.gaps().iter().any(|gap| gap.may_hide(kind))
+    }
+
+    pub(crate) fn manifests(&self) -> impl Iterator<Item = (ManifestId, &Object)> {
+        self.objects.iter().enumerate().map(|(index, object)| (ManifestId(index), object))
+    }
+
+    pub(crate) fn manifests_of(
+        &self,
+        build: BuildId,
+    ) -> impl Iterator<Item = (ManifestId, &Object)> {
+        let first = self.objects.partition_point(|object| object.build < Some(build));
+        let manifests = (first..).map(ManifestId).zip(&self.objects[first..]);
+        manifests.take_while(move |(_, object)| object.build == Some(build))
+    }
+}
+
+impl Index<ManifestId> for Cluster {
+    type Output = Object;
+
+    fn index(&self, manifest: ManifestId) -> &Object {
+        &self.objects[manifest.0]
+    }
+}

@@ -1,0 +1,91 @@
+//! An entry of `dependsOn`, and what it asks of its target.
+
+use std::sync::Arc;
+
+use flux_render::Site;
+use flux_render::manifest::{CommonSpec, DependencyRef, Id, Spanned};
+use krm_fn::Node;
+
+use super::marks::Flaw;
+
+/// Holds back only an object that has never started: for that one it is Flux's own test for Ready.
+pub(crate) const INSTALL_GATE: &str = "has(self.status.lastAttemptedRevision) || dep.metadata.generation == dep.status.observedGeneration && dep.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')";
+
+#[derive(Debug, Clone)]
+pub(crate) struct Dependency {
+    pub(crate) target: Id,
+    pub(crate) ready_expr: Option<String>,
+    pub(crate) site: Site,
+}
+
+/// A written entry, by its place in its manifest's `dependsOn`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct EntryId(u32);
+
+/// What an entry waits for, once its target exists.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Condition {
+    /// The target is ready, at every reconciliation.
+    Ready,
+    /// The target is ready, until the dependent has started once: [`INSTALL_GATE`].
+    Install,
+    /// Anyone else's `readyExpr`, which may hold at any time.
+    Custom,
+}
+
+/// The entries of the object `id`, or the first thing that has the wrong shape.
+pub(super) fn read_all(
+    item: Node<'_>,
+    id: &Id,
+    spec: &CommonSpec,
+) -> Result<Vec<Dependency>, (Flaw, Site)> {
+    let require = |path: &[&str], has_shape: fn(Node<'_>) -> bool, flaw| match item.at(path) {
+        Some(node) if !node.is_null() && !has_shape(node) => Err((flaw, Site::of(node))),
+        _ => Ok(()),
+    };
+    require(&["metadata", "annotations"], |node| node.is_mapping(), Flaw::AnnotationsAreNoMapping)?;
+    require(&["spec"], |node| node.is_mapping(), Flaw::SpecIsNoMapping)?;
+    require(&["spec", "dependsOn"], |node| node.is_sequence(), Flaw::EntriesAreNoList)?;
+    let read = |entry: &Spanned<DependencyRef>| {
+        let DependencyRef { name, namespace, ready_expr } = &entry.value;
+        let site = name.site_in(item).filter(|_| !name.value.is_empty());
+        let site =
+            site.ok_or_else(|| (Flaw::NamelessEntry, entry.site_in(item).unwrap_or_default()))?;
+        let namespace = if namespace.is_empty() {
+            Arc::clone(&id.namespace)
+        } else {
+            namespace.as_str().into()
+        };
+        let target = Id { kind: id.kind, namespace, name: name.value.as_str().into() };
+        Ok(Dependency { target, ready_expr: ready_expr.clone(), site })
+    };
+    spec.depends_on.iter().map(read).collect()
+}
+
+impl Dependency {
+    pub(crate) fn condition(&self) -> Condition {
+        // Formatters fold a long line, and Flux takes an empty expression for none.
+        match self.ready_expr.as_deref() {
+            None | Some("") => Condition::Ready,
+            Some(text) if text.split_whitespace().eq(INSTALL_GATE.split(' ')) => Condition::Install,
+            Some(_) => Condition::Custom,
+        }
+    }
+}
+
+impl EntryId {
+    pub(super) fn new(position: usize) -> Self {
+        Self(u32::try_from(position).expect("the limit on input keeps lists short"))
+    }
+
+    pub(crate) fn position(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl Condition {
+    /// The expression that syncwaves writes for it.
+    pub(crate) fn ready_expr(self) -> Option<&'static str> {
+        (self == Self::Install).then_some(INSTALL_GATE)
+    }
+}

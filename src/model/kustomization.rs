@@ -1,0 +1,77 @@
+//! What only a Flux Kustomization has.
+
+use flux_render::Site;
+use flux_render::manifest::{
+    CommonSpec, HealthCheck, Id, IgnoreRule, Kind, KustomizationSpec, PatchTarget, SourceRef,
+    group_of,
+};
+use krm_fn::Node;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Kustomization {
+    pub(crate) source: Option<SourceRef>,
+    /// In seconds, like the two below.
+    pub(crate) interval: Option<u64>,
+    pub(crate) retry_interval: Option<u64>,
+    timeout: Option<u64>,
+    /// It has a `kubeConfig`, so it applies and checks objects in another cluster.
+    pub(crate) is_remote: bool,
+    /// As written. Flux ignores them under `wait`.
+    pub(crate) health_checks: Vec<(HealthCheck, Site)>,
+    /// The API group and kind of each of its `healthCheckExprs`.
+    pub(crate) health_expression_kinds: Vec<(String, String)>,
+    /// Its `ignore` rules that cover `dependsOn`.
+    pub(crate) ignores_lists_of: Vec<(PatchTarget, Site)>,
+}
+
+impl Kustomization {
+    pub(super) fn new(
+        item: Node<'_>,
+        id: &Id,
+        common: &CommonSpec,
+        spec: KustomizationSpec,
+    ) -> Self {
+        let seconds = |text| Some(humantime::parse_duration(text).ok()?.as_secs());
+        let with_site = |check: HealthCheck| {
+            let site = check.name.site_in(item).unwrap_or_else(|| Site::of(item));
+            (check, site)
+        };
+        let group_and_kind =
+            |rule: HealthCheck| (group_of(&rule.api_version).to_owned(), rule.kind);
+        let ignored_lists = |rule: IgnoreRule| {
+            let path = rule.paths.iter().find(|path| covers_list(&path.value))?;
+            Some((rule.target, path.site_in(item)?))
+        };
+        Self {
+            source: spec.source_ref.map(|source| source.seen_from(&id.namespace)),
+            interval: seconds(&common.interval),
+            retry_interval: seconds(&spec.retry_interval),
+            timeout: seconds(&common.timeout),
+            is_remote: common.kube_config.is_some(),
+            health_checks: spec.health_checks.into_iter().map(with_site).collect(),
+            health_expression_kinds: spec
+                .health_check_exprs
+                .into_iter()
+                .map(group_and_kind)
+                .collect(),
+            ignores_lists_of: spec.ignore.into_iter().filter_map(ignored_lists).collect(),
+        }
+    }
+
+    /// How many seconds its health checks get: by default the interval less 30, and never under 30.
+    pub(crate) fn timeout(&self) -> Option<u64> {
+        let by_default = self.interval.map(|interval| interval.saturating_sub(30));
+        self.timeout.or(by_default).map(|timeout| timeout.max(30))
+    }
+
+    /// Whether an expression of its own decides when an object of `kind` is healthy.
+    pub(crate) fn has_health_expression(&self, kind: Kind) -> bool {
+        let mut kinds = self.health_expression_kinds.iter();
+        kinds.any(|(group, name)| group == kind.group() && (name == kind.name() || name.is_empty()))
+    }
+}
+
+/// Whether a JSON pointer leads to `dependsOn`, to a part of it, or to what holds it.
+fn covers_list(pointer: &str) -> bool {
+    matches!(pointer, "" | "/spec" | "/spec/dependsOn") || pointer.starts_with("/spec/dependsOn/")
+}

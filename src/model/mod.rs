@@ -1,0 +1,25 @@
+//! Clusters and their HelmReleases and Kustomizations, with each field read once.
+//!
+//! Resources of any kind and gaps come from `flux-render` as they are.
+
+mod cluster;
+mod controllers;
+mod entry;
+mod kustomization;
+mod marks;
+mod object;
+mod repository;
+mod requirement;
+mod shared;
+mod stream;
+mod write;
+
+pub(crate) use cluster::{Cluster, ManifestId};
+pub(crate) use controllers::FluxVersion;
+pub(crate) use entry::{Condition, Dependency, EntryId};
+pub(crate) use marks::{BLOCKING, Flaw, GROUP, Marks, parse_wave};
+pub(crate) use object::{Object, Readiness};
+pub(crate) use repository::{clusters_of, objects_among};
+pub(crate) use requirement::Requirement;
+pub(crate) use stream::{fields, read_stream};
+pub(crate) use write::{entry_for, quote_waves};

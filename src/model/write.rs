@@ -1,0 +1,28 @@
+//! The little that syncwaves writes into an object.
+
+use flux_render::manifest::Id;
+use krm_fn::{EditError, Editor, Node, Value};
+
+/// The entry by which `dependent` names `target`.
+///
+/// It leaves out a namespace that they share, so that it survives a later `namespace:`.
+pub(crate) fn entry_for(dependent: &Id, target: &Id, ready_expr: Option<&str>) -> Value {
+    let mut entry = Value::map([("name", Value::from(&*target.name))]);
+    if let Some(namespace) = target.namespace().filter(|_| target.namespace != dependent.namespace)
+    {
+        entry.insert("namespace", namespace.into());
+    }
+    if let Some(expression) = ready_expr {
+        entry.insert("readyExpr", expression.into());
+    }
+    entry
+}
+
+/// Kubernetes rejects an annotation that is a bare number.
+pub(crate) fn quote_waves<'a>(
+    editor: &mut Editor<'a>,
+    item: Node<'a>,
+    wave_keys: &[String],
+) -> Result<(), EditError> {
+    wave_keys.iter().try_for_each(|key| editor.quote(item, &["metadata", "annotations", key]))
+}

@@ -1,0 +1,108 @@
+//! Whether a name looks like that of an API group's provider. A guess never makes an entry.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+/// Parts of a group's name that say nothing of who made it.
+const COMMON_LABELS: [&str; 20] = [
+    "addons",
+    "api",
+    "apiextensions",
+    "apps",
+    "batch",
+    "cloud",
+    "config",
+    "core",
+    "gateway",
+    "github",
+    "k8s",
+    "kubernetes",
+    "monitoring",
+    "networking",
+    "operator",
+    "policy",
+    "security",
+    "sigs",
+    "storage",
+    "x-k8s",
+];
+/// What a name can add to that of its product and still be its operator.
+const ROLES: [&str; 8] =
+    ["operator", "controller", "manager", "crds", "crd", "helm", "chart", "system"];
+const MIN_LETTERS: usize = 4;
+/// How many words of a name may make up one label.
+const MAX_WORDS: usize = 3;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Likeness {
+    /// The name has more words, as `shop-backups` has for `backups.example.com`.
+    Part,
+    Same,
+}
+
+/// Values, each to be found by the API groups that one of its names resembles.
+pub(super) struct ByName<T>(HashMap<String, Vec<(Likeness, T)>>);
+
+impl<T: Copy> ByName<T> {
+    pub(super) fn new() -> Self {
+        Self(HashMap::new())
+    }
+
+    pub(super) fn insert(&mut self, name: &str, value: T) {
+        let words = name.split(|next: char| !next.is_ascii_alphanumeric()).collect_vec();
+        self.0.entry(without_roles(&words)).or_default().push((Likeness::Same, value));
+        for run in (1..=MAX_WORDS).flat_map(|length| words.windows(length)) {
+            self.0.entry(run.concat()).or_default().push((Likeness::Part, value));
+        }
+    }
+
+    /// A value can come more than once.
+    pub(super) fn like(&self, group: &str) -> impl Iterator<Item = (Likeness, T)> {
+        telling_labels(group).into_iter().filter_map(|label| self.0.get(&label)).flatten().copied()
+    }
+}
+
+fn telling_labels(group: &str) -> Vec<String> {
+    let without_ending = group.rsplit_once('.').map_or(group, |(labels, _)| labels);
+    let mut labels = without_ending.split('.').collect_vec();
+    if labels.iter().all(|label| COMMON_LABELS.contains(label)) {
+        // As in `gateway.networking.k8s.io`.
+        labels.truncate(1);
+    } else {
+        labels.retain(|label| !COMMON_LABELS.contains(label));
+    }
+    let products = labels.iter().map(|label| without_roles(&label.split('-').collect_vec()));
+    products.filter(|product| product.len() >= MIN_LETTERS).collect()
+}
+
+fn without_roles(words: &[&str]) -> String {
+    words.iter().copied().filter(|word| !ROLES.contains(word)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_is_alike_by_whole_words() {
+        for (group, name, expected) in [
+            ("backups.example.com", "backups-operator", Some(Likeness::Same)),
+            ("db.acme-labs.io", "acme-labs", Some(Likeness::Same)),
+            ("backups.example.com", "shop-backups", Some(Likeness::Part)),
+            ("backups.example.com", "nobackups", None),
+            ("monitoring.example.com", "monitoring", None),
+            ("a.example.cloud", "cloud", None),
+            ("gateway.networking.k8s.io", "gateway-api", Some(Likeness::Part)),
+            ("gateway.acme.example", "gateway-api", None),
+        ] {
+            let mut names = ByName::new();
+            names.insert(name, ());
+            assert_eq!(
+                names.like(group).map(|(likeness, ())| likeness).max(),
+                expected,
+                "{group} {name}"
+            );
+        }
+    }
+}

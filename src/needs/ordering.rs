@@ -1,0 +1,63 @@
+//! `needs: order`: the fewest waits that put a provider before each need.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::need::{Need, Verdict};
+use super::verdict::Timing;
+use crate::order::graph::choices::Schedule;
+use crate::order::maker::WaitMaker;
+use crate::order::{Event, Order, Reason};
+
+/// For each need whose order is open, its event and that of the provider that can come earliest.
+///
+/// A guess may be right, and of needs that wait for each other any one may be met by hand.
+pub(crate) fn open_waits(
+    needs: &[Need<'_>],
+    order: &Order<'_>,
+) -> impl Iterator<Item = (Event, Event)> {
+    let schedule = schedule(needs, order);
+    needs.iter().filter_map(move |need| {
+        let is_open =
+            |event: &Event| need.timing(Some(*event), false, &order.graph) == Timing::Open;
+        let earliest =
+            need.possible_events().filter(is_open).min_by_key(|event| turn(&schedule, *event));
+        need.blocked.zip(earliest)
+    })
+}
+
+pub(crate) fn put_providers_first(needs: &[Need<'_>], maker: &mut WaitMaker<'_, '_>) {
+    let schedule = schedule(needs, maker.order);
+    let mut open = Vec::new();
+    for need in needs.iter().filter(|need| need.verdict == Verdict::Unordered) {
+        let providers = need.possible_events().sorted_by_key(|event| turn(&schedule, *event));
+        open.extend(
+            need.blocked.map(|blocked| (blocked, providers.collect_vec(), &need.requirement)),
+        );
+    }
+    // A late provider often comes after the early ones already, so one entry serves many needs.
+    open.sort_by_key(|(blocked, providers, requirement)| {
+        (turn(&schedule, *blocked), Reverse(turn(&schedule, providers[0]).0), *requirement)
+    });
+    for (blocked, providers, requirement) in open {
+        if !providers.iter().any(|provider| maker.is_ordered(blocked, *provider)) {
+            maker.put_first(
+                &providers,
+                blocked.node(),
+                Reason::Need(Arc::new(requirement.whole())),
+            );
+        }
+    }
+}
+
+/// How the events would come about if each need were a wait.
+fn schedule(needs: &[Need<'_>], order: &Order<'_>) -> Schedule {
+    let unordered = needs.iter().filter(|need| need.verdict == Verdict::Unordered);
+    order.graph.schedule(&unordered.filter_map(Need::choice).collect_vec())
+}
+
+fn turn(schedule: &Schedule, event: Event) -> (u32, Event) {
+    (schedule.step_of(event).unwrap_or(u32::MAX), event)
+}

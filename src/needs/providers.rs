@@ -1,0 +1,158 @@
+//! Who provides each requirement in one cluster, and at which event.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+
+use flux_render::{Resource, Unread};
+use itertools::Itertools;
+
+use super::charts::names_of_charts_with;
+use super::guess::{ByName, Likeness};
+use super::inventory::{Basis, Inventory, Moment};
+use super::need::{Candidates, Provider};
+use crate::model::Requirement;
+use crate::order::{Event, Nodes, Order};
+
+pub(super) struct Providers<'p, 'a> {
+    nodes: &'p Nodes<'a>,
+    preinstalled: HashSet<&'p Requirement>,
+    by_requirement: HashMap<(&'p Requirement, Basis), Vec<Provider<'a>>>,
+    /// The releases whose charts are not known, by their names and those of their charts.
+    releases: ByName<Provider<'a>>,
+    /// The Kustomizations with a gap, by the names and URLs that hint at what it holds.
+    gaps: ByName<Provider<'a>>,
+    hints: Vec<(String, Provider<'a>)>,
+    /// For each API group that was asked about, what has a name like it.
+    alike: HashMap<String, Vec<(Likeness, Provider<'a>)>>,
+    /// By kind and name.
+    objects: HashMap<[&'p str; 2], &'p Requirement>,
+}
+
+impl Moment {
+    /// None is the bootstrap.
+    pub(super) fn event(self, resource: &Resource, nodes: &Nodes<'_>) -> Option<Event> {
+        match self {
+            Self::Applied | Self::Reconciled => {
+                nodes.find(resource.applier.as_ref()?).map(Event::Start)
+            }
+            Self::Start => nodes.find(resource.id.as_ref()?).map(Event::Start),
+            Self::Ready => nodes.find(resource.id.as_ref()?).map(Event::Ready),
+        }
+    }
+}
+
+impl<'p, 'a> Providers<'p, 'a> {
+    pub(super) fn new(inventory: &'p Inventory<'a>, order: &'p Order<'a>) -> Self {
+        let (spec, nodes) = (&order.config.spec, &order.nodes);
+        let stated = spec.preinstalled.iter().map(|line| &line.requirement);
+        let mut all = Self {
+            nodes,
+            preinstalled: inventory.preinstalled.iter().chain(stated).collect(),
+            by_requirement: HashMap::new(),
+            releases: ByName::new(),
+            gaps: ByName::new(),
+            hints: Vec::new(),
+            alike: HashMap::new(),
+            objects: HashMap::new(),
+        };
+        let at = |moment: Moment, resource| Provider {
+            event: moment.event(resource, nodes),
+            resource,
+            serves_at_once: moment == Moment::Applied,
+        };
+        for provision in &inventory.provisions {
+            let providers = all.by_requirement.entry((&provision.requirement, provision.basis));
+            providers.or_default().push(at(provision.moment, provision.resource));
+        }
+        for resource in &order.cluster.resources {
+            let Some(id) = &resource.id else { continue };
+            let stated = spec.provides.iter().filter(|(selector, _)| selector.matches(id));
+            for line in stated.flat_map(|(_, lines)| lines) {
+                let providers = all.by_requirement.entry((&line.requirement, Basis::Known));
+                providers.or_default().push(at(Moment::Ready, resource));
+            }
+        }
+        for (release, chart) in &inventory.unknown_charts {
+            all.releases.insert(chart, at(Moment::Ready, release));
+            all.releases.insert(release.header().name, at(Moment::Ready, release));
+        }
+        for gap in order.cluster.gaps() {
+            let applier = gap.applier.as_ref().and_then(|id| order.object(nodes.find(id)?));
+            let Some(applier) = applier.and_then(|applier| applier.resource.as_deref()) else {
+                continue;
+            };
+            let hint = match &gap.unread {
+                Unread::Source(source) => format!("{} {}", applier.header().name, source.name),
+                Unread::RemoteFile { url, .. } => url.clone(),
+                Unread::Build { folder, .. } | Unread::Folder { folder, .. } => folder.clone(),
+                _ => continue,
+            };
+            let provider = Provider { serves_at_once: true, ..at(Moment::Start, applier) };
+            all.gaps.insert(&hint, provider);
+            all.hints.push((hint, provider));
+        }
+        let provided = inventory.provisions.iter().map(|provision| &provision.requirement);
+        for requirement in provided.chain(&inventory.preinstalled) {
+            if let Requirement::Object { kind, name, .. } = requirement {
+                all.objects.entry([kind, name]).or_insert(requirement);
+            }
+        }
+        all
+    }
+
+    pub(super) fn of(
+        &mut self,
+        requirement: &Requirement,
+        blocked: Option<Event>,
+    ) -> Candidates<'a> {
+        let whole = requirement.whole();
+        if self.preinstalled.contains(requirement) || self.preinstalled.contains(&whole) {
+            return Candidates { is_preinstalled: true, ..Candidates::default() };
+        }
+        // What does not run itself is none the worse for a provider that does not.
+        let nodes = self.nodes;
+        let is_off = |event: Option<Event>| {
+            event.is_some_and(|event| nodes.suspended_at_or_above(event.node()).is_some())
+        };
+        let runs = |provider: &Provider<'_>| !is_off(provider.event) || is_off(blocked);
+        let find = |basis| {
+            let keys = [requirement, &whole].into_iter().dedup();
+            let all = keys.filter_map(|key| self.by_requirement.get(&(key, basis))).flatten();
+            all.copied()
+                .unique_by(|provider| (provider.event, provider.serves_at_once))
+                .collect_vec()
+        };
+        let (known, suspended): (Vec<_>, Vec<_>) = find(Basis::Known).into_iter().partition(runs);
+        let (checking, mut guessed, mut namesake) =
+            (find(Basis::Checked), find(Basis::Guessed), None);
+        match requirement {
+            Requirement::Api { group, .. } => {
+                // Beside a known provider, a name that has more words is mostly one of its users.
+                let least = if known.is_empty() { Likeness::Part } else { Likeness::Same };
+                let alike = self.with_a_name_like(group).iter().filter(|(like, _)| *like >= least);
+                guessed.extend(alike.map(|(_, provider)| provider));
+            }
+            Requirement::Object { kind, name, .. } => {
+                namesake = self.objects.get(&[kind.as_str(), name]).copied().cloned();
+            }
+            Requirement::Namespace(_) => {}
+        }
+        guessed.retain(runs);
+        Candidates { known, suspended, checking, guessed, namesake, ..Candidates::default() }
+    }
+
+    /// The likeliest is first.
+    fn with_a_name_like(&mut self, group: &str) -> &[(Likeness, Provider<'a>)] {
+        self.alike.entry(group.to_owned()).or_insert_with(|| {
+            let mut gaps = self.gaps.like(group).map(|(_, provider)| provider).collect_vec();
+            for chart in names_of_charts_with(group) {
+                let hinted = self.hints.iter().filter(|(hint, _)| hint.contains(chart));
+                gaps.extend(hinted.map(|(_, provider)| provider));
+            }
+            let gaps = gaps.into_iter().map(|provider| (Likeness::Same, provider));
+            let alike =
+                self.releases.like(group).chain(gaps).sorted_by_key(|(like, _)| Reverse(*like));
+            alike.unique_by(|(_, provider)| provider.event).collect()
+        })
+    }
+}

@@ -1,0 +1,159 @@
+//! Needs as questions to the readiness graph: does a provider come first, and can one at all?
+
+use flux_render::{Gap, Unread};
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::inference::may_make;
+use super::inventory::{Inventory, Moment};
+use super::need::{Candidates, Doubt, Hindrance, Need, Provider, Verdict};
+use super::providers::Providers;
+use crate::order::graph::Graph;
+use crate::order::graph::choices::Choice;
+use crate::order::{Event, Order};
+
+/// Every need of a cluster, with its verdict.
+pub(crate) fn judged<'a>(inventory: &Inventory<'a>, order: &Order<'a>) -> Vec<Need<'a>> {
+    let mut providers = Providers::new(inventory, order);
+    let mut needs = IndexMap::new();
+    for demand in &inventory.demands {
+        let blocked = demand.moment.event(demand.resource, &order.nodes);
+        let need =
+            needs.entry((&demand.requirement, blocked, demand.moment)).or_insert_with(|| Need {
+                requirement: demand.requirement.clone(),
+                blocked,
+                resources: Vec::new(),
+                stalls: false,
+                verdict: Verdict::Unknown,
+                providers: Vec::new(),
+                doubt: None,
+                candidates: Candidates {
+                    is_of_a_build: demand.moment == Moment::Applied,
+                    ..providers.of(&demand.requirement, blocked)
+                },
+            });
+        need.resources.push(demand.resource);
+        need.stalls |= demand.stalls;
+    }
+    let mut needs = needs.into_values().collect_vec();
+    judge(&mut needs, order);
+    needs
+}
+
+/// Gives each need its verdict, by the waits that the order has now.
+pub(crate) fn judge<'a>(needs: &mut [Need<'a>], order: &Order<'a>) {
+    judge_by(needs, &order.graph);
+    let is_unmet = |need: &Need<'_>| matches!(need.verdict, Verdict::Unmet(_));
+    if needs.iter().any(is_unmet) {
+        let mut without_waves = needs.to_vec();
+        judge_by(&mut without_waves, &order.hand_written_graph());
+        for (need, before) in needs.iter_mut().zip(&without_waves) {
+            if is_unmet(need) && !is_unmet(before) {
+                need.verdict = Verdict::Unmet(Hindrance::Waves);
+            }
+        }
+    }
+    needs.iter_mut().for_each(|need| need.doubt = need.doubt_in(order));
+}
+
+fn judge_by(needs: &mut [Need<'_>], graph: &Graph) {
+    for need in needs.iter_mut() {
+        (need.verdict, need.providers) = need.verdict_by(graph);
+    }
+    let mut open = needs.iter_mut().filter(|need| need.verdict == Verdict::Unordered).collect_vec();
+    if open.is_empty() {
+        return;
+    }
+    let choices = open.iter().filter_map(|need| need.choice()).collect_vec();
+    for (need, is_in_loop) in open.iter_mut().zip(graph.loops_through(&choices)) {
+        if is_in_loop {
+            need.verdict = Verdict::Unmet(Hindrance::NeedsWhatComesAfter);
+        }
+    }
+}
+
+/// When something is provided, seen from a need.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Timing {
+    First,
+    Open,
+    /// It cannot happen until the need is met.
+    TooLate,
+}
+
+impl<'a> Need<'a> {
+    fn verdict_by(&self, graph: &Graph) -> (Verdict, Vec<Provider<'a>>) {
+        let Candidates { is_preinstalled, known, suspended, checking, namesake, .. } =
+            &self.candidates;
+        let timed = |providers: &[Provider<'a>], timing| {
+            let fits =
+                |one: &&Provider<'a>| self.timing(one.event, one.serves_at_once, graph) == timing;
+            providers.iter().filter(fits).copied().collect_vec()
+        };
+        let (first, open) = (timed(known, Timing::First), timed(known, Timing::Open));
+        let is_hopeless = open.is_empty() && !(known.is_empty() && suspended.is_empty());
+        // A check that no known provider can satisfy only moves the failure.
+        let checked = if is_hopeless { Vec::new() } else { timed(checking, Timing::First) };
+        match first.first().or(checked.first()) {
+            _ if *is_preinstalled => (Verdict::Preinstalled, Vec::new()),
+            Some(provider) => (Verdict::Ordered, vec![*provider]),
+            None if !open.is_empty() => (Verdict::Unordered, open),
+            None if !known.is_empty() => (Verdict::Unmet(Hindrance::ComesAfter), known.clone()),
+            None if is_hopeless => (Verdict::Unmet(Hindrance::Suspended), suspended.clone()),
+            None => (namesake.clone().map_or(Verdict::Unknown, Verdict::Misplaced), Vec::new()),
+        }
+    }
+
+    fn doubt_in(&self, order: &Order<'a>) -> Option<Doubt<'a>> {
+        let guess = |timing| {
+            let mut guessed = self.candidates.guessed.iter();
+            let guess = guessed
+                .find(|one| self.timing(one.event, one.serves_at_once, &order.graph) == timing);
+            Some(Doubt::Guess { event: guess?.event?, comes_first: timing == Timing::First })
+        };
+        let guess = || guess(Timing::First).or_else(|| guess(Timing::Open));
+        let may_help = |gap: &&Gap| {
+            let event = gap.applier.as_ref().and_then(|id| order.nodes.find(id)).map(Event::Start);
+            // A ResourceSet makes its objects only once its own build has been applied.
+            let at_once = !matches!(gap.unread, Unread::Template { .. });
+            may_make(&self.requirement).iter().any(|kind| gap.may_hold(kind))
+                && self.timing(event, at_once, &order.graph) != Timing::TooLate
+        };
+        match self.verdict {
+            Verdict::Preinstalled | Verdict::Ordered | Verdict::Unordered => None,
+            Verdict::Unknown => guess(),
+            Verdict::Unmet(_) | Verdict::Misplaced(_) => {
+                guess().or_else(|| order.cluster.gaps().iter().find(may_help).map(Doubt::Gap))
+            }
+        }
+    }
+
+    pub(super) fn timing(
+        &self,
+        event: Option<Event>,
+        serves_at_once: bool,
+        graph: &Graph,
+    ) -> Timing {
+        match (self.blocked, event) {
+            (None, None) if !serves_at_once => Timing::TooLate,
+            (_, None) => Timing::First,
+            (None, Some(_)) => Timing::TooLate,
+            (Some(own), Some(event)) if own == event => {
+                if serves_at_once && self.candidates.is_of_a_build {
+                    Timing::First
+                } else {
+                    Timing::TooLate
+                }
+            }
+            (Some(own), Some(event)) if graph.waits(own, event) => Timing::First,
+            (Some(own), Some(event)) if graph.waits(event, own) => Timing::TooLate,
+            _ => Timing::Open,
+        }
+    }
+
+    /// Each need that is unordered has one.
+    pub(super) fn choice(&self) -> Option<Choice> {
+        let any_of = self.providers.iter().filter_map(|provider| provider.event).collect();
+        Some(Choice { waiting: self.blocked?, any_of })
+    }
+}

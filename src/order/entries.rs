@@ -1,0 +1,215 @@
+//! From waves to the entries of each `dependsOn`.
+
+use std::collections::HashMap;
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+use flux_render::manifest::Kind;
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::graph::NodeId;
+use super::list::{EntryList, SharedEntries};
+use super::nodes::{Nodes, Place};
+use super::throttle::Turns;
+use super::wait::{Field, Reason, Wait, gated};
+use super::waves::Waves;
+use crate::config::Config;
+use crate::model::{Condition, ManifestId, Object};
+
+/// The API server is known to take a list of this length.
+const MAX_LIST: usize = 5_000;
+/// With the expression of `gate: install`, an entry is as large as this many plain ones.
+const GATED_SIZE: usize = 4;
+const MAX_ENTRIES: usize = 5_000_000;
+
+/// A limit that the waves would pass, with its value.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum OverLimit {
+    OneList { length: usize, limit: usize },
+    OneGatedList { length: usize, limit: usize },
+    AllLists { limit: usize },
+}
+
+/// The `dependsOn` of each manifest of a cluster.
+#[derive(Debug, Clone)]
+pub(super) struct Entries(Vec<EntryList>);
+
+impl Entries {
+    /// The lists as the manifests have them. A target that is no node yet becomes one.
+    pub(super) fn as_written(nodes: &mut Nodes<'_>) -> Self {
+        let mut lists = Vec::with_capacity(nodes.cluster.objects.len());
+        for object in &nodes.cluster.objects {
+            let waits = object.entries().map(|(entry, written)| {
+                let known = nodes.meant_by(&object.id, &written.target);
+                Wait {
+                    field: Field::DependsOn,
+                    to: known.unwrap_or_else(|| nodes.name(written.target.clone())),
+                    written: Some(entry),
+                    reason: Reason::HandWritten,
+                    condition: written.condition(),
+                }
+            });
+            lists.push(EntryList::new(waits.collect(), None, Vec::new()));
+        }
+        Self(lists)
+    }
+
+    /// These lists with the entries of the waves, unless that would pass a limit.
+    pub(super) fn with_waves(
+        &self,
+        config: &Config,
+        nodes: &Nodes<'_>,
+        waves: &Waves,
+    ) -> Result<Self, (NodeId, OverLimit)> {
+        let mut generator = Generator {
+            nodes,
+            waves,
+            turns: Turns::new(
+                config,
+                nodes,
+                waves,
+                self.all(nodes).map(|(node, _, wait)| (node, wait.to)),
+            ),
+            condition: gated(config.spec.gate, config.spec.existing, None),
+            shared: HashMap::new(),
+        };
+        let mut lists = self.clone();
+        let mut total = 0;
+        for (node, _) in nodes.objects() {
+            let Some(place) = &nodes[node].place else { continue };
+            let planned = generator.list(node, place);
+            for &manifest in &nodes[node].manifests {
+                lists[manifest] = planned.clone().merged_with(&self[manifest], &config.spec);
+                total += lists[manifest].len();
+                within_limits(&lists[manifest], total).map_err(|limit| (node, limit))?;
+            }
+        }
+        Ok(lists)
+    }
+
+    /// The same lists, with each entry on its own.
+    pub(super) fn spelled_out(&self) -> Self {
+        let spell =
+            |list: &EntryList| EntryList::new(list.iter().cloned().collect(), None, Vec::new());
+        Self(self.0.iter().map(spell).collect())
+    }
+
+    /// Only the entries that the manifests have.
+    pub(super) fn already_written(&self) -> Self {
+        let written =
+            |list: &EntryList| list.own().filter(|wait| wait.written.is_some()).cloned().collect();
+        Self(self.0.iter().map(|list| EntryList::new(written(list), None, Vec::new())).collect())
+    }
+
+    pub(super) fn count(&self, counts: impl Fn(&Wait) -> bool) -> usize {
+        self.0.iter().map(|list| list.count(&counts)).sum()
+    }
+
+    pub(super) fn of_node<'a>(
+        &self,
+        nodes: &Nodes<'a>,
+        node: NodeId,
+    ) -> impl Iterator<Item = (&'a Object, &Wait)> {
+        nodes[node].manifests.iter().flat_map(move |&manifest| {
+            let object = &nodes.cluster[manifest];
+            self[manifest].iter().map(move |wait| (object, wait))
+        })
+    }
+
+    pub(super) fn all<'a>(
+        &self,
+        nodes: &Nodes<'a>,
+    ) -> impl Iterator<Item = (NodeId, &'a Object, &Wait)> {
+        nodes.all().flat_map(move |node| {
+            self.of_node(nodes, node).map(move |(object, wait)| (node, object, wait))
+        })
+    }
+}
+
+impl Index<ManifestId> for Entries {
+    type Output = EntryList;
+
+    fn index(&self, manifest: ManifestId) -> &EntryList {
+        &self.0[manifest.0]
+    }
+}
+
+impl IndexMut<ManifestId> for Entries {
+    fn index_mut(&mut self, manifest: ManifestId) -> &mut EntryList {
+        &mut self.0[manifest.0]
+    }
+}
+
+/// Makes the entries that the waves call for.
+struct Generator<'a> {
+    nodes: &'a Nodes<'a>,
+    waves: &'a Waves,
+    turns: Turns,
+    condition: Condition,
+    /// The entries for the wave before, where they can be shared.
+    shared: HashMap<Sharers<'a>, Option<SharedEntries>>,
+}
+
+/// The kind, group and wave of objects that get the same entries, and whether they have a namespace.
+type Sharers<'a> = (Kind, &'a str, i64, bool);
+
+impl<'a> Generator<'a> {
+    /// The generated entries of a node, in their order, with no target twice.
+    fn list(&mut self, node: NodeId, place: &'a Place) -> EntryList {
+        let (nodes, waves, condition) = (self.nodes, self.waves, self.condition);
+        let id = nodes.id(node);
+        let usable = |member| nodes.can_see(node, member);
+        let wait = |reason: Reason| {
+            move |to| Wait { condition, ..Wait::new(Field::DependsOn, to, reason.clone()) }
+        };
+        let wave_before = || {
+            let members = waves.right_before(nodes, id.kind, place, usable);
+            members.into_iter().map(wait(Reason::Wave))
+        };
+        let roots = waves.roots(id.kind).iter().copied().filter(|root| usable(*root));
+        let roots = roots.map(wait(Reason::Root)).collect_vec();
+        let turn = Vec::from_iter(self.turns.before(node, usable).map(wait(Reason::MaxParallel)));
+
+        // Flux looks for a target without a namespace beside the dependent, so its entry is not shared.
+        let has_namespace = id.namespace().is_some();
+        let is_aimed = |wait: &Wait| !has_namespace || nodes.id(wait.to).namespace().is_some();
+        if !nodes.is_in_shared_folder(node) && roots.iter().chain(&turn).all(is_aimed) {
+            let shared = self
+                .shared
+                .entry((id.kind, &place.group, place.wave, has_namespace))
+                .or_insert_with(|| {
+                    let entries: IndexMap<_, _> =
+                        wave_before().map(|wait| (wait.to, wait)).collect();
+                    (!entries.is_empty() && entries.values().all(is_aimed))
+                        .then(|| Arc::new(entries))
+                });
+            if shared.is_some() {
+                return EntryList::new(roots, shared.clone(), turn);
+            }
+        }
+        let mut waits = roots.into_iter().chain(wave_before()).chain(turn).collect_vec();
+        if !waits.iter().all(is_aimed) {
+            for wait in &mut waits {
+                wait.to = nodes.meant_by(id, &nodes.looked_up(id, wait.to)).unwrap_or(wait.to);
+            }
+            waits = waits.into_iter().unique_by(|wait| wait.to).collect();
+        }
+        EntryList::new(waits, None, Vec::new())
+    }
+}
+
+/// `total` counts the entries of all lists so far.
+fn within_limits(list: &EntryList, total: usize) -> Result<(), OverLimit> {
+    let length = list.len();
+    let gated = list.count(|wait| wait.condition == Condition::Install);
+    if length > MAX_LIST {
+        Err(OverLimit::OneList { length, limit: MAX_LIST })
+    } else if length - gated + gated * GATED_SIZE > MAX_LIST {
+        Err(OverLimit::OneGatedList { length, limit: MAX_LIST / GATED_SIZE })
+    } else if total > MAX_ENTRIES {
+        Err(OverLimit::AllLists { limit: MAX_ENTRIES })
+    } else {
+        Ok(())
+    }
+}

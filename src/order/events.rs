@@ -1,0 +1,142 @@
+//! Waits as the controllers will run them: entries, and parents that apply and check.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use itertools::{Either, Itertools};
+
+use super::entries::Entries;
+use super::graph::{Graph, Link, NodeId, PerNode};
+use super::nodes::Nodes;
+use super::wait::{Field, Reason, Wait};
+use crate::model::{Condition, Readiness};
+
+/// For each Kustomization, the objects that its `wait` or its `healthChecks` cover.
+pub(super) type HealthChecks = PerNode<Vec<Wait>>;
+
+/// Which of the waits a graph holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Scenario {
+    /// The order as it is meant: each `readyExpr` asks for Ready, and nothing is suspended.
+    Intended,
+    /// All that may hold an object back on a new cluster.
+    Possible,
+    /// Only what is sure to, whatever anyone else's `readyExpr` asks.
+    Certain,
+    /// All that may hold an object back once everything is installed.
+    Running,
+}
+
+pub(super) fn graph(
+    nodes: &Nodes<'_>,
+    entries: &Entries,
+    health_checks: &HealthChecks,
+    scenario: Scenario,
+) -> Graph {
+    let mut graph = of_entries(nodes, entries, |wait| match (scenario, nodes.condition(wait)) {
+        (Scenario::Certain, Condition::Custom) => Some(Link::DependsOnExistence),
+        (Scenario::Running, Condition::Install) => None,
+        _ => Some(depends_on(wait)),
+    });
+    for node in nodes.all() {
+        if let Some(parent) = nodes[node].parent {
+            graph.link(node, Link::AppliedBy, parent);
+        }
+    }
+    for node in nodes.all() {
+        for &Wait { to, .. } in &health_checks[node] {
+            let is_healthy = scenario != Scenario::Intended && nodes.passes_for_healthy(node, to);
+            graph.link(node, if is_healthy { Link::AwaitsExistence } else { Link::Awaits }, to);
+        }
+    }
+    graph
+}
+
+pub(super) fn depends_on(wait: &Wait) -> Link {
+    Link::DependsOn { hand_written: wait.written.is_some() }
+}
+
+pub(super) fn of_entries(
+    nodes: &Nodes<'_>,
+    entries: &Entries,
+    link: impl Fn(&Wait) -> Option<Link>,
+) -> Graph {
+    let mut graph = Graph::new(nodes.len());
+    let is_plain = |wait: &Wait| matches!(link(wait), Some(Link::DependsOn { .. }));
+    let mut junctions = HashMap::new();
+    for node in nodes.all() {
+        for list in nodes[node].manifests.iter().map(|manifest| &entries[*manifest]) {
+            // Where a list waits for a whole wave alike, one link to that wave's junction says so.
+            let waits = match list.shared_if(is_plain) {
+                Some(shared) => {
+                    let junction = junctions.entry(Arc::as_ptr(shared));
+                    let junction =
+                        *junction.or_insert_with(|| graph.junction(shared.keys().copied()));
+                    graph.depend_on_all(node, junction);
+                    Either::Left(list.own())
+                }
+                None => Either::Right(list.iter()),
+            };
+            for wait in waits {
+                if let Some(link) = link(wait) {
+                    graph.link(node, link, wait.to);
+                }
+            }
+        }
+    }
+    graph
+}
+
+pub(super) fn written_health_checks(nodes: &Nodes<'_>) -> HealthChecks {
+    let has_wait = |parent: &NodeId| {
+        nodes.object(*parent).is_some_and(|parent| parent.readiness == Readiness::Children)
+    };
+    let mut checks = PerNode::filled(nodes.len(), Vec::new());
+    for (node, object) in nodes.objects() {
+        // `wait` passes over what Flux is told to skip.
+        if !nodes.is_never_created(node) {
+            for parent in nodes.appliers(node).into_iter().filter(has_wait) {
+                checks[parent].push(Wait::new(Field::Wait, node, Reason::HandWritten));
+            }
+        }
+        let targets = object.local_health_checks().iter().filter_map(|(check, _)| check.target());
+        // The controller leaves a Kustomization out of its own health check.
+        for target in targets.filter_map(|id| nodes.find(&id)).filter(|target| *target != node) {
+            checks[node].push(Wait::new(Field::HealthChecks, target, Reason::HandWritten));
+        }
+    }
+    checks
+}
+
+/// Of several parents any one will do, so each node gets one that can start if it has one.
+pub(super) fn choose_parents(nodes: &mut Nodes<'_>, entries: &Entries, checks: &HealthChecks) {
+    let mut undecided = Vec::new();
+    for node in nodes.all().filter(|node| !nodes.is_bootstrapped(*node)).collect_vec() {
+        match nodes.appliers(node)[..] {
+            [] => {}
+            [only] => nodes[node].parent = Some(only),
+            _ => undecided.push(node),
+        }
+    }
+    let suspended = nodes.all().filter(|node| nodes.is_suspended(*node)).collect_vec();
+    while !undecided.is_empty() {
+        let graph = graph(nodes, entries, checks, Scenario::Certain);
+        // A parent that waits for an undecided node cannot be judged yet.
+        let with_free_parent = |idle: &[NodeId]| {
+            let stuck = graph.stuck_behind(&undecided, idle);
+            let free = |node| nodes.appliers(node).into_iter().find(|parent| !stuck[*parent]);
+            undecided.iter().filter_map(|&node| Some((node, free(node)?))).collect_vec()
+        };
+        let mut decided = with_free_parent(&suspended);
+        if decided.is_empty() {
+            decided = with_free_parent(&[]);
+        }
+        if decided.is_empty() {
+            decided = undecided.iter().map(|&node| (node, nodes.appliers(node)[0])).collect();
+        }
+        for (node, parent) in decided {
+            nodes[node].parent = Some(parent);
+        }
+        undecided.retain(|node| nodes[*node].parent.is_none());
+    }
+}

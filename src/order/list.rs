@@ -1,0 +1,97 @@
+//! One `dependsOn`. The members of a wave share their entries for the wave before, so N members
+//! after M cost N + M until the lists are written out.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::graph::NodeId;
+use super::wait::{Wait, gated};
+use crate::config::{Existing, Spec};
+
+/// One or more generated entries, by their targets. They differ in nothing else.
+pub(super) type SharedEntries = Arc<IndexMap<NodeId, Wait>>;
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct EntryList {
+    first: Vec<Wait>,
+    shared: Option<SharedEntries>,
+    /// What stands in for the shared entries that the manifest has already, in order of position.
+    already_written: Vec<(usize, Wait)>,
+    last: Vec<Wait>,
+}
+
+impl EntryList {
+    pub(super) fn new(first: Vec<Wait>, shared: Option<SharedEntries>, last: Vec<Wait>) -> Self {
+        Self { first, shared, already_written: Vec::new(), last }
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Wait> + Clone {
+        let mut written = self.already_written.iter().peekable();
+        let shared = self.shared.iter().flat_map(|shared| shared.values().enumerate());
+        let middle = shared.map(move |(position, wait)| {
+            written.next_if(|(at, _)| *at == position).map_or(wait, |(_, written)| written)
+        });
+        self.first.iter().chain(middle).chain(&self.last)
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.first.len() + self.shared.as_ref().map_or(0, |shared| shared.len()) + self.last.len()
+    }
+
+    pub(super) fn push(&mut self, wait: Wait) {
+        self.last.push(wait);
+    }
+
+    /// The shared entries, if they pass a test, and so do the written ones that stand in for some.
+    pub(super) fn shared_if(&self, passes: impl Fn(&Wait) -> bool) -> Option<&SharedEntries> {
+        let written_pass = self.already_written.iter().all(|(_, wait)| passes(wait));
+        self.shared.as_ref().filter(|shared| written_pass && passes(&shared[0]))
+    }
+
+    /// The entries that are not shared, among them all that the manifest has already.
+    pub(super) fn own(&self) -> impl Iterator<Item = &Wait> {
+        self.first.iter().chain(self.already_written.iter().map(|(_, wait)| wait)).chain(&self.last)
+    }
+
+    /// How many entries pass a test, which must not tell the shared ones apart.
+    pub(super) fn count(&self, counts: impl Fn(&Wait) -> bool) -> usize {
+        let own = self.own().filter(|wait| counts(wait)).count();
+        match self.shared.as_ref().filter(|shared| counts(&shared[0])) {
+            Some(shared) => own + shared.len() - self.already_written.len(),
+            None => own,
+        }
+    }
+
+    /// These planned entries after the kept ones of `written`. An entry that is there already moves.
+    pub(super) fn merged_with(mut self, written: &Self, spec: &Spec) -> Self {
+        let mut unplaced = HashMap::new();
+        for wait in written.iter() {
+            unplaced.entry(wait.to).or_insert(wait);
+        }
+        let moved = |planned: &Wait, written: &Wait| {
+            let condition = gated(spec.gate, spec.existing, Some(written.condition));
+            Wait { written: written.written, condition, ..planned.clone() }
+        };
+        for planned in self.first.iter_mut().chain(&mut self.last) {
+            if let Some(written) = unplaced.remove(&planned.to) {
+                *planned = moved(planned, written);
+            }
+        }
+        if let Some(shared) = &self.shared {
+            let in_shared = |written: &Wait| {
+                let (position, _, planned) = shared.get_full(&written.to)?;
+                Some((position, moved(planned, unplaced.remove(&written.to)?)))
+            };
+            let found = written.iter().filter_map(in_shared);
+            self.already_written = found.sorted_by_key(|(position, _)| *position).collect();
+        }
+        if spec.existing == Existing::Keep {
+            let kept = written.iter().filter_map(|wait| unplaced.remove(&wait.to)).cloned();
+            self.first.splice(0..0, kept);
+        }
+        self
+    }
+}

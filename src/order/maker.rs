@@ -1,0 +1,229 @@
+//! The one place that makes an object wait for another: for bridges, upgrades, needs and advice.
+//!
+//! Flux depends only on its own kind, so a release takes part in an order with Kustomizations
+//! through the Kustomization that applies it.
+
+use std::collections::BTreeMap;
+
+use flux_render::manifest::Kind;
+
+use super::Order;
+use super::agreement::Agreement;
+use super::graph::incremental::IncrementalGraph;
+use super::graph::{Event, Graph, NodeId};
+use super::obstacle::{Obstacle, Refusal};
+use super::wait::{Field, Reason, Wait};
+use crate::config::Gate;
+use crate::model::{Condition, Object};
+
+/// Waits, each after the object that would have it. A health check comes before the entry that
+/// rests on it.
+pub(crate) type Waits = Vec<(NodeId, Wait)>;
+
+/// It works on copies of the graph, so that waits which turn out needless can still go.
+pub(crate) struct WaitMaker<'o, 'a> {
+    pub(crate) order: &'o Order<'a>,
+    agreement: &'o Agreement,
+    /// The order with the waits made so far.
+    ordered: IncrementalGraph,
+    /// That, and each need as a wait of its own. What would close a loop here is never made.
+    cautious: IncrementalGraph,
+    /// Under `gate: commit`: which Kustomizations apply a commit only after which.
+    commits: IncrementalGraph,
+    made: BTreeMap<(Field, NodeId, NodeId), Wait>,
+    refusals: Vec<Refusal>,
+}
+
+impl<'o, 'a> WaitMaker<'o, 'a> {
+    /// `needs` are the pairs of events that no wait may put the wrong way round, the later first.
+    pub(crate) fn new(
+        order: &'o Order<'a>,
+        agreement: &'o Agreement,
+        needs: impl Iterator<Item = (Event, Event)>,
+    ) -> Self {
+        let mut maker = Self {
+            order,
+            agreement,
+            ordered: IncrementalGraph::new(order.graph.clone()),
+            cautious: IncrementalGraph::new(order.graph.clone()),
+            commits: IncrementalGraph::new(Graph::new(order.nodes.len())),
+            made: BTreeMap::new(),
+            refusals: Vec::new(),
+        };
+        needs.for_each(|(waiting, awaited)| maker.cautious.add_wait(waiting, awaited));
+        if order.config.spec.gate == Gate::Commit {
+            order.all_entries().for_each(|(from, _, entry)| maker.note_commit_order(from, entry));
+        }
+        maker
+    }
+
+    pub(crate) fn is_ordered(&mut self, later: Event, earlier: Event) -> bool {
+        self.ordered.waits(later, earlier)
+    }
+
+    /// The waits that `later` lacks to start only after `earlier`. This makes none of them.
+    pub(crate) fn waits_for(
+        &mut self,
+        earlier: Event,
+        later: NodeId,
+        reason: &Reason,
+    ) -> Result<Waits, Obstacle> {
+        let (order, target, is_upgrade) = (self.order, earlier.node(), *reason == Reason::Upgrade);
+        let (from, (to, is_awaited)) =
+            if order.id(later).kind == order.id(target).kind && !is_upgrade {
+                (later, (target, true))
+            } else {
+                (self.stand_in(later)?, self.awaiter_of(target, is_upgrade)?)
+            };
+        if is_upgrade && !self.share_a_source(from, to) {
+            return Err(Obstacle::OtherSource(from, to));
+        }
+        if from == to {
+            return Err(Obstacle::Deadlock(from, to));
+        }
+        let mut waits = Waits::new();
+        if !is_awaited {
+            // The waves ask for an order, and not for a change to when a Kustomization is Ready.
+            if let Reason::Bridge(_) = reason {
+                return Err(Obstacle::DoesNotWait(to));
+            }
+            waits.push((to, Wait::new(Field::HealthChecks, target, reason.clone())));
+        }
+        let is_listed = self.has(from, Field::DependsOn, to);
+        match is_upgrade {
+            true if self.commits.waits(Event::Ready(from), Event::Ready(to)) => {}
+            true if is_listed => return Err(Obstacle::OwnExpression(from, to)),
+            false if is_listed => {}
+            _ => waits.push((from, Wait::new(Field::DependsOn, to, reason.clone()))),
+        }
+        self.vet(&waits).map(|()| waits)
+    }
+
+    /// Makes `later` wait for the first of `any_of` that it can, or else notes the refusal.
+    pub(crate) fn put_first(&mut self, any_of: &[Event], later: NodeId, reason: Reason) -> bool {
+        let mut first_refused = None;
+        for &earlier in any_of {
+            match self.waits_for(earlier, later, &reason) {
+                Ok(waits) => {
+                    waits.into_iter().for_each(|(from, wait)| self.make(from, wait));
+                    return true;
+                }
+                Err(obstacle) => first_refused = first_refused.or(Some((earlier.node(), obstacle))),
+            }
+        }
+        let refusal = |(earlier, obstacle)| Refusal { later, earlier, reason, obstacle };
+        self.refusals.extend(first_refused.map(refusal));
+        false
+    }
+
+    /// Makes the waits that twins have asked for, and rules out in `next` those that it cannot.
+    pub(crate) fn keep_agreement(&mut self, next: &mut Agreement) {
+        for obligation in self.agreement.obligations(self.order) {
+            let from = obligation.from;
+            match obligation.wait.clone() {
+                Some(wait) if self.has(from, wait.field, wait.to) => {}
+                Some(wait) if self.vet(&[(from, wait.clone())]).is_ok() => self.make(from, wait),
+                _ => next.rule_out(obligation),
+            }
+        }
+    }
+
+    /// What was made and refused. The twins of the objects that gain a wait are asked in `next`.
+    pub(crate) fn finish(self, next: &mut Agreement) -> (Waits, Vec<Refusal>) {
+        let is_needless = |from, wait: &Wait| {
+            wait.field == Field::DependsOn
+                && wait.reason.is_need()
+                && !self.agreement.asks_for(self.order, from, wait)
+                && self.ordered.graph().waits_indirectly(Event::Start(from), Event::Ready(wait.to))
+        };
+        let mut waits: Waits =
+            self.made.into_iter().map(|((_, from, _), wait)| (from, wait)).collect();
+        waits.retain(|(from, wait)| !is_needless(*from, wait));
+        waits.iter().for_each(|(from, wait)| next.want(self.order, *from, wait));
+        (waits, self.refusals)
+    }
+
+    /// The Kustomization that stands in for a node: itself, or the one that applies a release.
+    fn stand_in(&self, node: NodeId) -> Result<NodeId, Obstacle> {
+        match (self.order.id(node).kind, &self.order.nodes.appliers(node)[..]) {
+            (Kind::Kustomization, _) => Ok(node),
+            (Kind::HelmRelease, &[parent]) if !self.order.nodes.is_bootstrapped(node) => Ok(parent),
+            (Kind::HelmRelease, _) => Err(Obstacle::NoStandIn(node)),
+        }
+    }
+
+    /// A Kustomization that is `node` or applies it, and whether that is ready only after it. An
+    /// upgrade is awaited only `directly`: a release in between stays Ready meanwhile.
+    fn awaiter_of(&mut self, node: NodeId, directly: bool) -> Result<(NodeId, bool), Obstacle> {
+        if self.order.id(node).kind == Kind::Kustomization {
+            return Ok((node, true));
+        }
+        let parents = self.order.nodes.appliers(node);
+        let awaiter = parents.iter().find(|parent| match directly {
+            true => self.has(**parent, Field::HealthChecks, node),
+            false => self.ordered.waits(Event::Ready(**parent), Event::Ready(node)),
+        });
+        let parent = awaiter.or(parents.first()).ok_or(Obstacle::NoStandIn(node))?;
+        Ok((*parent, awaiter.is_some()))
+    }
+
+    /// Whether `from` has that entry or health check, or `wait` in its place.
+    fn has(&self, from: NodeId, field: Field, to: NodeId) -> bool {
+        self.made.contains_key(&(field, from, to))
+            || match field {
+                Field::DependsOn => self.order.entries(from).any(|(_, entry)| entry.to == to),
+                _ => self.order.health_checks(from).iter().any(|check| check.to == to),
+            }
+    }
+
+    /// What stands in the way of making all of `waits`.
+    fn vet(&mut self, waits: &[(NodeId, Wait)]) -> Result<(), Obstacle> {
+        let (order, nodes) = (self.order, &self.order.nodes);
+        for (position, &(from, ref wait @ Wait { to, .. })) in waits.iter().enumerate() {
+            let mut awaited = waits[..=position].iter().map(|(_, wait)| Event::Ready(wait.to));
+            let exists = order.object(to).is_some() || nodes[to].assumed;
+            // A patch can write the name of a neighbour as the template that it is.
+            let is_neighbour =
+                order.object(from).map(|from| from.build) == order.object(to).map(|to| to.build);
+            return Err(if nodes[from].root {
+                Obstacle::Root(from)
+            } else if awaited.any(|event| self.cautious.waits(event, wait.holds_back(from))) {
+                Obstacle::Deadlock(from, to)
+            } else if wait.field == Field::DependsOn && !nodes.can_see(from, to) {
+                Obstacle::NotEverywhere(to)
+            } else if self.agreement.rules_out(order, from, wait) {
+                Obstacle::NotForItsTwin(from)
+            } else if nodes.is_suspended(to) || nodes.suspended_above(to, from).is_some() {
+                Obstacle::Suspended(to)
+            } else if !exists || nodes.is_never_created(to) {
+                Obstacle::NoStandIn(to)
+            } else if order.id(to).is_unresolved() && !is_neighbour {
+                Obstacle::Unnamed(to)
+            } else {
+                continue;
+            });
+        }
+        Ok(())
+    }
+
+    fn make(&mut self, from: NodeId, wait: Wait) {
+        self.ordered.add_wait(wait.holds_back(from), Event::Ready(wait.to));
+        self.cautious.add_wait(wait.holds_back(from), Event::Ready(wait.to));
+        self.note_commit_order(from, &wait);
+        self.made.insert((wait.field, from, wait.to), wait);
+    }
+
+    fn note_commit_order(&mut self, from: NodeId, wait: &Wait) {
+        if wait.field == Field::DependsOn
+            && self.order.condition(wait) == Condition::Ready
+            && self.share_a_source(from, wait.to)
+        {
+            self.commits.add_wait(Event::Ready(from), Event::Ready(wait.to));
+        }
+    }
+
+    fn share_a_source(&self, one: NodeId, other: NodeId) -> bool {
+        let source = |node| self.order.object(node).and_then(Object::source);
+        source(one).is_some() && source(one) == source(other)
+    }
+}

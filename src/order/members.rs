@@ -1,0 +1,63 @@
+//! Finding the objects that the config names.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use flux_render::manifest::{Id, Kind};
+use itertools::Itertools;
+
+use super::graph::NodeId;
+use super::nodes::Nodes;
+use crate::config::{Config, Selector};
+
+#[derive(Debug)]
+pub(crate) struct Members<'a> {
+    /// The names that are accounted for.
+    pub(crate) found: HashSet<&'a Id>,
+    /// The names that fit several objects, each with those.
+    pub(crate) ambiguous: Vec<(&'a Selector, Vec<Id>)>,
+    by_name: HashMap<(Kind, Arc<str>), Vec<NodeId>>,
+    external: HashMap<(Kind, Arc<str>), Vec<&'a Id>>,
+}
+
+fn name_of(id: &Id) -> (Kind, Arc<str>) {
+    (id.kind, Arc::clone(&id.name))
+}
+
+impl<'a> Members<'a> {
+    pub(super) fn new(config: &'a Config, nodes: &Nodes<'a>) -> Self {
+        let by_name = nodes.all().map(|node| (name_of(nodes.id(node)), node)).into_group_map();
+        let external = config.external(nodes.cluster).map(|id| (name_of(id), id)).into_group_map();
+        Self { found: HashSet::new(), ambiguous: Vec::new(), by_name, external }
+    }
+
+    /// The node of a member or root. One is added for an absent object that is taken to exist.
+    pub(super) fn find(&mut self, selector: &'a Selector, nodes: &mut Nodes<'_>) -> Option<NodeId> {
+        let id = &selector.id;
+        let present = match id.namespace() {
+            Some(_) => nodes.find_present(id).into_iter().collect(),
+            None => self.by_name.get(&name_of(id)).cloned().unwrap_or_default(),
+        };
+        let fits = |external: &&&Id| external.namespace().is_none() || selector.matches(external);
+        let external: Vec<_> =
+            self.external.get(&name_of(id)).into_iter().flatten().filter(fits).unique().collect();
+        let mut candidates: Vec<_> = present.iter().map(|node| nodes.id(*node).clone()).collect();
+        if candidates.is_empty() && id.namespace().is_none() {
+            candidates.extend(external.iter().map(|external| (**external).clone()));
+        }
+        if !present.is_empty() || !external.is_empty() {
+            self.found.insert(id);
+        }
+        if candidates.len() > 1 {
+            self.ambiguous.push((selector, candidates));
+            return None;
+        }
+        let assumed = nodes.cluster.is_stream() || selector.from_env || !external.is_empty();
+        if present.is_empty() && !assumed {
+            return None;
+        }
+        let node = nodes.name(candidates.pop().unwrap_or_else(|| id.clone()));
+        nodes[node].assumed |= assumed;
+        Some(node)
+    }
+}

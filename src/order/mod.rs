@@ -1,0 +1,278 @@
+//! What waits for what in one cluster. It does no I/O and sees no YAML.
+//!
+//! Waves give the entries within each kind. Every other wait comes from the [`maker`].
+
+pub(crate) mod agreement;
+pub(crate) mod bridges;
+mod entries;
+mod events;
+pub(crate) mod graph;
+mod groups;
+mod list;
+pub(crate) mod maker;
+mod members;
+mod nodes;
+mod obstacle;
+mod placement;
+mod throttle;
+pub(crate) mod upgrades;
+mod wait;
+mod waves;
+
+use std::collections::HashSet;
+use std::sync::OnceLock;
+
+use entries::Entries;
+pub(crate) use entries::OverLimit;
+use events::HealthChecks;
+pub(crate) use events::Scenario;
+use flux_render::BuildId;
+use flux_render::manifest::{Id, Kind};
+use graph::loops::LoopStep;
+pub(crate) use graph::{Event, NodeId};
+use graph::{Graph, Link};
+pub(crate) use groups::Groups;
+use itertools::Itertools;
+use list::EntryList;
+use members::Members;
+pub(crate) use nodes::{Nodes, Place};
+pub(crate) use obstacle::{Obstacle, Refusal};
+pub(crate) use placement::Conflict;
+pub(crate) use wait::{Field, Reason, Spelling, Wait};
+use waves::Waves;
+
+use crate::config::{Config, Existing};
+use crate::model::{Cluster, Condition, Dependency, ManifestId, Object};
+
+#[derive(Debug)]
+pub(crate) struct Order<'a> {
+    pub(crate) config: &'a Config,
+    pub(crate) cluster: &'a Cluster,
+    pub(crate) nodes: Nodes<'a>,
+    /// The order as it is meant. [`Order::loops`] and [`Order::blocks`] go by other [`Scenario`]s.
+    pub(crate) graph: Graph,
+    pub(crate) members: Members<'a>,
+    pub(crate) conflicts: Vec<Conflict>,
+    /// Past a limit, the waves give no entries.
+    pub(crate) over_limit: Option<(NodeId, OverLimit)>,
+    /// The waits that were asked of the maker, and could not be made.
+    pub(crate) refusals: Vec<Refusal>,
+    waves: Waves,
+    entries: Entries,
+    health_checks: HealthChecks,
+    /// The graph of [`Scenario::Running`], built when first asked for, and only if it differs.
+    running: OnceLock<Option<Graph>>,
+}
+
+impl<'a> Order<'a> {
+    /// The order that the manifests and the waves give.
+    pub(crate) fn new(config: &'a Config, cluster: &'a Cluster) -> Self {
+        let mut nodes = Nodes::new(cluster);
+        let mut members = Members::new(config, &nodes);
+        let conflicts = placement::place(config, &mut nodes, &mut members);
+        let written = Entries::as_written(&mut nodes);
+        let waves = Waves::new(&nodes, Groups::new(config));
+        let (entries, over_limit) = match written.with_waves(config, &nodes, &waves) {
+            Ok(entries) => (entries, None),
+            Err(over_limit) => (written, Some(over_limit)),
+        };
+        let health_checks = events::written_health_checks(&nodes);
+        events::choose_parents(&mut nodes, &entries, &health_checks);
+        Self {
+            graph: events::graph(&nodes, &entries, &health_checks, Scenario::Intended),
+            refusals: Vec::new(),
+            running: OnceLock::new(),
+            config,
+            cluster,
+            nodes,
+            members,
+            conflicts,
+            over_limit,
+            waves,
+            entries,
+            health_checks,
+        }
+    }
+
+    /// Gives `from` a wait of the maker's, which it must not have yet.
+    pub(crate) fn add(&mut self, from: NodeId, wait: Wait) {
+        if wait.field != Field::DependsOn {
+            self.graph.link(from, Link::Awaits, wait.to);
+            return self.health_checks[from].push(wait);
+        }
+        self.graph.link(from, Link::DependsOn { hand_written: false }, wait.to);
+        for &manifest in &self.nodes[from].manifests {
+            // The waves may have dropped an entry for this target, which then comes back.
+            let mut entries = self.cluster[manifest].entries();
+            let written = entries.find(|(_, entry)| entry.target == *self.nodes.id(wait.to));
+            let condition = written.map(|(_, entry)| entry.condition());
+            self.entries[manifest].push(Wait {
+                written: written.map(|(entry, _)| entry),
+                condition: wait::gated(self.config.spec.gate, Existing::Replace, condition),
+                ..wait.clone()
+            });
+        }
+    }
+
+    pub(crate) fn id(&self, node: NodeId) -> &Id {
+        self.nodes.id(node)
+    }
+
+    /// The first manifest of a node.
+    pub(crate) fn object(&self, node: NodeId) -> Option<&'a Object> {
+        self.nodes.object(node)
+    }
+
+    /// The nodes that have a manifest, with the first one of each.
+    pub(crate) fn objects(&self) -> impl Iterator<Item = (NodeId, &'a Object)> {
+        self.nodes.objects()
+    }
+
+    pub(crate) fn node_of(&self, manifest: ManifestId) -> NodeId {
+        self.nodes.find(&self.cluster[manifest].id).expect("every manifest has a node")
+    }
+
+    /// The objects that a Kustomization is ready only after.
+    pub(crate) fn health_checks(&self, node: NodeId) -> &[Wait] {
+        &self.health_checks[node]
+    }
+
+    pub(crate) fn added_health_checks(&self, node: NodeId) -> impl Iterator<Item = &Wait> {
+        self.health_checks[node].iter().filter(|wait| wait.reason != Reason::HandWritten)
+    }
+
+    /// Each Kustomization with each object that it checks.
+    pub(crate) fn all_health_checks(&self) -> impl Iterator<Item = (NodeId, NodeId)> {
+        let of = |node| self.health_checks[node].iter().map(move |wait| (node, wait.to));
+        self.nodes.all().flat_map(of)
+    }
+
+    /// The final `dependsOn` of a manifest.
+    pub(crate) fn list(&self, manifest: ManifestId) -> &EntryList {
+        &self.entries[manifest]
+    }
+
+    /// The entries of all manifests of a node, each with the manifest that has it.
+    pub(crate) fn entries(&self, node: NodeId) -> impl Iterator<Item = (&'a Object, &Wait)> {
+        self.entries.of_node(&self.nodes, node)
+    }
+
+    /// Every entry in the cluster, with its node and its manifest.
+    pub(crate) fn all_entries(&self) -> impl Iterator<Item = (NodeId, &'a Object, &Wait)> {
+        self.entries.all(&self.nodes)
+    }
+
+    /// The object that Flux looks up for an entry of `dependent`.
+    pub(crate) fn target(&self, dependent: &Id, wait: &Wait) -> Id {
+        self.nodes.looked_up(dependent, wait.to)
+    }
+
+    /// Whether the `dependsOn` of a manifest has to change.
+    pub(crate) fn changes(&self, manifest: ManifestId) -> bool {
+        let object = &self.cluster[manifest];
+        let planned = self.list(manifest).iter().map(|wait| (wait.written, wait.condition));
+        let written = object.entries().map(|(entry, written)| (Some(entry), written.condition()));
+        !planned.eq(written)
+    }
+
+    /// Whether a manifest has to change at all.
+    pub(crate) fn rewrites(&self, manifest: ManifestId) -> bool {
+        self.changes(manifest) || self.added_health_checks(self.node_of(manifest)).next().is_some()
+    }
+
+    pub(crate) fn rewrites_any_of(&self, build: BuildId) -> bool {
+        self.cluster.manifests_of(build).any(|(manifest, _)| self.rewrites(manifest))
+    }
+
+    /// The hand-written entries of a manifest whose targets it no longer lists, with their nodes.
+    pub(crate) fn dropped(&self, manifest: ManifestId) -> Vec<(&'a Dependency, NodeId)> {
+        let object = &self.cluster[manifest];
+        if object.depends_on.is_empty() || !self.changes(manifest) {
+            return Vec::new();
+        }
+        let listed: HashSet<_> = self.list(manifest).own().map(|wait| wait.to).collect();
+        let with_node =
+            |entry: &'a Dependency| Some((entry, self.nodes.meant_by(&object.id, &entry.target)?));
+        let entries = object.depends_on.iter().filter_map(with_node);
+        entries.filter(|(_, node)| !listed.contains(node)).collect()
+    }
+
+    /// Every object of `kind` that should be ready before `node` starts, the nearest first.
+    pub(crate) fn earlier(&self, node: NodeId, kind: Kind) -> impl Iterator<Item = NodeId> {
+        self.nodes[node].place.iter().flat_map(move |place| self.waves.all_before(kind, place))
+    }
+
+    /// The objects that have a wave, each after those of all earlier waves.
+    fn in_wave_order(&self) -> impl Iterator<Item = NodeId> + use<> {
+        let rank = |node: NodeId| Some((self.waves.rank(self.nodes[node].place.as_ref()?), node));
+        self.objects().filter_map(|(node, _)| rank(node)).sorted().map(|(_, node)| node)
+    }
+
+    /// The members that `node` would depend on if no other cluster shared its folder.
+    pub(crate) fn out_of_sight(&self, node: NodeId) -> Vec<NodeId> {
+        let is_shared = self.nodes.is_in_shared_folder(node);
+        let (true, Some(place)) = (is_shared, &self.nodes[node].place) else { return Vec::new() };
+        let kind = self.id(node).kind;
+        let roots = self.waves.roots(kind).iter().copied();
+        let members = roots.chain(self.waves.right_before(&self.nodes, kind, place, |_| true));
+        members.filter(|member| !self.nodes.can_see(node, *member)).collect()
+    }
+
+    /// What the controller makes of an entry.
+    pub(crate) fn condition(&self, entry: &Wait) -> Condition {
+        self.nodes.condition(entry)
+    }
+
+    /// The waits that would be there without any generated one.
+    pub(crate) fn hand_written_graph(&self) -> Graph {
+        let checks = events::written_health_checks(&self.nodes);
+        events::graph(&self.nodes, &self.entries.already_written(), &checks, Scenario::Intended)
+    }
+
+    /// The graph of `dependsOn` alone, with the entries that `counts` lets through.
+    /// It must go by their reason and condition, and not by their target.
+    pub(crate) fn dependency_graph(&self, counts: impl Fn(&Wait) -> bool) -> Graph {
+        let link = |entry: &Wait| counts(entry).then(|| events::depends_on(entry));
+        events::of_entries(&self.nodes, &self.entries, link)
+    }
+
+    /// The loops among its waits, entry by entry.
+    pub(crate) fn loops(&self, scenario: Scenario) -> Vec<Vec<LoopStep>> {
+        if !self.graph.has_loops() {
+            return Vec::new();
+        }
+        events::graph(&self.nodes, &self.entries.spelled_out(), &self.health_checks, scenario)
+            .loops()
+    }
+
+    /// The loops of `dependsOn` alone, among the entries that `counts` lets through.
+    pub(crate) fn cycles(&self, counts: impl Fn(&Wait) -> bool) -> Vec<Vec<LoopStep>> {
+        if !self.graph.has_loops() {
+            return Vec::new();
+        }
+        let link = |entry: &Wait| counts(entry).then(|| events::depends_on(entry));
+        events::of_entries(&self.nodes, &self.entries.spelled_out(), link).loops()
+    }
+
+    /// How many objects of a running cluster the failure of `node` would block.
+    pub(crate) fn blocks(&self, node: NodeId) -> usize {
+        let running = self.running.get_or_init(|| {
+            let mut checks = self.all_health_checks();
+            let differs = self.install_only_entries() > 0
+                || checks.any(|(parent, child)| self.nodes.passes_for_healthy(parent, child));
+            let checks = &self.health_checks;
+            differs.then(|| events::graph(&self.nodes, &self.entries, checks, Scenario::Running))
+        });
+        running.as_ref().unwrap_or(&self.graph).blocks(node)
+    }
+
+    /// How many entries hold back an install, and nothing after it.
+    pub(crate) fn install_only_entries(&self) -> usize {
+        self.entries.count(|entry| self.condition(entry) == Condition::Install)
+    }
+
+    /// How many objects the longest chain has.
+    pub(crate) fn depth(&self) -> u64 {
+        self.graph.chains(|_| 1).values().map(|chain| chain.ready + 1).max().unwrap_or(0)
+    }
+}

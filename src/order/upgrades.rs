@@ -1,0 +1,60 @@
+//! `gate: commit`. A release can see its dependency still Ready on the old version, but a
+//! Kustomization waits until its dependency has applied the same commit. So the Kustomization of a
+//! later release depends on that of an earlier one, which waits for it.
+
+use std::collections::HashSet;
+
+use flux_render::manifest::Kind;
+
+use super::graph::{Event, NodeId};
+use super::maker::WaitMaker;
+use super::nodes::Place;
+use super::wait::Reason;
+
+pub(crate) fn add(maker: &mut WaitMaker<'_, '_>) {
+    let order = maker.order;
+    let mut behind_all = HashSet::new();
+    // Early waves go first, so that their entries spare the later ones theirs.
+    for later in order.in_wave_order().filter(|node| order.id(*node).kind == Kind::HelmRelease) {
+        if follow_all_before(later, &behind_all, maker) {
+            behind_all.insert(later);
+        }
+    }
+}
+
+/// Says whether its Kustomization now waits for every earlier release, as those of `behind_all` do.
+///
+/// A release that a commit leaves alone passes nothing on, so every earlier wave counts.
+fn follow_all_before(
+    later: NodeId,
+    behind_all: &HashSet<NodeId>,
+    maker: &mut WaitMaker<'_, '_>,
+) -> bool {
+    let order = maker.order;
+    let place_of = |node: NodeId| order.nodes[node].place.as_ref();
+    let builds = |node| order.nodes.manifests(node).map(|object| object.build);
+    let mut is_behind_all = true;
+    // Behind one member that is behind all before it, only the rest of its wave is left.
+    let mut last_wave: Option<&Place> = None;
+
+    let turn = order.entries(later).filter(|(_, entry)| entry.reason == Reason::MaxParallel);
+    for earlier in turn.map(|(_, entry)| entry.to).chain(order.earlier(later, Kind::HelmRelease)) {
+        if last_wave.is_some_and(|wave| place_of(earlier) != Some(wave)) {
+            break;
+        }
+        // One apply changes both at once, and then `dependsOn` holds the later one back.
+        let are_applied_together = builds(later).eq(builds(earlier));
+        if are_applied_together
+            || !maker.put_first(&[Event::Ready(earlier)], later, Reason::Upgrade)
+        {
+            is_behind_all = false;
+        } else if behind_all.contains(&earlier) {
+            last_wave = place_of(earlier).filter(|place| is_lower_in_group(place, place_of(later)));
+        }
+    }
+    is_behind_all
+}
+
+fn is_lower_in_group(place: &Place, than: Option<&Place>) -> bool {
+    than.is_some_and(|other| other.group == place.group && place.wave < other.wave)
+}

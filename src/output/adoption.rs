@@ -1,0 +1,122 @@
+//! What adopting waves would change.
+
+use itertools::Itertools;
+
+use super::terminal::printable;
+use crate::adopt::Adoption;
+use crate::model::{Condition, Dependency, Object};
+use crate::order::{NodeId, Order, Reason};
+use crate::words::count;
+
+/// An object that gains more waits than this gains "many".
+const MAX_COUNTED: usize = 50;
+
+pub(crate) fn describe(adoption: &Adoption, before: &[&Order<'_>], after: &[&Order<'_>]) -> String {
+    let groups = adoption.places.values().into_group_map_by(|place| &place.group);
+    let waves = adoption.places.values().map(|place| (&place.group, place.wave)).unique().count();
+    let mut out = vec![format!(
+        "{} in {} of {}:",
+        count(adoption.places.len(), "object"),
+        count(waves, "wave"),
+        count(groups.len(), "group")
+    )];
+    for (group, places) in groups.into_iter().sorted_by_key(|(group, _)| *group) {
+        let sizes =
+            places.iter().counts_by(|place| place.wave).into_iter().sorted().map(|(_, size)| size);
+        out.push(format!("  {}: {}", printable(group), sizes.format(" > ")));
+    }
+
+    let needless = after.iter().flat_map(|order| needless_entries(order)).unique().collect_vec();
+    list(&mut out, "Hand-written entries that the waves make needless", needless);
+    let added = before
+        .iter()
+        .zip(after)
+        .flat_map(|(before, after)| added_waits(before, after))
+        .unique()
+        .collect_vec();
+    list(&mut out, "Objects that gain waits", added);
+    list(
+        &mut out,
+        "Left as they are",
+        adoption.left.iter().map(|(id, reason)| format!("{id}: {reason}")).collect(),
+    );
+    let by_hand = adoption.by_hand.iter().map(|(id, reason)| format!("{id}: {reason}")).collect();
+    list(&mut out, "Not waited for by a whole wave, so entries that name them stay", by_hand);
+
+    let [old, new] = [before, after].map(Figures::of);
+    out.push(format!(
+        "\nWaits added, counting indirect ones: {}",
+        new.waits.saturating_sub(old.waits)
+    ));
+    out.push(format!("Depth: {} before, {} after", old.depth, new.depth));
+    out.push(format!(
+        "Most that one failure blocks: {} before, {} after",
+        old.most_blocked, new.most_blocked
+    ));
+    out.join("\n")
+}
+
+fn list(out: &mut Vec<String>, title: &str, lines: Vec<String>) {
+    out.extend((!lines.is_empty()).then(|| format!("\n{title} ({}):", lines.len())));
+    out.extend(lines.iter().map(|line| format!("  {}", printable(line))));
+}
+
+struct Figures {
+    waits: usize,
+    depth: u64,
+    most_blocked: usize,
+}
+
+impl Figures {
+    fn of(orders: &[&Order<'_>]) -> Self {
+        let blocked = orders
+            .iter()
+            .flat_map(|order| order.objects().map(|(node, _)| order.blocks(node)))
+            .collect_vec();
+        let depth = orders.iter().map(|order| order.depth()).max().unwrap_or(0);
+        Self {
+            waits: blocked.iter().sum(),
+            depth,
+            most_blocked: blocked.into_iter().max().unwrap_or(0),
+        }
+    }
+}
+
+fn needless_entries(order: &Order<'_>) -> Vec<String> {
+    let generated = order.dependency_graph(|wait| {
+        wait.reason != Reason::HandWritten && wait.condition != Condition::Custom
+    });
+    let entries = order.objects().flat_map(|(node, object)| {
+        object.depends_on.iter().map(move |entry| (node, object, entry))
+    });
+    let needless = entries.filter(|(node, _, entry)| {
+        entry.condition() != Condition::Custom
+            && order.nodes.find(&entry.target).is_some_and(|target| generated.orders(*node, target))
+    });
+    let site = |entry: &Dependency| {
+        entry.site.describe().map(|site| format!(" ({site})")).unwrap_or_default()
+    };
+    needless
+        .map(|(_, object, entry)| {
+            format!("{} -> {}{}", object.id, entry.target.path(), site(entry))
+        })
+        .collect()
+}
+
+/// Objects are numbered alike in both orders.
+fn added_waits(before: &Order<'_>, after: &Order<'_>) -> Vec<String> {
+    let gained = |(node, object): (NodeId, &Object)| {
+        let is_new = |to: &NodeId| after.object(*to).is_some() && !before.graph.orders(node, *to);
+        let targets = after.entries(node).map(|(_, wait)| wait.to).filter(is_new).unique();
+        let targets = targets.take(MAX_COUNTED + 1).collect_vec();
+        let path = |to: &NodeId| after.id(*to).path();
+        let shown = targets.iter().take(3).map(path).join(", ");
+        let names = match targets.len() {
+            0..=3 => shown,
+            4..=MAX_COUNTED => format!("{shown} and {} more", targets.len() - 3),
+            _ => format!("{shown} and many more"),
+        };
+        (!names.is_empty()).then(|| format!("{} -> {names}", object.id))
+    };
+    after.objects().filter_map(gained).collect()
+}

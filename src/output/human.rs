@@ -1,0 +1,123 @@
+//! Findings for people, drawn as rustc draws them.
+
+use std::io::{self, Write};
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use anstream::adapter::strip_str;
+use flux_render::Site;
+use itertools::Itertools;
+
+use super::terminal::inert;
+use super::terminal::printable;
+use crate::error::Error;
+use crate::finding::Finding;
+use crate::words::count;
+
+/// JSON can be one line of many megabytes, so a quote shows this much on each side.
+const CONTEXT: usize = 200;
+
+/// Writes findings and their tally straight to stdout, since a `Screen` lets no colour through.
+pub(crate) fn print(findings: &[Finding]) -> io::Result<()> {
+    writeln!(anstream::stdout(), "{}{}", in_colour(findings), tally(findings))
+}
+
+/// Writes findings to stderr, in colour where that shows.
+pub(crate) fn note_findings(findings: &[Finding]) {
+    if !findings.is_empty() {
+        note_in_colour(&in_colour(findings));
+    }
+}
+
+pub(crate) fn note_failure(error: &Error) {
+    note_in_colour(&failure_in_colour(error));
+}
+
+#[cfg(fuzzing)]
+pub(crate) fn failure(error: &Error) -> String {
+    strip_str(&failure_in_colour(error)).to_string()
+}
+
+/// Without colour, and with a blank line after each.
+pub(crate) fn findings(findings: &[Finding]) -> String {
+    strip_str(&in_colour(findings)).to_string()
+}
+
+fn note_in_colour(drawing: &str) {
+    let _ = writeln!(anstream::stderr(), "{}", drawing.trim_end());
+}
+
+fn failure_in_colour(error: &Error) -> String {
+    match error {
+        Error::Findings(findings) => in_colour(findings),
+        Error::Failed(flux_render::Error::Input { message, help, site }) => {
+            draw(Level::ERROR, None, message, help, site)
+        }
+        other => draw(Level::ERROR, None, &other.to_string(), "", &Site::default()),
+    }
+}
+
+fn in_colour(findings: &[Finding]) -> String {
+    let name_clusters = has_several_clusters(findings);
+    let draw_one = |finding: &Finding| {
+        let level = if finding.is_error() { Level::ERROR } else { Level::WARNING };
+        let message = match &finding.cluster {
+            Some(cluster) if name_clusters => {
+                format!("{}\nin the cluster {cluster}", finding.message)
+            }
+            _ => finding.message.clone(),
+        };
+        draw(level, Some(finding.code.to_string()), &message, &finding.help, &finding.site) + "\n\n"
+    };
+    findings.iter().map(draw_one).collect()
+}
+
+pub(super) fn has_several_clusters(findings: &[Finding]) -> bool {
+    !findings.iter().filter_map(|finding| finding.cluster.as_ref()).all_equal()
+}
+
+/// `1 error, 2 warnings`.
+pub(crate) fn tally(findings: &[Finding]) -> String {
+    let errors = findings.iter().filter(|finding| finding.is_error()).count();
+    format!("{}, {}", count(errors, "error"), count(findings.len() - errors, "warning"))
+}
+
+/// The only escapes in a drawing are its colours: each piece of users' text is made safe here.
+fn draw(level: Level<'_>, code: Option<String>, message: &str, help: &str, site: &Site) -> String {
+    let mut lines = message.lines().map(printable);
+    let title = code
+        .into_iter()
+        .fold(level.primary_title(lines.next().unwrap_or_default()), |title, code| title.id(code));
+    let mut group = Group::with_title(title);
+    let mut notes: Vec<_> = lines.collect();
+    if let Some((source, span)) = site.quote() {
+        let (number, line) = source.line_at(span.start);
+        let text = source.text();
+        let start = span.start.min(line.end);
+        let from = text.floor_char_boundary(start.saturating_sub(CONTEXT)).max(line.start);
+        let to = text.floor_char_boundary(start + CONTEXT).min(line.end);
+        let end = span.end.clamp(start, to);
+        let [before, marked, after] =
+            [from..start, start..end, end..to].map(|part| inert(&text[part]));
+        let mark = AnnotationKind::Primary.span(before.len()..before.len() + marked.len());
+        group = group.element(
+            Snippet::source([before, marked, after].concat())
+                .line_start(number)
+                .path(printable(source.name()))
+                .annotation(mark),
+        );
+        notes.extend(
+            site.file()
+                .filter(|file| *file != source.name())
+                .map(|file| format!("from {}", printable(file))),
+        );
+    } else if let Some(file) = site.file() {
+        group = group.element(Origin::path(printable(file)));
+    }
+    if !notes.is_empty() {
+        group = group.element(Level::NOTE.message(notes.join("\n")));
+    }
+    if !help.is_empty() {
+        group = group.element(Level::HELP.message(printable(help)));
+    }
+    Renderer::styled().render(&[group])
+}

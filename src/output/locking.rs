@@ -1,0 +1,77 @@
+//! What a run of `lock` tells the user.
+
+use flux_render::path;
+use itertools::Itertools;
+
+use super::human;
+use super::terminal::note;
+use crate::finding::{Code, Finding, Severity};
+use crate::lock::{Drift, Judged};
+use crate::view::diff::Blocker;
+use crate::words::count;
+
+const OLD_ERRORS_SHOWN: usize = 3;
+const BLOCKERS_SHOWN: usize = 10;
+
+/// Old faults are mostly only counted, or they would bury the result of every run.
+pub(crate) fn note_findings(findings: &[Finding]) {
+    let mut old_errors = 0;
+    let (shown, counted): (Vec<_>, Vec<_>) = findings.iter().cloned().partition(|finding| {
+        let bears_on_the_lock = !finding.preexisting || finding.code == Code::NotRead;
+        old_errors += usize::from(!bears_on_the_lock && finding.is_error());
+        bears_on_the_lock || finding.is_error() && old_errors <= OLD_ERRORS_SHOWN
+    });
+    human::note_findings(&shown);
+    if !counted.is_empty() {
+        let noun = if counted.iter().any(Finding::is_error) { "more finding" } else { "warning" };
+        let counted = count(counted.len(), noun);
+        note(format!("{counted} that the waves do not cause; `syncwaves check` shows them"));
+    }
+}
+
+pub(crate) fn note_refusal(judged: Judged) {
+    note_findings(&judged.others);
+    let way_on = match &judged.ignorable()[..] {
+        [] => String::new(),
+        codes => format!("; to accept what it found, pass --ignore {}", codes.iter().join(",")),
+    };
+    let errors = judged.stopping.into_iter().map(|finding| finding.severity(Severity::Error));
+    human::note_findings(&errors.collect_vec());
+    note(format!("no file was changed{way_on}"));
+}
+
+/// `unshown` are the findings that only this line mentions.
+pub(crate) fn up_to_date(unshown: &[Finding]) -> String {
+    match unshown {
+        [] => "the locks are up to date".to_owned(),
+        _ => format!("the locks are up to date; `syncwaves check` shows {}", human::tally(unshown)),
+    }
+}
+
+pub(crate) fn summary(drift: &Drift) -> String {
+    // Each cluster can have an object of the same name in a folder of its own.
+    let all =
+        drift.by_folder.iter().flat_map(|(folder, all)| all.iter().map(move |one| (one, folder)));
+    let all = all.sorted().collect_vec();
+    let copies = all.iter().counts_by(|((id, _), _)| id);
+    let lists = all.iter().map(|((id, change), folder)| match copies[id] {
+        1 => format!("{id} {change}"),
+        _ => format!("{id} {change} (in {})", path::show(folder)),
+    });
+    let lists = lists.collect_vec();
+    let ending = if lists.is_empty() { "." } else { ":" };
+    let mut lines =
+        vec![format!("\nThe order changes for {}{ending}", count(lists.len(), "object"))];
+    lines.extend(lists.iter().map(|line| format!("  {line}")));
+    if !drift.blockers.is_empty() {
+        lines.push("\nA failure now blocks more than before:".to_owned());
+    }
+    for Blocker { subject, before, after } in drift.blockers.iter().take(BLOCKERS_SHOWN) {
+        let after = count(*after, "object");
+        lines.push(format!("  {} blocks {after}, up from {before}", subject.id));
+    }
+    if let Some(more @ 1..) = drift.blockers.len().checked_sub(BLOCKERS_SHOWN) {
+        lines.push(format!("  and {more} more: see `syncwaves plan`"));
+    }
+    lines.join("\n")
+}

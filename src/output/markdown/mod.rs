@@ -1,0 +1,125 @@
+//! Findings, a plan, or the changes to a plan, as a comment on a pull request.
+
+mod comment;
+mod text;
+
+use itertools::Itertools;
+
+use self::comment::Comment;
+use self::text::{code, prose};
+use super::work_tree::from_work_tree;
+use super::{human, table};
+use crate::finding::Finding;
+use crate::view::diff::{Blocker, Change, InCluster, WaitKey};
+use crate::view::{ObjectView, PlanView};
+use crate::words::{count, some_of};
+
+const DETAILS_SHOWN: usize = 20;
+const BLOCKERS_SHOWN: usize = 10;
+
+/// `root` is the path of the root from the top of the Git work tree.
+pub(crate) fn findings(findings: &[Finding], root: &str) -> String {
+    let mut comment = Comment::new(&format!("syncwaves check: {}", human::tally(findings)));
+    let name_clusters = human::has_several_clusters(findings);
+    comment.lines("", findings.iter().map(|one| finding(one, root, name_clusters)));
+    comment.finish("finding", "syncwaves check")
+}
+
+fn finding(finding: &Finding, root: &str, name_cluster: bool) -> String {
+    let severity = if finding.is_error() { "error" } else { "warning" };
+    let mut title = format!("- **{severity}** `{}`", finding.code);
+    if let Some(file) = finding.site.file() {
+        let line = finding.site.line().map(|line| format!(":{line}")).unwrap_or_default();
+        title += &format!(" at {}", code(&(from_work_tree(root, file) + &line)));
+    }
+    if let Some(cluster) = finding.cluster.as_ref().filter(|_| name_cluster) {
+        title += &format!(" in the cluster {}", code(&cluster.to_string()));
+    }
+    let mut lines = vec![title];
+    let mut details = finding.message.lines();
+    lines.extend(details.by_ref().take(DETAILS_SHOWN).map(prose));
+    lines.extend(details.next().map(|_| "...".to_owned()));
+    if !finding.help.is_empty() {
+        lines.push(format!("*help:* {}", prose(&finding.help)));
+    }
+    // After a real line break, a message could start a list.
+    lines.join("<br>")
+}
+
+pub(crate) fn plan(plan: &PlanView) -> String {
+    let mut comment = Comment::new("syncwaves plan");
+    for cluster in &plan.clusters {
+        if let Some(name) = &cluster.name {
+            comment.paragraph(&format!("#### {}", code(name)));
+        }
+        let objects =
+            plan.objects.iter().filter(|object| object.cluster == cluster.name).collect_vec();
+        comment.paragraph(&table::summary(cluster, &objects));
+        comment.table(
+            ["Depth", "Group", "Wave", "Object", "Waits for", "Blocks"],
+            objects.into_iter().map(planned),
+        );
+    }
+    comment.finish("object", "syncwaves plan")
+}
+
+fn planned(object: &ObjectView) -> [String; 6] {
+    [
+        object.depth.to_string(),
+        code(object.group.as_deref().unwrap_or_default()),
+        table::wave(object),
+        format!("{} {}", object.kind, code(&object.id().path())),
+        some_of(object.targets().map(|(id, _)| code(&id.path()))),
+        table::blocks(object),
+    ]
+}
+
+pub(crate) fn changes(changes: &[Change], blockers: &[Blocker]) -> String {
+    let mut comment = Comment::new(&match changes.len() {
+        0 => "syncwaves plan: the order is unchanged".to_owned(),
+        changed => format!("syncwaves plan: the order changes for {}", count(changed, "object")),
+    });
+    // These are few, and go first so that a long list of changes cannot crowd them out.
+    comment.table(
+        ["A failure of", "Now blocks", "Up from"],
+        blockers.iter().take(BLOCKERS_SHOWN).map(|blocker| {
+            [name(&blocker.subject), blocker.after.to_string(), blocker.before.to_string()]
+        }),
+    );
+    if blockers.len() > BLOCKERS_SHOWN {
+        let others = count(blockers.len() - BLOCKERS_SHOWN, "other object");
+        comment.paragraph(&format!("A failure of {others} also blocks more than before."));
+    }
+    comment.table(
+        ["Object", "Place", "Now waits for", "No longer waits for"],
+        changes.iter().map(changed),
+    );
+    comment.finish("object", "syncwaves plan")
+}
+
+fn changed(change: &Change) -> [String; 4] {
+    let place = match (&change.was, &change.is) {
+        (_, None) => "**removed**".to_owned(),
+        (None, Some(is)) => format!("**new**, {}", prose(is)),
+        (Some(was), Some(is)) if was == is => prose(is),
+        (Some(was), Some(is)) => format!("**moved**: was {}, is {}", prose(was), prose(is)),
+    };
+    [name(&change.subject), place, waits(&change.now_waits_for), waits(&change.no_longer_waits_for)]
+}
+
+fn name(InCluster { cluster, id }: &InCluster) -> String {
+    let cluster = cluster.as_ref().map(|cluster| format!(" in {}", code(cluster)));
+    format!("{} {}{}", id.kind, code(&id.path()), cluster.unwrap_or_default())
+}
+
+fn waits(waits: &[WaitKey]) -> String {
+    some_of(waits.iter().map(|wait| {
+        let target = code(&wait.target.path());
+        match &wait.ready_expr {
+            _ if wait.is_health_check => format!("{} {target} by a health check", wait.target.kind),
+            _ if wait.is_install_only() => format!("{target} at install only"),
+            Some(expression) => format!("{target} until {}", code(expression)),
+            None => target,
+        }
+    }))
+}

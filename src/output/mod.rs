@@ -1,0 +1,23 @@
+//! Showing findings and plans. One file for each format.
+
+pub(crate) mod adoption;
+mod boxes;
+pub(crate) mod diff;
+pub(crate) mod dot;
+pub(crate) mod files;
+pub(crate) mod github;
+pub(crate) mod human;
+pub(crate) mod json;
+pub(crate) mod locking;
+pub(crate) mod markdown;
+pub(crate) mod mermaid;
+pub(crate) mod results;
+pub(crate) mod sarif;
+pub(crate) mod status;
+pub(crate) mod table;
+mod terminal;
+pub(crate) mod why;
+mod work_tree;
+pub(crate) mod yaml;
+
+pub(crate) use terminal::{Screen, note};

@@ -1,0 +1,92 @@
+//! A plan as a table.
+
+use std::io::{self, Write};
+
+use itertools::Itertools;
+use tabwriter::TabWriter;
+
+use super::terminal::printable;
+use crate::view::{ClusterView, ObjectView, PlanView};
+use crate::words::{count, duration};
+
+pub(crate) fn write(out: &mut dyn Write, plan: &PlanView) -> io::Result<()> {
+    for (position, cluster) in plan.clusters.iter().enumerate() {
+        if let Some(name) = &cluster.name {
+            writeln!(out, "{}{}", if position == 0 { "" } else { "\n" }, printable(name))?;
+        }
+        let objects =
+            plan.objects.iter().filter(|object| object.cluster == cluster.name).collect_vec();
+        let mut table = TabWriter::new(&mut *out);
+        writeln!(table, "DEPTH\tGROUP\tWAVE\tKIND\tOBJECT\tWAITS FOR\tBLOCKS")?;
+        for object in &objects {
+            let (group, name) =
+                (printable(object.group.as_deref().unwrap_or("-")), printable(&object.id().path()));
+            writeln!(
+                table,
+                "{}\t{group}\t{}\t{}\t{name}\t{}\t{}",
+                object.depth,
+                wave(object),
+                object.kind,
+                waits_for(object),
+                blocks(object)
+            )?;
+        }
+        table.flush()?;
+        writeln!(out, "\n{}", summary(cluster, &objects))?;
+    }
+    Ok(())
+}
+
+pub(super) fn wave(object: &ObjectView) -> String {
+    match object.wave {
+        _ if object.root => "root".into(),
+        Some(wave) if object.blocking => wave.to_string(),
+        Some(wave) => format!("{wave} (non-blocking)"),
+        None => "-".into(),
+    }
+}
+
+fn waits_for(object: &ObjectView) -> String {
+    match &object.depends_on[..] {
+        [] => "-".into(),
+        [only] => printable(&only.name),
+        [first, rest @ ..] => format!("{} +{}", printable(&first.name), rest.len()),
+    }
+}
+
+pub(super) fn blocks(object: &ObjectView) -> String {
+    match object.blocks_at_install.filter(|at_install| *at_install != object.blocks) {
+        Some(at_install) => format!("{} ({at_install} at install)", object.blocks),
+        None => object.blocks.to_string(),
+    }
+}
+
+pub(super) fn summary(cluster: &ClusterView, objects: &[&ObjectView]) -> String {
+    let waves =
+        objects.iter().filter_map(|object| Some((&object.group, object.wave?))).unique().count();
+    let mut summary = format!(
+        "{} in {}; {}; depth {}.",
+        count(objects.len(), "object"),
+        count(waves, "wave"),
+        count(cluster.edges, "edge"),
+        cluster.depth
+    );
+    if let Some(gated) = cluster.install_only_edges {
+        let edges = count(gated, "edge");
+        summary += &format!(
+            "\nAt install only: {edges}, through which a failure blocks nothing that runs."
+        );
+    }
+    if cluster.depth > 1 {
+        let event = if cluster.install_only_edges.is_some() { "an install" } else { "a rollout" };
+        let (polls, each) = (
+            count(cluster.depth as usize - 1, "poll"),
+            cluster.intervals.iter().map(|seconds| duration(*seconds)).join(" or "),
+        );
+        summary += &format!(
+            "\nPolling can add {} to {event}: {polls} of up to {each}.",
+            duration(cluster.polling_seconds)
+        );
+    }
+    summary
+}

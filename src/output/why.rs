@@ -1,0 +1,236 @@
+//! One object: what it waits for and why, what it needs, and what waits for it.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+use flux_render::manifest::Id;
+use itertools::Itertools;
+use tabwriter::TabWriter;
+
+use super::terminal::printable;
+use crate::order::Reason;
+use crate::view::{NeedView, ObjectView, PlanView, ReasonView, VerdictView, WaitView};
+use crate::words::{count, some_of};
+
+/// The objects of one cluster, the absent ones too.
+struct Neighbours<'a> {
+    all: Vec<&'a ObjectView>,
+    by_id: HashMap<Id, &'a ObjectView>,
+    absent: Vec<Id>,
+}
+
+type Rows = Vec<(Id, String)>;
+
+pub(crate) fn write(out: &mut dyn Write, plan: &PlanView, object: &ObjectView) -> io::Result<()> {
+    let is_near = |other: &&ObjectView| other.cluster == object.cluster;
+    let all = plan.objects.iter().chain(&plan.absent).filter(is_near);
+    let all = all.sorted_by_cached_key(|other| other.id()).collect_vec();
+    let by_id = all.iter().map(|other| (other.id(), *other)).collect();
+    let absent = plan.absent.iter().filter(is_near).map(ObjectView::id).collect();
+    let (near, id) = (Neighbours { all, by_id, absent }, object.id());
+
+    let cluster = object.cluster.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
+    writeln!(out, "{}", printable(&format!("{id}{cluster}: {}", place(object))))?;
+    if let Some(site) = object.site.describe() {
+        writeln!(out, "  defined at {}", printable(&site))?;
+    }
+    let (starts_after, holds_up) = near.entries_around(object);
+    near.section(out, "It starts after", starts_after)?;
+    near.passed_over(out, object)?;
+    needs(out, &object.needs)?;
+    let ready_after =
+        object.checked().map(|(target, check)| (target, how_checked(check))).collect_vec();
+    if !ready_after.is_empty() {
+        near.section(out, "It is ready after", ready_after)?;
+    }
+    near.section(out, "It is waited for by", holds_up)?;
+    let blocked = count(object.blocks, "object");
+    match object.blocks_at_install {
+        None => writeln!(out, "\nIts failure would block {blocked}."),
+        Some(at_install) => writeln!(
+            out,
+            "\nIts failure would block {blocked} in a running cluster, and {at_install} at install."
+        ),
+    }
+}
+
+impl Neighbours<'_> {
+    /// Flux looks for an object that has no namespace yet beside each of its dependents.
+    fn find(&self, target: &Id) -> Option<&ObjectView> {
+        self.by_id.get(target).or_else(|| self.by_id.get(&target.in_namespace(""))).copied()
+    }
+
+    /// What an object starts after, and what waits for it.
+    fn entries_around(&self, object: &ObjectView) -> (Rows, Rows) {
+        let id = object.id();
+        let parents = object.parents.iter().map(|parent| (parent.id(), "applies it".into()));
+        let own = object
+            .targets()
+            .map(|(target, entry)| (target.clone(), self.reason(object, &target, entry)));
+        let (mut starts_after, mut holds_up) = (parents.chain(own).collect_vec(), Rows::new());
+        for other in &self.all {
+            for (target, entry) in other.targets() {
+                let reason = || self.reason(other, &target, entry);
+                match &entry.reason {
+                    _ if self.find(&target).is_some_and(|found| std::ptr::eq(found, object)) => {
+                        holds_up.push((other.id(), reason()));
+                    }
+                    Some(ReasonView::Bridge { later, earlier })
+                        if later.id() == id && other.id() != id =>
+                    {
+                        starts_after.push((earlier.id(), reason()));
+                    }
+                    Some(ReasonView::Bridge { later, earlier }) if earlier.id() == id => {
+                        holds_up.push((later.id(), reason()));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        for other in &self.all {
+            let checks = other.checked().filter(|(target, _)| *target == id);
+            holds_up.extend(checks.map(|(_, check)| (other.id(), how_checked(check))));
+        }
+        (starts_after, holds_up)
+    }
+
+    fn reason(&self, dependent: &ObjectView, target: &Id, entry: &WaitView) -> String {
+        let places = wave_of(dependent).zip(self.find(target).and_then(wave_of));
+        let reason = match (&entry.reason, places) {
+            (Some(ReasonView::Root), _) => "every wave follows the roots".into(),
+            (Some(ReasonView::MaxParallel), _) => "its turn under `maxParallel`".into(),
+            (Some(ReasonView::Wave), Some(((own, wave), (group, before)))) => match own == group {
+                true => format!("wave {wave} follows wave {before}"),
+                false => {
+                    format!("group {own} comes after group {group}, which ends in wave {before}")
+                }
+            },
+            (Some(ReasonView::Bridge { later, earlier }), _) => {
+                let through = if dependent.id() == later.id() {
+                    format!("{target} applies the release and waits for it")
+                } else {
+                    format!("{} applies the release, and depends on it instead", dependent.id())
+                };
+                format!("bridge: {} follows {}; {through}", later.id(), earlier.id())
+            }
+            (Some(ReasonView::HandWritten { site: Some(site) }), _)
+                if let Some(site) = site.describe() =>
+            {
+                format!("hand-written at {site}")
+            }
+            _ => purpose(entry).unwrap_or("hand-written".into()),
+        };
+        match &entry.ready_expr {
+            Some(_) if entry.is_install_only => format!("{reason}, at install only"),
+            Some(expression) => format!("{reason}, until `{}`", expression.trim()),
+            None => reason,
+        }
+    }
+
+    /// The waves that an object does not wait for, because they have no blocking member.
+    fn passed_over(&self, out: &mut dyn Write, object: &ObjectView) -> io::Result<()> {
+        let Some((own_group, own_wave)) = wave_of(object) else { return Ok(()) };
+        let waved =
+            object.targets().filter(|(_, entry)| matches!(entry.reason, Some(ReasonView::Wave)));
+        let awaited: HashMap<_, _> =
+            waved.filter_map(|(target, _)| wave_of(self.find(&target)?)).collect();
+        let is_passed_over = |&(group, wave): &(&str, i64)| match awaited.get(group) {
+            nearest if group == own_group => Some(&wave) > nearest && wave < own_wave,
+            nearest => nearest.is_some_and(|nearest| wave > *nearest),
+        };
+        let members = self.all.iter().filter(|other| other.kind == object.kind && !other.blocking);
+        let members = members
+            .filter_map(|other| Some((wave_of(other).filter(is_passed_over)?, other.id().path())));
+        for ((group, wave), members) in members.into_group_map().into_iter().sorted() {
+            let line = format!(
+                "It passes over wave {wave} of group {group}, which has only non-blocking members: {}.",
+                some_of(members)
+            );
+            writeln!(out, "\n{}", printable(&line))?;
+        }
+        Ok(())
+    }
+
+    fn section(&self, out: &mut dyn Write, title: &str, rows: Rows) -> io::Result<()> {
+        if rows.is_empty() {
+            return writeln!(out, "\n{title} nothing.");
+        }
+        let row = |(id, reason): (Id, String)| {
+            let id = self.find(&id).map_or(id, ObjectView::id);
+            let absent = if self.absent.contains(&id) { " (not found)" } else { "" };
+            (format!("{id}{absent}"), reason)
+        };
+        table(out, title, rows.into_iter().map(row))
+    }
+}
+
+fn table(
+    out: &mut dyn Write,
+    title: &str,
+    rows: impl Iterator<Item = (String, String)>,
+) -> io::Result<()> {
+    writeln!(out, "\n{title}:")?;
+    let mut table = TabWriter::new(out);
+    for (left, right) in rows.unique() {
+        writeln!(table, "  {}\t{}", printable(&left), printable(&right))?;
+    }
+    table.flush()
+}
+
+fn needs(out: &mut dyn Write, needs: &[NeedView]) -> io::Result<()> {
+    if needs.is_empty() {
+        return Ok(());
+    }
+    table(out, "It needs", needs.iter().map(|need| (need.need.describe(), provider(need))))?;
+    let by_group =
+        needs.iter().filter_map(|need| need.provided_in.clone()).into_grouping_map().max();
+    for (group, wave) in by_group.into_iter().sorted() {
+        let (wave, group) = (wave.saturating_add(1), printable(&group));
+        writeln!(out, "The earliest wave of group {group} that meets them is {wave}.")?;
+    }
+    Ok(())
+}
+
+fn provider(need: &NeedView) -> String {
+    let names = match &need.providers[..] {
+        [] => "the bootstrap folder".to_owned(),
+        providers => some_of(providers.iter().map(|provider| provider.id())),
+    };
+    let known = match (need.verdict, &need.namesake) {
+        (_, Some(namesake)) => format!("only {} exists", namesake.describe()),
+        (VerdictView::Ordered, _) => format!("from {names}, which comes first"),
+        (VerdictView::Unordered, _) => format!("from {names}, which nothing puts first"),
+        (VerdictView::Unmet, _) => format!("from {names}, which cannot come first"),
+        (VerdictView::Unknown, _) => "nothing is known to provide it".to_owned(),
+    };
+    need.guess.iter().fold(known, |known, guess| format!("{known}; perhaps from {}", guess.id()))
+}
+
+fn how_checked(check: &WaitView) -> String {
+    match (&check.reason, purpose(check)) {
+        (Some(ReasonView::Wait), _) => "through `wait`".to_owned(),
+        (_, Some(purpose)) => format!("through `healthChecks`, which the lock adds {purpose}"),
+        _ => "through `healthChecks`".to_owned(),
+    }
+}
+
+fn purpose(wait: &WaitView) -> Option<String> {
+    match wait.reason.as_ref()? {
+        ReasonView::Need { need } => Reason::Need(need.clone()).purpose(),
+        ReasonView::Upgrade => Reason::Upgrade.purpose(),
+        _ => None,
+    }
+}
+
+fn wave_of(object: &ObjectView) -> Option<(&str, i64)> {
+    object.group.as_deref().zip(object.wave)
+}
+
+fn place(object: &ObjectView) -> String {
+    match wave_of(object) {
+        _ if object.root => "a root".into(),
+        Some((group, wave)) if object.blocking => format!("wave {wave} of group {group}"),
+        Some((group, wave)) => format!("wave {wave} of group {group}, non-blocking"),
+        None => "in no wave".into(),
+    }
+}

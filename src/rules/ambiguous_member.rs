@@ -1,0 +1,18 @@
+//! A name without a namespace that fits several objects.
+
+use flux_render::manifest::Id;
+
+use crate::config::Selector;
+use crate::finding::{Code, Finding};
+use crate::order::Order;
+use crate::words::some_of;
+
+pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
+    let finding = |(selector, ids): &(&Selector, Vec<Id>)| {
+        let message =
+            format!("`{}` could be any of {}", selector.text, some_of(ids.iter().map(Id::path)));
+        let help = format!("add the namespace, as in `{}`", Selector::from(ids.last()?).text);
+        Some(Finding::new(Code::AmbiguousMember, message, help).at(&selector.site))
+    };
+    order.members.ambiguous.iter().filter_map(finding).collect()
+}

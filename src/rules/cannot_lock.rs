@@ -1,0 +1,24 @@
+//! What keeps a lock from being written. The refusals that come of trying stand where they are
+//! found, in `lock/`.
+
+use flux_render::{Gap, Site, Unread};
+
+use super::build_failed::{Failed, failures};
+use super::evidence::Evidence;
+use crate::finding::{Code, Finding};
+
+pub(crate) fn cannot_lock(message: impl Into<String>, help: impl Into<String>) -> Finding {
+    Finding::new(Code::CannotLock, message, help)
+}
+
+/// The gaps that may hide objects which a lock would reach.
+pub(crate) fn blind_spots(evidence: &Evidence<'_>) -> Vec<Finding> {
+    let unseen = |gap: &Gap| {
+        let Unread::Folder { folder, reason } = &gap.unread else { return None };
+        let help = "Flux applies what it holds, so nothing is written without seeing it";
+        Some(cannot_lock(format!("{folder} {reason}"), help).at(&Site::in_file(folder)))
+    };
+    let mut findings = evidence.each(|order| order.cluster.gaps().iter().filter_map(unseen));
+    findings.extend(evidence.each(|order| failures(evidence, order, Failed::WithAGapBeforeAWrite)));
+    findings
+}

@@ -1,0 +1,54 @@
+//! All that a rule can go by.
+
+use flux_render::{Gap, Rendering};
+
+use crate::config::Config;
+use crate::finding::Finding;
+use crate::model::Object;
+use crate::order::Order;
+use crate::plan::Plan;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Evidence<'a> {
+    pub(crate) config: &'a Config,
+    /// In the order of the rendering's clusters.
+    pub(crate) plans: &'a [Plan<'a>],
+    /// A stream has none.
+    pub(crate) rendering: Option<&'a Rendering>,
+}
+
+impl<'a> Evidence<'a> {
+    pub(super) fn orders(self) -> impl Iterator<Item = &'a Order<'a>> + Clone {
+        self.plans.iter().map(|plan| &plan.order)
+    }
+
+    pub(super) fn objects(self) -> impl Iterator<Item = &'a Object> + Clone {
+        self.orders().flat_map(|order| &order.cluster.objects)
+    }
+
+    /// Runs a rule on each cluster.
+    pub(super) fn each_plan<F>(self, rule: impl Fn(&'a Plan<'a>) -> F) -> Vec<Finding>
+    where
+        F: IntoIterator<Item = Finding>,
+    {
+        let of = |plan: &'a Plan<'a>| {
+            rule(plan).into_iter().map(|finding| finding.in_cluster(plan.order.cluster.name()))
+        };
+        self.plans.iter().flat_map(of).collect()
+    }
+
+    pub(super) fn each<F>(self, rule: impl Fn(&'a Order<'a>) -> F) -> Vec<Finding>
+    where
+        F: IntoIterator<Item = Finding>,
+    {
+        self.each_plan(|plan| rule(&plan.order))
+    }
+
+    /// The Kustomization behind a gap of `order`. With a `kubeConfig` it lives in another cluster.
+    pub(super) fn applier_of(self, gap: &Gap, order: &'a Order<'a>) -> Option<&'a Object> {
+        let bootstrap = |order: &'a Order<'a>| order.cluster.name().map(|name| &name.bootstrap);
+        let related = self.orders().filter(|other| bootstrap(other) == bootstrap(order));
+        let id = gap.applier.as_ref()?;
+        [order].into_iter().chain(related).find_map(|home| home.object(home.nodes.find(id)?))
+    }
+}

@@ -1,0 +1,23 @@
+//! What the rules on single manifests share.
+
+use flux_render::manifest::Id;
+
+use crate::finding::{Code, Finding};
+use crate::model::Flaw;
+use crate::order::Order;
+
+/// A finding for each flaw that `describe` has a message and a help for.
+pub(super) fn findings(
+    order: &Order<'_>,
+    code: Code,
+    describe: impl Fn(&Id, &Flaw) -> Option<(String, String)>,
+) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for object in &order.cluster.objects {
+        for (flaw, site) in &object.flaws {
+            let Some((message, help)) = describe(&object.id, flaw) else { continue };
+            findings.push(Finding::new(code, object.redact(message), help).on(object).at(site));
+        }
+    }
+    findings
+}

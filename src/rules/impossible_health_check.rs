@@ -1,0 +1,78 @@
+//! A health check on a HelmRelease or a Kustomization that it cannot find.
+
+use std::cell::LazyCell;
+
+use flux_render::manifest::{HealthCheck, Id, Kind};
+
+use super::absence::{Absence, NameSearch};
+use crate::finding::{Code, Finding, Severity};
+use crate::model::Object;
+use crate::order::Order;
+
+pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
+    let search = LazyCell::new(|| NameSearch::new(order));
+    let mut findings = Vec::new();
+    for object in &order.cluster.objects {
+        for (check, site) in object.local_health_checks() {
+            let Some(kind) = Kind::ALL.into_iter().find(|kind| kind.name() == check.kind) else {
+                continue;
+            };
+            let meant = Id::new(kind, &check.namespace, &check.name.value);
+            // The controller leaves a Kustomization out of its own health check.
+            if meant == object.id {
+                continue;
+            }
+            let fault = match malformed(order, check, &meant) {
+                Some(fault) => Some(fault),
+                None if check.target().is_some() => absent(&search, object, &meant),
+                None => None,
+            };
+            let Some(Miss { cause, help, severity }) = fault else { continue };
+            let message = format!("{} has a health check on {meant}, which {cause}", object.id);
+            let finding = Finding::new(Code::ImpossibleHealthCheck, message, help);
+            let severity =
+                if order.cluster.shows_every(kind) { severity } else { Severity::Warning };
+            findings.push(finding.severity(severity).on(object).at(site).preexisting(true));
+        }
+    }
+    findings
+}
+
+struct Miss {
+    /// The words that follow "which".
+    cause: String,
+    help: String,
+    severity: Severity,
+}
+
+/// A reference that cannot find the object, wherever that is.
+fn malformed(order: &Order<'_>, check: &HealthCheck, meant: &Id) -> Option<Miss> {
+    let set_version = format!("set `apiVersion` to a version of {}", meant.kind.group());
+    let (cause, help) = match (check.api_version.as_str(), check.target()) {
+        ("", _) => ("Flux looks for in apps/v1, since it has no `apiVersion`".into(), set_version),
+        // Other projects have kinds of the same name.
+        (version, None) if !version.contains("${") && order.nodes.find_present(meant).is_some() => {
+            (format!("Flux looks for in {version}"), set_version)
+        }
+        (_, Some(_)) if check.namespace.is_empty() => (
+            "has no namespace".into(),
+            "set `namespace`: in a health check it has no default".into(),
+        ),
+        _ => return None,
+    };
+    Some(Miss { cause, help, severity: Severity::Error })
+}
+
+fn absent(search: &NameSearch<'_>, object: &Object, target: &Id) -> Option<Miss> {
+    let absence = search.absence(&object.id, target)?;
+    let help = match absence {
+        Absence::Variable => "give its value with --var KEY=VALUE".into(),
+        Absence::OtherKind => "correct its `apiVersion` and `kind`".into(),
+        Absence::Misspelt(meant) | Absence::Elsewhere(meant) => {
+            format!("did you mean {}? If not, list it under `external`", meant.path())
+        }
+        Absence::Unknown => "use the object's `metadata.name` and `metadata.namespace`, or list it under `external`: the Kustomization never turns Ready".into(),
+    };
+    let cause = search.describe(&absence, target) + &search.doubt(target.kind);
+    Some(Miss { cause, help, severity: search.severity(&absence, target.kind) })
+}

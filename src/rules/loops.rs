@@ -1,0 +1,73 @@
+//! What the rules on objects that wait for each other share.
+
+use itertools::Itertools;
+
+use crate::finding::{Code, Finding};
+use crate::model::Condition;
+use crate::order::graph::Link;
+use crate::order::graph::loops::LoopStep;
+use crate::order::{NodeId, Order, Reason};
+
+/// A longer loop is cut short in the message.
+const MAX_STEPS_SHOWN: usize = 30;
+
+pub(super) fn is_through_parent(steps: &[LoopStep]) -> bool {
+    steps.iter().any(|step| !matches!(step.link, Link::DependsOn { .. }))
+}
+
+/// The objects of a loop that a generated entry waits for.
+pub(crate) fn generated_targets(steps: &[LoopStep]) -> Vec<NodeId> {
+    let generated =
+        steps.iter().filter(|step| step.link == Link::DependsOn { hand_written: false });
+    generated.map(|step| step.to).collect()
+}
+
+pub(super) fn finding(
+    order: &Order<'_>,
+    steps: &[LoopStep],
+    code: Code,
+    title: &str,
+    help: &str,
+) -> Finding {
+    let entry = |step: &LoopStep| order.entries(step.from).find(|(_, wait)| wait.to == step.to);
+    let describe = |step: &LoopStep| {
+        let (from, to) = (order.id(step.from), order.id(step.to));
+        match (step.link, entry(step)) {
+            (Link::AppliedBy, _) => format!("{from} is applied by {to}"),
+            (Link::AwaitsExistence, _) => format!("{from} waits until {to} exists"),
+            (Link::DependsOn { .. } | Link::DependsOnExistence, Some((object, wait))) => {
+                let written = wait.written.filter(|_| wait.reason == Reason::HandWritten);
+                let origin = match written.map(|entry| object[entry].site.describe()) {
+                    Some(Some(place)) => format!("hand-written, {place}"),
+                    Some(None) => "hand-written".to_owned(),
+                    None => "generated".to_owned(),
+                };
+                let is_custom = wait.condition == Condition::Custom;
+                let expression = if is_custom { " through a `readyExpr`" } else { "" };
+                format!("{from} depends on {to}{expression} ({origin})")
+            }
+            _ => format!("{from} waits until {to} is ready"),
+        }
+    };
+    let shown = &steps[..steps.len().min(MAX_STEPS_SHOWN)];
+    let gap = if shown.len() < steps.len() { " -> ..." } else { "" };
+    let path = format!(
+        "{}{gap} -> {}",
+        shown.iter().map(|step| order.id(step.from).path()).join(" -> "),
+        order.id(steps[0].from).path()
+    );
+    let message = format!("{title}: {path}\n{}", shown.iter().map(describe).join("\n"));
+    let mut finding =
+        Finding::new(code, message, help).preexisting(generated_targets(steps).is_empty());
+    let dependencies = steps
+        .iter()
+        .filter(|step| matches!(step.link, Link::DependsOn { .. } | Link::DependsOnExistence))
+        .filter_map(entry);
+    if let Some((object, wait)) = dependencies.min_by_key(|(_, wait)| wait.written.is_none()) {
+        finding =
+            finding.on(object).at(wait.written.map_or(&object.site, |entry| &object[entry].site));
+    } else if let Some(object) = order.object(steps[0].from) {
+        finding = finding.on(object);
+    }
+    finding
+}

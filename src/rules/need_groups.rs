@@ -1,0 +1,85 @@
+//! What the rules on needs share: one finding stands for all who need one thing of one provider.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use crate::config::Selector;
+use crate::finding::{Code, Finding};
+use crate::needs::{Need, Verdict};
+use crate::order::{Event, Order};
+use crate::plan::Plan;
+use crate::words::{count, some_of};
+
+pub(super) struct NeedGroup<'p, 'a> {
+    order: &'p Order<'a>,
+    pub(super) first: &'p Need<'a>,
+    all: Vec<&'p Need<'a>>,
+}
+
+pub(super) fn groups<'p, 'a>(
+    plan: &'p Plan<'a>,
+    counts: impl Fn(&Need<'a>) -> bool,
+) -> Vec<NeedGroup<'p, 'a>> {
+    let mut groups = IndexMap::new();
+    for need in plan.needs.iter().filter(|need| counts(need)) {
+        let (provider, is_doubted) = (need.possible_events().next(), need.doubt.is_some());
+        let stalls = need.stalls && need.verdict == Verdict::Unordered;
+        let group =
+            groups.entry((need.requirement.whole(), &need.verdict, provider, is_doubted, stalls));
+        group
+            .or_insert(NeedGroup { order: &plan.order, first: need, all: Vec::new() })
+            .all
+            .push(need);
+    }
+    groups.into_values().collect()
+}
+
+impl NeedGroup<'_, '_> {
+    /// `fault` ends the first line, and `detail` is any further lines.
+    pub(super) fn finding(
+        &self,
+        code: Code,
+        fault: &str,
+        detail: &str,
+        help: impl Into<String>,
+    ) -> Finding {
+        let resources = self.all.iter().flat_map(|need| &need.resources);
+        let names = resources.map(ToString::to_string).unique().collect_vec();
+        let message = format!(
+            "{} {} {}, and {fault}\n{}{detail}",
+            count(names.len(), "object"),
+            if names.len() == 1 { "needs" } else { "need" },
+            self.first.requirement.describe(),
+            some_of(&names),
+        );
+        let blocked = self.first.blocked.and_then(|event| self.order.object(event.node()));
+        let mut finding = blocked.into_iter().fold(Finding::new(code, message, help), Finding::on);
+        if self.first.resources[0].site.file().is_some() {
+            finding = finding.at(&self.first.resources[0].site);
+        }
+        let requirement = self.first.requirement.whole();
+        finding.made_of(names.iter().map(|name| format!("{name} {requirement}"))).preexisting(true)
+    }
+
+    /// The first known provider, or else the guess at one.
+    pub(super) fn provider(&self) -> String {
+        match (self.first.providers.first(), self.first.possible_events().next()) {
+            (_, Some(event)) => self.order.id(event.node()).to_string(),
+            (provider, None) => provider.map(|provider| provider.resource).iter().join(""),
+        }
+    }
+
+    pub(super) fn blocked(&self) -> String {
+        let name = |need: &&Need<'_>| match need.blocked {
+            Some(event) => self.order.id(event.node()).to_string(),
+            None => "the bootstrap folder".to_owned(),
+        };
+        some_of(self.all.iter().map(name).unique())
+    }
+
+    /// What to do about a guess, as a sentence without its "if".
+    pub(super) fn confirm(&self, guess: Event) -> String {
+        let provider = Selector::from(self.order.id(guess.node())).text;
+        format!("add `{provider}: [{}]` under `provides`", self.first.requirement.whole())
+    }
+}

@@ -1,0 +1,31 @@
+//! Waiting for an object that Flux is told not to create.
+
+use itertools::Itertools;
+
+use crate::finding::{Code, Finding};
+use crate::order::{NodeId, Order};
+use crate::words::some_of;
+
+pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
+    if order.cluster.objects.iter().all(|object| object.skip.is_none()) {
+        return Vec::new();
+    }
+    let entries =
+        order.all_entries().map(|(node, _, wait)| (wait.to, (node, wait.written.is_none())));
+    let checks = order.all_health_checks().map(|(parent, child)| (child, (parent, false)));
+    let waiting = entries.chain(checks).filter(|(target, _)| order.nodes.is_never_created(*target));
+    let finding = |(target, waiting): (NodeId, Vec<(NodeId, bool)>)| {
+        let object = order.object(target)?;
+        let message = format!(
+            "{} is marked {}, so Flux never creates it\nneeded by {}",
+            object.id,
+            object.skip?,
+            some_of(waiting.iter().map(|(node, _)| order.id(*node).path()).unique()),
+        );
+        let help = "remove the mark or stop waiting for it; if something else creates it, ignore `skipped-dependency`";
+        let has_new_entries = waiting.iter().any(|(_, is_new)| *is_new);
+        let finding = Finding::new(Code::SkippedDependency, message, help).on(object);
+        Some(finding.preexisting(!has_new_entries))
+    };
+    waiting.into_group_map().into_iter().sorted().filter_map(finding).collect()
+}

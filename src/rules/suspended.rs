@@ -1,0 +1,71 @@
+//! A suspended object that keeps others from turning Ready on a new cluster.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use crate::finding::{Code, Finding};
+use crate::model::Condition;
+use crate::order::{NodeId, Order, Reason};
+use crate::words::{count, some_of};
+
+/// Who waits on account of one suspended object.
+#[derive(Default)]
+struct HeldUp {
+    /// Through an entry or a health check that names the object itself.
+    for_it: Vec<NodeId>,
+    /// Each with the object that it waits for, which the suspended one would apply.
+    for_what_it_holds: Vec<(NodeId, NodeId)>,
+    through_waves: bool,
+}
+
+pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
+    if !order.objects().any(|(_, object)| object.suspended) {
+        return Vec::new();
+    }
+    let mut by_cause = BTreeMap::<NodeId, HeldUp>::new();
+    for (node, _, wait) in order.all_entries() {
+        if order.nodes.is_suspended(wait.to) && order.condition(wait) != Condition::Custom {
+            let waiting = by_cause.entry(wait.to).or_default();
+            waiting.for_it.push(node);
+            waiting.through_waves |= wait.reason != Reason::HandWritten;
+        }
+    }
+    for (parent, child) in order.all_health_checks() {
+        if order.nodes.is_suspended(child) && !order.nodes.passes_for_healthy(parent, child) {
+            by_cause.entry(child).or_default().for_it.push(parent);
+        }
+    }
+    // A new entry of this sort is `never-applied`.
+    let written = order.all_entries().filter(|(_, _, wait)| wait.written.is_some());
+    let waits = written.map(|(node, _, wait)| (node, wait.to));
+    for (node, target) in waits.chain(order.all_health_checks()) {
+        if let Some(holder) = order.nodes.suspended_above(target, node) {
+            by_cause.entry(holder).or_default().for_what_it_holds.push((node, target));
+        }
+    }
+    by_cause.into_iter().filter_map(|(node, waiting)| finding(order, node, &waiting)).collect()
+}
+
+fn finding(order: &Order<'_>, node: NodeId, waiting: &HeldUp) -> Option<Finding> {
+    let object = order.object(node)?;
+    let path = |node: NodeId| order.id(node).path();
+    let blocked = count(order.graph.blocked_by_no_start(node), "object");
+    let mut message = format!("{} is suspended, and can block {blocked}", object.id);
+    if !waiting.for_it.is_empty() {
+        let names = some_of(waiting.for_it.iter().copied().unique().map(path));
+        message += &format!("\nneeded by {names}");
+    }
+    if !waiting.for_what_it_holds.is_empty() {
+        let pairs = waiting.for_what_it_holds.iter().unique();
+        let pairs = pairs.map(|(node, target)| format!("{} for {}", path(*target), path(*node)));
+        message += &format!("\nit would have to apply {}", some_of(pairs));
+    }
+    let help = "resume it or stop depending on it: one that is created suspended never turns Ready";
+    Some(
+        Finding::new(Code::Suspended, message, help)
+            .on(object)
+            .made_of([object.id.to_string()])
+            .preexisting(!waiting.through_waves),
+    )
+}

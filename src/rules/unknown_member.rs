@@ -1,0 +1,44 @@
+//! A member or a root that no cluster has.
+
+use std::cell::LazyCell;
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use super::evidence::Evidence;
+use crate::config::Selector;
+use crate::finding::{Code, Finding, Severity};
+
+pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
+    let spec = &evidence.config.spec;
+    let members = spec.waves.iter().flat_map(|wave| wave.members.iter().chain(&wave.non_blocking));
+    let is_absent = |selector: &&Selector| {
+        !evidence.orders().any(|order| order.members.found.contains(&selector.id))
+    };
+    let absent = spec.roots.iter().chain(members).filter(is_absent);
+    let namesakes = LazyCell::new(|| {
+        evidence.objects().map(|object| (&object.id.name, &object.id)).collect::<HashMap<_, _>>()
+    });
+    let finding = |selector: &Selector| {
+        let id = &selector.id;
+        let (severity, message) = match evidence.rendering.is_none() || selector.from_env {
+            true => (
+                Severity::Warning,
+                format!("{id} is not among the manifests, and is taken to exist elsewhere"),
+            ),
+            false => (Severity::Error, format!("{id} is in none of the clusters")),
+        };
+        let help = match namesakes.get(&id.name) {
+            Some(namesake) => format!(
+                "did you mean `{}`? If not, list it under `external`",
+                Selector::from(*namesake).text
+            ),
+            None => "check the name; if it lives elsewhere, list it under `external`".to_owned(),
+        };
+        let mut finding =
+            Finding::new(Code::UnknownMember, message, help).severity(severity).at(&selector.site);
+        finding.object = Some(id.clone());
+        finding
+    };
+    absent.unique_by(|selector| &selector.id).map(finding).collect()
+}

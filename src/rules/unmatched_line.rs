@@ -1,0 +1,46 @@
+//! A line of `provides` or `preinstalled` that has no effect in any cluster.
+
+use std::collections::BTreeSet;
+
+use super::evidence::Evidence;
+use crate::config::Selector;
+use crate::finding::{Code, Finding};
+use crate::words::did_you_mean;
+
+pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
+    let spec = &evidence.config.spec;
+    if spec.provides.is_empty() && spec.preinstalled.is_empty() || evidence.rendering.is_none() {
+        return Vec::new();
+    }
+    let ids = || evidence.objects().map(|object| &object.id);
+    let mut findings = Vec::new();
+    for (selector, lines) in
+        spec.provides.iter().filter(|(selector, _)| !ids().any(|id| selector.matches(id)))
+    {
+        let message = format!("`provides` names {}, which is in none of the clusters", selector.id);
+        let names = ids()
+            .flat_map(|id| [Selector::from(id).text, Selector::from(&id.in_namespace("")).text]);
+        let site = lines.first().map(|line| line.site.clone()).unwrap_or_default();
+        findings.push(
+            Finding::new(Code::UnmatchedLine, message, did_you_mean(&selector.text, names))
+                .at(&site),
+        );
+    }
+
+    let needs = evidence.plans.iter().flat_map(|plan| &plan.needs).map(|need| &need.requirement);
+    let needed: BTreeSet<_> =
+        needs.flat_map(|needed| [needed.whole().to_string(), needed.to_string()]).collect();
+    let provided = spec.provides.values().flatten().map(|line| ("provides", line));
+    for (field, line) in provided.chain(spec.preinstalled.iter().map(|line| ("preinstalled", line)))
+    {
+        let written = line.requirement.to_string();
+        if !needed.contains(&written) {
+            let message = format!("`{field}` lists `{written}`, which nothing needs");
+            findings.push(
+                Finding::new(Code::UnmatchedLine, message, did_you_mean(&written, &needed))
+                    .at(&line.site),
+            );
+        }
+    }
+    findings.into_iter().map(|finding| finding.preexisting(true)).collect()
+}

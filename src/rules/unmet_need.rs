@@ -1,0 +1,89 @@
+//! A need that no order can meet. It is an error where the waves cause it, unless a gap or a guess
+//! may meet it after all.
+
+use flux_render::{Gap, Unread};
+
+use super::need_groups::{NeedGroup, groups};
+use crate::finding::{Code, Finding, Severity};
+use crate::needs::{Doubt, Hindrance, Need, Verdict};
+use crate::order::{Event, Order};
+use crate::plan::Plan;
+
+pub(super) fn check(plan: &Plan<'_>) -> Vec<Finding> {
+    let is_unmet =
+        |need: &Need<'_>| matches!(need.verdict, Verdict::Unmet(_) | Verdict::Misplaced(_));
+    groups(plan, is_unmet).iter().map(|group| finding(&plan.order, group)).collect()
+}
+
+fn finding(order: &Order<'_>, group: &NeedGroup<'_, '_>) -> Finding {
+    let (need, provider, blocked) = (group.first, group.provider(), group.blocked());
+    let never = |cause: String| format!("a new cluster never gets it: {provider} {cause}");
+    let (fault, remedy) = match &need.verdict {
+        Verdict::Misplaced(namesake) => (
+            format!("only {} exists", namesake.describe()),
+            "name or make it in the right namespace".into(),
+        ),
+        Verdict::Unmet(Hindrance::Waves) => (
+            format!("the waves put {provider} after {blocked}"),
+            "move the provider to an earlier wave, or what needs it to a later one".into(),
+        ),
+        Verdict::Unmet(Hindrance::Suspended) => {
+            (never("is suspended, or lies under what is".into()), "resume it".into())
+        }
+        Verdict::Unmet(Hindrance::NeedsWhatComesAfter) => {
+            (never(format!("in turn needs what comes after {blocked}")), move_it(need))
+        }
+        _ => (never(format!("comes with or after {blocked}")), move_it(need)),
+    };
+    let is_new = need.verdict == Verdict::Unmet(Hindrance::Waves);
+    let preinstalled = format!("list `{}` under `preinstalled`", need.requirement.whole());
+    let (detail, otherwise) = match need.doubt {
+        Some(Doubt::Guess { event, .. }) => (
+            format!("\nunless {} provides it, which is a guess", order.id(event.node())),
+            format!("; if the guess is right, {}", group.confirm(event)),
+        ),
+        Some(Doubt::Gap(gap)) => (
+            format!("\nunless it comes from {}, which was not read", describe(gap)),
+            format!(
+                "; if that provides it, say so under `provides`; if it is there before Flux, {preinstalled}"
+            ),
+        ),
+        None if is_new => Default::default(),
+        None if need.providers.is_empty() => {
+            (String::new(), format!("; if something else creates it, {preinstalled}"))
+        }
+        None => (String::new(), format!("; if it is installed before Flux, {preinstalled}")),
+    };
+    let severity = if is_new && need.doubt.is_none() { Severity::Error } else { Severity::Warning };
+    group
+        .finding(Code::UnmetNeed, &fault, &detail, remedy + &otherwise)
+        .severity(severity)
+        .preexisting(!is_new)
+}
+
+fn move_it(need: &Need<'_>) -> String {
+    let provider = need.providers[0];
+    match (provider.event, provider.resource.site.file(), need.resources[0].site.file()) {
+        (Some(Event::Start(_)), Some(file), _) => {
+            format!("move {file} to a Kustomization that comes earlier")
+        }
+        (_, _, file) => format!(
+            "move {} to a Kustomization that comes after the provider",
+            file.unwrap_or("it")
+        ),
+    }
+}
+
+fn describe(gap: &Gap) -> String {
+    match &gap.unread {
+        Unread::RemoteFile { url, .. } => url.clone(),
+        Unread::Folder { folder, .. } => folder.clone(),
+        Unread::Template { resource_set, .. } => {
+            format!("the template of ResourceSet {resource_set}")
+        }
+        _ => gap
+            .applier
+            .as_ref()
+            .map_or("the bootstrap folder".into(), |id| format!("the build of {id}")),
+    }
+}

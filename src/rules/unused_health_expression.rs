@@ -1,0 +1,71 @@
+//! An expression for a kind that neither `wait` nor `healthChecks` makes Flux look at.
+
+use std::cell::LazyCell;
+
+use flux_render::Gap;
+use flux_render::manifest::Kind;
+use itertools::Itertools;
+
+use crate::finding::{Code, Finding};
+use crate::model::{Object, Readiness};
+use crate::order::Order;
+use crate::words::some_of;
+
+pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
+    let applied = LazyCell::new(|| {
+        let resources = order.cluster.resources.iter();
+        resources
+            .filter_map(|resource| Some((resource.applier.as_ref()?, resource.header())))
+            .into_group_map()
+    });
+    let mut unused = Vec::new();
+    for (node, object) in order.objects() {
+        let Some(spec) = &object.kustomization else { continue };
+        if spec.health_expression_kinds.is_empty() {
+            continue;
+        }
+        let checked = if object.readiness == Readiness::Children {
+            let is_own = |gap: &Gap| gap.applier.as_ref() == Some(&object.id);
+            let is_known = !order.cluster.gaps().iter().any(is_own);
+            let Some(children) = applied.get(&object.id).filter(|_| is_known) else { continue };
+            children.iter().map(|child| (child.group, child.kind)).collect_vec()
+        } else {
+            let release = (Kind::HelmRelease.group(), Kind::HelmRelease.name());
+            let written = spec.health_checks.iter().map(|(check, _)| (check.group(), &*check.kind));
+            written.chain(order.added_health_checks(node).map(|_| release)).collect()
+        };
+        for (group, kind) in &spec.health_expression_kinds {
+            if !checked.iter().any(|own| own.0 == group && (own.1 == kind || kind.is_empty())) {
+                unused.push((if kind.is_empty() { group } else { kind }, object));
+            }
+        }
+    }
+    let by_kind = unused.into_iter().into_group_map().into_iter().sorted_by_key(|(kind, _)| *kind);
+    by_kind.map(|(kind, objects)| unused_expression(kind, &objects)).collect()
+}
+
+fn unused_expression(kind: &str, objects: &[&Object]) -> Finding {
+    let (cause, help) = match objects[0].readiness {
+        Readiness::Children => (
+            "`wait` covers only what it applies itself",
+            format!("replace `wait` with `healthChecks` that list the {kind}"),
+        ),
+        Readiness::Applied => (
+            "it has neither `wait` nor `healthChecks`",
+            format!(
+                "list the {kind} in `healthChecks`, or set `wait: true` if it applies that itself"
+            ),
+        ),
+        _ => ("its `healthChecks` list none", format!("list the {kind} in its `healthChecks`")),
+    };
+    let mut message =
+        format!("{} never runs its `healthCheckExprs` for {kind}: {cause}", objects[0].id);
+    if objects.len() > 1 {
+        message +=
+            &format!("\nnor do {}", some_of(objects[1..].iter().map(|other| other.id.path())));
+    }
+    Finding::new(Code::UnusedHealthExpression, message, help)
+        .on(objects[0])
+        .made_of(objects.iter().map(|object| format!("{} {kind}", object.id)))
+        .preexisting(true)
+}

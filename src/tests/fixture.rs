@@ -1,0 +1,220 @@
+//! Small repositories in memory, whose folders hold nothing but plain manifests.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use flux_render::{Builder, Built, Failure, Input, Snapshot, Tree, WorkTree, parse_yaml, path};
+use itertools::Itertools;
+use krm_fn::{Fields, Source};
+
+use crate::config::Config;
+use crate::finding::{Finding, Scope};
+use crate::needs::{Doubt, Need, Verdict};
+use crate::order::Reason;
+use crate::plan::Plan;
+use crate::workspace::{Selection, Workspace};
+
+pub(super) const GROUP: &str = "widgets.example";
+
+/// `id` is `namespace/name`, and `rest` is more fields, in flow style.
+pub(super) fn manifest(api_version: &str, kind: &str, id: &str, rest: &str) -> String {
+    let (namespace, name) = id.split_once('/').unwrap_or(("", id));
+    let metadata = format!("metadata: {{namespace: '{namespace}', name: '{name}'}}");
+    format!("--- {{apiVersion: {api_version}, kind: {kind}, {metadata}, {rest}}}\n")
+}
+
+pub(super) fn core(kind: &str, id: &str) -> String {
+    manifest("v1", kind, id, "")
+}
+
+pub(super) fn release(name: &str, spec: &str) -> String {
+    let (id, spec) = (format!("default/{name}"), format!("spec: {{{spec}}}"));
+    manifest("helm.toolkit.fluxcd.io/v2", "HelmRelease", &id, &spec)
+}
+
+pub(super) fn kustomization(name: &str, spec: &str) -> String {
+    let (id, spec) = (format!("flux-system/{name}"), format!("spec: {{{spec}}}"));
+    manifest("kustomize.toolkit.fluxcd.io/v1", "Kustomization", &id, &spec)
+}
+
+pub(super) fn release_of(chart: &str, spec: &str) -> String {
+    release(chart, &format!("chart: {{spec: {{chart: {chart}}}}}, {spec}"))
+}
+
+pub(super) fn crd(group: &str) -> String {
+    let spec = format!("spec: {{group: {group}, scope: Namespaced, names: {{kind: Widget}}}}");
+    manifest("apiextensions.k8s.io/v1", "CustomResourceDefinition", group, &spec)
+}
+
+pub(super) fn widget(group: &str) -> String {
+    manifest(&format!("{group}/v1"), "Widget", "default/one", "")
+}
+
+/// A known chart, and an object that needs it.
+pub(super) fn keda() -> String {
+    release_of("keda", "")
+}
+
+pub(super) fn scaler() -> String {
+    widget("keda.sh")
+}
+
+/// What kustomize makes of a folder without patches or generators: the manifests of its files.
+struct Verbatim;
+
+impl Builder for Verbatim {
+    fn version(&self) -> Option<&str> {
+        None
+    }
+
+    fn build(&self, input: &Input) -> Result<Vec<Built>, Failure> {
+        let mut objects = Vec::new();
+        for (file, bytes) in
+            input.files.iter().filter(|(file, _)| !file.ends_with("kustomization.yaml"))
+        {
+            let stream = parse_yaml(Source::read(file, &**bytes).unwrap(), &Fields::all())?;
+            objects.extend(stream.items().into_iter().map(|item| Built {
+                origin: Some(path::relative(&input.folder, file)),
+                text: stream.source().text()[item.span()].into(),
+            }));
+        }
+        Ok(objects)
+    }
+}
+
+#[derive(Default, Clone)]
+pub(super) struct Fixture {
+    /// Each text is added to its file.
+    pub(super) texts: Vec<(String, String)>,
+    spec: String,
+}
+
+impl Fixture {
+    /// Adds a Kustomization to the bootstrap folder, and what it applies.
+    pub(super) fn build(self, name: &str, spec: &str, manifests: &[String]) -> Self {
+        self.build_in("cluster", name, spec, manifests)
+    }
+
+    pub(super) fn build_in(self, parent: &str, name: &str, spec: &str, all: &[String]) -> Self {
+        let source = "sourceRef: {kind: GitRepository, name: flux-system},";
+        let source = if spec.contains("sourceRef") { "" } else { source };
+        let own = kustomization(name, &format!("path: {name}, {source} {spec}"));
+        self.file(&format!("{parent}/build.yaml"), own)
+            .file(&format!("{name}/build.yaml"), all.concat())
+    }
+
+    pub(super) fn bootstrap(self, manifest: String) -> Self {
+        self.file("cluster/build.yaml", manifest)
+    }
+
+    pub(super) fn file(mut self, path: &str, text: impl Into<String>) -> Self {
+        self.texts.push((path.to_owned(), text.into()));
+        self
+    }
+
+    /// Adds a Kustomization whose source is another repository.
+    pub(super) fn unread(self, name: &str, spec: &str) -> Self {
+        let source = "sourceRef: {kind: GitRepository, name: elsewhere}";
+        self.bootstrap(kustomization(name, &format!("{source}, {spec}")))
+    }
+
+    /// The fields of the config.
+    pub(super) fn with(&self, spec: &str) -> Self {
+        Self { spec: spec.to_owned(), ..self.clone() }
+    }
+
+    /// The sources `flux-system` and `second` are this repository.
+    pub(super) fn workspace(&self) -> Workspace {
+        let mut files = BTreeMap::<&str, String>::new();
+        self.texts.iter().for_each(|(path, text)| files.entry(path).or_default().push_str(text));
+        let files = files.iter().map(|(path, text)| (*path, text.as_str())).collect_vec();
+        let snapshot = Snapshot::new(Tree::of_texts(&files));
+        let work_tree = Arc::new(WorkTree { root: Default::default(), git: None, snapshot });
+        let config =
+            Config::from_file(Source::new("syncwaves.yaml", format!("spec: {{{}}}", self.spec)));
+        let sources = ["flux-system", "second"].map(|name| (name.to_owned(), ".".to_owned()));
+        let selection = Selection {
+            folder: Some("cluster".into()),
+            sources: sources.into(),
+            ..Selection::default()
+        };
+        Workspace::of_repository(work_tree, config.unwrap(), &selection, &(Arc::new(Verbatim) as _))
+            .unwrap()
+    }
+
+    pub(super) fn planned<T>(&self, answer: impl FnOnce(&Plan<'_>) -> T) -> T {
+        answer(&self.workspace().plans()[0])
+    }
+
+    /// Each need that has a bearing on the order, as `requirement: verdict`, and any doubt.
+    pub(super) fn verdicts(&self) -> String {
+        let describe = |need: &Need<'_>| {
+            let verdict = match &need.verdict {
+                Verdict::Preinstalled => return None,
+                Verdict::Unknown if need.requirement.to_string().ends_with("/elsewhere") => {
+                    return None;
+                }
+                Verdict::Misplaced(namesake) => format!("only {namesake}"),
+                Verdict::Unmet(_) => "Unmet".to_owned(),
+                other => format!("{other:?}"),
+            };
+            let doubt = match need.doubt {
+                Some(Doubt::Guess { .. }) => " but for a guess",
+                Some(Doubt::Gap(_)) => " but for a gap",
+                None => "",
+            };
+            Some(format!("{}: {verdict}{doubt}", need.requirement.whole()))
+        };
+        self.planned(|plan| plan.needs.iter().filter_map(describe).join(", "))
+    }
+
+    /// What the maker adds: `b<a` for an entry, and `a[r]` for a health check.
+    pub(super) fn additions(&self) -> String {
+        self.planned(|Plan { order, .. }| {
+            let name = |node| &order.id(node).name;
+            let mut added = Vec::new();
+            for (node, _) in order.objects() {
+                for check in order.added_health_checks(node) {
+                    added.push(format!("{}[{}]", name(node), name(check.to)));
+                }
+                for (_, entry) in order.entries(node) {
+                    if matches!(entry.reason, Reason::Bridge(_) | Reason::Need(_) | Reason::Upgrade)
+                    {
+                        added.push(format!("{}<{}", name(node), name(entry.to)));
+                    }
+                }
+            }
+            added.into_iter().sorted().join(" ")
+        })
+    }
+
+    pub(super) fn findings(&self, scope: Scope) -> Vec<Finding> {
+        let workspace = self.workspace();
+        workspace.findings(&workspace.plans(), scope)
+    }
+
+    /// The only finding of `check --needs` with this code, with its severity and its help.
+    #[track_caller]
+    pub(super) fn finding(&self, code: &str) -> String {
+        let findings = self.findings(Scope::Needs);
+        let found =
+            findings.iter().filter(|finding| finding.code.to_string() == code).exactly_one();
+        let Ok(found) = found else { panic!("not one {code} in {findings:#?}") };
+        format!("{:?}: {}\n{}", found.severity, found.message, found.help)
+    }
+
+    pub(super) fn codes(&self, scope: Scope) -> String {
+        self.findings(scope).iter().map(|finding| finding.code).join(" ")
+    }
+}
+
+pub(super) fn repository() -> Fixture {
+    Fixture::default()
+}
+
+#[track_caller]
+pub(super) fn assert_says(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "{part:?} is not in:\n{text}");
+    }
+}

@@ -1,0 +1,11 @@
+//! Whole repositories from manifests to findings, waits and locks, with no other program.
+
+mod fixture;
+mod inference;
+mod need_findings;
+mod need_waits;
+mod recorded;
+mod repositories;
+mod rules;
+mod scratch;
+mod upgrades;

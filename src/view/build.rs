@@ -1,0 +1,181 @@
+//! From plans to their view.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use flux_render::manifest::Kind;
+use itertools::Itertools;
+
+use super::plan::{
+    API_VERSION, ClusterView, NeedView, ObjectName, ObjectView, PlanView, ReasonView, VerdictView,
+    WaitView,
+};
+use crate::model::{Condition, Object, Requirement};
+use crate::needs::{Need, Verdict};
+use crate::order::graph::PerNode;
+use crate::order::{Event, Field, NodeId, Order, Place, Reason, Wait};
+use crate::plan::Plan;
+
+impl PlanView {
+    pub(crate) fn of<'p, 'a: 'p>(plans: impl IntoIterator<Item = &'p Plan<'a>>) -> Self {
+        let mut view = Self {
+            api_version: API_VERSION.into(),
+            kind: "Plan".into(),
+            clusters: Vec::new(),
+            objects: Vec::new(),
+            absent: Vec::new(),
+        };
+        plans.into_iter().for_each(|plan| view.add(plan));
+        view
+    }
+
+    fn add(&mut self, plan: &Plan<'_>) {
+        let order = &plan.order;
+        let cluster: Option<Arc<str>> = order.cluster.name().map(|name| name.to_string().into());
+        let (chains, install_only) = (order.graph.chains(|_| 1), order.install_only_entries());
+        let (mut needs, mut objects) = (needs_by_node(plan), Vec::new());
+        for node in order.nodes.all() {
+            let object = ObjectView {
+                cluster: cluster.clone(),
+                depth: chains[node].start + 1,
+                blocks_at_install: (install_only > 0).then(|| order.graph.blocks(node)),
+                needs: needs[node].drain(..).unique().collect(),
+                ..object(order, node)
+            };
+            if order.object(node).is_some() { &mut objects } else { &mut self.absent }.push(object);
+        }
+        objects.sort_by(|a, b| (a.depth, &a.group, a.wave).cmp(&(b.depth, &b.group, b.wave)));
+        let poll_seconds = |kind| order.cluster.controllers.poll_seconds(kind);
+        let delays = order.graph.chains(|node| poll_seconds(order.id(node).kind));
+        let waiting = objects.iter().filter(|object| !object.depends_on.is_empty());
+        self.clusters.push(ClusterView {
+            name: cluster,
+            depth: order.depth(),
+            edges: objects.iter().map(|object| object.depends_on.len()).sum(),
+            install_only_edges: (install_only > 0).then_some(install_only),
+            polling_seconds: delays.values().map(|delay| delay.ready).max().unwrap_or(0),
+            intervals: waiting.map(|object| poll_seconds(object.kind)).sorted().dedup().collect(),
+        });
+        self.objects.append(&mut objects);
+    }
+}
+
+/// But for what depends on the whole cluster.
+fn object(order: &Order<'_>, node: NodeId) -> ObjectView {
+    let (ObjectName { kind, namespace, name }, data) = (order.id(node).into(), &order.nodes[node]);
+    let (first, place) = (order.object(node), data.place.as_ref());
+    // Copies of an object can list the same target.
+    let mut seen = HashSet::new();
+    let entries =
+        order.entries(node).filter(|(_, entry)| data.manifests.len() == 1 || seen.insert(entry.to));
+    let checks = first.iter().flat_map(|object| {
+        order.health_checks(node).iter().map(|check| wait(order, object, check))
+    });
+    ObjectView {
+        kind,
+        namespace,
+        name,
+        cluster: None,
+        file: first.and_then(|object| object.site.file()).map(str::to_owned),
+        site: first.map(|object| object.site.clone()).unwrap_or_default(),
+        group: place.map(|place| Arc::clone(&place.group)),
+        wave: place.map(|place| place.wave),
+        root: data.root,
+        blocking: place.is_none_or(|place| place.blocking),
+        depth: 0,
+        blocks: order.blocks(node),
+        blocks_at_install: None,
+        depends_on: entries.map(|(object, entry)| wait(order, object, entry)).collect(),
+        parents: order
+            .nodes
+            .appliers(node)
+            .into_iter()
+            .map(|parent| order.id(parent).into())
+            .collect(),
+        health_checks: (kind == Kind::Kustomization).then(|| checks.collect()),
+        needs: Vec::new(),
+    }
+}
+
+fn wait(order: &Order<'_>, object: &Object, wait: &Wait) -> WaitView {
+    let ObjectName { kind, namespace, name } = (&order.target(&object.id, wait)).into();
+    let reason = match &wait.reason {
+        Reason::HandWritten if wait.field == Field::Wait => ReasonView::Wait,
+        Reason::HandWritten => ReasonView::HandWritten {
+            site: wait.written_entry(object).map(|entry| entry.site.clone().into()),
+        },
+        Reason::Root => ReasonView::Root,
+        Reason::Wave => ReasonView::Wave,
+        Reason::MaxParallel => ReasonView::MaxParallel,
+        Reason::Bridge(pair) => {
+            let [later, earlier] = pair.each_ref().map(|id| Box::new(id.into()));
+            ReasonView::Bridge { later, earlier }
+        }
+        Reason::Need(need) => ReasonView::Need { need: Arc::clone(need) },
+        Reason::Upgrade => ReasonView::Upgrade,
+    };
+    let written = || wait.ready_expr(object).map(|written| written.to_owned().into());
+    WaitView {
+        kind: (wait.field != Field::DependsOn).then_some(kind),
+        namespace,
+        name,
+        ready_expr: wait.condition.ready_expr().map(Cow::Borrowed).or_else(written),
+        is_install_only: order.condition(wait) == Condition::Install,
+        reason: Some(reason),
+    }
+}
+
+/// A need is shown on what it blocks, and on each HelmRelease or Kustomization that has it.
+fn needs_by_node(Plan { order, needs }: &Plan<'_>) -> PerNode<Vec<NeedView>> {
+    let mut by_node = PerNode::filled(order.nodes.len(), Vec::new());
+    for need in needs {
+        let Some(view) = need_view(order, need) else { continue };
+        let blocked = need.blocked.map(Event::node);
+        let holders =
+            need.resources.iter().filter_map(|resource| order.nodes.find(resource.id.as_ref()?));
+        for holder in holders.filter(|holder| Some(*holder) != blocked) {
+            by_node[holder].push(view.clone());
+        }
+        if let Some(node) = blocked {
+            let places =
+                need.possible_events().filter_map(|event| place_of(order, event.node(), node));
+            let place = places.min_by_key(|place| place.wave);
+            let provided_in = place.map(|place| (Arc::clone(&place.group), place.wave));
+            by_node[node].push(NeedView { provided_in, ..view });
+        }
+    }
+    by_node
+}
+
+/// What was there before Flux, or is an object that nothing here makes, has no bearing on the order.
+fn need_view(order: &Order<'_>, need: &Need<'_>) -> Option<NeedView> {
+    let (verdict, namesake) = match &need.verdict {
+        Verdict::Ordered => (VerdictView::Ordered, None),
+        Verdict::Unordered => (VerdictView::Unordered, None),
+        Verdict::Unmet(_) => (VerdictView::Unmet, None),
+        Verdict::Misplaced(namesake) => (VerdictView::Unmet, Some(namesake.clone())),
+        Verdict::Unknown if matches!(need.requirement, Requirement::Api { .. }) => {
+            (VerdictView::Unknown, None)
+        }
+        Verdict::Unknown | Verdict::Preinstalled => return None,
+    };
+    let name = |event: Event| order.id(event.node()).into();
+    Some(NeedView {
+        need: need.requirement.whole(),
+        verdict,
+        providers: need.providers.iter().filter_map(|provider| provider.event).map(name).collect(),
+        guess: need.guess().map(name),
+        namesake,
+        provided_in: None,
+    })
+}
+
+/// The wave of a provider, or of the Kustomization that applies it, whichever can precede `node`.
+fn place_of<'o>(order: &'o Order<'_>, provider: NodeId, node: NodeId) -> Option<&'o Place> {
+    let nodes = &order.nodes;
+    let is_apart = |other: &NodeId| !nodes.ancestors(node).contains(other);
+    let candidates = [provider].into_iter().chain(nodes.ancestors(provider)).take_while(is_apart);
+    let placed = candidates.filter(|other| *other != node && nodes[*other].place.is_some());
+    nodes[placed.min_by_key(|other| order.id(*other).kind != order.id(node).kind)?].place.as_ref()
+}

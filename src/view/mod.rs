@@ -1,0 +1,9 @@
+//! A plan as data, which every format draws and users store, and the one diff of two such views.
+
+mod build;
+pub(crate) mod diff;
+mod plan;
+
+pub(crate) use plan::{
+    API_VERSION, ClusterView, NeedView, ObjectView, PlanView, ReasonView, VerdictView, WaitView,
+};

@@ -1,0 +1,174 @@
+//! All that a command works on, read and ready to plan: a repository's clusters, or one stream.
+
+mod selection;
+pub(crate) mod since;
+
+use std::sync::Arc;
+
+use flux_render::{
+    Bootstrap, Builder, ClusterName, Renderer, Rendering, Snapshot, WorkTree, parse_yaml, path,
+};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use itertools::Itertools;
+use krm_fn::Source;
+use selection::Chosen;
+pub(crate) use selection::Selection;
+
+use crate::config::{ClusterSpec, Config};
+use crate::error::{Error, Result};
+use crate::finding::{Finding, Scope};
+use crate::lock::{LockFiles, Locker};
+use crate::model::{self, Cluster};
+use crate::plan::{Plan, plan};
+use crate::rules::{self, Evidence, build_failed};
+use crate::words::{count, some_of};
+
+pub(crate) struct Workspace {
+    pub(crate) config: Config,
+    pub(crate) clusters: Vec<Cluster>,
+    /// A stream has none.
+    pub(crate) repository: Option<Repository>,
+    /// What the repository told that the user had not, in one line.
+    pub(crate) found: Option<String>,
+    /// The bootstrap folder that the user asked about, among all that are planned.
+    focus: Option<String>,
+}
+
+pub(crate) struct Repository {
+    pub(crate) work_tree: Arc<WorkTree>,
+    /// Of the same files without their locks.
+    pub(crate) rendering: Rendering,
+    lock_files: LockFiles,
+}
+
+impl Workspace {
+    pub(crate) fn of_stream(source: Source, mut config: Config) -> Result<Self> {
+        let stream = parse_yaml(source, &model::fields())?;
+        if stream.documents().next().is_none() {
+            let message = format!("{} holds no manifests", stream.source().name());
+            return Err(Error::new(message, "check the command that rendered it"));
+        }
+        config.add_config_map(stream.items())?;
+        let (cluster, _) = model::read_stream(&stream, &config.wave_keys())?;
+        Ok(Self { config, clusters: vec![cluster], repository: None, found: None, focus: None })
+    }
+
+    pub(crate) fn of_repository(
+        work_tree: Arc<WorkTree>,
+        mut config: Config,
+        selection: &Selection,
+        builder: &Arc<dyn Builder>,
+    ) -> Result<Self> {
+        let lock_files = LockFiles::find(work_tree.tree(), |_| false);
+        let unlocked = Snapshot::new(work_tree.tree().with(&lock_files.removal));
+        let Chosen { specs, focus, discovered } = selection.choose(&config, &unlocked)?;
+        let mut renderer = Renderer::new(Arc::clone(builder));
+        (renderer.allow_remote, renderer.progress) = (selection.allow_remote, progress_bar());
+        let bootstraps = specs
+            .iter()
+            .cloned()
+            .map(|ClusterSpec { path, sources, vars, .. }| Bootstrap { path, sources, vars });
+        let rendering =
+            Rendering::of(unlocked, work_tree.git.as_deref(), &bootstraps.collect_vec(), renderer)?;
+        let clusters = model::clusters_of(&rendering, &config.wave_keys());
+
+        let is_empty = clusters.iter().all(|cluster| cluster.objects.is_empty());
+        if is_empty && !lock_files.has_locks() && rendering.builds.len() == specs.len() {
+            let folders = specs.iter().map(|cluster| path::show(&cluster.path)).join(", ");
+            return Err(Error::new(
+                format!("{folders} builds no HelmRelease and no Flux Kustomization"),
+                "pass the folder that `flux bootstrap --path` names, such as clusters/main",
+            ));
+        }
+        config.spec.clusters = specs;
+        config.add_config_map(rendering.resources().map(|resource| resource.item()))?;
+        let found = describe_found(&discovered, &rendering);
+        let repository = Some(Repository { work_tree, rendering, lock_files });
+        Ok(Self { config, clusters, repository, found, focus })
+    }
+
+    pub(crate) fn plans(&self) -> Vec<Plan<'_>> {
+        plan(&self.config, &self.clusters)
+    }
+
+    fn evidence<'a>(&'a self, plans: &'a [Plan<'a>]) -> Evidence<'a> {
+        let rendering = self.repository.as_ref().map(|repository| &repository.rendering);
+        Evidence { config: &self.config, plans, rendering }
+    }
+
+    /// Before `ignore` and `strict`.
+    pub(crate) fn findings(&self, plans: &[Plan<'_>], scope: Scope) -> Vec<Finding> {
+        rules::check(&self.evidence(plans), scope)
+    }
+
+    fn failed_builds(&self) -> Vec<Finding> {
+        build_failed::check(&self.evidence(&self.plans()))
+    }
+
+    pub(crate) fn locker<'a>(&'a self, plans: &'a [Plan<'a>]) -> Option<Locker<'a>> {
+        let Repository { work_tree, rendering, lock_files } = self.repository.as_ref()?;
+        Some(Locker::new(self.evidence(plans), rendering, work_tree, lock_files))
+    }
+
+    /// All that `check` has to say, before `ignore` and `strict`.
+    pub(crate) fn check(&self, scope: Scope) -> Result<Vec<Finding>> {
+        let plans = self.plans();
+        let mut findings = self.findings(&plans, scope);
+        if let Some(locker) = self.locker(&plans) {
+            findings.extend(locker.check(&findings)?);
+        }
+        Ok(findings)
+    }
+
+    /// For commands that answer whatever is found: the plans and the findings to report, unless one
+    /// of those leaves no answer.
+    pub(crate) fn answer(&self) -> Result<(Vec<Plan<'_>>, Vec<Finding>)> {
+        let plans = self.plans();
+        let findings = self.findings(&plans, Scope::Cluster);
+        let is_empty = self.repository.is_some()
+            && self.clusters.iter().all(|cluster| cluster.objects.is_empty());
+        let is_fatal =
+            |finding: &&Finding| finding.leaves_no_plan() || is_empty && finding.is_error();
+        let fatal = self.to_report(findings.iter().filter(is_fatal).cloned().collect());
+        if !fatal.is_empty() {
+            return Err(Error::Findings(fatal));
+        }
+        Ok((plans, self.to_report(findings)))
+    }
+
+    pub(crate) fn to_report(&self, mut findings: Vec<Finding>) -> Vec<Finding> {
+        findings.retain(|finding| self.is_shown(finding.cluster.as_ref()));
+        self.config.to_report(findings)
+    }
+
+    /// Whether a cluster is the one asked about, or one that it reaches through `kubeConfig`.
+    fn is_shown(&self, cluster: Option<&ClusterName>) -> bool {
+        self.focus.as_ref().zip(cluster).is_none_or(|(focus, cluster)| cluster.bootstrap == *focus)
+    }
+
+    pub(crate) fn shown<'p, 'a>(&self, plans: &'p [Plan<'a>]) -> Vec<&'p Plan<'a>> {
+        plans.iter().filter(|plan| self.is_shown(plan.order.cluster.name())).collect()
+    }
+}
+
+/// It shows on a terminal only.
+fn progress_bar() -> ProgressBar {
+    let style = ProgressStyle::with_template("building {bar:30} {pos}/{len}")
+        .expect("the template is valid");
+    ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear)
+}
+
+fn describe_found(clusters: &[String], rendering: &Rendering) -> Option<String> {
+    let (sources, settings) = (&rendering.found_sources, &rendering.found_settings);
+    let mut parts = Vec::new();
+    if !clusters.is_empty() {
+        parts.push(format!("{}: {}", count(clusters.len(), "cluster"), clusters.join(", ")));
+    }
+    if !sources.is_empty() {
+        parts.push(format!("this repository under the name {}", some_of(sources)));
+    }
+    if !settings.is_empty() {
+        parts.push(format!("variables in {}", some_of(settings)));
+    }
+    (!parts.is_empty()).then(|| format!("found {}", parts.join("; ")))
+}

@@ -1,0 +1,119 @@
+//! Which clusters a command reads: those of the config, the folder it was given, or those it finds.
+
+use flux_render::{Bootstrap, Discovery, Snapshot, Tree, likely_folders, path};
+use itertools::Itertools;
+
+use crate::config::{ClusterSpec, Config};
+use crate::error::{Error, Result};
+use crate::finding::{Code, Finding};
+
+const LIKELY_FOLDERS_SHOWN: usize = 8;
+
+/// What the command line says of the clusters.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Selection {
+    /// A bootstrap folder, relative to the root.
+    pub(crate) folder: Option<String>,
+    /// These add to that folder's cluster, or else to all.
+    pub(crate) sources: Vec<(String, String)>,
+    pub(crate) vars: Vec<(String, String)>,
+    pub(crate) allow_remote: bool,
+}
+
+pub(super) struct Chosen {
+    pub(super) specs: Vec<ClusterSpec>,
+    pub(super) focus: Option<String>,
+    /// Those among them that nobody named, as a user would name them.
+    pub(super) discovered: Vec<String>,
+}
+
+impl Selection {
+    pub(super) fn choose(&self, config: &Config, snapshot: &Snapshot) -> Result<Chosen> {
+        let mut specs = listed(config, &snapshot.tree)?;
+        let focus = self
+            .folder
+            .clone()
+            .filter(|folder| !folder.is_empty() || may_be_a_cluster(&specs, snapshot));
+        let mut discovered = Vec::new();
+        match &focus {
+            Some(folder) if specs.iter().any(|spec| spec.path == *folder) => {}
+            Some(folder) if snapshot.tree.is_folder(folder) => specs.push(at(folder)),
+            Some(folder) => {
+                return Err(Error::new(
+                    format!("Git has no folder {folder}, or ignores it, so Flux would not get it"),
+                    "commit it, or pass --root with the top of its repository",
+                ));
+            }
+            None if specs.is_empty() => {
+                for Bootstrap { path, mut sources, .. } in Discovery::of(snapshot).bootstraps {
+                    // Flags win over what is found.
+                    sources.retain(|_, _| self.sources.is_empty());
+                    let flags =
+                        sources.iter().map(|(name, top)| format!(" with --source {name}={top}"));
+                    discovered.push(format!("{}{}", path::show(&path), flags.format("")));
+                    specs.push(ClusterSpec { sources, ..at(&path) });
+                }
+            }
+            None => {}
+        }
+        if specs.is_empty() {
+            return Err(none_found(snapshot));
+        }
+        for spec in
+            specs.iter_mut().filter(|spec| focus.as_ref().is_none_or(|focus| spec.path == *focus))
+        {
+            spec.sources.extend(self.sources.iter().cloned());
+            spec.vars.extend(self.vars.iter().cloned());
+        }
+        Ok(Chosen { specs, focus, discovered })
+    }
+}
+
+fn at(folder: &str) -> ClusterSpec {
+    ClusterSpec { path: folder.to_owned(), ..ClusterSpec::default() }
+}
+
+/// Whether the root could be a bootstrap folder, or the clusters are known to lie elsewhere.
+fn may_be_a_cluster(listed: &[ClusterSpec], snapshot: &Snapshot) -> bool {
+    listed.iter().any(|spec| spec.path.is_empty()) || Discovery::of(snapshot).root_may_be_one
+}
+
+fn listed(config: &Config, tree: &Tree) -> Result<Vec<ClusterSpec>> {
+    let mut specs: Vec<ClusterSpec> = Vec::new();
+    for spec in &config.spec.clusters {
+        let fault = match path::join("", &spec.path).filter(|folder| tree.is_folder(folder)) {
+            Some(path) if specs.iter().all(|other| other.path != path) => {
+                specs.push(ClusterSpec { path, ..spec.clone() });
+                continue;
+            }
+            Some(_) => "is listed twice",
+            None => "is not a folder of the repository",
+        };
+        let message = format!("the cluster `{}` {fault}", spec.path);
+        let help = "list each bootstrap folder once, relative to the root";
+        return Err(Finding::new(Code::InvalidConfig, message, help).at(&spec.site).into());
+    }
+    Ok(specs)
+}
+
+fn none_found(snapshot: &Snapshot) -> Error {
+    let likely = likely_folders(snapshot);
+    let detail = match likely.len() {
+        0 => "no file here holds anything of Flux's".to_owned(),
+        all => {
+            let shown = likely
+                .iter()
+                .take(LIKELY_FOLDERS_SHOWN)
+                .map(|folder| path::show(folder))
+                .join(", ");
+            format!(
+                "Flux's objects lie in {shown}{}",
+                if all > LIKELY_FOLDERS_SHOWN { ", ..." } else { "" }
+            )
+        }
+    };
+    Error::new(
+        format!("no cluster was named, and none was found\n{detail}"),
+        "pass the folder that one is bootstrapped from, or list them under `spec.clusters` in syncwaves.yaml",
+    )
+}

@@ -1,0 +1,87 @@
+folder: cluster
+files:
+  cluster/.rewritten-plugins-2: |
+    ---
+    apiVersion: builtin
+    kind: PatchTransformer
+    metadata:
+      name: HelmRelease/web/api
+    target:
+      group: helm.toolkit.fluxcd.io
+      kind: HelmRelease
+      name: api
+      namespace: web
+    patch: "- op: add\n  path: /spec/dependsOn\n  value:\n    - {name: db}\n"
+    ---
+    apiVersion: builtin
+    kind: PatchTransformer
+    metadata:
+      name: HelmRelease/web/ui
+    target:
+      group: helm.toolkit.fluxcd.io
+      kind: HelmRelease
+      name: ui
+      namespace: web
+    patch: "- op: add\n  path: /spec/dependsOn\n  value:\n    - {name: api}\n"
+  cluster/kustomization.yaml: |
+    apiVersion: kustomize.config.k8s.io/v1beta1
+    kind: Kustomization
+    resources:
+      - ./releases.yaml
+      - ./ui.yaml
+    transformers:
+      - ".rewritten-plugins-2"
+  cluster/releases.yaml: |
+    apiVersion: helm.toolkit.fluxcd.io/v2
+    kind: HelmRelease
+    metadata: {name: db, namespace: web, annotations: {sync-wave: "1"}}
+    spec: {interval: 5m}
+    ---
+    apiVersion: helm.toolkit.fluxcd.io/v2
+    kind: HelmRelease
+    metadata: {name: api, namespace: web, annotations: {sync-wave: "2"}}
+    spec: {interval: 5m}
+  cluster/ui.yaml: |
+    ---
+    apiVersion: helm.toolkit.fluxcd.io/v2
+    kind: HelmRelease
+    metadata: {name: 'ui', namespace: web, annotations: {sync-wave: '3'}}
+    spec: {}
+answer:
+  Ok:
+  - origin: null
+    text: |
+      apiVersion: helm.toolkit.fluxcd.io/v2
+      kind: HelmRelease
+      metadata:
+        annotations:
+          sync-wave: "2"
+        name: api
+        namespace: web
+      spec:
+        dependsOn:
+        - name: db
+        interval: 5m
+  - origin: null
+    text: |
+      apiVersion: helm.toolkit.fluxcd.io/v2
+      kind: HelmRelease
+      metadata:
+        annotations:
+          sync-wave: "1"
+        name: db
+        namespace: web
+      spec:
+        interval: 5m
+  - origin: null
+    text: |
+      apiVersion: helm.toolkit.fluxcd.io/v2
+      kind: HelmRelease
+      metadata:
+        annotations:
+          sync-wave: "3"
+        name: ui
+        namespace: web
+      spec:
+        dependsOn:
+        - name: api
