@@ -3,15 +3,14 @@
 use std::collections::HashMap;
 use std::fmt::Display;
 
-use flux_render::manifest::Id;
-use flux_render::{Site, parse_yaml};
+use flux_render::parse_yaml;
 use krm_fn::{EditError, Editor, FunctionResult, ListItem, Node, Source, Stream};
 use rayon::prelude::*;
 
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Scope};
-use crate::model::{self, Condition, ManifestId, Object};
+use crate::model::{self, Condition, Id, ManifestId, Object, Site};
 use crate::order::{Order, Spelling, Wait};
 use crate::output::results;
 use crate::plan::plan;

@@ -3,14 +3,13 @@
 use std::collections::HashSet;
 
 use flux_render::Rendering;
-use flux_render::manifest::Id;
 use itertools::Itertools;
 use krm_fn::{EditError, Editor, Node, Value};
 
 use super::parts::Places;
 use crate::edit::{Edit, Edits, FileChange, document_of};
 use crate::error::Result;
-use crate::model::{BLOCKING, GROUP};
+use crate::model::{BLOCKING, GROUP, Id};
 use crate::order::Place;
 
 pub(crate) struct Annotated {

@@ -7,15 +7,15 @@ mod unsafe_waits;
 
 use std::collections::{BTreeMap, HashMap};
 
-pub(crate) use annotate::annotate;
-use flux_render::manifest::Id;
 use itertools::Itertools;
 use parts::Places;
 
 use crate::config::{Config, Existing, Selector, Wave};
-use crate::model::Cluster;
+use crate::model::{Cluster, Id};
 use crate::plan::{Plan, plan};
 use crate::rules::dropped_dependency::lost_entries;
+
+pub(crate) use annotate::annotate;
 
 #[derive(Debug)]
 pub(crate) struct Adoption {

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use flux_render::manifest::Id;
 use itertools::Itertools;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -10,6 +9,7 @@ use petgraph::unionfind::UnionFind;
 
 use super::layers;
 use crate::config::{Config, DEFAULT_GROUP, Selector};
+use crate::model::Id;
 use crate::order::{Order, Place};
 
 pub(crate) type Places = BTreeMap<Id, Place>;

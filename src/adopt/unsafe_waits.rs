@@ -1,8 +1,8 @@
 //! The members that a whole wave must not wait for.
 
-use flux_render::manifest::Id;
 use itertools::Itertools;
 
+use crate::model::Id;
 use crate::needs::{Hindrance, Verdict};
 use crate::order::graph::Graph;
 use crate::order::{Event, NodeId, Scenario};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use clap::Args;
 use flux_render::{Builder, Cache, Kustomize, WorkTree};
 
-use super::options::{ConfigOptions, RootOption, inside, read_file};
+use super::options::{CONFIG_NAME, ConfigOptions, RootOption, inside, read_file};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::output::{human, note};
@@ -102,7 +102,11 @@ impl InputOptions {
 
 impl Opened<'_> {
     pub(super) fn workspace(&self) -> Result<Workspace> {
-        let config = self.input.config.load_for_work_tree(&self.work_tree)?;
+        let options = &self.input.config;
+        let config = match options.config.is_none() && self.work_tree.is_left_out(CONFIG_NAME) {
+            true => options.load_in(&self.work_tree)?,
+            false => options.load_for(&self.work_tree.root)?,
+        };
         self.workspace_of(Arc::clone(&self.work_tree), config)
     }
 

@@ -11,7 +11,7 @@ use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::finding::Code;
 
-const CONFIG_NAME: &str = "syncwaves.yaml";
+pub(super) const CONFIG_NAME: &str = "syncwaves.yaml";
 
 #[derive(Args)]
 pub(super) struct ConfigOptions {
@@ -50,15 +50,8 @@ impl ConfigOptions {
         })
     }
 
-    /// The same, where a sparse checkout may have left the file out.
-    pub(super) fn load_for_work_tree(&self, work_tree: &WorkTree) -> Result<Config> {
-        if self.config.is_none() && work_tree.is_left_out(CONFIG_NAME) {
-            return self.load_in(work_tree);
-        }
-        self.load_for(&work_tree.root)
-    }
-
-    /// The same file as another state of the repository has it. One outside that is taken as it is.
+    /// The same file as Git has it in a state of the repository, where the disk may lack it or have
+    /// another version. One outside the repository is taken as it is.
     pub(super) fn load_in(&self, state: &WorkTree) -> Result<Config> {
         let file = self.config.clone().unwrap_or_else(|| state.root.join(CONFIG_NAME));
         let file = file.canonicalize().unwrap_or(file);

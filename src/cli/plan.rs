@@ -103,8 +103,8 @@ impl PlanCommand {
         let globs = self.only.iter().map(Glob::compile_matcher).collect_vec();
         if !globs.is_empty() {
             plan.objects.retain(|object| {
-                let path = object.id().path();
-                let names = [&*object.name, &path, &format!("{}/{path}", object.kind)];
+                let path = object.id.path();
+                let names = [&*object.id.name, &path, &format!("{}/{path}", object.id.kind)];
                 names
                     .into_iter()
                     .chain(object.group.as_deref())

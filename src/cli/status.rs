@@ -9,7 +9,6 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, SystemTime};
 
 use clap::Args;
-use flux_render::manifest::Id;
 use flux_render::{Kustomize, WorkTree, parse_yaml};
 use krm_fn::{Source, Stream};
 
@@ -20,6 +19,7 @@ use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::live::{self, State};
 use crate::model;
+use crate::model::Id;
 use crate::order::Order;
 use crate::output::{human, note, status};
 use crate::workspace::{Selection, Workspace};

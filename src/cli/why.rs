@@ -3,13 +3,13 @@
 use std::io::Write;
 
 use clap::Args;
-use flux_render::manifest::Id;
 use itertools::Itertools;
 
 use super::ending::Exit;
 use super::input::{InputOptions, plans_of};
 use crate::config::Selector;
 use crate::error::{Error, Result};
+use crate::model::Id;
 use crate::output::why;
 use crate::view::PlanView;
 use crate::words::did_you_mean;
@@ -34,13 +34,13 @@ impl WhyCommand {
                     && self.object.matches(&Id { kind: id.kind.other(), ..id.clone() })
         };
         let turn_of = |cluster| plan.clusters.iter().position(|view| view.name == cluster);
-        let matches = objects().filter(|object| wanted(&object.id()));
+        let matches = objects().filter(|object| wanted(&object.id));
         let matches = matches
-            .sorted_by_key(|object| (turn_of(object.cluster.clone()), object.id()))
+            .sorted_by_key(|object| (turn_of(object.cluster.clone()), object.id.clone()))
             .collect_vec();
         if matches.is_empty() {
-            let known = objects().map(|object| Selector::from(&object.id()).text);
-            let names = known.chain(objects().map(|object| object.name.to_string()));
+            let known = objects().map(|object| Selector::from(&object.id).text);
+            let names = known.chain(objects().map(|object| object.id.name.to_string()));
             return Err(Error::new(
                 format!("`{}` was not found", self.object.text),
                 did_you_mean(&self.object.text, names),

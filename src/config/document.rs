@@ -1,6 +1,5 @@
 //! Reading a `SyncWaves` document, with errors that point into it.
 
-use flux_render::Site;
 use krm_fn::{Node, Value};
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
@@ -10,6 +9,7 @@ use super::invalid::invalid;
 use super::selector::Selector;
 use super::spec::{Document, Spec};
 use crate::error::Result;
+use crate::model::Site;
 use crate::words::did_you_mean;
 
 pub(super) fn read(node: Node<'_>) -> Result<Spec> {

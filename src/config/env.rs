@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use flux_render::Site;
 use krm_fn::{Node, Source};
 use serde_json::json;
 
@@ -11,7 +10,7 @@ use super::invalid::invalid;
 use super::selector::Selector;
 use super::spec::{Spec, Wave};
 use crate::error::Result;
-use crate::model::parse_wave;
+use crate::model::{Site, parse_wave};
 use crate::words::did_you_mean;
 
 const PREFIX: &str = "sync-wave";

@@ -2,10 +2,9 @@
 
 use std::borrow::Cow;
 
-use flux_render::Site;
 use serde::{Deserialize, Serialize};
 
-use crate::model::Requirement;
+use crate::model::{Requirement, Site};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(transparent)]

@@ -9,19 +9,19 @@ mod spec;
 
 use std::sync::Arc;
 
-use flux_render::manifest::Id;
-use flux_render::{Site, parse_yaml};
+use flux_render::parse_yaml;
 use invalid::invalid;
 use itertools::Itertools;
 use krm_fn::{Fields, Node, Source, Value};
+
+use crate::error::Result;
+use crate::finding::{Finding, to_report};
+use crate::model::{Cluster, Id, Site};
+
 pub(crate) use selector::Selector;
 pub(crate) use spec::{
     ClusterSpec, CrossKind, Document, Existing, Gate, Group, GroupBy, Needs, Spec, Wave,
 };
-
-use crate::error::Result;
-use crate::finding::{Finding, to_report};
-use crate::model::Cluster;
 
 pub(crate) const DEFAULT_GROUP: &str = "default";
 

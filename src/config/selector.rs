@@ -1,15 +1,15 @@
 //! How users name an object: `[Kind/][namespace/]name`.
 
 use std::borrow::Cow;
+use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 
-use flux_render::Site;
-use flux_render::manifest::{Id, Kind};
-use serde::{Deserialize, Serialize};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+use crate::model::{Id, Kind, Site};
+
+#[derive(Debug, Clone, SerializeDisplay, DeserializeFromStr)]
 pub(crate) struct Selector {
     pub(crate) id: Id,
     /// As the user wrote it.
@@ -87,17 +87,9 @@ impl From<&Id> for Selector {
     }
 }
 
-impl TryFrom<String> for Selector {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
-
-impl From<Selector> for String {
-    fn from(selector: Selector) -> Self {
-        selector.text
+impl fmt::Display for Selector {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.text)
     }
 }
 

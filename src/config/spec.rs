@@ -4,7 +4,6 @@
 
 use std::num::NonZeroUsize;
 
-use flux_render::Site;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::de::Error;
@@ -13,7 +12,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::line::RequirementLine;
 use super::selector::Selector;
 use crate::finding::Code;
-use crate::model::parse_wave;
+use crate::model::{Site, parse_wave};
 
 /// Argo-style sync waves for Flux.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use flux_render::Resource;
 use itertools::Itertools;
 use krm_fn::Value;
+
+use crate::model::Resource;
 
 /// The first place where two values differ, and what each has there.
 #[derive(Debug, PartialEq, Eq)]

@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use flux_render::{Build, Rendering, Resource, Snapshot};
+use flux_render::{Build, Rendering, Snapshot};
 use itertools::Itertools;
 use krm_fn::{EditError, Editor, Node, Stream, Value};
 
 use super::compare::{counterparts, difference, value_of};
 use super::write::FileChange;
 use crate::error::Result;
+use crate::model::Resource;
 
 /// A file, and the place of an item in it.
 pub(crate) type DocumentKey<'a> = (&'a str, usize);

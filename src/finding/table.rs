@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
+use serde_with::DeserializeFromStr;
 
 use crate::words::did_you_mean;
 
@@ -50,8 +51,8 @@ pub(super) struct Row {
 
 macro_rules! codes {
     ($($code:ident $level:ident $scope:ident $stops:ident $summary:literal)*) => {
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-        #[serde(rename_all = "kebab-case", try_from = "String")]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, DeserializeFromStr)]
+        #[serde(rename_all = "kebab-case")]
         pub(crate) enum Code { $($code),* }
 
         impl Code {
@@ -151,14 +152,6 @@ impl FromStr for Code {
                 did_you_mean(text, Self::warnings())
             )),
         }
-    }
-}
-
-impl TryFrom<String> for Code {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
     }
 }
 

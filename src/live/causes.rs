@@ -6,11 +6,10 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use flux_render::manifest::{Id, Kind};
 use itertools::Itertools;
 
 use super::state::{Lack, State};
-use crate::model::{Condition, Dependency, Object};
+use crate::model::{Condition, Dependency, Id, Kind, Object};
 use crate::order::Order;
 use crate::order::graph::loops::LoopStep;
 use crate::order::graph::{Graph, Link, NodeId, PerNode};
@@ -40,8 +39,8 @@ pub(crate) fn causes(
         order,
         states,
         graph: Graph::new(order.nodes.len()),
-        is_explained: PerNode::filled(order.nodes.len(), false),
-        refusals: PerNode::filled(order.nodes.len(), Vec::new()),
+        is_explained: PerNode::from(vec![false; order.nodes.len()]),
+        refusals: PerNode::from(vec![Vec::new(); order.nodes.len()]),
     };
     for (node, object) in order.objects() {
         waiting.link_dependencies(node, object);

@@ -2,9 +2,8 @@
 
 use std::process::{Command, Stdio};
 
-use flux_render::manifest::Kind;
-
 use crate::error::{Error, Result};
+use crate::model::Kind;
 
 /// Every HelmRelease and Kustomization, as YAML. `options` go to kubectl as they are.
 pub(crate) fn get(options: &[String]) -> Result<String> {

@@ -1,9 +1,9 @@
 //! What Flux reports of one object, in its `status`.
 
-use flux_render::manifest::Kind;
 use krm_fn::{Fields, Node};
 
 use crate::model;
+use crate::model::Kind;
 
 /// Our own reasons, for an object on which Flux has given no current verdict.
 const NO_STATUS: &str = "NoStatus";

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use flux_render::manifest::Id;
 use flux_render::path;
 use itertools::Itertools;
 
@@ -12,7 +11,7 @@ use crate::config::Config;
 use crate::edit::FileChange;
 use crate::error::Result;
 use crate::finding::Finding;
-use crate::model::{Cluster, Marks, Object, objects_among};
+use crate::model::{Cluster, Id, Marks, Object, objects_among};
 use crate::plan::plan;
 use crate::rules::stale_lock;
 use crate::view::PlanView;

@@ -1,6 +1,6 @@
 //! From a folder's patches to its files, and the order in which files may safely change.
 
-use flux_render::{Changes, Entry, File, KUSTOMIZATION_NAMES, Site, Snapshot, Tree, path};
+use flux_render::{Changes, Entry, File, KUSTOMIZATION_NAMES, Snapshot, Tree, path};
 use itertools::Itertools;
 
 use super::folder::Folder;
@@ -10,6 +10,7 @@ use super::locker::Locker;
 use super::patches::Patch;
 use crate::edit::FileChange;
 use crate::error::{Error, Result};
+use crate::model::Site;
 use crate::rules::cannot_lock::cannot_lock;
 
 impl Locker<'_> {

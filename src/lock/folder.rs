@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use flux_render::{Build, BuildId, Resource, path};
+use flux_render::{Build, BuildId, path};
 use itertools::Itertools;
 use krm_fn::Value;
 
@@ -12,6 +12,7 @@ use super::patches::{self, FieldChange, Hits, Inseparable, PROBE, Patch, Patched
 use super::proof::{self, Mismatch};
 use super::spelling::{Member, Speller, resolved_list};
 use crate::error::{Error, Result};
+use crate::model::Resource;
 use crate::rules::cannot_lock::cannot_lock;
 
 pub(super) type Outputs = HashMap<BuildId, Vec<Arc<Resource>>>;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use flux_render::{Entry, File, Site, Unread, path};
+use flux_render::{Entry, File, path};
 use itertools::Itertools;
 
 use super::files::excluded;
@@ -13,6 +13,7 @@ use super::on_disk::{KeptBecause, merged_versions};
 use crate::edit::FileChange;
 use crate::error::Result;
 use crate::finding::Finding;
+use crate::model::{Site, Unread};
 use crate::rules::cannot_lock::cannot_lock;
 use crate::rules::unread_cluster::LIST_EVERY_CLUSTER;
 use crate::words::{count, some_of};

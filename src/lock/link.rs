@@ -1,10 +1,11 @@
 //! The line in a kustomization file that brings the lock in, added so that removing it restores every byte.
 
-use flux_render::{Site, parse_yaml};
+use flux_render::parse_yaml;
 use krm_fn::{EditError, Editor, Fields, ListItem, Node, Source, Stream, Value};
 
 use super::format::LOCK_NAME;
 use crate::error::{Error, Result};
+use crate::model::Site;
 use crate::rules::cannot_lock::cannot_lock;
 
 const KEY: &str = "transformers";

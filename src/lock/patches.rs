@@ -5,10 +5,11 @@
 
 use std::collections::BTreeMap;
 
-use flux_render::manifest::Id;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use krm_fn::Value;
+
+use crate::model::Id;
 
 /// A list before substitution. `None` is no such key.
 pub(super) type MaybeList = Option<Value>;

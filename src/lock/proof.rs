@@ -2,8 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use flux_render::manifest::Id;
-use flux_render::{Build, Resource, Site, path};
+use flux_render::{Build, path};
 use itertools::Itertools;
 use krm_fn::{Node, Value};
 use regex::Regex;
@@ -12,7 +11,7 @@ use super::patches::FieldChange;
 use super::spelling::Member;
 use crate::edit::{Difference, counterparts, difference, value_of};
 use crate::finding::Finding;
-use crate::model::Object;
+use crate::model::{Id, Object, Resource, Site};
 use crate::rules::cannot_lock::cannot_lock;
 
 const QUOTE_IT: &str = "put that value in quotes: a patch sends the object through JSON";

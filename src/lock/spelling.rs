@@ -2,13 +2,12 @@
 
 use std::collections::HashMap;
 
-use flux_render::manifest::Id;
-use flux_render::{Build, Resource, variables_in};
+use flux_render::{Build, variables_in};
 use krm_fn::Value;
 
 use super::patches::{FieldChange, MaybeList};
 use crate::error::Result;
-use crate::model::{ManifestId, Object, entry_for};
+use crate::model::{Id, ManifestId, Object, Resource, entry_for};
 use crate::order::{NodeId, Order, Wait};
 use crate::rules::cannot_lock::cannot_lock;
 

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use flux_render::{Entry, Site, WorkTree, path};
+use flux_render::{Entry, WorkTree, path};
 use itertools::Itertools;
 
 use super::files::in_safe_order;
 use super::on_disk::{KeptBecause, LockFiles};
 use crate::edit::{FileChange, can_write_in};
 use crate::finding::{Finding, Severity};
+use crate::model::Site;
 use crate::rules::cannot_lock::cannot_lock;
 
 pub(crate) struct Unlocking {

@@ -1,6 +1,6 @@
 //! Clusters and their HelmReleases and Kustomizations, with each field read once.
 //!
-//! Resources of any kind and gaps come from `flux-render` as they are.
+//! Ids, sites, resources of any kind and gaps come from `flux-render` as they are.
 
 mod cluster;
 mod controllers;
@@ -17,6 +17,8 @@ mod write;
 pub(crate) use cluster::{Cluster, ManifestId};
 pub(crate) use controllers::FluxVersion;
 pub(crate) use entry::{Condition, Dependency, EntryId};
+pub(crate) use flux_render::manifest::{Id, Kind};
+pub(crate) use flux_render::{Gap, Resource, Site, Unread};
 pub(crate) use marks::{BLOCKING, Flaw, GROUP, Marks, parse_wave};
 pub(crate) use object::{Object, Readiness};
 pub(crate) use repository::{clusters_of, objects_among};

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 /// The kinds that can be needed by name.
 const NEEDED_KINDS: [&str; 8] = [
@@ -17,8 +17,9 @@ const NEEDED_KINDS: [&str; 8] = [
     "ExternalArtifact",
 ];
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(
+    Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr,
+)]
 pub(crate) enum Requirement {
     /// Without a kind, the whole group.
     Api {
@@ -107,20 +108,6 @@ impl FromStr for Requirement {
                  Namespace/NAME, or KIND/NAMESPACE/NAME for a Secret, a ConfigMap or a source"
             )
         })
-    }
-}
-
-impl TryFrom<String> for Requirement {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
-
-impl From<Requirement> for String {
-    fn from(requirement: Requirement) -> Self {
-        requirement.to_string()
     }
 }
 

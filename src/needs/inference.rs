@@ -2,16 +2,15 @@
 
 use std::collections::HashMap;
 
-use flux_render::Resource;
 use flux_render::manifest::{
-    CommonSpec, GeneratorSpec, Header, Kind, KustomizationSpec, ReleaseSpec, SettingsRef, Skip,
+    CommonSpec, GeneratorSpec, Header, KustomizationSpec, ReleaseSpec, SettingsRef, Skip,
     SourceRef, spec_of,
 };
 use serde::Deserialize;
 
 use super::inventory::{Basis, Inventory, Moment};
 use super::{built_in, release};
-use crate::model::{Cluster, Requirement};
+use crate::model::{Cluster, Kind, Requirement, Resource};
 
 const STANDARD_NAMESPACES: [&str; 5] =
     ["default", "kube-system", "kube-public", "kube-node-lease", "flux-system"];

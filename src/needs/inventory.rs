@@ -2,11 +2,10 @@
 
 use std::collections::HashMap;
 
-use flux_render::Resource;
 use flux_render::manifest::SourceRef;
 use krm_fn::Node;
 
-use crate::model::Requirement;
+use crate::model::{Requirement, Resource};
 
 #[derive(Debug, Default)]
 pub(crate) struct Inventory<'a> {

@@ -1,8 +1,8 @@
 //! One thing that a build, a HelmRelease or a Kustomization waits for, and the verdict on it.
 
-use flux_render::{Gap, Resource};
+use serde::Serialize;
 
-use crate::model::Requirement;
+use crate::model::{Gap, Requirement, Resource};
 use crate::order::Event;
 
 #[derive(Debug, Clone)]
@@ -48,7 +48,8 @@ pub(super) struct Candidates<'a> {
 }
 
 /// It goes by known providers alone.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
+#[serde(tag = "verdict", content = "because", rename_all = "camelCase")]
 pub(crate) enum Verdict {
     Preinstalled,
     /// A provider comes first.
@@ -63,7 +64,8 @@ pub(crate) enum Verdict {
     Unknown,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) enum Hindrance {
     /// Each provider comes with or after what needs it.
     ComesAfter,

@@ -3,14 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use flux_render::{Resource, Unread};
 use itertools::Itertools;
 
 use super::charts::names_of_charts_with;
 use super::guess::{ByName, Likeness};
 use super::inventory::{Basis, Inventory, Moment};
 use super::need::{Candidates, Provider};
-use crate::model::Requirement;
+use crate::model::{Requirement, Resource, Unread};
 use crate::order::{Event, Nodes, Order};
 
 pub(super) struct Providers<'p, 'a> {

@@ -1,14 +1,13 @@
 //! What a HelmRelease needs to install, and what it provides once it is ready.
 
-use flux_render::Resource;
 use flux_render::manifest::{
-    Action, ChartSpec, Kind, ReleaseSpec, SettingsRef, SourceRef, SourceSpec, spec_of,
+    Action, ChartSpec, ReleaseSpec, SettingsRef, SourceRef, SourceSpec, spec_of,
 };
 use krm_fn::{Fields, Node, Source, Stream};
 
 use super::charts::{self, Switch, SwitchValue};
 use super::inventory::{Basis, Inventory, Moment};
-use crate::model::{Cluster, Requirement};
+use crate::model::{Cluster, Kind, Requirement, Resource};
 
 pub(super) fn read<'a>(
     inventory: &mut Inventory<'a>,

@@ -1,6 +1,5 @@
 //! Needs as questions to the readiness graph: does a provider come first, and can one at all?
 
-use flux_render::{Gap, Unread};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
@@ -8,6 +7,7 @@ use super::inference::may_make;
 use super::inventory::{Inventory, Moment};
 use super::need::{Candidates, Doubt, Hindrance, Need, Provider, Verdict};
 use super::providers::Providers;
+use crate::model::{Gap, Unread};
 use crate::order::graph::Graph;
 use crate::order::graph::choices::Choice;
 use crate::order::{Event, Order};

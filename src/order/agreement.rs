@@ -4,13 +4,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use flux_render::manifest::Id;
 use itertools::Itertools;
 
 use super::Order;
 use super::graph::NodeId;
 use super::wait::{Field, Reason, Wait};
-use crate::model::Object;
+use crate::model::{Id, Object};
 
 /// A folder, and an id before substitution.
 type Twins = (Arc<str>, Id);

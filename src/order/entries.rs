@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use flux_render::manifest::Kind;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
@@ -15,7 +14,7 @@ use super::throttle::Turns;
 use super::wait::{Field, Reason, Wait, gated};
 use super::waves::Waves;
 use crate::config::Config;
-use crate::model::{Condition, ManifestId, Object};
+use crate::model::{Condition, Kind, ManifestId, Object};
 
 /// The API server is known to take a list of this length.
 const MAX_LIST: usize = 5_000;

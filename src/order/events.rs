@@ -91,12 +91,12 @@ pub(super) fn written_health_checks(nodes: &Nodes<'_>) -> HealthChecks {
     let has_wait = |parent: &NodeId| {
         nodes.object(*parent).is_some_and(|parent| parent.readiness == Readiness::Children)
     };
-    let mut checks = PerNode::filled(nodes.len(), Vec::new());
+    let mut checks = PerNode::from(vec![Vec::new(); nodes.len()]);
     for (node, object) in nodes.objects() {
         // `wait` passes over what Flux is told to skip.
         if !nodes.is_never_created(node) {
             for parent in nodes.appliers(node).into_iter().filter(has_wait) {
-                checks[parent].push(Wait::new(Field::Wait, node, Reason::HandWritten));
+                checks[parent].push(Wait::new(Field::HealthChecks, node, Reason::Wait));
             }
         }
         let targets = object.local_health_checks().iter().filter_map(|(check, _)| check.target());

@@ -5,8 +5,6 @@
 
 use std::collections::BTreeMap;
 
-use flux_render::manifest::Kind;
-
 use super::Order;
 use super::agreement::Agreement;
 use super::graph::incremental::IncrementalGraph;
@@ -14,7 +12,7 @@ use super::graph::{Event, Graph, NodeId};
 use super::obstacle::{Obstacle, Refusal};
 use super::wait::{Field, Reason, Wait};
 use crate::config::Gate;
-use crate::model::{Condition, Object};
+use crate::model::{Condition, Kind, Object};
 
 /// Waits, each after the object that would have it. A health check comes before the entry that
 /// rests on it.

@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use flux_render::manifest::{Id, Kind};
 use itertools::Itertools;
 
 use super::graph::NodeId;
 use super::nodes::Nodes;
 use crate::config::{Config, Selector};
+use crate::model::{Id, Kind};
 
 #[derive(Debug)]
 pub(crate) struct Members<'a> {

@@ -23,26 +23,26 @@ use std::collections::HashSet;
 use std::sync::OnceLock;
 
 use entries::Entries;
-pub(crate) use entries::OverLimit;
 use events::HealthChecks;
-pub(crate) use events::Scenario;
 use flux_render::BuildId;
-use flux_render::manifest::{Id, Kind};
 use graph::loops::LoopStep;
-pub(crate) use graph::{Event, NodeId};
 use graph::{Graph, Link};
-pub(crate) use groups::Groups;
 use itertools::Itertools;
 use list::EntryList;
 use members::Members;
+use waves::Waves;
+
+use crate::config::{Config, Existing};
+use crate::model::{Cluster, Condition, Dependency, Id, Kind, ManifestId, Object};
+
+pub(crate) use entries::OverLimit;
+pub(crate) use events::Scenario;
+pub(crate) use graph::{Event, NodeId};
+pub(crate) use groups::Groups;
 pub(crate) use nodes::{Nodes, Place};
 pub(crate) use obstacle::{Obstacle, Refusal};
 pub(crate) use placement::Conflict;
 pub(crate) use wait::{Field, Reason, Spelling, Wait};
-use waves::Waves;
-
-use crate::config::{Config, Existing};
-use crate::model::{Cluster, Condition, Dependency, ManifestId, Object};
 
 #[derive(Debug)]
 pub(crate) struct Order<'a> {
@@ -138,12 +138,14 @@ impl<'a> Order<'a> {
     }
 
     pub(crate) fn added_health_checks(&self, node: NodeId) -> impl Iterator<Item = &Wait> {
-        self.health_checks[node].iter().filter(|wait| wait.reason != Reason::HandWritten)
+        self.health_checks[node]
+            .iter()
+            .filter(|wait| !matches!(wait.reason, Reason::HandWritten | Reason::Wait))
     }
 
     /// Each Kustomization with each object that it checks.
     pub(crate) fn all_health_checks(&self) -> impl Iterator<Item = (NodeId, NodeId)> {
-        let of = |node| self.health_checks[node].iter().map(move |wait| (node, wait.to));
+        let of = |node: NodeId| self.health_checks[node].iter().map(move |wait| (node, wait.to));
         self.nodes.all().flat_map(of)
     }
 
@@ -273,6 +275,6 @@ impl<'a> Order<'a> {
 
     /// How many objects the longest chain has.
     pub(crate) fn depth(&self) -> u64 {
-        self.graph.chains(|_| 1).values().map(|chain| chain.ready + 1).max().unwrap_or(0)
+        self.graph.chains(|_| 1).iter().map(|chain| chain.ready + 1).max().unwrap_or(0)
     }
 }

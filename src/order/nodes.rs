@@ -3,13 +3,13 @@
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use flux_render::manifest::{Id, Kind, Skip};
+use flux_render::manifest::Skip;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::graph::NodeId;
 use super::wait::Wait;
-use crate::model::{Cluster, Condition, ManifestId, Object};
+use crate::model::{Cluster, Condition, Id, Kind, ManifestId, Object};
 
 /// The cluster's objects in order of their ids, then what is only named.
 #[derive(Debug)]

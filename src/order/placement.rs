@@ -3,14 +3,13 @@
 use std::collections::HashSet;
 use std::fmt::Display;
 
-use flux_render::Site;
-use flux_render::manifest::Kind;
 use itertools::Itertools;
 
 use super::graph::NodeId;
 use super::members::Members;
 use super::nodes::{Nodes, Place};
 use crate::config::{Config, DEFAULT_GROUP, GroupBy};
+use crate::model::{Kind, Site};
 
 /// All that annotations and the config say about one object.
 #[derive(Default)]

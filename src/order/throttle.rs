@@ -74,8 +74,8 @@ fn in_kept_order(
     existing: Existing,
     is_throttled: impl Fn(NodeId) -> bool,
 ) -> Vec<NodeId> {
-    let mut waiting_for = PerNode::filled(nodes.len(), 0);
-    let mut dependents = PerNode::filled(nodes.len(), Vec::new());
+    let mut waiting_for = PerNode::from(vec![0; nodes.len()]);
+    let mut dependents = PerNode::from(vec![Vec::new(); nodes.len()]);
     for (node, target) in written {
         if nodes[node].place.is_none() || existing == Existing::Keep {
             waiting_for[node] += 1;

@@ -4,12 +4,11 @@
 
 use std::collections::HashSet;
 
-use flux_render::manifest::Kind;
-
 use super::graph::{Event, NodeId};
 use super::maker::WaitMaker;
 use super::nodes::Place;
 use super::wait::Reason;
+use crate::model::Kind;
 
 pub(crate) fn add(maker: &mut WaitMaker<'_, '_>) {
     let order = maker.order;

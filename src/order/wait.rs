@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use flux_render::manifest::Id;
 use krm_fn::Value;
+use serde::{Deserialize, Serialize};
 
 use super::graph::{Event, NodeId};
 use crate::config::{Existing, Gate};
-use crate::model::{Condition, Dependency, EntryId, Object, Requirement, entry_for};
+use crate::model::{Condition, Dependency, EntryId, Id, Object, Requirement, entry_for};
 
 /// An entry or a health check. The object that waits is the one that has it.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -22,16 +22,17 @@ pub(crate) struct Wait {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Field {
-    /// `wait: true`, which checks all that a Kustomization applies.
-    Wait,
     HealthChecks,
     DependsOn,
 }
 
 /// Why a wait is there.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "reason", content = "for", rename_all = "camelCase")]
 pub(crate) enum Reason {
     HandWritten,
+    /// `wait: true`, which checks all that a Kustomization applies.
+    Wait,
     Root,
     /// The target is in the wave before, or in the tail of a group that comes before.
     Wave,

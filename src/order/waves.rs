@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Bound::{Excluded, Unbounded};
 use std::sync::Arc;
 
-use flux_render::manifest::Kind;
 use itertools::Itertools;
 
 use super::graph::NodeId;
 use super::groups::{After, Groups};
 use super::nodes::{Nodes, Place};
+use crate::model::Kind;
 
 /// The waves of one group. Members are in order of namespace and name.
 type Sequence = BTreeMap<i64, Vec<NodeId>>;

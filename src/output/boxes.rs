@@ -4,12 +4,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use flux_render::manifest::{Id, Kind};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::terminal::printable;
-use crate::view::{ObjectView, PlanView, ReasonView};
+use crate::model::{Id, Kind};
+use crate::order::Reason;
+use crate::view::{ObjectView, PlanView};
 use crate::words::count;
 
 const LINE_WIDTH: usize = 44;
@@ -65,29 +66,30 @@ fn picture(cluster: Option<Arc<str>>, objects: &[&ObjectView]) -> Picture {
             (Some(group), Some(wave)) => FrameKey::Wave(group, wave),
             _ => FrameKey::Alike(
                 object.targets().map(|(id, _)| id).collect(),
-                dependents.remove(&object.id()).unwrap_or_default(),
+                dependents.remove(&object.id).unwrap_or_default(),
             ),
         };
-        let slot = members.entry((object.kind, key));
-        box_of.insert(object.id(), slot.index());
+        let slot = members.entry((object.id.kind, key));
+        box_of.insert(object.id.clone(), slot.index());
         slot.or_default().push(object);
     }
 
     let mut arrows = BTreeMap::new();
     for object in objects {
         let (own, follows_a_wave) = (
-            box_of[&object.id()],
-            object.depends_on.iter().any(|target| matches!(target.reason, Some(ReasonView::Wave))),
+            box_of[&object.id],
+            object.depends_on.iter().any(|target| target.reason == Some(Reason::Wave)),
         );
-        for (id, target) in object.targets().filter(|(_, target)| {
-            !(follows_a_wave && matches!(target.reason, Some(ReasonView::Root)))
-        }) {
+        for (id, target) in object
+            .targets()
+            .filter(|(_, target)| !(follows_a_wave && target.reason == Some(Reason::Root)))
+        {
             let first = *box_of.entry(id).or_insert_with_key(|id| {
                 members.insert_full((id.kind, FrameKey::Absent(id.clone())), Vec::new()).0
             });
             if first != own {
                 *arrows.entry((first, own)).or_insert(true) &=
-                    matches!(target.reason, Some(ReasonView::HandWritten { .. }));
+                    target.reason == Some(Reason::HandWritten);
             }
         }
     }
@@ -114,12 +116,12 @@ fn label(kind: Kind, key: &FrameKey<'_>, objects: &[&ObjectView]) -> Vec<String>
     };
     let mut lines: Vec<String> = Vec::new();
     for (shown, object) in
-        objects.iter().sorted_by_key(|object| (!object.blocking, &object.name)).enumerate()
+        objects.iter().sorted_by_key(|object| (!object.blocking, &object.id.name)).enumerate()
     {
         let name = printable(&if object.blocking {
-            object.name.to_string()
+            object.id.name.to_string()
         } else {
-            format!("({})", object.name)
+            format!("({})", object.id.name)
         });
         let is_full = lines.len() == MAX_LINES;
         match lines.last_mut().filter(|line| line.len() + name.len() < LINE_WIDTH) {

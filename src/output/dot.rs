@@ -2,11 +2,11 @@
 
 use std::io::{self, Write};
 
-use flux_render::manifest::Kind;
 use itertools::Itertools;
 
 use super::boxes::pictures;
 use super::terminal::printable;
+use crate::model::Kind;
 use crate::view::PlanView;
 
 pub(crate) fn write(out: &mut dyn Write, plan: &PlanView, reverse: bool) -> io::Result<()> {

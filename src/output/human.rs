@@ -4,13 +4,12 @@ use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstream::adapter::strip_str;
-use flux_render::Site;
 use itertools::Itertools;
 
-use super::terminal::inert;
-use super::terminal::printable;
+use super::terminal::{inert, printable};
 use crate::error::Error;
 use crate::finding::Finding;
+use crate::model::Site;
 use crate::words::count;
 
 /// JSON can be one line of many megabytes, so a quote shows this much on each side.

@@ -16,7 +16,7 @@ pub(crate) fn write(out: &mut dyn Write, findings: &[Finding]) -> io::Result<()>
             "cluster": finding.cluster.as_ref().map(ToString::to_string),
             "file": finding.site.file(),
             "line": finding.site.line(),
-            "object": finding.object.as_ref().map(|id| json!({"kind": id.kind, "namespace": id.namespace(), "name": id.name})),
+            "object": finding.object,
         })
     };
     write_value(out, &json!({"findings": findings.iter().map(one).collect::<Vec<_>>()}))

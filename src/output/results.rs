@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use flux_render::manifest::Id;
 use krm_fn::{FileRef, FunctionResult, Node, ResourceRef, Severity};
 
 use crate::finding::Finding;
+use crate::model::Id;
 
 pub(crate) fn of(findings: &[Finding], items: &HashMap<&Id, Node<'_>>) -> Vec<FunctionResult> {
     let result = |finding: &Finding| {

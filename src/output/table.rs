@@ -20,13 +20,13 @@ pub(crate) fn write(out: &mut dyn Write, plan: &PlanView) -> io::Result<()> {
         writeln!(table, "DEPTH\tGROUP\tWAVE\tKIND\tOBJECT\tWAITS FOR\tBLOCKS")?;
         for object in &objects {
             let (group, name) =
-                (printable(object.group.as_deref().unwrap_or("-")), printable(&object.id().path()));
+                (printable(object.group.as_deref().unwrap_or("-")), printable(&object.id.path()));
             writeln!(
                 table,
                 "{}\t{group}\t{}\t{}\t{name}\t{}\t{}",
                 object.depth,
                 wave(object),
-                object.kind,
+                object.id.kind,
                 waits_for(object),
                 blocks(object)
             )?;

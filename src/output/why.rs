@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use flux_render::manifest::Id;
 use itertools::Itertools;
 use tabwriter::TabWriter;
 
 use super::terminal::printable;
+use crate::model::Id;
+use crate::needs::Verdict;
 use crate::order::Reason;
-use crate::view::{NeedView, ObjectView, PlanView, ReasonView, VerdictView, WaitView};
+use crate::view::{NeedView, ObjectView, PlanView, WaitView};
 use crate::words::{count, some_of};
 
 /// The objects of one cluster, the absent ones too.
@@ -24,10 +25,10 @@ type Rows = Vec<(Id, String)>;
 pub(crate) fn write(out: &mut dyn Write, plan: &PlanView, object: &ObjectView) -> io::Result<()> {
     let is_near = |other: &&ObjectView| other.cluster == object.cluster;
     let all = plan.objects.iter().chain(&plan.absent).filter(is_near);
-    let all = all.sorted_by_cached_key(|other| other.id()).collect_vec();
-    let by_id = all.iter().map(|other| (other.id(), *other)).collect();
-    let absent = plan.absent.iter().filter(is_near).map(ObjectView::id).collect();
-    let (near, id) = (Neighbours { all, by_id, absent }, object.id());
+    let all = all.sorted_by_key(|other| &other.id).collect_vec();
+    let by_id = all.iter().map(|other| (other.id.clone(), *other)).collect();
+    let absent = plan.absent.iter().filter(is_near).map(|other| other.id.clone()).collect();
+    let (near, id) = (Neighbours { all, by_id, absent }, object.id.clone());
 
     let cluster = object.cluster.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
     writeln!(out, "{}", printable(&format!("{id}{cluster}: {}", place(object))))?;
@@ -62,8 +63,8 @@ impl Neighbours<'_> {
 
     /// What an object starts after, and what waits for it.
     fn entries_around(&self, object: &ObjectView) -> (Rows, Rows) {
-        let id = object.id();
-        let parents = object.parents.iter().map(|parent| (parent.id(), "applies it".into()));
+        let id = object.id.clone();
+        let parents = object.parents.iter().map(|parent| (parent.clone(), "applies it".into()));
         let own = object
             .targets()
             .map(|(target, entry)| (target.clone(), self.reason(object, &target, entry)));
@@ -73,15 +74,13 @@ impl Neighbours<'_> {
                 let reason = || self.reason(other, &target, entry);
                 match &entry.reason {
                     _ if self.find(&target).is_some_and(|found| std::ptr::eq(found, object)) => {
-                        holds_up.push((other.id(), reason()));
+                        holds_up.push((other.id.clone(), reason()));
                     }
-                    Some(ReasonView::Bridge { later, earlier })
-                        if later.id() == id && other.id() != id =>
-                    {
-                        starts_after.push((earlier.id(), reason()));
+                    Some(Reason::Bridge(pair)) if pair[0] == id && other.id != id => {
+                        starts_after.push((pair[1].clone(), reason()));
                     }
-                    Some(ReasonView::Bridge { later, earlier }) if earlier.id() == id => {
-                        holds_up.push((later.id(), reason()));
+                    Some(Reason::Bridge(pair)) if pair[1] == id => {
+                        holds_up.push((pair[0].clone(), reason()));
                     }
                     _ => {}
                 }
@@ -89,36 +88,36 @@ impl Neighbours<'_> {
         }
         for other in &self.all {
             let checks = other.checked().filter(|(target, _)| *target == id);
-            holds_up.extend(checks.map(|(_, check)| (other.id(), how_checked(check))));
+            holds_up.extend(checks.map(|(_, check)| (other.id.clone(), how_checked(check))));
         }
         (starts_after, holds_up)
     }
 
     fn reason(&self, dependent: &ObjectView, target: &Id, entry: &WaitView) -> String {
-        let places = wave_of(dependent).zip(self.find(target).and_then(wave_of));
+        let places =
+            dependent.group_and_wave().zip(self.find(target).and_then(ObjectView::group_and_wave));
         let reason = match (&entry.reason, places) {
-            (Some(ReasonView::Root), _) => "every wave follows the roots".into(),
-            (Some(ReasonView::MaxParallel), _) => "its turn under `maxParallel`".into(),
-            (Some(ReasonView::Wave), Some(((own, wave), (group, before)))) => match own == group {
+            (Some(Reason::Root), _) => "every wave follows the roots".into(),
+            (Some(Reason::MaxParallel), _) => "its turn under `maxParallel`".into(),
+            (Some(Reason::Wave), Some(((own, wave), (group, before)))) => match own == group {
                 true => format!("wave {wave} follows wave {before}"),
                 false => {
                     format!("group {own} comes after group {group}, which ends in wave {before}")
                 }
             },
-            (Some(ReasonView::Bridge { later, earlier }), _) => {
-                let through = if dependent.id() == later.id() {
+            (Some(Reason::Bridge(pair)), _) => {
+                let through = if dependent.id == pair[0] {
                     format!("{target} applies the release and waits for it")
                 } else {
-                    format!("{} applies the release, and depends on it instead", dependent.id())
+                    format!("{} applies the release, and depends on it instead", dependent.id)
                 };
-                format!("bridge: {} follows {}; {through}", later.id(), earlier.id())
+                format!("bridge: {} follows {}; {through}", pair[0], pair[1])
             }
-            (Some(ReasonView::HandWritten { site: Some(site) }), _)
-                if let Some(site) = site.describe() =>
-            {
-                format!("hand-written at {site}")
-            }
-            _ => purpose(entry).unwrap_or("hand-written".into()),
+            (Some(reason), _) if let Some(purpose) = reason.purpose() => purpose,
+            _ => match entry.site.as_ref().and_then(|site| site.describe()) {
+                Some(site) => format!("hand-written at {site}"),
+                None => "hand-written".into(),
+            },
         };
         match &entry.ready_expr {
             Some(_) if entry.is_install_only => format!("{reason}, at install only"),
@@ -129,18 +128,19 @@ impl Neighbours<'_> {
 
     /// The waves that an object does not wait for, because they have no blocking member.
     fn passed_over(&self, out: &mut dyn Write, object: &ObjectView) -> io::Result<()> {
-        let Some((own_group, own_wave)) = wave_of(object) else { return Ok(()) };
-        let waved =
-            object.targets().filter(|(_, entry)| matches!(entry.reason, Some(ReasonView::Wave)));
+        let Some((own_group, own_wave)) = object.group_and_wave() else { return Ok(()) };
+        let waved = object.targets().filter(|(_, entry)| entry.reason == Some(Reason::Wave));
         let awaited: HashMap<_, _> =
-            waved.filter_map(|(target, _)| wave_of(self.find(&target)?)).collect();
+            waved.filter_map(|(target, _)| self.find(&target)?.group_and_wave()).collect();
         let is_passed_over = |&(group, wave): &(&str, i64)| match awaited.get(group) {
             nearest if group == own_group => Some(&wave) > nearest && wave < own_wave,
             nearest => nearest.is_some_and(|nearest| wave > *nearest),
         };
-        let members = self.all.iter().filter(|other| other.kind == object.kind && !other.blocking);
-        let members = members
-            .filter_map(|other| Some((wave_of(other).filter(is_passed_over)?, other.id().path())));
+        let members =
+            self.all.iter().filter(|other| other.id.kind == object.id.kind && !other.blocking);
+        let members = members.filter_map(|other| {
+            Some((other.group_and_wave().filter(is_passed_over)?, other.id.path()))
+        });
         for ((group, wave), members) in members.into_group_map().into_iter().sorted() {
             let line = format!(
                 "It passes over wave {wave} of group {group}, which has only non-blocking members: {}.",
@@ -156,7 +156,7 @@ impl Neighbours<'_> {
             return writeln!(out, "\n{title} nothing.");
         }
         let row = |(id, reason): (Id, String)| {
-            let id = self.find(&id).map_or(id, ObjectView::id);
+            let id = self.find(&id).map_or(id, |other| other.id.clone());
             let absent = if self.absent.contains(&id) { " (not found)" } else { "" };
             (format!("{id}{absent}"), reason)
         };
@@ -194,40 +194,28 @@ fn needs(out: &mut dyn Write, needs: &[NeedView]) -> io::Result<()> {
 fn provider(need: &NeedView) -> String {
     let names = match &need.providers[..] {
         [] => "the bootstrap folder".to_owned(),
-        providers => some_of(providers.iter().map(|provider| provider.id())),
+        providers => some_of(providers),
     };
-    let known = match (need.verdict, &need.namesake) {
-        (_, Some(namesake)) => format!("only {} exists", namesake.describe()),
-        (VerdictView::Ordered, _) => format!("from {names}, which comes first"),
-        (VerdictView::Unordered, _) => format!("from {names}, which nothing puts first"),
-        (VerdictView::Unmet, _) => format!("from {names}, which cannot come first"),
-        (VerdictView::Unknown, _) => "nothing is known to provide it".to_owned(),
+    let known = match &need.verdict {
+        Verdict::Misplaced(namesake) => format!("only {} exists", namesake.describe()),
+        Verdict::Ordered | Verdict::Preinstalled => format!("from {names}, which comes first"),
+        Verdict::Unordered => format!("from {names}, which nothing puts first"),
+        Verdict::Unmet(_) => format!("from {names}, which cannot come first"),
+        Verdict::Unknown => "nothing is known to provide it".to_owned(),
     };
-    need.guess.iter().fold(known, |known, guess| format!("{known}; perhaps from {}", guess.id()))
+    need.guess.iter().fold(known, |known, guess| format!("{known}; perhaps from {}", guess))
 }
 
 fn how_checked(check: &WaitView) -> String {
-    match (&check.reason, purpose(check)) {
-        (Some(ReasonView::Wait), _) => "through `wait`".to_owned(),
+    match (&check.reason, check.reason.as_ref().and_then(Reason::purpose)) {
+        (Some(Reason::Wait), _) => "through `wait`".to_owned(),
         (_, Some(purpose)) => format!("through `healthChecks`, which the lock adds {purpose}"),
         _ => "through `healthChecks`".to_owned(),
     }
 }
 
-fn purpose(wait: &WaitView) -> Option<String> {
-    match wait.reason.as_ref()? {
-        ReasonView::Need { need } => Reason::Need(need.clone()).purpose(),
-        ReasonView::Upgrade => Reason::Upgrade.purpose(),
-        _ => None,
-    }
-}
-
-fn wave_of(object: &ObjectView) -> Option<(&str, i64)> {
-    object.group.as_deref().zip(object.wave)
-}
-
 fn place(object: &ObjectView) -> String {
-    match wave_of(object) {
+    match object.group_and_wave() {
         _ if object.root => "a root".into(),
         Some((group, wave)) if object.blocking => format!("wave {wave} of group {group}"),
         Some((group, wave)) => format!("wave {wave} of group {group}, non-blocking"),

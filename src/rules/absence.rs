@@ -2,14 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use flux_render::Unread;
-use flux_render::manifest::{Id, Kind};
-use itertools::Itertools;
-
-use crate::finding::{Code, Finding, Severity};
-use crate::model::{Dependency, Object};
-use crate::order::{NodeId, Order};
-use crate::words::some_of;
+use super::prelude::*;
+use crate::model::Dependency;
 
 /// A name that hand-written entries use and that finds nothing, with all of those entries.
 pub(super) struct DeadEnd<'a> {

@@ -1,11 +1,7 @@
 //! A name without a namespace that fits several objects.
 
-use flux_render::manifest::Id;
-
+use super::prelude::*;
 use crate::config::Selector;
-use crate::finding::{Code, Finding};
-use crate::order::Order;
-use crate::words::some_of;
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let finding = |(selector, ids): &(&Selector, Vec<Id>)| {

@@ -1,12 +1,8 @@
 //! A folder that kustomize cannot build, or in which Flux cannot substitute.
 
-use flux_render::manifest::Id;
-use flux_render::{Fault, Gap, Unread, path};
-use itertools::Itertools;
+use flux_render::{Fault, path};
 
-use super::evidence::Evidence;
-use crate::finding::{Code, Finding};
-use crate::order::Order;
+use super::prelude::*;
 
 pub(crate) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
     evidence.each(|order| failures(evidence, order, Failed::ByItself))

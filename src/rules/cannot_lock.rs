@@ -1,11 +1,8 @@
 //! What keeps a lock from being written. The refusals that come of trying stand where they are
 //! found, in `lock/`.
 
-use flux_render::{Gap, Site, Unread};
-
 use super::build_failed::{Failed, failures};
-use super::evidence::Evidence;
-use crate::finding::{Code, Finding};
+use super::prelude::*;
 
 pub(crate) fn cannot_lock(message: impl Into<String>, help: impl Into<String>) -> Finding {
     Finding::new(Code::CannotLock, message, help)

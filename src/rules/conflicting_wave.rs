@@ -1,7 +1,7 @@
 //! An object that annotations and the config give two waves or two groups.
 
-use crate::finding::{Code, Finding};
-use crate::order::{Conflict, Order};
+use super::prelude::*;
+use crate::order::Conflict;
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let finding =

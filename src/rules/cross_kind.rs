@@ -2,12 +2,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use itertools::Itertools;
-
 use super::obstacles::explain;
+use super::prelude::*;
 use crate::config::CrossKind;
-use crate::finding::{Code, Finding};
-use crate::order::{NodeId, Obstacle, Order, Reason, Refusal};
+use crate::order::{Obstacle, Refusal};
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let is_bridged =

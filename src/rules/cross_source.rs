@@ -2,12 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use flux_render::manifest::Kind;
-
-use crate::finding::{Code, Finding};
-use crate::model::Condition;
-use crate::order::{Order, Reason};
-use crate::words::count;
+use super::prelude::*;
 
 pub(super) fn check(order: &Order<'_>) -> Option<Finding> {
     let generated = order.all_entries().filter(|(_, object, wait)| {

@@ -1,9 +1,7 @@
 //! Entries that go in a circle. One can hide in the tangle of a deadlock, so it has a search of its own.
 
 use super::loops::{self, generated_targets};
-use crate::finding::{Code, Finding};
-use crate::model::Condition;
-use crate::order::Order;
+use super::prelude::*;
 use crate::order::graph::loops::LoopStep;
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {

@@ -1,10 +1,10 @@
 //! Objects that wait for each other through a Kustomization that applies or checks one of them.
 
 use super::loops::{self, generated_targets, is_through_parent};
-use crate::finding::{Code, Finding};
+use super::prelude::*;
+use crate::order::Scenario;
 use crate::order::graph::Link;
 use crate::order::graph::loops::LoopStep;
-use crate::order::{Order, Scenario};
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let finding = |steps: &Vec<LoopStep>| {

@@ -2,11 +2,8 @@
 
 use std::cell::LazyCell;
 
-use itertools::Itertools;
-
-use crate::finding::{Code, Finding};
-use crate::model::{Condition, Dependency, Object};
-use crate::order::Order;
+use super::prelude::*;
+use crate::model::Dependency;
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let finding = |(object, entry): (&Object, &Dependency)| {

@@ -1,9 +1,6 @@
 //! One object with several manifests.
 
-use itertools::Itertools;
-
-use crate::finding::{Code, Finding};
-use crate::order::Order;
+use super::prelude::*;
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let repeated = order.nodes.all().filter(|node| order.nodes[*node].manifests.len() > 1);

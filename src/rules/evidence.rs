@@ -1,10 +1,10 @@
 //! All that a rule can go by.
 
-use flux_render::{Gap, Rendering};
+use flux_render::Rendering;
 
 use crate::config::Config;
 use crate::finding::Finding;
-use crate::model::Object;
+use crate::model::{Gap, Object};
 use crate::order::Order;
 use crate::plan::Plan;
 

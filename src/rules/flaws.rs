@@ -1,10 +1,7 @@
 //! What the rules on single manifests share.
 
-use flux_render::manifest::Id;
-
-use crate::finding::{Code, Finding};
+use super::prelude::*;
 use crate::model::Flaw;
-use crate::order::Order;
 
 /// A finding for each flaw that `describe` has a message and a help for.
 pub(super) fn findings(

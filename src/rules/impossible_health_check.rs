@@ -2,12 +2,10 @@
 
 use std::cell::LazyCell;
 
-use flux_render::manifest::{HealthCheck, Id, Kind};
+use flux_render::manifest::HealthCheck;
 
 use super::absence::{Absence, NameSearch};
-use crate::finding::{Code, Finding, Severity};
-use crate::model::Object;
-use crate::order::Order;
+use super::prelude::*;
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let search = LazyCell::new(|| NameSearch::new(order));

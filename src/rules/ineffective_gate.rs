@@ -1,10 +1,7 @@
 //! A feature gate of Flux that undoes `gate: install`.
 
-use flux_render::manifest::Kind;
-
+use super::prelude::*;
 use crate::config::Gate;
-use crate::finding::{Code, Finding};
-use crate::order::Order;
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let finding = |kind: Kind| {

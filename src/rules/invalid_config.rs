@@ -3,14 +3,9 @@
 
 use std::collections::HashSet;
 
-use flux_render::Site;
-use itertools::Itertools;
-
-use super::evidence::Evidence;
+use super::prelude::*;
 use crate::config::{DEFAULT_GROUP, Group};
-use crate::finding::{Code, Finding};
 use crate::order::Groups;
-use crate::words::did_you_mean;
 
 pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
     let groups = &evidence.config.spec.groups;

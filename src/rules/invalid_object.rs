@@ -1,12 +1,10 @@
 //! A manifest that Flux could not read. The function also raises this where it cannot edit one.
 
-use flux_render::Site;
 use krm_fn::EditError;
 
 use super::flaws;
-use crate::finding::{Code, Finding};
-use crate::model::{Flaw, Object};
-use crate::order::Order;
+use super::prelude::*;
+use crate::model::Flaw;
 
 const ENTRY: &str =
     "write each entry as `- name: NAME`, with `namespace` and `readyExpr` where needed";

@@ -1,9 +1,8 @@
 //! An annotation of ours whose value means nothing.
 
 use super::flaws;
-use crate::finding::{Code, Finding};
+use super::prelude::*;
 use crate::model::{BLOCKING, Flaw, GROUP};
-use crate::order::Order;
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     flaws::findings(order, Code::InvalidWave, |id, flaw| {

@@ -2,9 +2,7 @@
 
 use flux_render::manifest::Skip;
 
-use crate::finding::{Code, Finding};
-use crate::model::Object;
-use crate::order::Order;
+use super::prelude::*;
 
 /// The cluster is no worse off than without the waves, so these count as preexisting.
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {

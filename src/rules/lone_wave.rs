@@ -2,12 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use itertools::Itertools;
-
-use crate::finding::{Code, Finding, Subject};
-use crate::model::Object;
-use crate::order::{Order, Reason};
-use crate::words::some_of;
+use super::prelude::*;
+use crate::finding::Subject;
 
 /// How many of them are compared with every other name, in search of a misspelling.
 const MAX_COMPARED: usize = 20;

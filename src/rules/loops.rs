@@ -1,12 +1,8 @@
 //! What the rules on objects that wait for each other share.
 
-use itertools::Itertools;
-
-use crate::finding::{Code, Finding};
-use crate::model::Condition;
+use super::prelude::*;
 use crate::order::graph::Link;
 use crate::order::graph::loops::LoopStep;
-use crate::order::{NodeId, Order, Reason};
 
 /// A longer loop is cut short in the message.
 const MAX_STEPS_SHOWN: usize = 30;

@@ -1,9 +1,8 @@
 //! Something that looks like an annotation of ours, and has no effect.
 
 use super::flaws;
-use crate::finding::{Code, Finding};
+use super::prelude::*;
 use crate::model::Flaw;
-use crate::order::Order;
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     flaws::findings(order, Code::MisplacedWave, |id, flaw| {

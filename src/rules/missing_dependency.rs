@@ -1,8 +1,7 @@
 //! A hand-written entry that names nothing.
 
 use super::absence::{Absence, DeadEnd, dead_ends};
-use crate::finding::{Code, Finding};
-use crate::order::Order;
+use super::prelude::*;
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let finding = |dead_end: DeadEnd<'_>| {

@@ -50,6 +50,7 @@ mod flaws;
 pub(crate) mod loops;
 mod need_groups;
 mod obstacles;
+mod prelude;
 
 pub(crate) use evidence::Evidence;
 

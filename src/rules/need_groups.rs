@@ -1,14 +1,11 @@
 //! What the rules on needs share: one finding stands for all who need one thing of one provider.
 
 use indexmap::IndexMap;
-use itertools::Itertools;
 
+use super::prelude::*;
 use crate::config::Selector;
-use crate::finding::{Code, Finding};
 use crate::needs::{Need, Verdict};
-use crate::order::{Event, Order};
-use crate::plan::Plan;
-use crate::words::{count, some_of};
+use crate::order::Event;
 
 pub(super) struct NeedGroup<'p, 'a> {
     order: &'p Order<'a>,

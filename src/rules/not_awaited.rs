@@ -2,14 +2,9 @@
 
 use std::cell::LazyCell;
 
-use flux_render::manifest::Kind;
-use itertools::Itertools;
-
-use crate::finding::{Code, Finding};
+use super::prelude::*;
 use crate::model::Readiness;
 use crate::order::graph::PerNode;
-use crate::order::{NodeId, Order, Reason};
-use crate::words::some_of;
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let releases = order.objects().filter(|(_, object)| object.id.kind == Kind::HelmRelease);

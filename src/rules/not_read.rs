@@ -1,16 +1,11 @@
 //! All that was left out, each with what would bring it in.
 
-use flux_render::manifest::Id;
-use flux_render::{File, Gap, Rendering, Site, Unread};
-use itertools::Itertools;
+use flux_render::{File, Rendering};
 use krm_fn::Stream;
 
 use super::build_failed::{Failed, failures};
-use super::evidence::Evidence;
-use crate::finding::{Code, Finding};
-use crate::model::{self, Object};
-use crate::order::Order;
-use crate::words::{count, some_of};
+use super::prelude::*;
+use crate::model::{self};
 
 const LINES_SHOWN: usize = 5;
 

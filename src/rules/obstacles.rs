@@ -1,6 +1,7 @@
 //! Why no wait could be made, in words.
 
-use crate::order::{NodeId, Obstacle, Order};
+use super::prelude::*;
+use crate::order::Obstacle;
 
 /// The node to blame, the cause and the way out.
 pub(super) fn explain(order: &Order<'_>, obstacle: Obstacle) -> (NodeId, String, &'static str) {

@@ -4,10 +4,9 @@ use std::collections::HashSet;
 
 use super::cycle;
 use super::loops::{self, is_through_parent};
-use crate::finding::{Code, Finding, Scope};
-use crate::model::Condition;
+use super::prelude::*;
+use crate::order::Scenario;
 use crate::order::graph::loops::LoopStep;
-use crate::order::{Order, Scenario};
 
 pub(super) fn check(order: &Order<'_>, scope: Scope) -> Vec<Finding> {
     let mut findings = beyond(order, &order.cycles(|_| true), &cycle::certain(order));

@@ -2,11 +2,7 @@
 
 use std::collections::HashMap;
 
-use itertools::Itertools;
-
-use crate::finding::{Code, Finding};
-use crate::order::{NodeId, Order};
-use crate::words::{count, some_of};
+use super::prelude::*;
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let finding = |(member, nodes): (NodeId, Vec<NodeId>)| {

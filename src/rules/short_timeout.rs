@@ -1,9 +1,6 @@
 //! A Kustomization that may time out before the waves that it waits for are through.
 
-use crate::finding::{Code, Finding};
-use crate::model::Object;
-use crate::order::{NodeId, Order};
-use crate::words::duration;
+use super::prelude::*;
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let delays =

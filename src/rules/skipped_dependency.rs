@@ -1,10 +1,6 @@
 //! Waiting for an object that Flux is told not to create.
 
-use itertools::Itertools;
-
-use crate::finding::{Code, Finding};
-use crate::order::{NodeId, Order};
-use crate::words::some_of;
+use super::prelude::*;
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     if order.cluster.objects.iter().all(|object| object.skip.is_none()) {

@@ -2,12 +2,8 @@
 
 use std::collections::HashSet;
 
-use itertools::Itertools;
-
-use crate::finding::{Code, Finding};
+use super::prelude::*;
 use crate::model::Readiness;
-use crate::order::Order;
-use crate::words::{count, duration, some_of};
 
 /// The longest pause after a failure that a new cluster can bear, in seconds.
 const MAX_RETRY: u64 = 15 * 60;

@@ -1,11 +1,10 @@
 //! A lock or a generated file that `lock` would change.
 
-use flux_render::{Site, path};
-use itertools::Itertools;
+use flux_render::path;
 use similar::{ChangeTag, TextDiff};
 
+use super::prelude::*;
 use crate::edit::FileChange;
-use crate::finding::{Code, Finding};
 
 const REASONS_SHOWN: usize = 8;
 

@@ -2,12 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
-
-use crate::finding::{Code, Finding};
-use crate::model::Condition;
-use crate::order::{NodeId, Order, Reason};
-use crate::words::{count, some_of};
+use super::prelude::*;
 
 /// Who waits on account of one suspended object.
 #[derive(Default)]

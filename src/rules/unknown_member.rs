@@ -3,11 +3,8 @@
 use std::cell::LazyCell;
 use std::collections::HashMap;
 
-use itertools::Itertools;
-
-use super::evidence::Evidence;
+use super::prelude::*;
 use crate::config::Selector;
-use crate::finding::{Code, Finding, Severity};
 
 pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
     let spec = &evidence.config.spec;

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::finding::{Code, Finding};
-use crate::order::{Order, Reason};
+use super::prelude::*;
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let mut others = BTreeMap::new();

@@ -2,11 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::finding::{Code, Finding};
+use super::prelude::*;
 use crate::model::Requirement;
 use crate::needs::{Doubt, Verdict};
-use crate::plan::Plan;
-use crate::words::count;
 
 pub(super) fn check(plan: &Plan<'_>) -> Option<Finding> {
     // A guess that nothing puts first is an `unordered-need`.

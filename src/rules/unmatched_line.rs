@@ -2,10 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::evidence::Evidence;
+use super::prelude::*;
 use crate::config::Selector;
-use crate::finding::{Code, Finding};
-use crate::words::did_you_mean;
 
 pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
     let spec = &evidence.config.spec;

@@ -1,13 +1,10 @@
 //! A need that no order can meet. It is an error where the waves cause it, unless a gap or a guess
 //! may meet it after all.
 
-use flux_render::{Gap, Unread};
-
 use super::need_groups::{NeedGroup, groups};
-use crate::finding::{Code, Finding, Severity};
+use super::prelude::*;
 use crate::needs::{Doubt, Hindrance, Need, Verdict};
-use crate::order::{Event, Order};
-use crate::plan::Plan;
+use crate::order::Event;
 
 pub(super) fn check(plan: &Plan<'_>) -> Vec<Finding> {
     let is_unmet =

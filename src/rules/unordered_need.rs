@@ -5,13 +5,12 @@ use std::sync::Arc;
 
 use super::need_groups::{NeedGroup, groups};
 use super::obstacles::explain;
+use super::prelude::*;
 use crate::config::Needs;
-use crate::finding::{Code, Finding, Scope};
 use crate::needs::{Doubt, Need, Verdict, open_waits};
 use crate::order::agreement::Agreement;
 use crate::order::maker::WaitMaker;
-use crate::order::{Field, Obstacle, Reason};
-use crate::plan::Plan;
+use crate::order::{Field, Obstacle};
 
 pub(super) fn check(plan: &Plan<'_>, scope: Scope) -> Vec<Finding> {
     let order = &plan.order;

@@ -1,12 +1,8 @@
 //! Releases whose upgrades `gate: commit` cannot order: one finding for each cause.
 
-use itertools::Itertools;
-
 use super::obstacles::explain;
+use super::prelude::*;
 use crate::config::Gate;
-use crate::finding::{Code, Finding};
-use crate::order::{Order, Reason};
-use crate::words::some_of;
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     if order.config.spec.gate == Gate::Commit && order.cluster.is_stream() {

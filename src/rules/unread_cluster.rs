@@ -2,12 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use flux_render::{Site, path};
-use itertools::Itertools;
+use flux_render::path;
 
-use super::evidence::Evidence;
-use crate::finding::{Code, Finding};
-use crate::words::{count, some_of};
+use super::prelude::*;
 
 pub(crate) const LIST_EVERY_CLUSTER: &str =
     "list every cluster under `spec.clusters` in syncwaves.yaml";

@@ -2,14 +2,10 @@
 
 use std::sync::Arc;
 
-use flux_render::manifest::Id;
-use flux_render::{Resource, variables_in};
-use itertools::Itertools;
+use flux_render::variables_in;
 
-use super::evidence::Evidence;
-use crate::finding::{Code, Finding};
-use crate::model::Object;
-use crate::words::some_of;
+use super::prelude::*;
+use crate::model::Resource;
 
 pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();

@@ -1,11 +1,8 @@
 //! `gate: install` on a Flux that does not know `readyExpr`.
 
-use flux_render::manifest::Kind;
-
+use super::prelude::*;
 use crate::config::Gate;
-use crate::finding::{Code, Finding};
 use crate::model::FluxVersion;
-use crate::order::Order;
 
 /// The first release that does.
 const READY_EXPR_SINCE: FluxVersion = FluxVersion { major: 2, minor: 7 };

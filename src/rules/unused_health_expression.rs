@@ -2,14 +2,8 @@
 
 use std::cell::LazyCell;
 
-use flux_render::Gap;
-use flux_render::manifest::Kind;
-use itertools::Itertools;
-
-use crate::finding::{Code, Finding};
-use crate::model::{Object, Readiness};
-use crate::order::Order;
-use crate::words::some_of;
+use super::prelude::*;
+use crate::model::Readiness;
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let applied = LazyCell::new(|| {

@@ -1,9 +1,7 @@
 //! A wave that makes long lists, or longer ones than the API server takes.
 
-use itertools::Itertools;
-
-use crate::finding::{Code, Finding, Severity};
-use crate::order::{NodeId, Order, OverLimit, Place};
+use super::prelude::*;
+use crate::order::{OverLimit, Place};
 
 const WIDE: usize = 100;
 

@@ -1,8 +1,7 @@
 //! A hand-written entry with a name that only the other kind has.
 
 use super::absence::{Absence, dead_ends};
-use crate::finding::{Code, Finding};
-use crate::order::Order;
+use super::prelude::*;
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let help = "Flux depends only on its own kind: name one of those, or use waves with `crossKind: bridge`";

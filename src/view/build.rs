@@ -4,17 +4,13 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use flux_render::manifest::Kind;
 use itertools::Itertools;
 
-use super::plan::{
-    API_VERSION, ClusterView, NeedView, ObjectName, ObjectView, PlanView, ReasonView, VerdictView,
-    WaitView,
-};
-use crate::model::{Condition, Object, Requirement};
+use super::plan::{API_VERSION, ClusterView, NeedView, ObjectView, PlanView, WaitView};
+use crate::model::{Condition, Id, Kind, Object, Requirement};
 use crate::needs::{Need, Verdict};
 use crate::order::graph::PerNode;
-use crate::order::{Event, Field, NodeId, Order, Place, Reason, Wait};
+use crate::order::{Event, Field, NodeId, Order, Place, Wait};
 use crate::plan::Plan;
 
 impl PlanView {
@@ -54,8 +50,12 @@ impl PlanView {
             depth: order.depth(),
             edges: objects.iter().map(|object| object.depends_on.len()).sum(),
             install_only_edges: (install_only > 0).then_some(install_only),
-            polling_seconds: delays.values().map(|delay| delay.ready).max().unwrap_or(0),
-            intervals: waiting.map(|object| poll_seconds(object.kind)).sorted().dedup().collect(),
+            polling_seconds: delays.iter().map(|delay| delay.ready).max().unwrap_or(0),
+            intervals: waiting
+                .map(|object| poll_seconds(object.id.kind))
+                .sorted()
+                .dedup()
+                .collect(),
         });
         self.objects.append(&mut objects);
     }
@@ -63,7 +63,7 @@ impl PlanView {
 
 /// But for what depends on the whole cluster.
 fn object(order: &Order<'_>, node: NodeId) -> ObjectView {
-    let (ObjectName { kind, namespace, name }, data) = (order.id(node).into(), &order.nodes[node]);
+    let (id, data) = (order.id(node), &order.nodes[node]);
     let (first, place) = (order.object(node), data.place.as_ref());
     // Copies of an object can list the same target.
     let mut seen = HashSet::new();
@@ -72,10 +72,9 @@ fn object(order: &Order<'_>, node: NodeId) -> ObjectView {
     let checks = first.iter().flat_map(|object| {
         order.health_checks(node).iter().map(|check| wait(order, object, check))
     });
+    let parents = order.nodes.appliers(node).into_iter();
     ObjectView {
-        kind,
-        namespace,
-        name,
+        id: id.clone(),
         cluster: None,
         file: first.and_then(|object| object.site.file()).map(str::to_owned),
         site: first.map(|object| object.site.clone()).unwrap_or_default(),
@@ -87,48 +86,29 @@ fn object(order: &Order<'_>, node: NodeId) -> ObjectView {
         blocks: order.blocks(node),
         blocks_at_install: None,
         depends_on: entries.map(|(object, entry)| wait(order, object, entry)).collect(),
-        parents: order
-            .nodes
-            .appliers(node)
-            .into_iter()
-            .map(|parent| order.id(parent).into())
-            .collect(),
-        health_checks: (kind == Kind::Kustomization).then(|| checks.collect()),
+        parents: parents.map(|parent| order.id(parent).clone()).collect(),
+        health_checks: (id.kind == Kind::Kustomization).then(|| checks.collect()),
         needs: Vec::new(),
     }
 }
 
 fn wait(order: &Order<'_>, object: &Object, wait: &Wait) -> WaitView {
-    let ObjectName { kind, namespace, name } = (&order.target(&object.id, wait)).into();
-    let reason = match &wait.reason {
-        Reason::HandWritten if wait.field == Field::Wait => ReasonView::Wait,
-        Reason::HandWritten => ReasonView::HandWritten {
-            site: wait.written_entry(object).map(|entry| entry.site.clone().into()),
-        },
-        Reason::Root => ReasonView::Root,
-        Reason::Wave => ReasonView::Wave,
-        Reason::MaxParallel => ReasonView::MaxParallel,
-        Reason::Bridge(pair) => {
-            let [later, earlier] = pair.each_ref().map(|id| Box::new(id.into()));
-            ReasonView::Bridge { later, earlier }
-        }
-        Reason::Need(need) => ReasonView::Need { need: Arc::clone(need) },
-        Reason::Upgrade => ReasonView::Upgrade,
-    };
+    let Id { kind, namespace, name } = order.target(&object.id, wait);
     let written = || wait.ready_expr(object).map(|written| written.to_owned().into());
     WaitView {
         kind: (wait.field != Field::DependsOn).then_some(kind),
-        namespace,
+        namespace: Some(namespace).filter(|namespace| !namespace.is_empty()),
         name,
         ready_expr: wait.condition.ready_expr().map(Cow::Borrowed).or_else(written),
         is_install_only: order.condition(wait) == Condition::Install,
-        reason: Some(reason),
+        reason: Some(wait.reason.clone()),
+        site: wait.written_entry(object).map(|entry| entry.site.clone().into()),
     }
 }
 
 /// A need is shown on what it blocks, and on each HelmRelease or Kustomization that has it.
 fn needs_by_node(Plan { order, needs }: &Plan<'_>) -> PerNode<Vec<NeedView>> {
-    let mut by_node = PerNode::filled(order.nodes.len(), Vec::new());
+    let mut by_node = PerNode::from(vec![Vec::new(); order.nodes.len()]);
     for need in needs {
         let Some(view) = need_view(order, need) else { continue };
         let blocked = need.blocked.map(Event::node);
@@ -150,23 +130,16 @@ fn needs_by_node(Plan { order, needs }: &Plan<'_>) -> PerNode<Vec<NeedView>> {
 
 /// What was there before Flux, or is an object that nothing here makes, has no bearing on the order.
 fn need_view(order: &Order<'_>, need: &Need<'_>) -> Option<NeedView> {
-    let (verdict, namesake) = match &need.verdict {
-        Verdict::Ordered => (VerdictView::Ordered, None),
-        Verdict::Unordered => (VerdictView::Unordered, None),
-        Verdict::Unmet(_) => (VerdictView::Unmet, None),
-        Verdict::Misplaced(namesake) => (VerdictView::Unmet, Some(namesake.clone())),
-        Verdict::Unknown if matches!(need.requirement, Requirement::Api { .. }) => {
-            (VerdictView::Unknown, None)
-        }
-        Verdict::Unknown | Verdict::Preinstalled => return None,
-    };
-    let name = |event: Event| order.id(event.node()).into();
+    let is_api = matches!(need.requirement, Requirement::Api { .. });
+    if need.verdict == Verdict::Preinstalled || need.verdict == Verdict::Unknown && !is_api {
+        return None;
+    }
+    let name = |event: Event| order.id(event.node()).clone();
     Some(NeedView {
         need: need.requirement.whole(),
-        verdict,
+        verdict: need.verdict.clone(),
         providers: need.providers.iter().filter_map(|provider| provider.event).map(name).collect(),
         guess: need.guess().map(name),
-        namesake,
         provided_in: None,
     })
 }

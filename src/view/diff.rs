@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use flux_render::manifest::Id;
 use itertools::Itertools;
 
-use super::plan::{ObjectView, PlanView, ReasonView, WaitView};
-use crate::model::Condition;
+use super::plan::{ObjectView, PlanView, WaitView};
+use crate::model::{Condition, Id};
+use crate::order::Reason;
 
 /// An object of one cluster.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,7 +62,7 @@ pub(crate) fn between(old: &PlanView, new: &PlanView) -> Vec<Change> {
         let counts = |target: &Id, check: &WaitView| {
             let key = InCluster { cluster: subject.cluster.clone(), id: target.clone() };
             before.is_none_or(|before| before.health_checks.is_some())
-                && (!matches!(check.reason, Some(ReasonView::Wait))
+                && (check.reason != Some(Reason::Wait)
                     || old.contains_key(&key) && new.contains_key(&key))
         };
         let [waited, waits] = [before, after]
@@ -97,7 +97,7 @@ pub(crate) fn blockers(old: &PlanView, new: &PlanView) -> Vec<Blocker> {
 
 fn by_subject(plan: &PlanView) -> BTreeMap<InCluster, &ObjectView> {
     let subject =
-        |object: &ObjectView| InCluster { cluster: object.cluster.clone(), id: object.id() };
+        |object: &ObjectView| InCluster { cluster: object.cluster.clone(), id: object.id.clone() };
     plan.objects.iter().map(|object| (subject(object), object)).collect()
 }
 

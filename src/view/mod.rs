@@ -4,6 +4,4 @@ mod build;
 pub(crate) mod diff;
 mod plan;
 
-pub(crate) use plan::{
-    API_VERSION, ClusterView, NeedView, ObjectView, PlanView, ReasonView, VerdictView, WaitView,
-};
+pub(crate) use plan::{API_VERSION, ClusterView, NeedView, ObjectView, PlanView, WaitView};

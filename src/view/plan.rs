@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use flux_render::Site;
-use flux_render::manifest::{Id, Kind};
 use serde::{Deserialize, Serialize};
 
-use crate::model::Requirement;
+use crate::model::{Id, Kind, Requirement, Site};
+use crate::needs::Verdict;
+use crate::order::Reason;
 
 pub(crate) const API_VERSION: &str = "syncwaves/v1";
 
@@ -44,9 +44,8 @@ pub(crate) struct ClusterView {
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct ObjectView {
-    pub(crate) kind: Kind,
-    pub(crate) namespace: Option<Arc<str>>,
-    pub(crate) name: Arc<str>,
+    #[serde(flatten)]
+    pub(crate) id: Id,
     pub(crate) cluster: Option<Arc<str>>,
     pub(crate) file: Option<String>,
     #[serde(skip)]
@@ -67,20 +66,13 @@ pub(crate) struct ObjectView {
     pub(crate) depends_on: Vec<WaitView>,
     /// The Kustomizations that apply it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) parents: Vec<ObjectName>,
+    pub(crate) parents: Vec<Id>,
     /// What a Kustomization is ready only after. A release has none, and nor has an older plan.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) health_checks: Option<Vec<WaitView>>,
     /// Its own, and those of what it applies. No diff goes by them.
     #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty")]
     pub(crate) needs: Vec<NeedView>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) struct ObjectName {
-    pub(crate) kind: Kind,
-    pub(crate) namespace: Option<Arc<str>>,
-    pub(crate) name: Arc<str>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -93,91 +85,47 @@ pub(crate) struct WaitView {
     pub(crate) name: Arc<str>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) ready_expr: Option<Cow<'static, str>>,
+    #[serde(flatten)]
+    pub(crate) reason: Option<Reason>,
     /// Whether the controller lets it hold back an install only.
     #[serde(skip)]
     pub(crate) is_install_only: bool,
-    #[serde(flatten)]
-    pub(crate) reason: Option<ReasonView>,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(tag = "reason", rename_all = "camelCase")]
-pub(crate) enum ReasonView {
-    HandWritten {
-        #[serde(skip)]
-        site: Option<Box<Site>>,
-    },
-    /// `wait: true`.
-    Wait,
-    Root,
-    Wave,
-    MaxParallel,
-    Bridge {
-        later: Box<ObjectName>,
-        earlier: Box<ObjectName>,
-    },
-    Need {
-        need: Arc<Requirement>,
-    },
-    Upgrade,
+    /// Where a manifest has it.
+    #[serde(skip)]
+    pub(crate) site: Option<Box<Site>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "camelCase")]
 pub(crate) struct NeedView {
     pub(crate) need: Requirement,
-    pub(crate) verdict: VerdictView,
-    /// The known providers that the verdict speaks of. With none, an ordered need is the bootstrap's.
-    pub(crate) providers: Vec<ObjectName>,
+    #[serde(flatten)]
+    pub(crate) verdict: Verdict,
+    /// The known providers that the verdict speaks of, unless that is the bootstrap folder.
+    pub(crate) providers: Vec<Id>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) guess: Option<ObjectName>,
-    /// The object in another namespace that makes it misplaced.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) namesake: Option<Requirement>,
+    pub(crate) guess: Option<Id>,
     /// The group and wave of the earliest provider that a wave could put first.
     #[serde(skip)]
     pub(crate) provided_in: Option<(Arc<str>, i64)>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) enum VerdictView {
-    Ordered,
-    Unordered,
-    Unmet,
-    Unknown,
-}
-
-fn id(kind: Kind, namespace: &Option<Arc<str>>, name: &Arc<str>) -> Id {
-    Id { kind, namespace: namespace.clone().unwrap_or_default(), name: Arc::clone(name) }
-}
-
 impl ObjectView {
-    pub(crate) fn id(&self) -> Id {
-        id(self.kind, &self.namespace, &self.name)
-    }
-
     /// Its entries, each with its target.
     pub(crate) fn targets(&self) -> impl Iterator<Item = (Id, &WaitView)> {
-        self.depends_on.iter().map(|wait| (id(self.kind, &wait.namespace, &wait.name), wait))
+        self.depends_on.iter().map(|wait| (self.target_of(wait), wait))
     }
 
     /// Its health checks, each with its target.
     pub(crate) fn checked(&self) -> impl Iterator<Item = (Id, &WaitView)> {
-        let checks = self.health_checks.iter().flatten();
-        checks.map(|wait| (id(wait.kind.unwrap_or(self.kind), &wait.namespace, &wait.name), wait))
+        self.health_checks.iter().flatten().map(|wait| (self.target_of(wait), wait))
     }
-}
 
-impl ObjectName {
-    pub(crate) fn id(&self) -> Id {
-        id(self.kind, &self.namespace, &self.name)
+    pub(crate) fn group_and_wave(&self) -> Option<(&str, i64)> {
+        self.group.as_deref().zip(self.wave)
     }
-}
 
-impl From<&Id> for ObjectName {
-    fn from(id: &Id) -> Self {
-        let namespace = id.namespace().map(|_| Arc::clone(&id.namespace));
-        Self { kind: id.kind, namespace, name: Arc::clone(&id.name) }
+    fn target_of(&self, WaitView { kind, namespace, name, .. }: &WaitView) -> Id {
+        let namespace = namespace.clone().unwrap_or_default();
+        Id { kind: kind.unwrap_or(self.id.kind), namespace, name: Arc::clone(name) }
     }
 }

@@ -1,6 +1,6 @@
 //! `check` on rendered streams: the ways in which people have seen Flux get stuck.
 
-use crate::support::{kustomization, project, release};
+use crate::support::{kustomization, release};
 use crate::{applied_by, configured};
 
 fn findings(manifests: &[String]) -> Vec<String> {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use krm_fn::Node;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// What every manifest begins with. Text that is not set is empty.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -102,14 +102,23 @@ impl fmt::Display for Kind {
 }
 
 /// A HelmRelease or a Flux Kustomization of one cluster.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Id {
     /// Which of the two it is.
     pub kind: Kind,
     /// Empty while a later step has yet to set it.
+    #[serde(serialize_with = "null_if_empty", deserialize_with = "empty_if_null", default)]
     pub namespace: Arc<str>,
     /// Its `metadata.name`.
     pub name: Arc<str>,
+}
+
+fn null_if_empty<S: Serializer>(text: &str, out: S) -> Result<S::Ok, S::Error> {
+    Some(text).filter(|text| !text.is_empty()).serialize(out)
+}
+
+fn empty_if_null<'de, D: Deserializer<'de>>(input: D) -> Result<Arc<str>, D::Error> {
+    Option::deserialize(input).map(Option::unwrap_or_default)
 }
 
 impl Id {

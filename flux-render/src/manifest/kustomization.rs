@@ -1,82 +1,68 @@
 //! The fields that only a Flux Kustomization has.
-#![allow(missing_docs, reason = "the fields are those of Flux's API")]
 
 use std::collections::BTreeMap;
 
 use regex::Regex;
-use serde::Deserialize;
 
 use super::id::{Id, Kind, group_of};
-use super::read::Spanned;
+use super::read::{Spanned, specs};
 use super::source::SourceRef;
 use super::spec::{LocalRef, SettingsRef};
 
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct KustomizationSpec {
-    pub source_ref: Option<SourceRef>,
-    pub path: Option<Spanned<String>>,
-    pub prune: Option<bool>,
-    pub retry_interval: String,
-    pub wait: bool,
-    /// Flux ignores them under `wait`.
-    pub health_checks: Vec<HealthCheck>,
-    /// Each names only an API version and a kind.
-    pub health_check_exprs: Vec<HealthCheck>,
-    pub ignore: Vec<IgnoreRule>,
-    pub patches: Vec<Patch>,
-    pub post_build: Option<PostBuild>,
-    pub decryption: Decryption,
-}
+specs! {
+    pub struct KustomizationSpec {
+        pub source_ref: Option<SourceRef>,
+        pub path: Option<Spanned<String>>,
+        pub prune: Option<bool>,
+        pub retry_interval: String,
+        pub wait: bool,
+        /// Flux ignores them under `wait`.
+        pub health_checks: Vec<HealthCheck>,
+        /// Each names only an API version and a kind.
+        pub health_check_exprs: Vec<HealthCheck>,
+        pub ignore: Vec<IgnoreRule>,
+        pub patches: Vec<Patch>,
+        pub post_build: Option<PostBuild>,
+        pub decryption: Decryption,
+    }
 
-/// Flux takes the reference as it is written: the namespace has no default.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct HealthCheck {
-    pub api_version: String,
-    pub kind: String,
-    pub namespace: String,
-    pub name: Spanned<String>,
-}
+    /// Flux takes the reference as it is written: the namespace has no default.
+    pub struct HealthCheck {
+        pub api_version: String,
+        pub kind: String,
+        pub namespace: String,
+        pub name: Spanned<String>,
+    }
 
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct IgnoreRule {
-    pub paths: Vec<Spanned<String>>,
-    pub target: PatchTarget,
-}
+    pub struct IgnoreRule {
+        pub paths: Vec<Spanned<String>>,
+        pub target: PatchTarget,
+    }
 
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Patch {
-    pub patch: String,
-    pub target: Option<PatchTarget>,
-}
+    pub struct Patch {
+        pub patch: String,
+        pub target: Option<PatchTarget>,
+    }
 
-/// The first four are regular expressions. One that is empty matches anything.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct PatchTarget {
-    pub group: String,
-    pub kind: String,
-    pub namespace: String,
-    pub name: String,
-    pub label_selector: String,
-    pub annotation_selector: String,
-}
+    /// The first four are regular expressions. One that is empty matches anything.
+    pub struct PatchTarget {
+        pub group: String,
+        pub kind: String,
+        pub namespace: String,
+        pub name: String,
+        pub label_selector: String,
+        pub annotation_selector: String,
+    }
 
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct PostBuild {
-    pub substitute: BTreeMap<String, String>,
-    pub substitute_from: Vec<SettingsRef>,
-    pub substitute_strategy: String,
-}
+    pub struct PostBuild {
+        pub substitute: BTreeMap<String, String>,
+        pub substitute_from: Vec<SettingsRef>,
+        pub substitute_strategy: String,
+    }
 
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Decryption {
-    pub secret_ref: LocalRef,
+    pub struct Decryption {
+        pub secret_ref: LocalRef,
+    }
 }
 
 impl HealthCheck {

@@ -18,6 +18,17 @@ pub fn spec_of<T: DeserializeOwned + Default>(item: Node<'_>) -> T {
     read(item.get("spec"))
 }
 
+/// Declares structs that can be [`read`], with the field names of Flux's API.
+macro_rules! specs {
+    ($($item:item)*) => {$(
+        #[derive(Debug, Clone, Default, serde::Deserialize)]
+        #[serde(default, rename_all = "camelCase")]
+        #[allow(missing_docs, reason = "Flux documents them")]
+        $item
+    )*};
+}
+pub(super) use specs;
+
 /// A value, with the place that it was [`read`] from.
 #[derive(Debug, Clone, Default, Deserialize)]
 pub struct Spanned<T> {

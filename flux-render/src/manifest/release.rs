@@ -1,60 +1,48 @@
 //! The fields that only a HelmRelease has, but for its `values`.
-#![allow(missing_docs, reason = "the fields are those of Flux's API")]
 
-use serde::Deserialize;
-
+use super::read::specs;
 use super::source::SourceRef;
 use super::spec::SettingsRef;
 
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct ReleaseSpec {
-    pub chart: ChartTemplate,
-    pub chart_ref: Option<SourceRef>,
-    pub target_namespace: String,
-    pub storage_namespace: String,
-    pub values_from: Vec<SettingsRef>,
-    pub install: Action,
-    pub upgrade: Action,
-}
+specs! {
+    pub struct ReleaseSpec {
+        pub chart: ChartTemplate,
+        pub chart_ref: Option<SourceRef>,
+        pub target_namespace: String,
+        pub storage_namespace: String,
+        pub values_from: Vec<SettingsRef>,
+        pub install: Action,
+        pub upgrade: Action,
+    }
 
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct ChartTemplate {
-    pub spec: ChartSpec,
-}
+    pub struct ChartTemplate {
+        pub spec: ChartSpec,
+    }
 
-/// Also the spec of a HelmChart.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct ChartSpec {
-    pub chart: Option<String>,
-    pub source_ref: Option<SourceRef>,
-}
+    /// Also the spec of a HelmChart.
+    pub struct ChartSpec {
+        pub chart: Option<String>,
+        pub source_ref: Option<SourceRef>,
+    }
 
-/// An install or an upgrade.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Action {
-    pub create_namespace: bool,
-    pub disable_wait: bool,
-    pub crds: String,
-    #[serde(rename = "skipCRDs")]
-    pub skip_crds: bool,
-    pub strategy: Strategy,
-    pub remediation: Remediation,
-}
+    /// An install or an upgrade.
+    pub struct Action {
+        pub create_namespace: bool,
+        pub disable_wait: bool,
+        pub crds: String,
+        #[serde(rename = "skipCRDs")]
+        pub skip_crds: bool,
+        pub strategy: Strategy,
+        pub remediation: Remediation,
+    }
 
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Strategy {
-    pub name: Option<String>,
-}
+    pub struct Strategy {
+        pub name: Option<String>,
+    }
 
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Remediation {
-    pub retries: String,
+    pub struct Remediation {
+        pub retries: String,
+    }
 }
 
 impl ReleaseSpec {

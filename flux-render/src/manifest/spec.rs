@@ -1,51 +1,40 @@
 //! The fields that a HelmRelease and a Kustomization both have. Text that is not set is empty.
-#![allow(missing_docs, reason = "the fields are those of Flux's API")]
 
-use serde::Deserialize;
+use super::read::{Spanned, specs};
 
-use super::read::Spanned;
+specs! {
+    pub struct CommonSpec {
+        pub depends_on: Vec<Spanned<DependencyRef>>,
+        pub suspend: bool,
+        pub interval: String,
+        pub timeout: String,
+        /// With one, it applies and checks objects in another cluster.
+        pub kube_config: Option<KubeConfig>,
+    }
 
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct CommonSpec {
-    pub depends_on: Vec<Spanned<DependencyRef>>,
-    pub suspend: bool,
-    pub interval: String,
-    pub timeout: String,
-    /// With one, it applies and checks objects in another cluster.
-    pub kube_config: Option<KubeConfig>,
-}
+    pub struct DependencyRef {
+        pub name: Spanned<String>,
+        pub namespace: String,
+        pub ready_expr: Option<String>,
+    }
 
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct DependencyRef {
-    pub name: Spanned<String>,
-    pub namespace: String,
-    pub ready_expr: Option<String>,
-}
+    pub struct KubeConfig {
+        pub secret_ref: LocalRef,
+        pub config_map_ref: LocalRef,
+    }
 
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct KubeConfig {
-    pub secret_ref: LocalRef,
-    pub config_map_ref: LocalRef,
-}
+    /// An object in the same namespace.
+    pub struct LocalRef {
+        pub name: String,
+        pub key: String,
+    }
 
-/// An object in the same namespace.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct LocalRef {
-    pub name: String,
-    pub key: String,
-}
-
-/// An item of `substituteFrom` or of `valuesFrom`.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct SettingsRef {
-    pub kind: String,
-    pub name: String,
-    pub optional: bool,
-    pub values_key: Option<String>,
-    pub target_path: Option<String>,
+    /// An item of `substituteFrom` or of `valuesFrom`.
+    pub struct SettingsRef {
+        pub kind: String,
+        pub name: String,
+        pub optional: bool,
+        pub values_key: Option<String>,
+        pub target_path: Option<String>,
+    }
 }

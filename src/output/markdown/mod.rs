@@ -68,7 +68,7 @@ fn planned(object: &ObjectView) -> [String; 6] {
         object.depth.to_string(),
         code(object.group.as_deref().unwrap_or_default()),
         table::wave(object),
-        format!("{} {}", object.kind, code(&object.id().path())),
+        format!("{} {}", object.id.kind, code(&object.id.path())),
         some_of(object.targets().map(|(id, _)| code(&id.path()))),
         table::blocks(object),
     ]
