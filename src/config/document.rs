@@ -79,7 +79,7 @@ pub(super) fn decode<T: DeserializeOwned>(
             };
         let place =
             if path.iter().next().is_some() { format!(" (at {path})") } else { String::new() };
-        invalid(message + &place, help, &site(path))
+        invalid(message + &place, help, &site(path)).into()
     })
 }
 
@@ -108,7 +108,9 @@ fn reject_repeated_keys(node: Node<'_>) -> Result<()> {
     let mut keys = std::collections::HashSet::new();
     for (key, value) in node.entries() {
         if let Some(twice) = key.text().filter(|key| !keys.insert(*key)) {
-            return Err(invalid(format!("`{twice}` is set twice"), "join the two", &Site::of(key)));
+            return Err(
+                invalid(format!("`{twice}` is set twice"), "join the two", &Site::of(key)).into()
+            );
         }
         reject_repeated_keys(value)?;
     }

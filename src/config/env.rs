@@ -39,11 +39,8 @@ pub(super) fn add_file(spec: &mut Spec, source: &Arc<Source>) -> Result<()> {
     for (offset, line) in statements(source.text()) {
         let site = Site::new(source, offset..offset + line.len());
         let Some((key, value)) = line.split_once('=') else {
-            return Err(invalid(
-                "a line has no `=`",
-                "write `sync-waveN=name,name`, or start the line with `#`",
-                &site,
-            ));
+            let help = "write `sync-waveN=name,name`, or start the line with `#`";
+            Err(invalid("a line has no `=`", help, &site))?
         };
         let key =
             key.strip_prefix("export").filter(|rest| rest.starts_with([' ', '\t'])).unwrap_or(key);
@@ -55,20 +52,12 @@ pub(super) fn add_file(spec: &mut Spec, source: &Arc<Source>) -> Result<()> {
 pub(super) fn add_config_map(spec: &mut Spec, config_map: Node<'_>) -> Result<()> {
     let data = config_map.get("data").filter(|data| !data.is_null());
     if let Some(data) = data.filter(|data| !data.is_mapping()) {
-        return Err(invalid(
-            "`data` is not a mapping",
-            "write `sync-waveN: name,name`",
-            &Site::of(data),
-        ));
+        Err(invalid("`data` is not a mapping", "write `sync-waveN: name,name`", &Site::of(data)))?;
     }
     for (key, value) in data.map(Node::entries).unwrap_or_default() {
         let (site, key) = (Site::of(key), key.text().unwrap_or_default());
         let Some(text) = value.text().or(value.is_null().then_some("")) else {
-            return Err(invalid(
-                format!("`{key}` is not text"),
-                "separate names with commas",
-                &site,
-            ));
+            Err(invalid(format!("`{key}` is not text"), "separate names with commas", &site))?
         };
         if key.ends_with(".env") {
             // A generator with `files:` holds the whole file under its name.
@@ -107,7 +96,7 @@ fn items(list: &str) -> impl Iterator<Item = &str> {
 fn selectors(list: &str, site: &Site) -> Result<Vec<Selector>> {
     let read = |name: &str| match name.parse() {
         Ok(selector) => Ok(Selector { from_env: true, site: site.clone(), ..selector }),
-        Err(message) => Err(invalid(message, "separate names with commas", site)),
+        Err(message) => Err(invalid(message, "separate names with commas", site).into()),
     };
     items(list).map(read).collect()
 }
@@ -127,7 +116,7 @@ fn set_field(spec: &mut Spec, key: &str, value: &str, site: &Site) -> Result<()>
     let fields = || SCALAR_FIELDS.into_iter().chain(LIST_FIELDS);
     let Some(field) = fields().find(|field| field.eq_ignore_ascii_case(key)) else {
         let help = did_you_mean(key, fields().chain(["sync-waveN"]));
-        return Err(invalid(format!("unknown key `{key}`"), help, site));
+        return Err(invalid(format!("unknown key `{key}`"), help, site).into());
     };
     let read = || -> Result<Spec> {
         let json = if LIST_FIELDS.contains(&field) { items(value).collect() } else { json!(value) };

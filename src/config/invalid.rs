@@ -1,11 +1,9 @@
-//! The refusal of a config that cannot be read.
+//! What is said of a config that cannot be used.
 
-use crate::error::Error;
 use crate::finding::{Code, Finding};
 use crate::model::Site;
 
-pub(super) fn invalid(message: impl AsRef<str>, help: impl Into<String>, site: &Site) -> Error {
-    Finding::new(Code::InvalidConfig, format!("the config is invalid: {}", message.as_ref()), help)
-        .at(site)
-        .into()
+pub(crate) fn invalid(fault: impl AsRef<str>, help: impl Into<String>, site: &Site) -> Finding {
+    let message = format!("the config is invalid: {}", fault.as_ref());
+    Finding::new(Code::InvalidConfig, message, help).at(site)
 }

@@ -10,9 +10,10 @@ mod spec;
 use std::sync::Arc;
 
 use flux_render::parse_yaml;
-use invalid::invalid;
+pub(crate) use invalid::invalid;
 use itertools::Itertools;
 use krm_fn::{Fields, Node, Source, Value};
+use serde_json::json;
 
 use crate::error::Result;
 use crate::finding::{Finding, to_report};
@@ -43,7 +44,7 @@ impl Config {
             [] => Ok(config),
             [document] => Self::from_node(document),
             [_, second, ..] => {
-                Err(invalid("it has more than one document", "keep one", &Site::of(second)))
+                Err(invalid("it has more than one document", "keep one", &Site::of(second)).into())
             }
         }
     }
@@ -67,22 +68,18 @@ impl Config {
         let data = |item: &Node<'_>| item.get("data").and_then(|data| Value::copy_of(data).ok());
         let found: Vec<_> =
             items.into_iter().filter(|item| is_config_map(*item, &name)).unique_by(data).collect();
-        match found[..] {
-            [config_map] => env::add_config_map(&mut self.spec, config_map),
-            [] => {
-                let help = "generate it in the same build, or pass the env file with --config";
-                Err(invalid(
-                    format!("the ConfigMap `{name}` is not among the manifests"),
-                    help,
-                    &self.spec.config_map_site,
-                ))
-            }
-            _ => Err(invalid(
+        let (fault, help) = match found[..] {
+            [config_map] => return env::add_config_map(&mut self.spec, config_map),
+            [] => (
+                format!("the ConfigMap `{name}` is not among the manifests"),
+                "generate it in the same build, or pass the env file with --config",
+            ),
+            _ => (
                 format!("several ConfigMaps are named `{name}`, and they differ"),
                 "rename all but one",
-                &self.spec.config_map_site,
-            )),
-        }
+            ),
+        };
+        Err(invalid(fault, help, &self.spec.config_map_site).into())
     }
 
     /// The annotations that hold a wave.
@@ -112,9 +109,10 @@ impl Config {
         spec.external.extend(
             named.filter(|selector| selector.from_env).unique_by(|selector| &selector.id).cloned(),
         );
-        let mut document = serde_json::json!(Document { spec, ..Document::default() });
+        let mut document = json!(Document { spec, ..Document::default() });
         // Flux would otherwise apply the file, if it lies in a folder that Flux scans.
-        document["metadata"] = serde_json::json!({"name": "waves", "annotations": {"config.kubernetes.io/local-config": "true"}});
+        document["metadata"] =
+            json!({"name": "waves", "annotations": {"config.kubernetes.io/local-config": "true"}});
         Value::from(document).to_string()
     }
 }

@@ -56,7 +56,7 @@ impl Finding {
             cluster: None,
             object: None,
             site: Site::default(),
-            preexisting: false,
+            preexisting: code.row().stops == Stops::Nothing,
             parts: Vec::new(),
             silenced: false,
         }
@@ -65,6 +65,15 @@ impl Finding {
     pub(crate) fn on(self, subject: &impl Subject) -> Self {
         let silenced = subject.ignores(self.code);
         Self { object: Some(subject.id().clone()), site: subject.site().clone(), silenced, ..self }
+    }
+
+    pub(crate) fn on_any(self, subject: Option<&impl Subject>) -> Self {
+        subject.into_iter().fold(self, Self::on)
+    }
+
+    /// On an object that has no other finding of this code, however this one's words may change.
+    pub(crate) fn once_on(self, subject: &impl Subject) -> Self {
+        self.on(subject).made_of([subject.id()])
     }
 
     pub(crate) fn at(self, site: &Site) -> Self {
@@ -80,8 +89,8 @@ impl Finding {
     }
 
     /// For a finding whose first line holds a count, or does not tell it from others on its object.
-    pub(crate) fn made_of(self, parts: impl IntoIterator<Item = String>) -> Self {
-        Self { parts: parts.into_iter().collect(), ..self }
+    pub(crate) fn made_of(self, parts: impl IntoIterator<Item = impl ToString>) -> Self {
+        Self { parts: parts.into_iter().map(|part| part.to_string()).collect(), ..self }
     }
 
     pub(crate) fn in_cluster(self, cluster: Option<&ClusterName>) -> Self {

@@ -32,11 +32,14 @@ pub(crate) enum Scope {
     Lock,
 }
 
-/// Any error that the waves cause stops a write. This is what a finding stops beyond that.
+/// What a finding stops. One that would be there without the waves stops nothing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Stops {
+    /// The waves never cause it, or leave the cluster no worse off by it.
     Nothing,
-    /// A write even as a warning, if the waves cause it.
+    /// A write, if it is an error.
+    AsError,
+    /// A write, even as a warning.
     Write,
     /// As an error, every command: it leaves no plan to show.
     Plan,
@@ -74,39 +77,39 @@ macro_rules! codes {
 
 codes! {
     InvalidConfig          Error    Function  Plan     "The config cannot be used as it is"
-    InvalidObject          Error    Function  Nothing  "An object is malformed, or cannot be edited safely"
-    InvalidWave            Error    Function  Nothing  "A wave is not a whole number"
-    ConflictingWave        Error    Function  Nothing  "An object is given two waves or two groups"
-    AmbiguousMember        Error    Function  Nothing  "A name without a namespace fits several objects"
-    BuildFailed            Error    Cluster   Nothing  "kustomize cannot build a folder"
-    Cycle                  Error    Function  Nothing  "Objects depend on each other"
-    Deadlock               Error    Cluster   Nothing  "Objects wait for each other through a Kustomization that applies one of them"
+    InvalidObject          Error    Function  AsError  "An object is malformed, or cannot be edited safely"
+    InvalidWave            Error    Function  AsError  "A wave is not a whole number"
+    ConflictingWave        Error    Function  AsError  "An object is given two waves or two groups"
+    AmbiguousMember        Error    Function  AsError  "A name without a namespace fits several objects"
+    BuildFailed            Error    Cluster   AsError  "kustomize cannot build a folder"
+    Cycle                  Error    Function  AsError  "Objects depend on each other"
+    Deadlock               Error    Cluster   AsError  "Objects wait for each other through a Kustomization that applies one of them"
     MissingDependency      Either   Cluster   Nothing  "An object depends on one that does not exist"
     WrongKind              Either   Cluster   Nothing  "An object depends on a name that only the other kind has"
     ImpossibleHealthCheck  Either   Cluster   Nothing  "A health check names a HelmRelease or Kustomization that it cannot find"
-    UnsupportedGate        Error    Cluster   Nothing  "The version of Flux is too old for the gate"
-    NeverApplied           Error    Cluster   Nothing  "A wave waits for an object that a suspended Kustomization holds"
-    StaleLock              Error    Lock      Nothing  "A lock or a generated file is out of date"
-    CannotLock             Error    Lock      Nothing  "The plan cannot be written as a lock safely"
-    UnknownMember          Warning  Function  Nothing  "The config names an object that was not found"
+    UnsupportedGate        Error    Cluster   AsError  "The version of Flux is too old for the gate"
+    NeverApplied           Error    Cluster   AsError  "A wave waits for an object that a suspended Kustomization holds"
+    StaleLock              Error    Lock      AsError  "A lock or a generated file is out of date"
+    CannotLock             Error    Lock      AsError  "The plan cannot be written as a lock safely"
+    UnknownMember          Warning  Function  AsError  "The config names an object that was not found"
     DroppedDependency      Warning  Function  Write    "A hand-written dependency is removed, and the waves do not imply it"
     DuplicateObject        Warning  Function  Nothing  "One object is defined more than once"
-    UnknownNamespace       Warning  Function  Nothing  "Only one side of a dependency has a namespace"
-    MisplacedWave          Warning  Function  Nothing  "Something looks like a wave annotation and is not one"
-    CrossKind              Warning  Function  Nothing  "Waves order a HelmRelease against a Kustomization, and Flux will not"
-    NotAwaited             Warning  Function  Nothing  "A dependency turns Ready before its workloads do"
-    CrossSource            Warning  Function  Nothing  "A wave orders the first install but not each commit"
-    Suspended              Warning  Function  Nothing  "Objects depend on a suspended one"
-    PossibleDeadlock       Warning  Function  Nothing  "Objects wait for each other, unless a `readyExpr` lets one go ahead"
-    SkippedDependency      Warning  Cluster   Nothing  "Something waits for an object that Flux is told not to create"
+    UnknownNamespace       Warning  Function  AsError  "Only one side of a dependency has a namespace"
+    MisplacedWave          Warning  Function  AsError  "Something looks like a wave annotation and is not one"
+    CrossKind              Warning  Function  AsError  "Waves order a HelmRelease against a Kustomization, and Flux will not"
+    NotAwaited             Warning  Function  AsError  "A dependency turns Ready before its workloads do"
+    CrossSource            Warning  Function  AsError  "A wave orders the first install but not each commit"
+    Suspended              Warning  Function  AsError  "Objects depend on a suspended one"
+    PossibleDeadlock       Warning  Function  AsError  "Objects wait for each other, unless a `readyExpr` lets one go ahead"
+    SkippedDependency      Warning  Cluster   AsError  "Something waits for an object that Flux is told not to create"
     ListNotApplied         Warning  Cluster   Nothing  "Flux is told not to update a list that the waves change"
     LoneWave               Warning  Cluster   Nothing  "A group has a single wave, which orders nothing"
-    IneffectiveGate        Warning  Cluster   Nothing  "A feature gate of Flux undoes `gate: install`"
-    UnorderedUpgrade       Warning  Function  Nothing  "Under `gate: commit`, upgrades are not ordered"
+    IneffectiveGate        Warning  Cluster   AsError  "A feature gate of Flux undoes `gate: install`"
+    UnorderedUpgrade       Warning  Function  AsError  "Under `gate: commit`, upgrades are not ordered"
     WideWave               Warning  Function  Plan     "A wave makes very long lists"
-    ShortTimeout           Warning  Cluster   Nothing  "A Kustomization may time out before the waves that it waits for are through"
+    ShortTimeout           Warning  Cluster   AsError  "A Kustomization may time out before the waves that it waits for are through"
     UnmetNeed              Warning  Cluster   Write    "No order can give an object what it needs"
-    UnorderedNeed          Warning  Function  Nothing  "Nothing puts the provider of a need first"
+    UnorderedNeed          Warning  Function  AsError  "Nothing puts the provider of a need first"
     UnknownProvider        Warning  Needs     Nothing  "Nothing is known to provide an API group"
     UnmatchedLine          Warning  Cluster   Nothing  "A line of `provides` or `preinstalled` matches nothing"
     UnusedHealthExpression Warning  Cluster   Nothing  "A health expression is for a kind that its Kustomization never checks"

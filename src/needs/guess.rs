@@ -42,13 +42,10 @@ pub(super) enum Likeness {
 }
 
 /// Values, each to be found by the API groups that one of its names resembles.
+#[derive(Default)]
 pub(super) struct ByName<T>(HashMap<String, Vec<(Likeness, T)>>);
 
 impl<T: Copy> ByName<T> {
-    pub(super) fn new() -> Self {
-        Self(HashMap::new())
-    }
-
     pub(super) fn insert(&mut self, name: &str, value: T) {
         let words = name.split(|next: char| !next.is_ascii_alphanumeric()).collect_vec();
         self.0.entry(without_roles(&words)).or_default().push((Likeness::Same, value));
@@ -96,7 +93,7 @@ mod tests {
             ("gateway.networking.k8s.io", "gateway-api", Some(Likeness::Part)),
             ("gateway.acme.example", "gateway-api", None),
         ] {
-            let mut names = ByName::new();
+            let mut names = ByName::default();
             names.insert(name, ());
             assert_eq!(
                 names.like(group).map(|(likeness, ())| likeness).max(),

@@ -8,7 +8,7 @@ use flux_render::manifest::{
 };
 use serde::Deserialize;
 
-use super::inventory::{Basis, Inventory, Moment};
+use super::inventory::{Basis, Inventory, Moment, Provision};
 use super::{built_in, release};
 use crate::model::{Cluster, Kind, Requirement, Resource};
 
@@ -86,8 +86,12 @@ impl<'a> Inventory<'a> {
         if known_scope.unwrap_or_else(|| !built_in::seems_cluster_wide(kind)) {
             self.demand(resource, Requirement::Namespace(namespace.to_owned()), Moment::Applied);
         }
-        let (made, moment) = made_by(resource);
-        made.into_iter().for_each(|made| self.provide(resource, made, moment, Basis::Known));
+        // Flux applies these two before the rest of a build.
+        let is_early = ["CustomResourceDefinition", "Namespace"].contains(&kind);
+        let moment = if is_early { Moment::Applied } else { Moment::Reconciled };
+        for requirement in made_by(resource) {
+            self.provisions.push(Provision { resource, requirement, moment, basis: Basis::Known });
+        }
         match resource.id.as_ref().map(|id| id.kind) {
             Some(Kind::Kustomization) => self.read_kustomization(resource),
             Some(Kind::HelmRelease) => {
@@ -108,7 +112,7 @@ impl<'a> Inventory<'a> {
             for check in &spec.health_checks {
                 if check.kind == "CustomResourceDefinition" {
                     let group = Requirement::group(group_in(&check.name.value));
-                    self.provide(resource, group, Moment::Ready, Basis::Checked);
+                    self.provide(resource, group, Basis::Checked);
                 }
             }
         }
@@ -141,35 +145,23 @@ impl<'a> Inventory<'a> {
 }
 
 /// What a resource is, or has a controller make. [`may_make`] has to know each of these kinds.
-fn made_by(resource: &Resource) -> (Vec<Requirement>, Moment) {
+fn made_by(resource: &Resource) -> Vec<Requirement> {
     let (item, Header { group, kind, namespace, name }) = (resource.item(), resource.header());
-    let secret = |field: &[&str]| {
-        (
-            vec![Requirement::object("Secret", namespace, item.text_at(field).unwrap_or(name))],
-            Moment::Reconciled,
-        )
-    };
+    let object = |kind, name: &str| Requirement::object(kind, namespace, name);
+    let secret = |field: &[&str]| vec![object("Secret", item.text_at(field).unwrap_or(name))];
     match (group, kind) {
-        ("", "Namespace") => (vec![Requirement::Namespace(name.to_owned())], Moment::Applied),
-        ("", "Secret" | "ConfigMap") | ("source.toolkit.fluxcd.io", _) => {
-            (vec![Requirement::object(kind, namespace, name)], Moment::Applied)
-        }
-        ("apiextensions.k8s.io", "CustomResourceDefinition") => {
-            (defined_by(resource), Moment::Applied)
-        }
-        ("apiextensions.crossplane.io", "CompositeResourceDefinition") => {
-            (defined_by(resource), Moment::Reconciled)
-        }
+        ("", "Namespace") => vec![Requirement::Namespace(name.to_owned())],
+        ("", "Secret" | "ConfigMap") | ("source.toolkit.fluxcd.io", _) => vec![object(kind, name)],
+        ("apiextensions.k8s.io", "CustomResourceDefinition")
+        | ("apiextensions.crossplane.io", "CompositeResourceDefinition") => defined_by(resource),
         ("external-secrets.io", "ExternalSecret") => secret(&["spec", "target", "name"]),
         ("bitnami.com", "SealedSecret") => secret(&["metadata", "name"]),
         ("cert-manager.io", "Certificate") => secret(&["spec", "secretName"]),
         ("source.extensions.fluxcd.io", "ArtifactGenerator") => {
-            let artifacts = spec_of::<GeneratorSpec>(item).artifacts.into_iter();
-            let made = artifacts
-                .map(|made| Requirement::object("ExternalArtifact", namespace, &made.name));
-            (made.collect(), Moment::Reconciled)
+            let artifacts = spec_of::<GeneratorSpec>(item).artifacts;
+            artifacts.iter().map(|made| object("ExternalArtifact", &made.name)).collect()
         }
-        _ => (Vec::new(), Moment::Applied),
+        _ => Vec::new(),
     }
 }
 

@@ -22,9 +22,9 @@ pub(crate) struct Inventory<'a> {
 /// When, in the life of a resource, it needs something or has provided it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Moment {
-    /// As its applier applies it. Flux applies CRDs and Namespaces before the rest of a build.
+    /// As its applier applies it.
     Applied,
-    /// Once it is applied, and a controller has acted on it: too late for the rest of its build.
+    /// After that, and so too late for the rest of its build.
     Reconciled,
     /// As a HelmRelease or a Kustomization starts.
     Start,
@@ -74,14 +74,14 @@ impl<'a> Inventory<'a> {
         self.demands.last_mut()
     }
 
-    pub(super) fn provide(
-        &mut self,
-        resource: &'a Resource,
-        requirement: Requirement,
-        moment: Moment,
-        basis: Basis,
-    ) {
-        self.provisions.push(Provision { resource, requirement, moment, basis });
+    /// A HelmRelease or a Kustomization provides it once that is ready.
+    pub(super) fn provide(&mut self, resource: &'a Resource, what: Requirement, basis: Basis) {
+        self.provisions.push(Provision {
+            resource,
+            requirement: what,
+            moment: Moment::Ready,
+            basis,
+        });
     }
 
     pub(super) fn find(&self, SourceRef { kind, namespace, name }: &SourceRef) -> Option<Node<'a>> {

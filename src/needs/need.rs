@@ -21,11 +21,11 @@ pub(crate) struct Need<'a> {
     pub(super) candidates: Candidates<'a>,
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Provider<'a> {
     /// When it has provided. None is the bootstrap, which comes before every event.
     pub(crate) event: Option<Event>,
-    pub(crate) resource: &'a Resource,
+    pub(crate) file: Option<&'a str>,
     /// Whether it is in time for what is needed at that very event.
     pub(super) serves_at_once: bool,
 }

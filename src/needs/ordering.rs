@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::need::{Need, Verdict};
+use super::need::{Need, Provider, Verdict};
 use super::verdict::Timing;
 use crate::order::graph::choices::Schedule;
 use crate::order::maker::WaitMaker;
@@ -20,8 +20,10 @@ pub(crate) fn open_waits(
 ) -> impl Iterator<Item = (Event, Event)> {
     let schedule = schedule(needs, order);
     needs.iter().filter_map(move |need| {
-        let is_open =
-            |event: &Event| need.timing(Some(*event), false, &order.graph) == Timing::Open;
+        let is_open = |event: &Event| {
+            need.timing(&Provider { event: Some(*event), ..Provider::default() }, &order.graph)
+                == Timing::Open
+        };
         let earliest =
             need.possible_events().filter(is_open).min_by_key(|event| turn(&schedule, *event));
         need.blocked.zip(earliest)
@@ -43,11 +45,8 @@ pub(crate) fn put_providers_first(needs: &[Need<'_>], maker: &mut WaitMaker<'_, 
     });
     for (blocked, providers, requirement) in open {
         if !providers.iter().any(|provider| maker.is_ordered(blocked, *provider)) {
-            maker.put_first(
-                &providers,
-                blocked.node(),
-                Reason::Need(Arc::new(requirement.whole())),
-            );
+            let reason = Reason::Need(Arc::new(requirement.whole()));
+            maker.put_first(&providers, blocked.node(), reason);
         }
     }
 }

@@ -9,22 +9,30 @@ use super::charts::names_of_charts_with;
 use super::guess::{ByName, Likeness};
 use super::inventory::{Basis, Inventory, Moment};
 use super::need::{Candidates, Provider};
-use crate::model::{Requirement, Resource, Unread};
+use crate::model::{Gap, Requirement, Resource, Unread};
 use crate::order::{Event, Nodes, Order};
 
+#[derive(Default)]
 pub(super) struct Providers<'p, 'a> {
-    nodes: &'p Nodes<'a>,
     preinstalled: HashSet<&'p Requirement>,
     by_requirement: HashMap<(&'p Requirement, Basis), Vec<Provider<'a>>>,
     /// The releases whose charts are not known, by their names and those of their charts.
     releases: ByName<Provider<'a>>,
     /// The Kustomizations with a gap, by the names and URLs that hint at what it holds.
-    gaps: ByName<Provider<'a>>,
+    hinted: ByName<Provider<'a>>,
     hints: Vec<(String, Provider<'a>)>,
     /// For each API group that was asked about, what has a name like it.
     alike: HashMap<String, Vec<(Likeness, Provider<'a>)>>,
     /// By kind and name.
     objects: HashMap<[&'p str; 2], &'p Requirement>,
+}
+
+impl Provider<'_> {
+    pub(super) fn in_gap(gap: &Gap, nodes: &Nodes<'_>) -> Self {
+        let event = gap.applier.as_ref().and_then(|id| nodes.find(id)).map(Event::Start);
+        // A ResourceSet makes its objects only once its own build has been applied.
+        Self { event, file: None, serves_at_once: !matches!(gap.unread, Unread::Template { .. }) }
+    }
 }
 
 impl Moment {
@@ -44,19 +52,11 @@ impl<'p, 'a> Providers<'p, 'a> {
     pub(super) fn new(inventory: &'p Inventory<'a>, order: &'p Order<'a>) -> Self {
         let (spec, nodes) = (&order.config.spec, &order.nodes);
         let stated = spec.preinstalled.iter().map(|line| &line.requirement);
-        let mut all = Self {
-            nodes,
-            preinstalled: inventory.preinstalled.iter().chain(stated).collect(),
-            by_requirement: HashMap::new(),
-            releases: ByName::new(),
-            gaps: ByName::new(),
-            hints: Vec::new(),
-            alike: HashMap::new(),
-            objects: HashMap::new(),
-        };
-        let at = |moment: Moment, resource| Provider {
+        let preinstalled = inventory.preinstalled.iter().chain(stated).collect();
+        let mut all = Self { preinstalled, ..Self::default() };
+        let at = |moment: Moment, resource: &'a Resource| Provider {
             event: moment.event(resource, nodes),
-            resource,
+            file: resource.site.file(),
             serves_at_once: moment == Moment::Applied,
         };
         for provision in &inventory.provisions {
@@ -76,18 +76,16 @@ impl<'p, 'a> Providers<'p, 'a> {
             all.releases.insert(release.header().name, at(Moment::Ready, release));
         }
         for gap in order.cluster.gaps() {
-            let applier = gap.applier.as_ref().and_then(|id| order.object(nodes.find(id)?));
-            let Some(applier) = applier.and_then(|applier| applier.resource.as_deref()) else {
-                continue;
-            };
-            let hint = match &gap.unread {
-                Unread::Source(source) => format!("{} {}", applier.header().name, source.name),
-                Unread::RemoteFile { url, .. } => url.clone(),
-                Unread::Build { folder, .. } | Unread::Folder { folder, .. } => folder.clone(),
+            let provider = Provider::in_gap(gap, nodes);
+            let hint = match (&gap.applier, &gap.unread) {
+                (Some(id), Unread::Source(source)) => format!("{} {}", id.name, source.name),
+                (Some(_), Unread::RemoteFile { url, .. }) => url.clone(),
+                (Some(_), Unread::Build { folder, .. } | Unread::Folder { folder, .. }) => {
+                    folder.clone()
+                }
                 _ => continue,
             };
-            let provider = Provider { serves_at_once: true, ..at(Moment::Start, applier) };
-            all.gaps.insert(&hint, provider);
+            all.hinted.insert(&hint, provider);
             all.hints.push((hint, provider));
         }
         let provided = inventory.provisions.iter().map(|provision| &provision.requirement);
@@ -103,13 +101,13 @@ impl<'p, 'a> Providers<'p, 'a> {
         &mut self,
         requirement: &Requirement,
         blocked: Option<Event>,
+        nodes: &Nodes<'_>,
     ) -> Candidates<'a> {
         let whole = requirement.whole();
         if self.preinstalled.contains(requirement) || self.preinstalled.contains(&whole) {
             return Candidates { is_preinstalled: true, ..Candidates::default() };
         }
         // What does not run itself is none the worse for a provider that does not.
-        let nodes = self.nodes;
         let is_off = |event: Option<Event>| {
             event.is_some_and(|event| nodes.suspended_at_or_above(event.node()).is_some())
         };
@@ -143,7 +141,7 @@ impl<'p, 'a> Providers<'p, 'a> {
     /// The likeliest is first.
     fn with_a_name_like(&mut self, group: &str) -> &[(Likeness, Provider<'a>)] {
         self.alike.entry(group.to_owned()).or_insert_with(|| {
-            let mut gaps = self.gaps.like(group).map(|(_, provider)| provider).collect_vec();
+            let mut gaps = self.hinted.like(group).map(|(_, provider)| provider).collect_vec();
             for chart in names_of_charts_with(group) {
                 let hinted = self.hints.iter().filter(|(hint, _)| hint.contains(chart));
                 gaps.extend(hinted.map(|(_, provider)| provider));

@@ -21,7 +21,7 @@ pub(super) fn read<'a>(
         inventory.demand(release, storage, Moment::Start);
     }
     if spec.install.create_namespace {
-        inventory.provide(release, target, Moment::Ready, Basis::Known);
+        inventory.provide(release, target, Basis::Known);
     } else if let Some(demand) = inventory.demand(release, target, Moment::Start) {
         demand.stalls = !is_retried(spec, cluster);
     }
@@ -37,7 +37,7 @@ pub(super) fn read<'a>(
             _ => Basis::Guessed,
         };
         for requirement in &chart.provides {
-            inventory.provide(release, requirement.clone(), Moment::Ready, basis);
+            inventory.provide(release, requirement.clone(), basis);
         }
     }
     inventory.unknown_charts.extend((!is_known).then_some((release, name)));

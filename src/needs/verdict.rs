@@ -7,10 +7,10 @@ use super::inference::may_make;
 use super::inventory::{Inventory, Moment};
 use super::need::{Candidates, Doubt, Hindrance, Need, Provider, Verdict};
 use super::providers::Providers;
-use crate::model::{Gap, Unread};
+use crate::model::Gap;
+use crate::order::Order;
 use crate::order::graph::Graph;
 use crate::order::graph::choices::Choice;
-use crate::order::{Event, Order};
 
 /// Every need of a cluster, with its verdict.
 pub(crate) fn judged<'a>(inventory: &Inventory<'a>, order: &Order<'a>) -> Vec<Need<'a>> {
@@ -29,7 +29,7 @@ pub(crate) fn judged<'a>(inventory: &Inventory<'a>, order: &Order<'a>) -> Vec<Ne
                 doubt: None,
                 candidates: Candidates {
                     is_of_a_build: demand.moment == Moment::Applied,
-                    ..providers.of(&demand.requirement, blocked)
+                    ..providers.of(&demand.requirement, blocked, &order.nodes)
                 },
             });
         need.resources.push(demand.resource);
@@ -86,8 +86,7 @@ impl<'a> Need<'a> {
         let Candidates { is_preinstalled, known, suspended, checking, namesake, .. } =
             &self.candidates;
         let timed = |providers: &[Provider<'a>], timing| {
-            let fits =
-                |one: &&Provider<'a>| self.timing(one.event, one.serves_at_once, graph) == timing;
+            let fits = |one: &&Provider<'a>| self.timing(one, graph) == timing;
             providers.iter().filter(fits).copied().collect_vec()
         };
         let (first, open) = (timed(known, Timing::First), timed(known, Timing::Open));
@@ -107,17 +106,14 @@ impl<'a> Need<'a> {
     fn doubt_in(&self, order: &Order<'a>) -> Option<Doubt<'a>> {
         let guess = |timing| {
             let mut guessed = self.candidates.guessed.iter();
-            let guess = guessed
-                .find(|one| self.timing(one.event, one.serves_at_once, &order.graph) == timing);
+            let guess = guessed.find(|one| self.timing(one, &order.graph) == timing);
             Some(Doubt::Guess { event: guess?.event?, comes_first: timing == Timing::First })
         };
         let guess = || guess(Timing::First).or_else(|| guess(Timing::Open));
         let may_help = |gap: &&Gap| {
-            let event = gap.applier.as_ref().and_then(|id| order.nodes.find(id)).map(Event::Start);
-            // A ResourceSet makes its objects only once its own build has been applied.
-            let at_once = !matches!(gap.unread, Unread::Template { .. });
             may_make(&self.requirement).iter().any(|kind| gap.may_hold(kind))
-                && self.timing(event, at_once, &order.graph) != Timing::TooLate
+                && self.timing(&Provider::in_gap(gap, &order.nodes), &order.graph)
+                    != Timing::TooLate
         };
         match self.verdict {
             Verdict::Preinstalled | Verdict::Ordered | Verdict::Unordered => None,
@@ -128,23 +124,12 @@ impl<'a> Need<'a> {
         }
     }
 
-    pub(super) fn timing(
-        &self,
-        event: Option<Event>,
-        serves_at_once: bool,
-        graph: &Graph,
-    ) -> Timing {
-        match (self.blocked, event) {
-            (None, None) if !serves_at_once => Timing::TooLate,
+    pub(super) fn timing(&self, provider: &Provider<'_>, graph: &Graph) -> Timing {
+        let is_in_time = provider.serves_at_once && self.candidates.is_of_a_build;
+        match (self.blocked, provider.event) {
+            (own, event) if own == event && !is_in_time => Timing::TooLate,
             (_, None) => Timing::First,
             (None, Some(_)) => Timing::TooLate,
-            (Some(own), Some(event)) if own == event => {
-                if serves_at_once && self.candidates.is_of_a_build {
-                    Timing::First
-                } else {
-                    Timing::TooLate
-                }
-            }
             (Some(own), Some(event)) if graph.waits(own, event) => Timing::First,
             (Some(own), Some(event)) if graph.waits(event, own) => Timing::TooLate,
             _ => Timing::Open,

@@ -25,9 +25,9 @@ const MAX_ENTRIES: usize = 5_000_000;
 /// A limit that the waves would pass, with its value.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum OverLimit {
-    OneList { length: usize, limit: usize },
-    OneGatedList { length: usize, limit: usize },
-    AllLists { limit: usize },
+    OneList(usize),
+    OneGatedList(usize),
+    AllLists(usize),
 }
 
 /// The `dependsOn` of each manifest of a cluster.
@@ -54,13 +54,13 @@ impl Entries {
         Self(lists)
     }
 
-    /// These lists with the entries of the waves, unless that would pass a limit.
+    /// These lists with the entries of the waves, or the node that passes a limit and its length.
     pub(super) fn with_waves(
         &self,
         config: &Config,
         nodes: &Nodes<'_>,
         waves: &Waves,
-    ) -> Result<Self, (NodeId, OverLimit)> {
+    ) -> Result<Self, (NodeId, usize, OverLimit)> {
         let mut generator = Generator {
             nodes,
             waves,
@@ -81,7 +81,8 @@ impl Entries {
             for &manifest in &nodes[node].manifests {
                 lists[manifest] = planned.clone().merged_with(&self[manifest], &config.spec);
                 total += lists[manifest].len();
-                within_limits(&lists[manifest], total).map_err(|limit| (node, limit))?;
+                within_limits(&lists[manifest], total)
+                    .map_err(|limit| (node, lists[manifest].len(), limit))?;
             }
         }
         Ok(lists)
@@ -203,11 +204,11 @@ fn within_limits(list: &EntryList, total: usize) -> Result<(), OverLimit> {
     let length = list.len();
     let gated = list.count(|wait| wait.condition == Condition::Install);
     if length > MAX_LIST {
-        Err(OverLimit::OneList { length, limit: MAX_LIST })
+        Err(OverLimit::OneList(MAX_LIST))
     } else if length - gated + gated * GATED_SIZE > MAX_LIST {
-        Err(OverLimit::OneGatedList { length, limit: MAX_LIST / GATED_SIZE })
+        Err(OverLimit::OneGatedList(MAX_LIST / GATED_SIZE))
     } else if total > MAX_ENTRIES {
-        Err(OverLimit::AllLists { limit: MAX_ENTRIES })
+        Err(OverLimit::AllLists(MAX_ENTRIES))
     } else {
         Ok(())
     }

@@ -52,7 +52,7 @@ impl EntryList {
     }
 
     /// The entries that are not shared, among them all that the manifest has already.
-    pub(super) fn own(&self) -> impl Iterator<Item = &Wait> {
+    pub(crate) fn own(&self) -> impl Iterator<Item = &Wait> {
         self.first.iter().chain(self.already_written.iter().map(|(_, wait)| wait)).chain(&self.last)
     }
 

@@ -9,7 +9,7 @@ use super::Order;
 use super::agreement::Agreement;
 use super::graph::incremental::IncrementalGraph;
 use super::graph::{Event, Graph, NodeId};
-use super::obstacle::{Obstacle, Refusal};
+use super::obstacle::{Blamed, Obstacle, Refusal};
 use super::wait::{Field, Reason, Wait};
 use crate::config::Gate;
 use crate::model::{Condition, Kind, Object};
@@ -65,7 +65,7 @@ impl<'o, 'a> WaitMaker<'o, 'a> {
         earlier: Event,
         later: NodeId,
         reason: &Reason,
-    ) -> Result<Waits, Obstacle> {
+    ) -> Result<Waits, Blamed> {
         let (order, target, is_upgrade) = (self.order, earlier.node(), *reason == Reason::Upgrade);
         let (from, (to, is_awaited)) =
             if order.id(later).kind == order.id(target).kind && !is_upgrade {
@@ -74,23 +74,23 @@ impl<'o, 'a> WaitMaker<'o, 'a> {
                 (self.stand_in(later)?, self.awaiter_of(target, is_upgrade)?)
             };
         if is_upgrade && !self.share_a_source(from, to) {
-            return Err(Obstacle::OtherSource(from, to));
+            return Err((Obstacle::OtherSource(to), from));
         }
         if from == to {
-            return Err(Obstacle::Deadlock(from, to));
+            return Err((Obstacle::WaitsForItself, from));
         }
         let mut waits = Waits::new();
         if !is_awaited {
             // The waves ask for an order, and not for a change to when a Kustomization is Ready.
             if let Reason::Bridge(_) = reason {
-                return Err(Obstacle::DoesNotWait(to));
+                return Err((Obstacle::DoesNotWait, to));
             }
             waits.push((to, Wait::new(Field::HealthChecks, target, reason.clone())));
         }
         let is_listed = self.has(from, Field::DependsOn, to);
         match is_upgrade {
             true if self.commits.waits(Event::Ready(from), Event::Ready(to)) => {}
-            true if is_listed => return Err(Obstacle::OwnExpression(from, to)),
+            true if is_listed => return Err((Obstacle::OwnExpression(to), from)),
             false if is_listed => {}
             _ => waits.push((from, Wait::new(Field::DependsOn, to, reason.clone()))),
         }
@@ -142,17 +142,17 @@ impl<'o, 'a> WaitMaker<'o, 'a> {
     }
 
     /// The Kustomization that stands in for a node: itself, or the one that applies a release.
-    fn stand_in(&self, node: NodeId) -> Result<NodeId, Obstacle> {
+    fn stand_in(&self, node: NodeId) -> Result<NodeId, Blamed> {
         match (self.order.id(node).kind, &self.order.nodes.appliers(node)[..]) {
             (Kind::Kustomization, _) => Ok(node),
             (Kind::HelmRelease, &[parent]) if !self.order.nodes.is_bootstrapped(node) => Ok(parent),
-            (Kind::HelmRelease, _) => Err(Obstacle::NoStandIn(node)),
+            (Kind::HelmRelease, _) => Err((Obstacle::NoStandIn, node)),
         }
     }
 
     /// A Kustomization that is `node` or applies it, and whether that is ready only after it. An
     /// upgrade is awaited only `directly`: a release in between stays Ready meanwhile.
-    fn awaiter_of(&mut self, node: NodeId, directly: bool) -> Result<(NodeId, bool), Obstacle> {
+    fn awaiter_of(&mut self, node: NodeId, directly: bool) -> Result<(NodeId, bool), Blamed> {
         if self.order.id(node).kind == Kind::Kustomization {
             return Ok((node, true));
         }
@@ -161,7 +161,7 @@ impl<'o, 'a> WaitMaker<'o, 'a> {
             true => self.has(**parent, Field::HealthChecks, node),
             false => self.ordered.waits(Event::Ready(**parent), Event::Ready(node)),
         });
-        let parent = awaiter.or(parents.first()).ok_or(Obstacle::NoStandIn(node))?;
+        let parent = awaiter.or(parents.first()).ok_or((Obstacle::NoStandIn, node))?;
         Ok((*parent, awaiter.is_some()))
     }
 
@@ -175,7 +175,7 @@ impl<'o, 'a> WaitMaker<'o, 'a> {
     }
 
     /// What stands in the way of making all of `waits`.
-    fn vet(&mut self, waits: &[(NodeId, Wait)]) -> Result<(), Obstacle> {
+    fn vet(&mut self, waits: &[(NodeId, Wait)]) -> Result<(), Blamed> {
         let (order, nodes) = (self.order, &self.order.nodes);
         for (position, &(from, ref wait @ Wait { to, .. })) in waits.iter().enumerate() {
             let mut awaited = waits[..=position].iter().map(|(_, wait)| Event::Ready(wait.to));
@@ -184,19 +184,19 @@ impl<'o, 'a> WaitMaker<'o, 'a> {
             let is_neighbour =
                 order.object(from).map(|from| from.build) == order.object(to).map(|to| to.build);
             return Err(if nodes[from].root {
-                Obstacle::Root(from)
+                (Obstacle::Root, from)
             } else if awaited.any(|event| self.cautious.waits(event, wait.holds_back(from))) {
-                Obstacle::Deadlock(from, to)
+                (Obstacle::Deadlock(to), from)
             } else if wait.field == Field::DependsOn && !nodes.can_see(from, to) {
-                Obstacle::NotEverywhere(to)
+                (Obstacle::NotEverywhere, to)
             } else if self.agreement.rules_out(order, from, wait) {
-                Obstacle::NotForItsTwin(from)
+                (Obstacle::NotForItsTwin, from)
             } else if nodes.is_suspended(to) || nodes.suspended_above(to, from).is_some() {
-                Obstacle::Suspended(to)
+                (Obstacle::Suspended, to)
             } else if !exists || nodes.is_never_created(to) {
-                Obstacle::NoStandIn(to)
+                (Obstacle::NoStandIn, to)
             } else if order.id(to).is_unresolved() && !is_neighbour {
-                Obstacle::Unnamed(to)
+                (Obstacle::Unnamed, to)
             } else {
                 continue;
             });

@@ -34,13 +34,14 @@ use waves::Waves;
 
 use crate::config::{Config, Existing};
 use crate::model::{Cluster, Condition, Dependency, Id, Kind, ManifestId, Object};
+use crate::words::some_of;
 
 pub(crate) use entries::OverLimit;
 pub(crate) use events::Scenario;
 pub(crate) use graph::{Event, NodeId};
 pub(crate) use groups::Groups;
 pub(crate) use nodes::{Nodes, Place};
-pub(crate) use obstacle::{Obstacle, Refusal};
+pub(crate) use obstacle::{Blamed, Obstacle, Refusal};
 pub(crate) use placement::Conflict;
 pub(crate) use wait::{Field, Reason, Spelling, Wait};
 
@@ -54,7 +55,7 @@ pub(crate) struct Order<'a> {
     pub(crate) members: Members<'a>,
     pub(crate) conflicts: Vec<Conflict>,
     /// Past a limit, the waves give no entries.
-    pub(crate) over_limit: Option<(NodeId, OverLimit)>,
+    pub(crate) over_limit: Option<(NodeId, usize, OverLimit)>,
     /// The waits that were asked of the maker, and could not be made.
     pub(crate) refusals: Vec<Refusal>,
     waves: Waves,
@@ -118,6 +119,11 @@ impl<'a> Order<'a> {
         self.nodes.id(node)
     }
 
+    /// The first few as `namespace/name`, for a message.
+    pub(crate) fn names(&self, nodes: impl IntoIterator<Item = NodeId>) -> String {
+        some_of(nodes.into_iter().unique().map(|node| self.id(node).path()))
+    }
+
     /// The first manifest of a node.
     pub(crate) fn object(&self, node: NodeId) -> Option<&'a Object> {
         self.nodes.object(node)
@@ -138,9 +144,7 @@ impl<'a> Order<'a> {
     }
 
     pub(crate) fn added_health_checks(&self, node: NodeId) -> impl Iterator<Item = &Wait> {
-        self.health_checks[node]
-            .iter()
-            .filter(|wait| !matches!(wait.reason, Reason::HandWritten | Reason::Wait))
+        self.health_checks[node].iter().filter(|check| check.reason.purpose().is_some())
     }
 
     /// Each Kustomization with each object that it checks.

@@ -1,60 +1,54 @@
 //! Why a name finds nothing, and how sure that is.
 
-use std::collections::{HashMap, HashSet};
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::prelude::*;
 use crate::model::Dependency;
 
-/// A name that hand-written entries use and that finds nothing, with all of those entries.
-pub(super) struct DeadEnd<'a> {
+/// Why a name finds nothing.
+pub(super) struct Miss<'a> {
     pub(super) absence: Absence<'a>,
-    message: String,
-    severity: Severity,
-    entries: Vec<(&'a Object, &'a Dependency)>,
+    /// The words that follow "which".
+    pub(super) cause: String,
+    /// A last line for the message, where a ResourceSet may make what is absent.
+    pub(super) doubt: String,
+    /// An error where the object cannot well lie in a gap.
+    pub(super) severity: Severity,
 }
 
-pub(super) fn dead_ends<'a>(order: &'a Order<'a>) -> Vec<DeadEnd<'a>> {
-    let is_absent = |node: NodeId| order.object(node).is_none() && !order.nodes[node].assumed;
-    if !order.nodes.all().any(is_absent) {
-        return Vec::new();
+/// A finding for each name in hand-written entries that finds nothing, and that `help` has words for.
+pub(super) fn dead_ends(
+    order: &Order<'_>,
+    code: Code,
+    help: impl Fn(Absence<'_>) -> Option<String>,
+) -> Vec<Finding> {
+    let mut by_target = BTreeMap::<_, Vec<_>>::new();
+    for (manifest, object) in
+        order.cluster.manifests().filter(|(_, own)| !own.depends_on.is_empty())
+    {
+        for wait in order.list(manifest).own().filter(|wait| order.object(wait.to).is_none()) {
+            let entry = wait.written_entry(object).filter(|_| !order.nodes[wait.to].assumed);
+            entry
+                .into_iter()
+                .for_each(|entry| by_target.entry(wait.to).or_default().push((object, entry)));
+        }
     }
-    let search = NameSearch::new(order);
-    let dead_end = |(node, entries): (NodeId, Vec<(&'a Object, &'a Dependency)>)| {
-        let (target, seeker) = (order.id(node), &entries[0].0.id);
-        let absence = search.absence(seeker, target)?;
-        let fault = search.describe(&absence, target);
-        let mut message = format!("{seeker} depends on {}, which {fault}", target.path());
+    let search = LazyCell::new(|| NameSearch::new(order));
+    let finding = |(node, mut entries): (NodeId, Vec<(&Object, &Dependency)>)| {
+        entries.sort_by_key(|(object, _)| &object.id);
+        let (target, (object, entry)) = (order.id(node), entries[0]);
+        let Miss { absence, cause, doubt, severity } = search.miss(&object.id, target)?;
+        let mut message = format!("{} depends on {}, which {cause}", object.id, target.path());
         let others = some_of(entries.iter().map(|(object, _)| object.id.path()).dedup().skip(1));
         if !others.is_empty() {
             message += &format!("\nalso named by {others}");
         }
-        message += &search.doubt(target.kind);
-        Some(DeadEnd {
-            severity: search.severity(&absence, target.kind),
-            absence,
-            message,
-            entries,
-        })
+        let parts = entries.iter().map(|(object, _)| format!("{} {target}", object.id));
+        let finding = Finding::new(code, message + &doubt, help(absence)?).severity(severity);
+        Some(finding.on(object).at(&entry.site).made_of(parts))
     };
-    let entries = order.all_entries().filter(|(_, _, wait)| is_absent(wait.to));
-    let written = entries
-        .filter_map(|(_, object, wait)| Some((wait.to, (object, wait.written_entry(object)?))));
-    written
-        .into_group_map()
-        .into_iter()
-        .sorted_by_key(|(node, _)| *node)
-        .filter_map(dead_end)
-        .collect()
-}
-
-impl DeadEnd<'_> {
-    pub(super) fn finding(self, code: Code, help: impl Into<String>) -> Finding {
-        let parts =
-            self.entries.iter().map(|(object, entry)| format!("{} {}", object.id, entry.target));
-        let (object, entry) = self.entries[0];
-        let finding = Finding::new(code, self.message, help).severity(self.severity);
-        finding.on(object).at(&entry.site).made_of(parts).preexisting(true)
-    }
+    by_target.into_iter().filter_map(finding).collect()
 }
 
 /// The objects of a cluster, arranged to look for what an absent name could mean.
@@ -93,8 +87,7 @@ impl<'a> NameSearch<'a> {
         }
     }
 
-    /// Why `seeker` does not find `target`. None if that exists, or is taken to.
-    pub(super) fn absence(&self, seeker: &Id, target: &Id) -> Option<Absence<'a>> {
+    fn absence(&self, seeker: &Id, target: &Id) -> Option<Absence<'a>> {
         let nodes = &self.order.nodes;
         let exists = |id: &Id| {
             let node = nodes.find(id).map(|node| &nodes[node]);
@@ -124,44 +117,32 @@ impl<'a> NameSearch<'a> {
         Some(meant.map_or(Absence::Unknown, |meant| Absence::Misspelt(meant)))
     }
 
-    /// An error where the object cannot well lie in what was not read.
-    pub(super) fn severity(&self, absence: &Absence<'_>, kind: Kind) -> Severity {
-        let cluster = self.order.cluster;
-        let is_certain = match absence {
-            Absence::Variable => false,
-            Absence::OtherKind => self.templates(kind).is_empty(),
-            Absence::Misspelt(_) => !cluster.is_stream() && self.templates(kind).is_empty(),
-            Absence::Elsewhere(_) | Absence::Unknown => cluster.shows_every(kind),
-        };
-        if is_certain { Severity::Error } else { Severity::Warning }
-    }
-
-    /// The words that follow "which".
-    pub(super) fn describe(&self, absence: &Absence<'_>, target: &Id) -> String {
-        match absence {
-            Absence::Variable => "cannot be found while a variable has no value".into(),
-            Absence::OtherKind => format!("exists only as a {}", target.kind.other()),
-            _ if self.order.cluster.shows_every(target.kind) => "does not exist".into(),
-            _ => "is not in what was read".into(),
-        }
-    }
-
-    /// A last line for the message, where a ResourceSet may make what is absent.
-    pub(super) fn doubt(&self, kind: Kind) -> String {
-        match some_of(self.templates(kind)) {
-            none if none.is_empty() => none,
-            sets => format!("\nit may come from a ResourceSet that could not be read: {sets}"),
-        }
-    }
-
-    /// The ResourceSets that may make objects of `kind` under any name, and so under a like one.
-    fn templates(&self, kind: Kind) -> Vec<&'a String> {
-        let gaps = self.order.cluster.gaps().iter().filter(|gap| gap.may_hide(kind));
+    /// None if `target` exists, or is taken to.
+    pub(super) fn miss(&self, seeker: &Id, target: &Id) -> Option<Miss<'a>> {
+        let (cluster, absence) = (self.order.cluster, self.absence(seeker, target)?);
+        // Unlike other gaps, a template may well make an object with a name like one that is known.
+        let gaps = cluster.gaps().iter().filter(|gap| gap.may_hide(target.kind));
         let sets = gaps.filter_map(|gap| match &gap.unread {
             Unread::Template { resource_set, has_names: false, .. } => Some(resource_set),
             _ => None,
         });
-        sets.unique().collect()
+        let mut doubt = some_of(sets.unique());
+        if !doubt.is_empty() {
+            doubt.insert_str(0, "\nit may come from a ResourceSet that could not be read: ");
+        }
+        let (cause, is_certain) = match absence {
+            Absence::Variable => ("cannot be found while a variable has no value", false),
+            Absence::OtherKind => {
+                (&*format!("exists only as a {}", target.kind.other()), doubt.is_empty())
+            }
+            _ if cluster.shows_every(target.kind) => ("does not exist", true),
+            Absence::Misspelt(_) => {
+                ("is not in what was read", !cluster.is_stream() && doubt.is_empty())
+            }
+            _ => ("is not in what was read", false),
+        };
+        let severity = if is_certain { Severity::Error } else { Severity::Warning };
+        Some(Miss { absence, cause: cause.to_owned(), doubt, severity })
     }
 }
 

@@ -5,38 +5,20 @@ use flux_render::{Fault, path};
 use super::prelude::*;
 
 pub(crate) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
-    evidence.each(|order| failures(evidence, order, Failed::ByItself))
+    failures(evidence, Code::BuildFailed, false)
 }
 
-/// Which failed builds to report, and as what.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Failed {
-    ByItself,
-    /// Perhaps only for want of a file that was not read. That is a `not-read`.
-    WithAGap,
-    /// The same builds, as the errors that they are to a command that writes.
-    WithAGapBeforeAWrite,
-}
-
-pub(super) fn failures<'a>(
-    evidence: &Evidence<'a>,
-    order: &'a Order<'a>,
-    failed: Failed,
-) -> Vec<Finding> {
-    let (code, verb) = match failed {
-        Failed::WithAGap => (Code::NotRead, "was not built"),
-        Failed::ByItself | Failed::WithAGapBeforeAWrite => (Code::BuildFailed, "does not build"),
-    };
-    let gaps = order.cluster.gaps();
-    let finding = |gap: &Gap| {
+/// The builds that fail by themselves, or those that may only lack a file that was not read. The
+/// latter are a `not-read`, and errors only to a command that writes.
+pub(super) fn failures<'a>(evidence: &Evidence<'a>, code: Code, with_a_gap: bool) -> Vec<Finding> {
+    let verb = if code == Code::NotRead { "was not built" } else { "does not build" };
+    let finding = |order: &'a Order<'a>, gap: &Gap| {
         let Unread::Build { folder, failure } = &gap.unread else { return None };
-        let may_lack =
-            |other: &&Gap| failure.fault == Fault::MayLackAFile && other.applier == gap.applier;
-        let lacking = gaps.iter().filter(may_lack).map(|other| &other.unread).collect_vec();
-        let lacks_a_remote =
-            lacking.iter().any(|unread| matches!(unread, Unread::RemoteFile { .. }));
-        let lacks_a_folder = lacking.iter().any(|unread| matches!(unread, Unread::Folder { .. }));
-        if (lacks_a_remote || lacks_a_folder) == (failed == Failed::ByItself) {
+        let gaps = order.cluster.gaps().iter().filter(|_| failure.fault == Fault::MayLackAFile);
+        let own = gaps.filter(|own| own.applier == gap.applier).map(|own| &own.unread);
+        let lacks_a_remote = own.clone().any(|own| matches!(own, Unread::RemoteFile { .. }));
+        let lacks_a_folder = own.clone().any(|own| matches!(own, Unread::Folder { .. }));
+        if (lacks_a_remote || lacks_a_folder) != with_a_gap {
             return None;
         }
         let what = gap.applier.as_ref().map_or(path::show(folder).to_owned(), Id::to_string);
@@ -55,8 +37,8 @@ pub(super) fn failures<'a>(
         // The numbers in what kustomize says are mostly those of lines.
         let fault = format!("{what} {}", failure.cause.replace(char::is_numeric, ""));
         let finding = Finding::new(code, message, help).made_of([fault]);
-        let finding = evidence.applier_of(gap, order).into_iter().fold(finding, Finding::on);
+        let finding = finding.on_any(evidence.applier_of(gap, order));
         Some(failure.site.iter().filter(|site| site.file().is_some()).fold(finding, Finding::at))
     };
-    gaps.iter().filter_map(finding).collect()
+    evidence.each(|order| order.cluster.gaps().iter().filter_map(move |gap| finding(order, gap)))
 }

@@ -1,7 +1,7 @@
 //! What keeps a lock from being written. The refusals that come of trying stand where they are
 //! found, in `lock/`.
 
-use super::build_failed::{Failed, failures};
+use super::build_failed::failures;
 use super::prelude::*;
 
 pub(crate) fn cannot_lock(message: impl Into<String>, help: impl Into<String>) -> Finding {
@@ -16,6 +16,6 @@ pub(crate) fn blind_spots(evidence: &Evidence<'_>) -> Vec<Finding> {
         Some(cannot_lock(format!("{folder} {reason}"), help).at(&Site::in_file(folder)))
     };
     let mut findings = evidence.each(|order| order.cluster.gaps().iter().filter_map(unseen));
-    findings.extend(evidence.each(|order| failures(evidence, order, Failed::WithAGapBeforeAWrite)));
+    findings.extend(failures(evidence, Code::BuildFailed, true));
     findings
 }

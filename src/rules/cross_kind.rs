@@ -1,11 +1,13 @@
 //! Waves that put a HelmRelease and a Kustomization in an order that nothing enforces.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
 
 use super::obstacles::explain;
 use super::prelude::*;
 use crate::config::CrossKind;
-use crate::order::{Obstacle, Refusal};
+use crate::order::{Place, Refusal};
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let is_bridged =
@@ -13,58 +15,46 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     if is_bridged { unbridged_pairs(order) } else { one_for_each_group(order) }
 }
 
-fn not_waited_for(order: &Order<'_>, later: NodeId) -> impl Iterator<Item = NodeId> {
-    order
-        .earlier(later, order.id(later).kind.other())
-        .filter(move |earlier| !order.graph.orders(later, *earlier))
-}
-
 fn one_for_each_group(order: &Order<'_>) -> Vec<Finding> {
-    let help = match order.cluster.is_stream() {
-        true => {
-            "give each kind its own group; `crossKind: bridge` orders them, but only `syncwaves lock` can do that"
-        }
-        false => "set `crossKind: bridge`, or give each kind its own group",
+    let help = if order.cluster.is_stream() {
+        "give each kind its own group; `crossKind: bridge` orders them, but only `syncwaves lock` can do that"
+    } else {
+        "set `crossKind: bridge`, or give each kind its own group"
     };
-    let (mut findings, mut reported) = (Vec::new(), HashSet::new());
+    let mut by_group = IndexMap::new();
     for (later, object) in order.objects() {
-        let Some(place) =
-            order.nodes[later].place.as_ref().filter(|place| !reported.contains(&place.group))
-        else {
-            continue;
-        };
-        let Some(earlier) = not_waited_for(order, later).next() else { continue };
-        let message = format!(
-            "group `{}` orders both kinds, and Flux depends only on its own\n{} does not wait for {}",
-            place.group,
-            object.id,
-            order.id(earlier),
-        );
-        findings.push(Finding::new(Code::CrossKind, message, help).on(object));
-        reported.insert(&place.group);
+        let Some(Place { group, .. }) = &order.nodes[later].place else { continue };
+        let mut earlier = order.earlier(later, object.id.kind.other());
+        if !by_group.contains_key(group)
+            && let Some(earlier) = earlier.find(|earlier| !order.graph.orders(later, *earlier))
+        {
+            let pair = describe(order, later, earlier);
+            let message = format!(
+                "group `{group}` orders both kinds, and Flux depends only on its own\n{pair}"
+            );
+            by_group.insert(group, Finding::new(Code::CrossKind, message, help).on(object));
+        }
     }
-    findings
+    by_group.into_values().collect()
 }
 
 fn unbridged_pairs(order: &Order<'_>) -> Vec<Finding> {
-    let mut by_obstacle = BTreeMap::<_, Vec<_>>::new();
+    let mut by_obstacle = BTreeMap::<_, String>::new();
     for &Refusal { later, earlier, ref reason, obstacle } in &order.refusals {
         // A wait that was made after the refusal may order the two all the same.
         if matches!(reason, Reason::Bridge(_)) && !order.graph.orders(later, earlier) {
-            by_obstacle.entry(obstacle).or_default().push((later, earlier));
+            *by_obstacle.entry(obstacle).or_default() +=
+                &format!("\n{}", describe(order, later, earlier));
         }
     }
-    let finding = |(obstacle, pairs): (Obstacle, Vec<(NodeId, NodeId)>)| {
-        let (culprit, cause, help) = explain(order, obstacle);
-        let lines = pairs.iter().map(|(later, earlier)| {
-            format!("{} does not wait for {}", order.id(*later), order.id(*earlier))
-        });
-        let message =
-            format!("no bridge between the kinds is safe: {cause}\n{}", lines.format("\n"));
-        Some(
-            Finding::new(Code::CrossKind, message, help)
-                .on(order.object(culprit).or(order.object(pairs[0].0))?),
-        )
+    let finding = |(obstacle @ (_, blamed), pairs)| {
+        let (cause, help) = explain(order, obstacle);
+        let message = format!("no bridge between the kinds is safe: {cause}{pairs}");
+        Finding::new(Code::CrossKind, message, help).on_any(order.object(blamed))
     };
-    by_obstacle.into_iter().filter_map(finding).collect()
+    by_obstacle.into_iter().map(finding).collect()
+}
+
+fn describe(order: &Order<'_>, later: NodeId, earlier: NodeId) -> String {
+    format!("{} does not wait for {}", order.id(later), order.id(earlier))
 }

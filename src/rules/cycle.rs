@@ -10,7 +10,7 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
             [] => "remove one of these dependencies",
             _ => "remove a hand-written entry, or move an object to a wave that agrees with it",
         };
-        loops::finding(order, steps, Code::Cycle, "dependencies go in a circle", help)
+        loops::finding(order, steps, Code::Cycle, help)
     };
     certain(order).iter().map(finding).collect()
 }

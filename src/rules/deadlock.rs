@@ -15,18 +15,8 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
             [] => "remove one of these dependencies",
             _ => "take the parent out of the waves, or give it a group of its own",
         };
-        loops::finding(
-            order,
-            steps,
-            Code::Deadlock,
-            "objects wait for each other through a parent",
-            help,
-        )
+        loops::finding(order, steps, Code::Deadlock, help)
     };
-    order
-        .loops(Scenario::Certain)
-        .iter()
-        .filter(|steps| is_through_parent(steps))
-        .map(finding)
-        .collect()
+    let loops = order.loops(Scenario::Certain);
+    loops.iter().filter(|steps| is_through_parent(steps)).map(finding).collect()
 }

@@ -7,19 +7,12 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let finding = |node| {
         let (id, copies) = (order.id(node), order.nodes.manifests(node).collect_vec());
         let places = copies.iter().take(10).filter_map(|manifest| {
-            let parent = manifest
-                .parent
-                .as_ref()
-                .map(|parent| format!(", applied by {parent}"))
-                .unwrap_or_default();
-            Some(format!("\n{}{parent}", manifest.site.describe()?))
+            let parent = manifest.parent.iter().map(|parent| format!(", applied by {parent}"));
+            Some(format!("\n{}{}", manifest.site.describe()?, parent.format("")))
         });
         let message = format!("{id} is defined {} times{}", copies.len(), places.format(""));
         let help = "keep one: copies that differ overwrite each other in the cluster";
-        Finding::new(Code::DuplicateObject, message, help)
-            .on(copies[1])
-            .made_of([id.to_string()])
-            .preexisting(true)
+        Finding::new(Code::DuplicateObject, message, help).once_on(copies[1])
     };
     repeated.map(finding).collect()
 }

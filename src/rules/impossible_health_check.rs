@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use flux_render::manifest::HealthCheck;
 
-use super::absence::{Absence, NameSearch};
+use super::absence::{Absence, Miss, NameSearch};
 use super::prelude::*;
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
@@ -20,31 +20,27 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
             if meant == object.id {
                 continue;
             }
-            let fault = match malformed(order, check, &meant) {
-                Some(fault) => Some(fault),
-                None if check.target().is_some() => absent(&search, object, &meant),
-                None => None,
+            let absent =
+                || check.target().and_then(|_| search.miss(&object.id, &meant)).map(absent);
+            let Some((cause, help, severity)) = malformed(order, check, &meant).or_else(absent)
+            else {
+                continue;
             };
-            let Some(Miss { cause, help, severity }) = fault else { continue };
             let message = format!("{} has a health check on {meant}, which {cause}", object.id);
-            let finding = Finding::new(Code::ImpossibleHealthCheck, message, help);
-            let severity =
-                if order.cluster.shows_every(kind) { severity } else { Severity::Warning };
-            findings.push(finding.severity(severity).on(object).at(site).preexisting(true));
+            let finding =
+                Finding::new(Code::ImpossibleHealthCheck, message, help).on(object).at(site);
+            let is_sure = order.cluster.shows_every(kind);
+            findings.push(finding.severity(if is_sure { severity } else { Severity::Warning }));
         }
     }
     findings
 }
 
-struct Miss {
-    /// The words that follow "which".
-    cause: String,
-    help: String,
-    severity: Severity,
-}
+/// The words that follow "which", the help, and the severity where there is no gap.
+type Described = (String, String, Severity);
 
 /// A reference that cannot find the object, wherever that is.
-fn malformed(order: &Order<'_>, check: &HealthCheck, meant: &Id) -> Option<Miss> {
+fn malformed(order: &Order<'_>, check: &HealthCheck, meant: &Id) -> Option<Described> {
     let set_version = format!("set `apiVersion` to a version of {}", meant.kind.group());
     let (cause, help) = match (check.api_version.as_str(), check.target()) {
         ("", _) => ("Flux looks for in apps/v1, since it has no `apiVersion`".into(), set_version),
@@ -58,11 +54,10 @@ fn malformed(order: &Order<'_>, check: &HealthCheck, meant: &Id) -> Option<Miss>
         ),
         _ => return None,
     };
-    Some(Miss { cause, help, severity: Severity::Error })
+    Some((cause, help, Severity::Error))
 }
 
-fn absent(search: &NameSearch<'_>, object: &Object, target: &Id) -> Option<Miss> {
-    let absence = search.absence(&object.id, target)?;
+fn absent(Miss { absence, cause, doubt, severity }: Miss<'_>) -> Described {
     let help = match absence {
         Absence::Variable => "give its value with --var KEY=VALUE".into(),
         Absence::OtherKind => "correct its `apiVersion` and `kind`".into(),
@@ -71,6 +66,5 @@ fn absent(search: &NameSearch<'_>, object: &Object, target: &Id) -> Option<Miss>
         }
         Absence::Unknown => "use the object's `metadata.name` and `metadata.namespace`, or list it under `external`: the Kustomization never turns Ready".into(),
     };
-    let cause = search.describe(&absence, target) + &search.doubt(target.kind);
-    Some(Miss { cause, help, severity: search.severity(&absence, target.kind) })
+    (cause + &doubt, help, severity)
 }

@@ -4,14 +4,13 @@ use flux_render::manifest::Skip;
 
 use super::prelude::*;
 
-/// The cluster is no worse off than without the waves, so these count as preexisting.
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let changed = order.cluster.manifests().filter(|(manifest, _)| order.changes(*manifest));
     let finding = |(_, object): (_, &Object)| match object.skip {
         Some(skip) => Some(marked(object, skip)),
         None => ignored(order, object),
     };
-    changed.filter_map(finding).map(|finding| finding.preexisting(true)).collect()
+    changed.filter_map(finding).collect()
 }
 
 fn marked(object: &Object, skip: Skip) -> Finding {

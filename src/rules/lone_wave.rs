@@ -55,7 +55,6 @@ pub(super) fn check(order: &Order<'_>) -> Option<Finding> {
     Some(
         Finding::new(Code::LoneWave, message, help)
             .on(object)
-            .made_of(lone.iter().map(|(name, _)| name.to_string()))
-            .preexisting(true),
+            .made_of(lone.iter().map(|(name, _)| name)),
     )
 }

@@ -18,13 +18,7 @@ pub(crate) fn generated_targets(steps: &[LoopStep]) -> Vec<NodeId> {
     generated.map(|step| step.to).collect()
 }
 
-pub(super) fn finding(
-    order: &Order<'_>,
-    steps: &[LoopStep],
-    code: Code,
-    title: &str,
-    help: &str,
-) -> Finding {
+pub(super) fn finding(order: &Order<'_>, steps: &[LoopStep], code: Code, help: &str) -> Finding {
     let entry = |step: &LoopStep| order.entries(step.from).find(|(_, wait)| wait.to == step.to);
     let describe = |step: &LoopStep| {
         let (from, to) = (order.id(step.from), order.id(step.to));
@@ -47,23 +41,23 @@ pub(super) fn finding(
     };
     let shown = &steps[..steps.len().min(MAX_STEPS_SHOWN)];
     let gap = if shown.len() < steps.len() { " -> ..." } else { "" };
-    let path = format!(
-        "{}{gap} -> {}",
-        shown.iter().map(|step| order.id(step.from).path()).join(" -> "),
-        order.id(steps[0].from).path()
-    );
-    let message = format!("{title}: {path}\n{}", shown.iter().map(describe).join("\n"));
-    let mut finding =
-        Finding::new(code, message, help).preexisting(generated_targets(steps).is_empty());
-    let dependencies = steps
-        .iter()
-        .filter(|step| matches!(step.link, Link::DependsOn { .. } | Link::DependsOnExistence))
-        .filter_map(entry);
-    if let Some((object, wait)) = dependencies.min_by_key(|(_, wait)| wait.written.is_none()) {
-        finding =
-            finding.on(object).at(wait.written.map_or(&object.site, |entry| &object[entry].site));
-    } else if let Some(object) = order.object(steps[0].from) {
-        finding = finding.on(object);
+    let path = shown.iter().map(|step| order.id(step.from).path()).join(" -> ");
+    let (first, lines) = (order.id(steps[0].from).path(), shown.iter().map(describe).join("\n"));
+    let title = match code {
+        Code::Cycle => "dependencies go in a circle",
+        Code::Deadlock => "objects wait for each other through a parent",
+        _ => "objects wait for each other, unless a `readyExpr` lets one go ahead",
+    };
+    let finding = Finding::new(code, format!("{title}: {path}{gap} -> {first}\n{lines}"), help);
+    let finding = finding.preexisting(generated_targets(steps).is_empty());
+    let is_entry =
+        |step: &&LoopStep| matches!(step.link, Link::DependsOn { .. } | Link::DependsOnExistence);
+    let entries = steps.iter().filter(is_entry).filter_map(entry);
+    match entries.min_by_key(|(_, wait)| wait.written.is_none()) {
+        Some((object, Wait { written: Some(entry), .. })) => {
+            finding.on(object).at(&object[*entry].site)
+        }
+        Some((object, _)) => finding.on(object),
+        None => finding.on_any(order.object(steps[0].from)),
     }
-    finding
 }

@@ -1,24 +1,22 @@
 //! A hand-written entry that names nothing.
 
-use super::absence::{Absence, DeadEnd, dead_ends};
+use super::absence::{Absence, dead_ends};
 use super::prelude::*;
 
+const CORRECT_IT: &str =
+    "correct or remove the entry, or list the target under `external`: Flux waits for it for ever";
+
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
-    let finding = |dead_end: DeadEnd<'_>| {
-        let help = match dead_end.absence {
-            Absence::OtherKind => return None,
-            Absence::Variable => "give its value with --var KEY=VALUE".into(),
-            Absence::Misspelt(meant) => {
-                format!("did you mean {}? If not, list the target under `external`", meant.path())
-            }
-            Absence::Elsewhere(meant) => {
-                format!("did you mean {}? An entry for another namespace needs `namespace`", meant.path())
-            }
-            Absence::Unknown => {
-                "correct or remove the entry, or list the target under `external`: Flux waits for it for ever".into()
-            }
-        };
-        Some(dead_end.finding(Code::MissingDependency, help))
+    dead_ends(order, Code::MissingDependency, help)
+}
+
+fn help(absence: Absence<'_>) -> Option<String> {
+    let (meant, otherwise) = match absence {
+        Absence::OtherKind => return None,
+        Absence::Variable => return Some("give its value with --var KEY=VALUE".into()),
+        Absence::Unknown => return Some(CORRECT_IT.into()),
+        Absence::Misspelt(meant) => (meant, "If not, list the target under `external`"),
+        Absence::Elsewhere(meant) => (meant, "An entry for another namespace needs `namespace`"),
     };
-    dead_ends(order).into_iter().filter_map(finding).collect()
+    Some(format!("did you mean {}? {otherwise}", meant.path()))
 }

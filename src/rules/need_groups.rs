@@ -5,7 +5,6 @@ use indexmap::IndexMap;
 use super::prelude::*;
 use crate::config::Selector;
 use crate::needs::{Need, Verdict};
-use crate::order::Event;
 
 pub(super) struct NeedGroup<'p, 'a> {
     order: &'p Order<'a>,
@@ -21,25 +20,16 @@ pub(super) fn groups<'p, 'a>(
     for need in plan.needs.iter().filter(|need| counts(need)) {
         let (provider, is_doubted) = (need.possible_events().next(), need.doubt.is_some());
         let stalls = need.stalls && need.verdict == Verdict::Unordered;
-        let group =
-            groups.entry((need.requirement.whole(), &need.verdict, provider, is_doubted, stalls));
-        group
-            .or_insert(NeedGroup { order: &plan.order, first: need, all: Vec::new() })
-            .all
-            .push(need);
+        let key = (need.requirement.whole(), &need.verdict, provider, is_doubted, stalls);
+        let new = NeedGroup { order: &plan.order, first: need, all: Vec::new() };
+        groups.entry(key).or_insert(new).all.push(need);
     }
     groups.into_values().collect()
 }
 
 impl NeedGroup<'_, '_> {
     /// `fault` ends the first line, and `detail` is any further lines.
-    pub(super) fn finding(
-        &self,
-        code: Code,
-        fault: &str,
-        detail: &str,
-        help: impl Into<String>,
-    ) -> Finding {
+    pub(super) fn finding(&self, code: Code, fault: &str, detail: &str, help: String) -> Finding {
         let resources = self.all.iter().flat_map(|need| &need.resources);
         let names = resources.map(ToString::to_string).unique().collect_vec();
         let message = format!(
@@ -50,7 +40,7 @@ impl NeedGroup<'_, '_> {
             some_of(&names),
         );
         let blocked = self.first.blocked.and_then(|event| self.order.object(event.node()));
-        let mut finding = blocked.into_iter().fold(Finding::new(code, message, help), Finding::on);
+        let mut finding = Finding::new(code, message, help).on_any(blocked);
         if self.first.resources[0].site.file().is_some() {
             finding = finding.at(&self.first.resources[0].site);
         }
@@ -60,18 +50,15 @@ impl NeedGroup<'_, '_> {
 
     /// The first known provider, or else the guess at one.
     pub(super) fn provider(&self) -> String {
-        match (self.first.providers.first(), self.first.possible_events().next()) {
-            (_, Some(event)) => self.order.id(event.node()).to_string(),
-            (provider, None) => provider.map(|provider| provider.resource).iter().join(""),
-        }
+        self.name(self.first.possible_events().next())
     }
 
     pub(super) fn blocked(&self) -> String {
-        let name = |need: &&Need<'_>| match need.blocked {
-            Some(event) => self.order.id(event.node()).to_string(),
-            None => "the bootstrap folder".to_owned(),
-        };
-        some_of(self.all.iter().map(name).unique())
+        some_of(self.all.iter().map(|need| self.name(need.blocked)).unique())
+    }
+
+    fn name(&self, event: Option<Event>) -> String {
+        event.map_or("the bootstrap folder".into(), |event| self.order.id(event.node()).to_string())
     }
 
     /// What to do about a guess, as a sentence without its "if".

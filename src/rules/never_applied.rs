@@ -6,16 +6,14 @@ use super::prelude::*;
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let finding = |(parent, targets): (NodeId, Vec<NodeId>)| {
-        let targets = targets.into_iter().sorted().dedup();
-        let targets = targets.map(|target| order.id(target).clone()).collect_vec();
+        let targets = some_of(targets.into_iter().sorted().dedup().map(|target| order.id(target)));
+        let suspended = order.object(parent)?;
         let message = format!(
-            "a wave would wait for {}, which the suspended {} never applies",
-            some_of(&targets),
-            order.id(parent)
+            "a wave would wait for {targets}, which the suspended {} never applies",
+            suspended.id
         );
         let help = "make what it holds non-blocking, take that out of the waves, or resume the Kustomization";
-        let finding = Finding::new(Code::NeverApplied, message, help);
-        Some(finding.on(order.object(parent)?))
+        Some(Finding::new(Code::NeverApplied, message, help).on(suspended))
     };
     held(order).into_iter().sorted().filter_map(finding).collect()
 }

@@ -1,21 +1,22 @@
 //! A dependency that turns Ready before its workloads do: one warning, however many wait for it.
 
-use std::cell::LazyCell;
-
 use super::prelude::*;
 use crate::model::Readiness;
 use crate::order::graph::PerNode;
 
+const STOP_DISABLING: &str = "remove `disableWait` from `install` and `upgrade`";
+
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
-    let releases = order.objects().filter(|(_, object)| object.id.kind == Kind::HelmRelease);
-    let releases_of = releases
-        .flat_map(|(node, _)| {
-            order.nodes.appliers(node).into_iter().map(move |parent| (parent, node))
-        })
-        .into_group_map();
+    let with_parents =
+        |node| order.nodes.appliers(node).into_iter().map(move |parent| (parent, node));
+    let children_of = order.nodes.all().flat_map(with_parents).into_group_map();
+    let releases_of = |node| {
+        let children = children_of.get(&node).into_iter().flatten().copied();
+        children.filter(|child| order.id(*child).kind == Kind::HelmRelease).collect_vec()
+    };
     let is_early = |node: NodeId| {
         order.object(node).is_some_and(|object| object.readiness == Readiness::Applied)
-            && (order.id(node).kind == Kind::HelmRelease || releases_of.contains_key(&node))
+            && (order.id(node).kind == Kind::HelmRelease || !releases_of(node).is_empty())
             && order.added_health_checks(node).next().is_none()
     };
     let is_early: PerNode<_> = order.nodes.all().map(is_early).collect();
@@ -23,11 +24,6 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let waits =
         order.all_entries().filter(|(_, _, wait)| is_early[wait.to] && !wait.reason.is_need());
     let dependents = waits.map(|(node, _, wait)| (wait.to, (node, &wait.reason))).into_group_map();
-    let children_of = LazyCell::new(|| {
-        let with_parents =
-            |node| order.nodes.appliers(node).into_iter().map(move |parent| (parent, node));
-        order.nodes.all().flat_map(with_parents).into_group_map()
-    });
 
     let mut findings = Vec::new();
     for (node, dependents) in dependents.into_iter().sorted_by_key(|(node, _)| *node) {
@@ -40,48 +36,36 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
         if outsiders.is_empty() {
             continue;
         }
-        let (workloads, help) = match releases_of.get(&node) {
-            Some(releases) => (
-                format!("its releases are ({})", names(order, releases)),
-                how_to_await(order, node, releases, &children_of[&node]),
-            ),
-            None => (
-                "its workloads are".to_owned(),
-                "remove `disableWait` from `install` and `upgrade`".to_owned(),
-            ),
-        };
-        let needed_by = names(order, &outsiders);
-        let message =
-            format!("{} turns Ready before {workloads}\nneeded by {needed_by}", object.id);
+        let (mut workloads, mut help) = ("its workloads are".to_owned(), STOP_DISABLING.to_owned());
+        if let releases @ [_, ..] = &releases_of(node)[..] {
+            workloads = format!("its releases are ({})", order.names(releases.iter().copied()));
+            help = how_to_await(order, node, &children_of[&node]);
+        }
+        let message = format!(
+            "{} turns Ready before {workloads}\nneeded by {}",
+            object.id,
+            order.names(outsiders)
+        );
         let finding = Finding::new(Code::NotAwaited, message, help);
-        findings.push(finding.on(object).made_of([object.id.to_string()]).preexisting(preexisting));
+        findings.push(finding.once_on(object).preexisting(preexisting));
     }
     findings
 }
 
 /// Advice that cannot deadlock.
-fn how_to_await(
-    order: &Order<'_>,
-    parent: NodeId,
-    releases: &[NodeId],
-    children: &[NodeId],
-) -> String {
-    let waits_for_parent = |child: &NodeId| order.graph.orders_readiness(*child, parent);
-    let late = children.iter().copied().filter(waits_for_parent).collect_vec();
-    if late.is_empty() {
-        return "set `wait: true` on it, or list them in `healthChecks`".to_owned();
-    }
-    let safe = releases.iter().copied().filter(|release| !waits_for_parent(release)).collect_vec();
+fn how_to_await(order: &Order<'_>, parent: NodeId, children: &[NodeId]) -> String {
+    let is_late = |child: &NodeId| order.graph.waits(Event::Ready(*child), Event::Ready(parent));
+    let (late, mut safe): (Vec<_>, Vec<_>) = children.iter().copied().partition(is_late);
+    safe.retain(|child| order.id(*child).kind == Kind::HelmRelease);
     let remedy = match safe[..] {
+        _ if late.is_empty() => {
+            return "set `wait: true` on it, or list them in `healthChecks`".into();
+        }
         [] => "move that to a later Kustomization first".to_owned(),
-        _ => format!("list only {} in `healthChecks`", names(order, &safe)),
+        _ => format!("list only {} in `healthChecks`", order.names(safe)),
     };
     format!(
         "`wait` would deadlock on {}, which can be ready only after it: {remedy}",
-        names(order, &late)
+        order.names(late)
     )
-}
-
-fn names(order: &Order<'_>, nodes: &[NodeId]) -> String {
-    some_of(nodes.iter().map(|node| order.id(*node).path()))
 }

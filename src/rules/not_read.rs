@@ -3,17 +3,17 @@
 use flux_render::{File, Rendering};
 use krm_fn::Stream;
 
-use super::build_failed::{Failed, failures};
+use super::build_failed::failures;
 use super::prelude::*;
+use crate::config::ClusterSpec;
 use crate::model::{self};
 
 const LINES_SHOWN: usize = 5;
 
 pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
     let Some(rendering) = evidence.rendering else { return Vec::new() };
-    let mut findings = evidence.each(|order| failures(evidence, order, Failed::WithAGap));
-    findings.extend(evidence.each(|order| other_sources(evidence, order)));
-    findings.extend(evidence.each(|order| paths_with_variables(evidence, order)));
+    let mut findings = failures(evidence, Code::NotRead, true);
+    findings.extend(evidence.each(|order| unfollowed(evidence, order)));
     let (mut remote, mut unseen) = (Vec::new(), Vec::new());
     for gap in evidence.orders().flat_map(|order| order.cluster.gaps()) {
         match &gap.unread {
@@ -36,49 +36,38 @@ pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
         names_with_variables(evidence, rendering),
         unreached_waves(rendering, &evidence.config.wave_keys()),
     ];
-    findings
-        .into_iter()
-        .chain(others.into_iter().flatten())
-        .map(|finding| finding.preexisting(true))
-        .collect()
+    findings.into_iter().chain(others.into_iter().flatten()).collect()
 }
 
-fn other_sources<'a>(evidence: &Evidence<'a>, order: &'a Order<'a>) -> Option<Finding> {
-    let gaps = order.cluster.gaps().iter().filter_map(|gap| match &gap.unread {
-        Unread::Source(source) => Some((gap, &source.name)),
-        _ => None,
-    });
-    let (gaps, sources): (Vec<_>, Vec<_>) = gaps.unzip();
-    let bootstrap = &order.cluster.name()?.bootstrap;
-    let mut named = evidence.config.spec.clusters.iter().filter(|spec| spec.path == *bootstrap);
-    let also = if named.all(|spec| spec.sources.is_empty()) { "--source flux-system " } else { "" };
-    let help = format!("for one that is, pass {also}--source {}[=DIR]", sources.first()?);
-    let cause = format!(
-        "the source is not known to be this repository: {}",
-        sources.iter().unique().join(", ")
-    );
-    not_built(evidence.applier_of(gaps[0], order), &gaps, &cause, help)
-}
-
-fn paths_with_variables<'a>(evidence: &Evidence<'a>, order: &'a Order<'a>) -> Option<Finding> {
-    let gaps = order.cluster.gaps().iter().filter_map(|gap| match &gap.unread {
-        Unread::Variables(names) => Some((gap, names)),
-        _ => None,
-    });
-    let (gaps, names): (Vec<_>, Vec<_>) = gaps.unzip();
-    let names = names.into_iter().flatten().unique().collect_vec();
-    let help = format!("give its value with --var {}=VALUE", names.first()?);
-    let cause = format!(
-        "a path or a component holds a variable with no value: {}",
-        names.iter().join(", ")
-    );
-    not_built(evidence.applier_of(gaps[0], order), &gaps, &cause, help)
-}
-
-fn not_built(first: Option<&Object>, gaps: &[&Gap], cause: &str, help: String) -> Option<Finding> {
-    let names = || gaps.iter().flat_map(|gap| &gap.applier).map(Id::path);
-    let message = format!("Kustomization {} not built\n{cause}", some_of(names()));
-    Some(Finding::new(Code::NotRead, message, help).on(first?).made_of(names()))
+/// One warning for the sources that are not this repository, and one for paths with variables.
+fn unfollowed<'a>(evidence: &Evidence<'a>, order: &'a Order<'a>) -> impl Iterator<Item = Finding> {
+    let (mut sources, mut variables) = (Vec::new(), Vec::new());
+    for gap in order.cluster.gaps() {
+        match &gap.unread {
+            Unread::Source(source) => sources.push((gap, &source.name)),
+            Unread::Variables(names) => variables.extend(names.iter().map(|name| (gap, name))),
+            _ => {}
+        }
+    }
+    let finding = |found: &[(&Gap, &String)], cause: &str, help: &dyn Fn(&str) -> String| {
+        let (first, name) = found.first()?;
+        let ids = || found.iter().flat_map(|(gap, _)| &gap.applier).unique().map(Id::path);
+        let names = found.iter().map(|(_, name)| name).unique().join(", ");
+        let message = format!("Kustomization {} not built\n{cause}: {names}", some_of(ids()));
+        let finding = Finding::new(Code::NotRead, message, help(name)).made_of(ids());
+        Some(finding.on_any(evidence.applier_of(first, order)))
+    };
+    let is_own =
+        |spec: &&ClusterSpec| order.cluster.name().is_some_and(|name| name.bootstrap == spec.path);
+    let has_named =
+        evidence.config.spec.clusters.iter().filter(is_own).any(|spec| !spec.sources.is_empty());
+    let also = if has_named { "" } else { "--source flux-system " };
+    let pass = |name: &str| format!("for one that is, pass {also}--source {name}[=DIR]");
+    let give = |name: &str| format!("give its value with --var {name}=VALUE");
+    let elsewhere = finding(&sources, "the source is not known to be this repository", &pass);
+    let unknown =
+        finding(&variables, "a path or a component holds a variable with no value", &give);
+    elsewhere.into_iter().chain(unknown)
 }
 
 fn names_with_variables(evidence: &Evidence<'_>, rendering: &Rendering) -> Option<Finding> {
@@ -95,10 +84,8 @@ fn names_with_variables(evidence: &Evidence<'_>, rendering: &Rendering) -> Optio
         unknown.iter().map(|(name, _)| name).unique().join(", "),
         some_of(unknown.iter().map(|(_, object)| &object.id).unique()),
     );
-    Some(
-        Finding::new(Code::NotRead, message, format!("give it with --var {name}=VALUE"))
-            .on(*object),
-    )
+    let help = format!("give it with --var {name}=VALUE");
+    Some(Finding::new(Code::NotRead, message, help).on(*object))
 }
 
 fn unreached_waves(rendering: &Rendering, keys: &[String]) -> Option<Finding> {
@@ -106,13 +93,11 @@ fn unreached_waves(rendering: &Rendering, keys: &[String]) -> Option<Finding> {
         let source =
             file.text().ok().filter(|source| keys.iter().any(|key| source.text().contains(key)))?;
         let stream = Stream::parse(source, &model::fields()).ok()?;
-        stream
-            .items()
-            .into_iter()
-            .find_map(|item| Some(Object::read(item, keys)?.marks.waves.pop()?.1))
+        let mut objects = stream.items().into_iter().filter_map(|item| Object::read(item, keys));
+        objects.find_map(|mut object| Some(object.marks.waves.pop()?.1))
     };
     let sites = rendering.unreached_files().filter_map(first_wave_in).collect_vec();
-    let files = || sites.iter().filter_map(Site::file).map(str::to_owned);
+    let files = || sites.iter().filter_map(Site::file);
     let message = format!(
         "no build reaches {} with a wave\n{}",
         count(sites.len(), "file"),
@@ -128,9 +113,6 @@ fn list(lines: Vec<(String, &String)>, noun: &str, help: &str) -> Option<Finding
     let shown = lines.iter().take(LINES_SHOWN).join("\n");
     let more = if lines.len() > LINES_SHOWN { "\n..." } else { "" };
     let message = format!("left out {}\n{shown}{more}", count(lines.len(), noun));
-    Some(
-        Finding::new(Code::NotRead, message, help)
-            .at(&Site::in_file(files.first()?))
-            .made_of([noun.to_owned()]),
-    )
+    let site = Site::in_file(files.first()?);
+    Some(Finding::new(Code::NotRead, message, help).at(&site).made_of([noun]))
 }

@@ -31,7 +31,6 @@ fn beyond(
     let open = possible.iter().filter(|steps| {
         steps.iter().any(has_expression) && !steps.iter().any(|step| reported.contains(&step.from))
     });
-    let title = "objects wait for each other, unless a `readyExpr` lets one go ahead";
     let help = "remove one of these dependencies, or ignore `possible-deadlock` if the expression holds before its target is ready";
-    open.map(|steps| loops::finding(order, steps, Code::PossibleDeadlock, title, help)).collect()
+    open.map(|steps| loops::finding(order, steps, Code::PossibleDeadlock, help)).collect()
 }

@@ -10,14 +10,10 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
             "{} cannot wait for {}, which another cluster that shares the folder lacks\n{}",
             count(nodes.len(), "object"),
             order.id(member),
-            some_of(nodes.iter().map(|node| order.id(*node).path())),
+            order.names(nodes),
         );
         let help = "give each cluster an overlay of its own to build, make the member non-blocking, or ignore `shared-folder`";
-        Some(
-            Finding::new(Code::SharedFolder, message, help)
-                .on(order.object(member)?)
-                .made_of([order.id(member).to_string()]),
-        )
+        Some(Finding::new(Code::SharedFolder, message, help).once_on(order.object(member)?))
     };
     lost_members(order).into_iter().sorted().filter_map(finding).collect()
 }

@@ -19,8 +19,7 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
         let help = "raise its `timeout`, or lower `--requeue-dependency` on the controllers";
         Some(
             Finding::new(Code::ShortTimeout, message, help)
-                .on(object)
-                .made_of([object.id.to_string()])
+                .once_on(object)
                 .preexisting(!has_new_entries),
         )
     };

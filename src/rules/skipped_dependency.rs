@@ -16,7 +16,7 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
             "{} is marked {}, so Flux never creates it\nneeded by {}",
             object.id,
             object.skip?,
-            some_of(waiting.iter().map(|(node, _)| order.id(*node).path()).unique()),
+            order.names(waiting.iter().map(|(node, _)| *node)),
         );
         let help = "remove the mark or stop waiting for it; if something else creates it, ignore `skipped-dependency`";
         let has_new_entries = waiting.iter().any(|(_, is_new)| *is_new);

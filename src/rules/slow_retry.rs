@@ -26,5 +26,5 @@ pub(super) fn check(order: &Order<'_>) -> Option<Finding> {
     );
     let finding = Finding::new(Code::SlowRetry, message, "set `retryInterval` to a minute or two");
     let parts = slow.iter().map(|(object, _)| object.id.to_string());
-    Some(finding.on(slow[0].0).made_of(parts).preexisting(true))
+    Some(finding.on(slow[0].0).made_of(parts))
 }

@@ -36,13 +36,9 @@ fn finding(changes: &[&FileChange], reasons: impl Fn(&FileChange) -> Vec<String>
     let shown = lines.iter().take(REASONS_SHOWN).map(|line| format!("\n{line}")).join("");
     let more = if lines.len() > REASONS_SHOWN { "\n..." } else { "" };
     let title = format!("{} {state}", first.path);
-    Finding::new(
-        Code::StaleLock,
-        format!("{title}{shown}{more}"),
-        "run `syncwaves lock` and commit the result",
-    )
-    .at(&Site::in_file(&first.path))
-    .made_of(lines.into_iter().chain([title]))
+    let help = "run `syncwaves lock` and commit the result";
+    let finding = Finding::new(Code::StaleLock, format!("{title}{shown}{more}"), help);
+    finding.at(&Site::in_file(&first.path)).made_of(lines.into_iter().chain([title]))
 }
 
 fn changed_lines(change: &FileChange) -> Vec<String> {

@@ -48,8 +48,7 @@ fn finding(order: &Order<'_>, node: NodeId, waiting: &HeldUp) -> Option<Finding>
     let blocked = count(order.graph.blocked_by_no_start(node), "object");
     let mut message = format!("{} is suspended, and can block {blocked}", object.id);
     if !waiting.for_it.is_empty() {
-        let names = some_of(waiting.for_it.iter().copied().unique().map(path));
-        message += &format!("\nneeded by {names}");
+        message += &format!("\nneeded by {}", order.names(waiting.for_it.iter().copied()));
     }
     if !waiting.for_what_it_holds.is_empty() {
         let pairs = waiting.for_what_it_holds.iter().unique();
@@ -59,8 +58,7 @@ fn finding(order: &Order<'_>, node: NodeId, waiting: &HeldUp) -> Option<Finding>
     let help = "resume it or stop depending on it: one that is created suspended never turns Ready";
     Some(
         Finding::new(Code::Suspended, message, help)
-            .on(object)
-            .made_of([object.id.to_string()])
+            .once_on(object)
             .preexisting(!waiting.through_waves),
     )
 }

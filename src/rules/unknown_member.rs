@@ -18,22 +18,18 @@ pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
     });
     let finding = |selector: &Selector| {
         let id = &selector.id;
-        let (severity, message) = match evidence.rendering.is_none() || selector.from_env {
-            true => (
-                Severity::Warning,
-                format!("{id} is not among the manifests, and is taken to exist elsewhere"),
-            ),
-            false => (Severity::Error, format!("{id} is in none of the clusters")),
+        let (severity, fault) = if evidence.rendering.is_none() || selector.from_env {
+            (Severity::Warning, "is not among the manifests, and is taken to exist elsewhere")
+        } else {
+            (Severity::Error, "is in none of the clusters")
         };
-        let help = match namesakes.get(&id.name) {
-            Some(namesake) => format!(
-                "did you mean `{}`? If not, list it under `external`",
-                Selector::from(*namesake).text
-            ),
+        let help = match namesakes.get(&id.name).map(|id| Selector::from(*id)) {
+            Some(meant) => format!("did you mean `{meant}`? If not, list it under `external`"),
             None => "check the name; if it lives elsewhere, list it under `external`".to_owned(),
         };
-        let mut finding =
-            Finding::new(Code::UnknownMember, message, help).severity(severity).at(&selector.site);
+        let mut finding = Finding::new(Code::UnknownMember, format!("{id} {fault}"), help)
+            .severity(severity)
+            .at(&selector.site);
         finding.object = Some(id.clone());
         finding
     };

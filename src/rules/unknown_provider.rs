@@ -23,10 +23,5 @@ pub(super) fn check(plan: &Plan<'_>) -> Option<Finding> {
     }
     let help =
         "list each under `provides` with the release that installs it, or under `preinstalled`";
-    Some(
-        Finding::new(Code::UnknownProvider, message, help)
-            .at(site)
-            .made_of(guesses.into_keys())
-            .preexisting(true),
-    )
+    Some(Finding::new(Code::UnknownProvider, message, help).at(site).made_of(guesses.into_keys()))
 }

@@ -40,5 +40,5 @@ pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
             );
         }
     }
-    findings.into_iter().map(|finding| finding.preexisting(true)).collect()
+    findings
 }

@@ -4,7 +4,6 @@
 use super::need_groups::{NeedGroup, groups};
 use super::prelude::*;
 use crate::needs::{Doubt, Hindrance, Need, Verdict};
-use crate::order::Event;
 
 pub(super) fn check(plan: &Plan<'_>) -> Vec<Finding> {
     let is_unmet =
@@ -52,35 +51,27 @@ fn finding(order: &Order<'_>, group: &NeedGroup<'_, '_>) -> Finding {
         None => (String::new(), format!("; if it is installed before Flux, {preinstalled}")),
     };
     let severity = if is_new && need.doubt.is_none() { Severity::Error } else { Severity::Warning };
-    group
-        .finding(Code::UnmetNeed, &fault, &detail, remedy + &otherwise)
-        .severity(severity)
-        .preexisting(!is_new)
+    let finding = group.finding(Code::UnmetNeed, &fault, &detail, remedy + &otherwise);
+    finding.severity(severity).preexisting(!is_new)
 }
 
 fn move_it(need: &Need<'_>) -> String {
-    let provider = need.providers[0];
-    match (provider.event, provider.resource.site.file(), need.resources[0].site.file()) {
-        (Some(Event::Start(_)), Some(file), _) => {
+    let own = need.resources[0].site.file().unwrap_or("it");
+    match (need.providers[0].event, need.providers[0].file) {
+        (Some(Event::Start(_)), Some(file)) => {
             format!("move {file} to a Kustomization that comes earlier")
         }
-        (_, _, file) => format!(
-            "move {} to a Kustomization that comes after the provider",
-            file.unwrap_or("it")
-        ),
+        _ => format!("move {own} to a Kustomization that comes after the provider"),
     }
 }
 
 fn describe(gap: &Gap) -> String {
-    match &gap.unread {
-        Unread::RemoteFile { url, .. } => url.clone(),
-        Unread::Folder { folder, .. } => folder.clone(),
-        Unread::Template { resource_set, .. } => {
-            format!("the template of ResourceSet {resource_set}")
+    match (&gap.unread, &gap.applier) {
+        (Unread::RemoteFile { url: place, .. } | Unread::Folder { folder: place, .. }, _) => {
+            place.clone()
         }
-        _ => gap
-            .applier
-            .as_ref()
-            .map_or("the bootstrap folder".into(), |id| format!("the build of {id}")),
+        (Unread::Template { resource_set, .. }, _) => format!("ResourceSet {resource_set}"),
+        (_, Some(applier)) => format!("the build of {applier}"),
+        (_, None) => "the bootstrap folder".into(),
     }
 }

@@ -10,7 +10,7 @@ use crate::config::Needs;
 use crate::needs::{Doubt, Need, Verdict, open_waits};
 use crate::order::agreement::Agreement;
 use crate::order::maker::WaitMaker;
-use crate::order::{Field, Obstacle};
+use crate::order::{Blamed, Field, Refusal};
 
 pub(super) fn check(plan: &Plan<'_>, scope: Scope) -> Vec<Finding> {
     let order = &plan.order;
@@ -34,19 +34,15 @@ pub(super) fn check(plan: &Plan<'_>, scope: Scope) -> Vec<Finding> {
         let fault = format!("nothing puts {} first", group.provider());
         if let Some(guess) = group.first.guess() {
             let help = format!("if that is right, {}", group.confirm(guess));
-            return group.finding(
-                Code::UnorderedNeed,
-                &(fault + ", which is a guess at its provider"),
-                "",
-                help,
-            );
+            let fault = fault + ", which is a guess at its provider";
+            return group.finding(Code::UnorderedNeed, &fault, "", help);
         }
         let mut detail = String::new();
         if group.first.stalls {
             detail += "\nif it comes late, the install fails and is never tried again";
         }
         let help = advice(group.first, &mut maker).unwrap_or_else(|obstacle| {
-            let (_, cause, help) = explain(order, obstacle);
+            let (cause, help) = explain(order, obstacle);
             detail += &format!("\nno entry is safe: {cause}");
             help.to_owned()
         });
@@ -56,34 +52,23 @@ pub(super) fn check(plan: &Plan<'_>, scope: Scope) -> Vec<Finding> {
 }
 
 /// The waits that would order a need, in words.
-fn advice(need: &Need<'_>, maker: &mut WaitMaker<'_, '_>) -> Result<String, Obstacle> {
+fn advice(need: &Need<'_>, maker: &mut WaitMaker<'_, '_>) -> Result<String, Blamed> {
     let order = maker.order;
-    let later =
-        need.blocked.expect("the bootstrap cannot wait, so its needs are never unordered").node();
+    let later = need.blocked.expect("the bootstrap's needs are never unordered").node();
     let reason = Reason::Need(Arc::new(need.requirement.whole()));
-    if let Some(refusal) =
-        order.refusals.iter().find(|refusal| refusal.later == later && refusal.reason == reason)
-    {
-        return Err(refusal.obstacle);
-    }
+    let is_this = |refusal: &&Refusal| refusal.later == later && refusal.reason == reason;
+    order.refusals.iter().find(is_this).map_or(Ok(()), |refusal| Err(refusal.obstacle))?;
     let tries = need.possible_events().map(|provider| maker.waits_for(provider, later, &reason));
-    let waits = tries.reduce(|first, next| first.or_else(|obstacle| next.or(Err(obstacle))));
-    let mut advice = match &waits.expect("an unordered need has a provider")?[..] {
-        [(_, _), (from, entry)] => {
-            format!(
-                "let {} depend on {} with a health check on the release",
-                order.id(*from),
-                order.id(entry.to).path()
-            )
-        }
-        [(from, entry)] if entry.field == Field::DependsOn => {
-            format!("let {} depend on {}", order.id(*from), order.id(entry.to).path())
-        }
-        [(from, check)] => {
-            format!("give {} a health check on {}", order.id(*from), order.id(check.to))
-        }
-        _ => "put the provider in an earlier wave".to_owned(),
-    };
+    let waits = tries.find_or_first(Result::is_ok).expect("an unordered need has a provider")?;
+    let mut advice = "put the provider in an earlier wave".to_owned();
+    if let Some((from, last)) = waits.last() {
+        let (from, to) = (order.id(*from), order.id(last.to));
+        advice = match (last.field, waits.len()) {
+            (Field::HealthChecks, _) => format!("give {from} a health check on {to}"),
+            (_, 1) => format!("let {from} depend on {}", to.path()),
+            _ => format!("let {from} depend on {} with a health check on the release", to.path()),
+        };
+    }
     if order.config.spec.needs != Needs::Order {
         advice += ", or set `needs: order` and lock";
     }

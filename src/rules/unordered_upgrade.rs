@@ -3,6 +3,7 @@
 use super::obstacles::explain;
 use super::prelude::*;
 use crate::config::Gate;
+use crate::order::Refusal;
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     if order.config.spec.gate == Gate::Commit && order.cluster.is_stream() {
@@ -13,19 +14,18 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     }
     let refusals = order.refusals.iter().filter(|refusal| refusal.reason == Reason::Upgrade);
     let by_obstacle = refusals.into_group_map_by(|refusal| refusal.obstacle);
-    let mut findings = Vec::new();
-    for (obstacle, pairs) in by_obstacle.into_iter().sorted_by_key(|(obstacle, _)| *obstacle) {
-        let (blamed, cause, help) = explain(order, obstacle);
-        let later = pairs.iter().map(|pair| order.id(pair.later).path()).unique().collect_vec();
-        let earlier = pairs.iter().map(|pair| order.id(pair.earlier).path()).unique();
+    let finding = |(obstacle @ (_, blamed), pairs): (_, Vec<&Refusal>)| {
+        let (cause, help) = explain(order, obstacle);
+        let later = || pairs.iter().map(|pair| pair.later);
+        let [all_later, earlier] =
+            [order.names(later()), order.names(pairs.iter().map(|pair| pair.earlier))];
         let message = format!(
-            "upgrades cannot be ordered, because {cause}\n{} may upgrade before {}",
-            some_of(&later),
-            some_of(earlier),
+            "upgrades cannot be ordered, because {cause}\n{all_later} may upgrade before {earlier}"
         );
-        let finding = Finding::new(Code::UnorderedUpgrade, message, help)
-            .made_of(later.iter().map(|later| format!("{later} {cause}")));
-        findings.push(order.object(blamed).into_iter().fold(finding, Finding::on));
-    }
-    findings
+        let parts = later().unique().map(|later| format!("{} {cause}", order.id(later)));
+        Finding::new(Code::UnorderedUpgrade, message, help)
+            .on_any(order.object(blamed))
+            .made_of(parts)
+    };
+    by_obstacle.into_iter().sorted_by_key(|(obstacle, _)| *obstacle).map(finding).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use flux_render::path;
+use flux_render::{Build, path};
 
 use super::prelude::*;
 
@@ -11,32 +11,24 @@ pub(crate) const LIST_EVERY_CLUSTER: &str =
 
 pub(crate) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
     let Some(rendering) = evidence.rendering else { return Vec::new() };
-    let builds = rendering
-        .builds
-        .iter()
-        .filter(|build| evidence.plans[build.cluster.0].order.rewrites_any_of(build.id));
+    let order_of = |build: &Build| &evidence.plans[build.cluster.0].order;
+    let builds = rendering.builds.iter().filter(|build| order_of(build).rewrites_any_of(build.id));
     let folders: BTreeSet<_> = builds.filter_map(|build| build.folder.as_deref()).collect();
     if folders.is_empty() {
         return Vec::new();
     }
     let outside = rendering.outside();
     let mut findings = Vec::new();
-    let shared = folders
-        .into_iter()
-        .filter_map(|folder| outside.folders.get_key_value(folder))
-        .collect_vec();
-    if let Some((_, site)) = shared.first() {
+    let shared = folders.into_iter().filter(|folder| outside.folders.contains_key(*folder));
+    if let shared @ [first, ..] = &shared.collect_vec()[..] {
         let message = format!(
             "a Kustomization that was not read also builds {} that a lock would change\n{}",
             count(shared.len(), "folder"),
-            some_of(shared.iter().map(|(folder, _)| path::show(folder))),
+            some_of(shared.iter().map(|folder| path::show(folder))),
         );
         let help = format!("{LIST_EVERY_CLUSTER}; if this one is unused, ignore `unread-cluster`");
-        findings.push(
-            Finding::new(Code::UnreadCluster, message, help)
-                .at(site)
-                .made_of(shared.iter().map(|(folder, _)| folder.to_string())),
-        );
+        let site = &outside.folders[*first];
+        findings.push(Finding::new(Code::UnreadCluster, message, help).at(site).made_of(shared));
     }
     if let Some((path, cause)) = outside.unreadable.first() {
         let message = format!(

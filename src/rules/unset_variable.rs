@@ -16,7 +16,7 @@ pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
         let plain = objects.filter(|object| !build.substitutes() || !object.allows_substitution());
         let found = plain.filter_map(|object| never_substituted(object, owner));
         let found = found.chain(never_set(&build.resources, owner));
-        findings.extend(found.map(|finding| finding.preexisting(true).in_cluster(cluster.name())));
+        findings.extend(found.map(|finding| finding.in_cluster(cluster.name())));
     }
     findings
 }
@@ -38,14 +38,10 @@ fn never_substituted(object: &Object, owner: &Id) -> Option<Finding> {
 fn never_set(resources: &[Arc<Resource>], owner: &Id) -> Option<Finding> {
     let holders = resources.iter().filter(|resource| !resource.unset.is_empty());
     let first = holders.clone().min_by_key(|resource| resource.site.file().is_none())?;
+    let names = holders.flat_map(|resource| &resource.unset).unique();
+    let names = some_of(names.map(|name| format!("${{{name}}}")));
     let message = format!(
-        "nothing sets {} for {owner}\nthat fails the build from kustomize-controller 1.9, and leaves a blank before it",
-        some_of(
-            holders
-                .flat_map(|resource| &resource.unset)
-                .unique()
-                .map(|name| format!("${{{name}}}"))
-        ),
+        "nothing sets {names} for {owner}\nthat fails the build from kustomize-controller 1.9, and leaves a blank before it"
     );
     let help = "set it in `postBuild`, give it a default, or write `$$` for a plain dollar sign";
     Some(Finding::new(Code::UnsetVariable, message, help).at(&first.site))

@@ -61,5 +61,4 @@ fn unused_expression(kind: &str, objects: &[&Object]) -> Finding {
     Finding::new(Code::UnusedHealthExpression, message, help)
         .on(objects[0])
         .made_of(objects.iter().map(|object| format!("{} {kind}", object.id)))
-        .preexisting(true)
 }

@@ -10,38 +10,23 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let wide = order.objects().filter(|(node, _)| length(*node) > WIDE);
     let placed =
         wide.filter_map(|(node, object)| Some((node, object, order.nodes[node].place.as_ref()?)));
-    let finding = |(node, object, place): (NodeId, _, &Place)| {
-        let message = format!(
-            "each member of wave {} in group `{}` gets {} entries",
-            place.wave,
-            place.group,
-            length(node)
-        );
+    let finding = |(node, object, Place { wave, group, .. }): (NodeId, _, &Place)| {
+        let members = format!("each member of wave {wave} in group `{group}`");
+        let message = format!("{members} gets {} entries", length(node));
         let help = "each entry is one request on every reconcile: split the wave before into groups, or make members non-blocking";
-        Finding::new(Code::WideWave, message, help)
-            .on(object)
-            .made_of([format!("{} {}", place.wave, place.group)])
+        Finding::new(Code::WideWave, message, help).on(object).made_of([members])
     };
-    placed
-        .unique_by(|(_, object, place)| (object.id.kind, &place.group, place.wave))
-        .map(finding)
-        .chain(over_limit(order))
-        .collect()
+    let waves = placed.unique_by(|(_, object, place)| (object.id.kind, &place.group, place.wave));
+    waves.map(finding).chain(over_limit(order)).collect()
 }
 
 fn over_limit(order: &Order<'_>) -> Option<Finding> {
-    let (node, over_limit) = order.over_limit?;
-    let id = order.id(node);
-    let message = match over_limit {
-        OverLimit::OneList { length, limit } => {
-            format!("{id} would depend on {length} objects, over the limit of {limit}")
-        }
-        OverLimit::OneGatedList { length, limit } => {
-            format!(
-                "{id} would depend on {length} objects, over the limit of {limit} under `gate: install`"
-            )
-        }
-        OverLimit::AllLists { limit } => {
+    let (node, length, limit) = order.over_limit?;
+    let one = format!("{} would depend on {length} objects, over the limit of", order.id(node));
+    let message = match limit {
+        OverLimit::OneList(limit) => format!("{one} {limit}"),
+        OverLimit::OneGatedList(limit) => format!("{one} {limit} under `gate: install`"),
+        OverLimit::AllLists(limit) => {
             format!("the waves would write over the limit of {limit} entries")
         }
     };

@@ -114,11 +114,6 @@ impl Graph {
         self.closure().waits(starts(later), is_ready(earlier))
     }
 
-    /// Whether `later` cannot turn ready until `earlier` is.
-    pub(crate) fn orders_readiness(&self, later: NodeId, earlier: NodeId) -> bool {
-        self.closure().waits(is_ready(later), is_ready(earlier))
-    }
-
     /// How many other objects cannot turn ready until `object` has started.
     pub(crate) fn blocked_by_no_start(&self, object: NodeId) -> usize {
         self.closure().ready_events_behind(starts(object)) - 1
