@@ -19,12 +19,8 @@ pub fn join(folder: &str, reference: &str) -> Option<String> {
 
 /// A Kustomization's `path`. As in the controller, `..` stops at the top of the source.
 pub fn within(top: &str, path: &str) -> String {
-    child(
-        top,
-        &path
-            .split('/')
-            .fold(String::new(), |folder, part| join(&folder, part).unwrap_or_default()),
-    )
+    let step = |folder: String, part| join(&folder, part).unwrap_or_default();
+    child(top, &path.split('/').fold(String::new(), step))
 }
 
 /// The path of `name` in `folder`.

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use crate::Value;
+use crate::value::Value;
 
 /// A document in block style, ending in a line break.
 impl fmt::Display for Value {

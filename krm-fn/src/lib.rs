@@ -24,6 +24,7 @@
 mod edit;
 mod emit;
 mod fields;
+mod items;
 mod node;
 mod parse;
 mod pieces;

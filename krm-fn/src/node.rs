@@ -3,8 +3,10 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use crate::Stream;
+use crate::fields::Fields;
 use crate::parse::{Shape, Slot};
+use crate::source::Source;
+use crate::stream::Stream;
 
 /// A place in a [`Stream`].
 #[derive(Debug, Clone, Copy)]
@@ -16,6 +18,22 @@ pub struct Node<'a> {
 /// A [`Node`] without the borrow of its stream: see [`Stream::node`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct NodeKey(pub(crate) u32);
+
+impl Stream {
+    /// The node that has this key. It has to be a node of this stream.
+    pub fn node(&self, key: NodeKey) -> Node<'_> {
+        Node::new(self, key.0)
+    }
+
+    /// The documents that are not empty.
+    pub fn documents(&self) -> impl Iterator<Item = Node<'_>> {
+        self.tree
+            .documents
+            .iter()
+            .map(|&index| Node::new(self, index))
+            .filter(|node| !node.is_null())
+    }
+}
 
 impl<'a> Node<'a> {
     pub(crate) fn new(stream: &'a Stream, index: u32) -> Self {
@@ -124,8 +142,7 @@ impl<'a> Node<'a> {
     /// The file that a resource came from, where the runner tells the truth about it.
     pub fn origin(self) -> Option<String> {
         if let Some(origin) = self.annotation("config.kubernetes.io/origin") {
-            let origin =
-                Stream::parse(crate::Source::new("origin", origin), &crate::Fields::all()).ok()?;
+            let origin = Stream::parse(Source::new("origin", origin), &Fields::all()).ok()?;
             let origin = origin.documents().next().filter(|origin| origin.get("repo").is_none())?;
             return origin.text_at(&["path"]).map(str::to_owned);
         }

@@ -7,8 +7,7 @@ use granit_parser::{
     ErrorKind, Event, Parser, ScalarStyle, ScanError, Span, StructureStyle, options,
 };
 
-use crate::Fields;
-use crate::fields::Keep;
+use crate::fields::{Fields, Keep};
 
 const MAX_DEPTH: usize = 256;
 

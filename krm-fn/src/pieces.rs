@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use crate::Fields;
+use crate::fields::Fields;
 use crate::parse::{Shape, Slot, Tree, parse};
 
 pub(crate) fn parse_in(count: usize, text: &str, fields: &Fields) -> Option<Tree> {

@@ -5,7 +5,8 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::{EditError, Editor, ListItem, Node};
+use crate::edit::{EditError, Editor, ListItem};
+use crate::node::Node;
 
 /// Something that a function tells its runner.
 #[derive(Debug, Clone, Default, Serialize)]

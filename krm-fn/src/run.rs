@@ -4,7 +4,11 @@ use std::error::Error;
 use std::io::{self, BufWriter, Read, Write};
 use std::process::ExitCode;
 
-use crate::{Editor, Fields, FunctionResult, Severity, Source, Stream};
+use crate::edit::Editor;
+use crate::fields::Fields;
+use crate::results::{FunctionResult, Severity};
+use crate::source::Source;
+use crate::stream::Stream;
 
 /// What a function has to tell its runner, or why it failed.
 pub type Outcome = Result<Vec<FunctionResult>, Box<dyn Error>>;

@@ -1,11 +1,11 @@
-//! Parsed input in any form a runner sends: a YAML stream, JSON, a `List` or a `ResourceList`.
+//! Parsed input, and the text that it came from.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
-use crate::parse::{Shape, Tree, parse};
-use crate::source::MAX_BYTES;
-use crate::{Fields, Node, ParseError, Source, pieces};
+use crate::fields::Fields;
+use crate::parse::{ParseError, Shape, Tree, parse};
+use crate::pieces;
+use crate::source::{MAX_BYTES, Source};
 
 /// Each repair parses the text again, so their number is bounded.
 const MAX_COMMENT_REPAIRS: usize = 100;
@@ -76,43 +76,6 @@ impl Stream {
         self.repaired.as_deref().unwrap_or(self.source.text())
     }
 
-    /// The node that has this key. It has to be a node of this stream.
-    pub fn node(&self, key: crate::NodeKey) -> Node<'_> {
-        Node::new(self, key.0)
-    }
-
-    /// The documents that are not empty.
-    pub fn documents(&self) -> impl Iterator<Item = Node<'_>> {
-        self.tree
-            .documents
-            .iter()
-            .map(|&index| Node::new(self, index))
-            .filter(|node| !node.is_null())
-    }
-
-    /// The resources: each document, with every kind of list opened.
-    pub fn items(&self) -> Vec<Node<'_>> {
-        let mut pending: Vec<_> = self.documents().collect();
-        pending.reverse();
-        let mut opened = HashSet::new();
-        let mut items = Vec::new();
-        while let Some(node) = pending.pop() {
-            let is_list = node.text_at(&["kind"]).is_some_and(|kind| kind.ends_with("List"));
-            match node.get("items").filter(|list| is_list && (list.is_sequence() || list.is_null()))
-            {
-                // Aliases could repeat a list without bound.
-                Some(list) if !opened.insert(list.resolved().index) => {}
-                Some(list) => {
-                    let first = pending.len();
-                    pending.extend(list.items());
-                    pending[first..].reverse();
-                }
-                None => items.push(node),
-            }
-        }
-        items
-    }
-
     /// How many nodes the fields that were kept would have if every alias were expanded.
     pub fn expanded_size(&self) -> u64 {
         // An alias follows its anchor, so the sums before both ends of its target are known.
@@ -128,27 +91,6 @@ impl Stream {
             before.push(before[index].saturating_add(size));
         }
         before[self.tree.slots.len()]
-    }
-
-    /// The `ResourceList`, if that is what the input is.
-    pub fn resource_list(&self) -> Option<Node<'_>> {
-        let mut documents = self.documents();
-        let only = documents.next().filter(|_| documents.next().is_none())?;
-        (only.text_at(&["kind"]) == Some("ResourceList")).then_some(only)
-    }
-
-    /// Whether the runner prints `results` itself. kpt does, and kustomize never does.
-    pub fn runner_shows_results(&self) -> bool {
-        // Only kpt records the indentation, and an item has an id only while a runner holds it.
-        let marks = ["internal.config.kubernetes.io/seqindent", "internal.config.kubernetes.io/id"];
-        let is_marked = |item: Node<'_>| marks.iter().all(|key| item.annotation(key).is_some());
-        let items = self.resource_list().and_then(|list| list.get("items"));
-        items.is_some_and(|items| items.items().any(is_marked))
-    }
-
-    /// The `functionConfig` of the `ResourceList`.
-    pub fn function_config(&self) -> Option<Node<'_>> {
-        self.resource_list()?.get("functionConfig").filter(|config| !config.is_null())
     }
 }
 

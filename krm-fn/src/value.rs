@@ -1,6 +1,6 @@
 //! YAML that we write: new fields, and copies of nodes whose scalars keep their meaning.
 
-use crate::Node;
+use crate::node::Node;
 
 /// How much more than its own source a copy may hold, in bytes, once aliases are followed.
 const ALIAS_ALLOWANCE: usize = 1 << 16;

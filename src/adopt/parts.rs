@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use itertools::Itertools;
 use petgraph::algo::kosaraju_scc;
-use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::graph::{DiGraph, Edge, NodeIndex};
 use petgraph::unionfind::UnionFind;
 
 use super::layers;
@@ -21,10 +21,8 @@ pub(super) fn derive(config: &Config, orders: &[&Order<'_>]) -> (Places, BTreeMa
         for (node, object, wait) in order.all_entries() {
             let target = order.id(wait.to);
             if order.object(wait.to).is_none() {
-                left.insert(
-                    object.id.clone(),
-                    format!("its dependency {} was not found", target.path()),
-                );
+                let reason = format!("its dependency {} was not found", target.path());
+                left.insert(object.id.clone(), reason);
             } else if node == wait.to {
                 left.insert(object.id.clone(), "it depends on itself".to_owned());
             } else {
@@ -46,10 +44,8 @@ pub(super) fn derive(config: &Config, orders: &[&Order<'_>]) -> (Places, BTreeMa
             if component.len() > 1 {
                 left.insert(id.clone(), "it is part of a cycle".to_owned());
             } else if !is_nameable(id) {
-                left.insert(
-                    id.clone(),
-                    "a config cannot name it; give its variables values with --var".to_owned(),
-                );
+                let reason = "a config cannot name it; give its variables values with --var";
+                left.insert(id.clone(), reason.to_owned());
             } else if !placed.contains(id) && !left.contains_key(id) {
                 members.push(*node);
             }
@@ -95,11 +91,9 @@ fn is_nameable(id: &Id) -> bool {
 fn connected(graph: &DiGraph<(), ()>, members: &[NodeIndex]) -> Vec<Vec<NodeIndex>> {
     let is_member: HashSet<_> = members.iter().collect();
     let mut sets = UnionFind::new(graph.node_count());
-    for edge in graph
-        .raw_edges()
-        .iter()
-        .filter(|edge| is_member.contains(&edge.source()) && is_member.contains(&edge.target()))
-    {
+    let is_inside =
+        |edge: &&Edge<()>| [edge.source(), edge.target()].iter().all(|end| is_member.contains(end));
+    for edge in graph.raw_edges().iter().filter(is_inside) {
         sets.union(edge.source().index(), edge.target().index());
     }
     let parts = members.iter().copied().into_group_map_by(|node| sets.find(node.index()));

@@ -18,7 +18,11 @@ use crate::{function, model};
 pub(super) fn run(options: &ConfigOptions, out: &mut dyn Write) -> Result<Exit> {
     let stream = parse_yaml(read_file(Path::new("-"), None)?, &model::fields())?;
     let outcome = function::apply(&stream, |given| {
-        options.load(None, || given.map_or(Ok(Config::default()), Config::from_node))
+        let config = match &options.config {
+            Some(file) => Some(Config::from_file(read_file(file, None)?)?),
+            None => given.map(Config::from_node).transpose()?,
+        };
+        Ok(options.with_flags(config))
     })?;
     let exit = Exit::on(&outcome.findings);
     if stream.runner_shows_results() {

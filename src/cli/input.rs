@@ -7,7 +7,6 @@ use clap::Args;
 use flux_render::{Builder, Cache, Kustomize, WorkTree};
 
 use super::options::{CONFIG_NAME, ConfigOptions, RootOption, inside, read_file};
-use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::output::{human, note};
 use crate::plan::Plan;
@@ -63,7 +62,7 @@ impl InputOptions {
     pub(super) fn workspace(&self) -> Result<Workspace> {
         let Some(file) = self.stream() else { return self.open("")?.workspace() };
         let root = self.root.find(None)?;
-        let config = self.config.load_for(&root)?;
+        let config = self.config.load(&root, None)?;
         Workspace::of_stream(read_file(file, Some(&root))?, config)
     }
 
@@ -102,49 +101,36 @@ impl InputOptions {
 
 impl Opened<'_> {
     pub(super) fn workspace(&self) -> Result<Workspace> {
-        let options = &self.input.config;
-        let config = match options.config.is_none() && self.work_tree.is_left_out(CONFIG_NAME) {
-            true => options.load_in(&self.work_tree)?,
-            false => options.load_for(&self.work_tree.root)?,
-        };
-        self.workspace_of(Arc::clone(&self.work_tree), config)
+        let is_in_git =
+            self.input.config.config.is_none() && self.work_tree.is_left_out(CONFIG_NAME);
+        self.read(Arc::clone(&self.work_tree), is_in_git).inspect(say_what_was_found)
     }
 
     /// Of what the next commit would hold, its config too.
     pub(super) fn staged_workspace(&self) -> Result<Workspace> {
-        let staged = Arc::new(self.with_git("--staged")?.staged()?);
-        let config = self.input.config.load_in(&staged)?;
-        self.workspace_of(staged, config)
-    }
-
-    fn workspace_of(&self, work_tree: Arc<WorkTree>, config: Config) -> Result<Workspace> {
-        let workspace =
-            Workspace::of_repository(work_tree, config, &self.selection, &self.builder)?;
-        workspace.found.iter().for_each(note);
-        Ok(workspace)
-    }
-
-    fn with_git(&self, flag: &str) -> Result<&WorkTree> {
-        if self.work_tree.git.is_some() {
-            return Ok(&self.work_tree);
-        }
-        Err(Error::new(
-            format!(
-                "{flag} needs Git, and {} is in no Git work tree",
-                self.work_tree.root.display()
-            ),
-            format!("run it in a clone, or leave {flag} out"),
-        ))
+        self.read(self.with_git("--staged")?.staged()?.into(), true).inspect(say_what_was_found)
     }
 
     fn baseline(&self, revision: &str) -> Result<Baseline> {
-        let old = Arc::new(self.with_git("--since")?.at_merge_base(revision)?);
-        let config = self.input.config.load_in(&old);
-        let workspace = config.and_then(|config| {
-            Workspace::of_repository(old, config, &self.selection, &self.builder)
-        });
-        Baseline::new(revision, workspace)
+        let old = self.with_git("--since")?.at_merge_base(revision)?;
+        Baseline::new(revision, self.read(old.into(), true))
     }
+
+    fn read(&self, state: Arc<WorkTree>, has_config: bool) -> Result<Workspace> {
+        let config = self.input.config.load(&state.root, has_config.then(|| state.tree()))?;
+        Workspace::of_repository(state, config, &self.selection, &self.builder)
+    }
+
+    fn with_git(&self, flag: &str) -> Result<&WorkTree> {
+        let root = self.work_tree.root.display();
+        let message = format!("{flag} needs Git, and {root} is in no Git work tree");
+        let absent = || Error::new(message, format!("run it in a clone, or leave {flag} out"));
+        self.work_tree.git.as_ref().map(|_| &*self.work_tree).ok_or_else(absent)
+    }
+}
+
+fn say_what_was_found(workspace: &Workspace) {
+    workspace.found.iter().for_each(note);
 }
 
 pub(super) fn cached(kustomize: Kustomize) -> Arc<dyn Builder> {

@@ -83,15 +83,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     // A reader that has seen enough of a report is no failure. Half of the manifests is one.
     let may_be_cut_short = match &cli.command {
         Some(Command::Plan(plan)) => plan.only_reports(),
-        other => matches!(
-            other,
-            Some(
-                Command::Why(_)
-                    | Command::Status(_)
-                    | Command::Schema
-                    | Command::Completions { .. }
-            )
-        ),
+        Some(Command::Why(_) | Command::Status(_)) => true,
+        other => matches!(other, Some(Command::Schema | Command::Completions { .. })),
     };
     let outcome = dispatch(cli, &mut out).and_then(|exit| Ok(out.flush().map(|()| exit)?));
     ExitCode::from(match outcome {

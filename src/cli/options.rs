@@ -1,10 +1,10 @@
 //! The options that several commands share.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use clap::Args;
-use flux_render::{STDIN, WorkTree, path, read_text, work_tree_around};
+use flux_render::{File, STDIN, Tree, path, read_text, work_tree_around};
 use krm_fn::Source;
 
 use crate::config::Config;
@@ -24,46 +24,28 @@ pub(super) struct ConfigOptions {
 }
 
 impl ConfigOptions {
-    /// The config in `--config`, or else the one that `fallback` finds.
-    pub(super) fn load(
-        &self,
-        root: Option<&Path>,
-        fallback: impl FnOnce() -> Result<Config>,
-    ) -> Result<Config> {
-        let mut config = match &self.config {
-            Some(file) => Config::from_file(read_file(file, root)?)?,
-            None => fallback()?,
+    /// The config in `--config`, or else in `syncwaves.yaml` at the root. With a `state` of the
+    /// repository, a file in it is read from there.
+    pub(super) fn load(&self, root: &Path, state: Option<&Tree>) -> Result<Config> {
+        let file = self.config.clone().unwrap_or_else(|| root.join(CONFIG_NAME));
+        let inside = path::from_system(root, &file.canonicalize().unwrap_or(file.clone()));
+        let source = match (inside, state) {
+            (Some(inside), Some(tree)) => tree.file(&inside).map(File::text).transpose()?,
+            (None, _) if self.config.is_none() => {
+                let message =
+                    format!("{CONFIG_NAME} is a symlink that leads out of the repository");
+                return Err(Error::new(message, "name the file with --config"));
+            }
+            _ if self.config.is_none() && !file.exists() => None,
+            _ => Some(read_file(&file, Some(root))?),
         };
-        config.spec.ignore.extend(&self.ignore);
-        Ok(config)
+        Ok(self.with_flags(source.map(Config::from_file).transpose()?))
     }
 
-    /// The config in `--config`, or else in `syncwaves.yaml` at the root.
-    pub(super) fn load_for(&self, root: &Path) -> Result<Config> {
-        self.load(Some(root), || match root.join(CONFIG_NAME).canonicalize() {
-            Ok(file) if file.starts_with(root) => Config::from_file(read_file(&file, Some(root))?),
-            Ok(_) => Err(Error::new(
-                format!("{CONFIG_NAME} is a symlink that leads out of the repository"),
-                "name the file with --config",
-            )),
-            Err(_) => Ok(Config::default()),
-        })
-    }
-
-    /// The same file as Git has it in a state of the repository, where the disk may lack it or have
-    /// another version. One outside the repository is taken as it is.
-    pub(super) fn load_in(&self, state: &WorkTree) -> Result<Config> {
-        let file = self.config.clone().unwrap_or_else(|| state.root.join(CONFIG_NAME));
-        let file = file.canonicalize().unwrap_or(file);
-        let Some(inside) = path::from_system(&state.root, &file) else {
-            return self.load_for(&state.root);
-        };
-        let mut config = match state.tree().file(&inside) {
-            Some(file) => Config::from_file(file.text()?)?,
-            None => Config::default(),
-        };
+    pub(super) fn with_flags(&self, config: Option<Config>) -> Config {
+        let mut config = config.unwrap_or_default();
         config.spec.ignore.extend(&self.ignore);
-        Ok(config)
+        config
     }
 }
 
@@ -77,23 +59,15 @@ pub(super) struct RootOption {
 impl RootOption {
     pub(super) fn find(&self, folder: Option<&Path>) -> Result<PathBuf> {
         if let Some(root) = &self.root {
-            let absent = || {
-                Error::new(
-                    format!("the root {} is not a folder", root.display()),
-                    "pass the top folder of the repository to --root",
-                )
-            };
-            return root.canonicalize().ok().filter(|root| root.is_dir()).ok_or_else(absent);
+            let message = format!("the root {} is not a folder", root.display());
+            let absent = Error::new(message, "pass the top folder of the repository to --root");
+            return root.canonicalize().ok().filter(|root| root.is_dir()).ok_or(absent);
         }
         let current = fs_err::canonicalize(".")?;
         // A symlink in the repository must not move the root to wherever it leads.
-        let is_below_here = |folder: &Path| {
-            folder.components().all(|part| {
-                matches!(part, std::path::Component::Normal(_) | std::path::Component::CurDir)
-            })
-        };
+        let is_down = |part| matches!(part, Component::Normal(_) | Component::CurDir);
         let start = match folder {
-            Some(folder) if is_below_here(folder) => folder
+            Some(folder) if folder.components().all(is_down) => folder
                 .ancestors()
                 .map(|part| current.join(part))
                 .find(|part| part.canonicalize().is_ok_and(|real| real.starts_with(&current))),
@@ -117,21 +91,18 @@ pub(super) fn read_file(file: &Path, root: Option<&Path>) -> Result<Source> {
 
 /// `folder` is taken from the current folder, or else from the root.
 pub(super) fn inside(root: &Path, folder: &Path) -> Result<String> {
-    let existing = [folder.to_owned(), root.join(folder)]
-        .into_iter()
-        .filter_map(|folder| folder.canonicalize().ok())
-        .filter(|folder| folder.is_dir())
-        .collect::<Vec<_>>();
-    existing.iter().find_map(|folder| path::from_system(root, folder)).ok_or_else(|| match existing
-        [..]
-    {
-        [] => Error::new(
-            format!("{} does not exist", folder.display()),
+    let real = [folder, &root.join(folder)].map(|folder| folder.canonicalize().ok());
+    let existing = real.into_iter().flatten().filter(|folder| folder.is_dir()).collect::<Vec<_>>();
+    let (fault, help) = match existing[..] {
+        [] => (
+            "does not exist".to_owned(),
             "pass the folder that the cluster is bootstrapped from, such as clusters/main",
         ),
-        _ => Error::new(
-            format!("{} is outside the repository at {}", folder.display(), root.display()),
+        _ => (
+            format!("is outside the repository at {}", root.display()),
             "pass the top of its repository to --root",
         ),
-    })
+    };
+    let found = existing.iter().find_map(|folder| path::from_system(root, folder));
+    found.ok_or_else(|| Error::new(format!("{} {fault}", folder.display()), help))
 }

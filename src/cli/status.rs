@@ -18,8 +18,7 @@ use super::options::{ConfigOptions, RootOption, read_file};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::live::{self, State};
-use crate::model;
-use crate::model::Id;
+use crate::model::{self, Id};
 use crate::order::Order;
 use crate::output::{human, note, status};
 use crate::workspace::{Selection, Workspace};
@@ -52,7 +51,7 @@ pub(super) struct StatusCommand {
 impl StatusCommand {
     pub(super) fn run(self, out: &mut dyn Write) -> Result<Exit> {
         let root = self.root.find(None)?;
-        let mut config = self.config.load_for(&root)?;
+        let mut config = self.config.load(&root, None)?;
         let stream = self.read()?;
         if let Err(error) = config.add_config_map(stream.items()) {
             note(format!("the waves of `spec.configMap` are not shown: {error}"));
@@ -72,11 +71,8 @@ impl StatusCommand {
             match self.read().and_then(describe) {
                 Ok(current) if current == shown => {}
                 Ok(current) => {
-                    writeln!(
-                        out,
-                        "\n--- {}",
-                        humantime::format_rfc3339_seconds(SystemTime::now())
-                    )?;
+                    let now = humantime::format_rfc3339_seconds(SystemTime::now());
+                    writeln!(out, "\n--- {now}")?;
                     out.write_all(&current)?;
                     shown = current;
                 }

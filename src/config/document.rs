@@ -60,23 +60,16 @@ pub(super) fn decode<T: DeserializeOwned>(
 ) -> Result<T> {
     serde_path_to_error::deserialize(json).map_err(|error| {
         let (path, cause) = (error.path(), error.inner().to_string());
-        let (message, help) =
-            match cause.split_once(", expected ").filter(|_| cause.starts_with("unknown ")) {
-                Some((unknown, known)) => {
-                    let written = unknown.split('`').nth(1).unwrap_or_default();
-                    (
-                        unknown.replace("variant", "value"),
-                        did_you_mean(written, known.split('`').skip(1).step_by(2)),
-                    )
-                }
-                None => match cause.split_once("; ") {
-                    Some((message, help)) => (message.to_owned(), help.to_owned()),
-                    None => (
-                        in_yaml_words(&cause),
-                        "`syncwaves schema` describes every field".to_owned(),
-                    ),
-                },
-            };
+        let unknown = cause.split_once(", expected ").filter(|_| cause.starts_with("unknown "));
+        let (message, help) = if let Some((unknown, known)) = unknown {
+            let written = unknown.split('`').nth(1).unwrap_or_default();
+            let known = known.split('`').skip(1).step_by(2);
+            (unknown.replace("variant", "value"), did_you_mean(written, known))
+        } else if let Some((message, help)) = cause.split_once("; ") {
+            (message.to_owned(), help.to_owned())
+        } else {
+            (in_yaml_words(&cause), "`syncwaves schema` describes every field".to_owned())
+        };
         let place =
             if path.iter().next().is_some() { format!(" (at {path})") } else { String::new() };
         invalid(message + &place, help, &site(path)).into()

@@ -1,15 +1,15 @@
 //! How users name an object: `[Kind/][namespace/]name`.
 
-use std::borrow::Cow;
 use std::fmt;
-use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use crate::model::{Id, Kind, Site};
 
-#[derive(Debug, Clone, SerializeDisplay, DeserializeFromStr)]
+#[derive(Debug, Clone, SerializeDisplay, DeserializeFromStr, schemars::JsonSchema)]
+#[schemars(with = "String", rename = "Object")]
+#[schemars(description = "[Kind/][namespace/]name; the kind defaults to HelmRelease.")]
 pub(crate) struct Selector {
     pub(crate) id: Id,
     /// As the user wrote it.
@@ -26,21 +26,6 @@ impl Selector {
         self.id.kind == id.kind
             && self.id.name == id.name
             && self.id.namespace().is_none_or(|namespace| *namespace == *id.namespace)
-    }
-}
-
-/// As keys of a mapping, two are the same where they are written the same.
-impl PartialEq for Selector {
-    fn eq(&self, other: &Self) -> bool {
-        self.text == other.text
-    }
-}
-
-impl Eq for Selector {}
-
-impl Hash for Selector {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.text.hash(state);
     }
 }
 
@@ -90,15 +75,5 @@ impl From<&Id> for Selector {
 impl fmt::Display for Selector {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.text)
-    }
-}
-
-impl schemars::JsonSchema for Selector {
-    fn schema_name() -> Cow<'static, str> {
-        "Object".into()
-    }
-
-    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
-        schemars::json_schema!({"type": "string", "description": "[Kind/][namespace/]name; the kind defaults to HelmRelease."})
     }
 }

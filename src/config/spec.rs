@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
+use serde_with::{As, Map, Same};
 
 use super::line::RequirementLine;
 use super::selector::Selector;
@@ -80,9 +81,9 @@ pub(crate) struct Spec {
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) needs: Needs,
     /// What a release or a Kustomization provides once it is ready, where the known charts do not say.
-    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    #[serde(with = "As::<Map<Same, Same>>", skip_serializing_if = "Vec::is_empty")]
     #[schemars(with = "std::collections::BTreeMap<String, Vec<RequirementLine>>")]
-    pub(crate) provides: IndexMap<Selector, Vec<RequirementLine>>,
+    pub(crate) provides: Vec<(Selector, Vec<RequirementLine>)>,
     /// What is there before Flux starts.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) preinstalled: Vec<RequirementLine>,

@@ -2,8 +2,7 @@
 
 use krm_fn::{Fields, Node};
 
-use crate::model;
-use crate::model::Kind;
+use crate::model::{self, Kind};
 
 /// Our own reasons, for an object on which Flux has given no current verdict.
 const NO_STATUS: &str = "NoStatus";

@@ -82,10 +82,8 @@ impl<'a> Locker<'a> {
     fn fault_of_lock(&self, text: &str, read: &HashSet<&str>) -> Option<(String, &'static str)> {
         match merged_versions(text).iter().find_map(|version| fault_of(version)) {
             Some(Unwritable::UnknownFormat) => {
-                return Some((
-                    "is in a format that this release does not know".into(),
-                    "upgrade syncwaves",
-                ));
+                let fault = "is in a format that this release does not know";
+                return Some((fault.into(), "upgrade syncwaves"));
             }
             Some(Unwritable::Edited) => {
                 let help = "put the change into the waves, then delete the file and run `syncwaves lock` again";
@@ -99,10 +97,8 @@ impl<'a> Locker<'a> {
         let unread = clusters_of(text).into_iter().filter(is_unread).collect_vec();
         if !unread.is_empty() {
             let clusters = some_of(unread.iter().map(|cluster| path::show(cluster)));
-            return Some((
-                format!("also serves {clusters}, which this run does not read"),
-                LIST_EVERY_CLUSTER,
-            ));
+            let fault = format!("also serves {clusters}, which this run does not read");
+            return Some((fault, LIST_EVERY_CLUSTER));
         }
         let served = kustomizations_of(text);
         let gaps = self.rendering.clusters.iter().flat_map(|cluster| &cluster.gaps);
@@ -130,13 +126,10 @@ impl<'a> Locker<'a> {
             if let Entry::Symlink(Some(target)) = entry
                 && linking.contains(target)
             {
-                let message = format!(
-                    "the symlink {link} leads to {target}, so the lock would be listed there too"
-                );
-                refusals.push(
-                    cannot_lock(message, "replace the symlink with a file")
-                        .at(&Site::in_file(link)),
-                );
+                let fault = format!("the symlink {link} leads to {target}");
+                let message = fault + ", so the lock would be listed there too";
+                let refusal = cannot_lock(message, "replace the symlink with a file");
+                refusals.push(refusal.at(&Site::in_file(link)));
             }
         }
         refuse(refusals)

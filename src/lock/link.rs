@@ -1,6 +1,7 @@
 //! The line in a kustomization file that brings the lock in, added so that removing it restores every byte.
 
 use flux_render::parse_yaml;
+use itertools::Itertools;
 use krm_fn::{EditError, Editor, Fields, ListItem, Node, Source, Stream, Value};
 
 use super::format::LOCK_NAME;
@@ -25,34 +26,23 @@ fn is_link(item: Node<'_>) -> bool {
 /// Whether the lock is the last transformer, as it has to be.
 pub(super) fn is_linked_last(source: Source) -> bool {
     let Ok(stream) = Stream::parse(source, &Fields::all()) else { return false };
-    let items: Vec<_> = stream
-        .documents()
-        .next()
-        .and_then(|top| top.at(&key_in(top)))
-        .into_iter()
-        .flat_map(Node::items)
-        .collect();
-    items.iter().position(|item| is_link(*item)).is_some_and(|position| position + 1 == items.len())
+    let list = stream.documents().next().and_then(|top| top.at(&key_in(top)));
+    let mut from_link = list.into_iter().flat_map(Node::items).skip_while(|item| !is_link(*item));
+    from_link.next().is_some() && from_link.next().is_none()
 }
 
 pub(super) fn link(source: Source) -> Result<String> {
     let (name, before) = (source.name().to_owned(), source.text().to_owned());
     let stream = parse_yaml(source, &Fields::all())?;
-    let refusal = |fault: &str, help: &str, site: Site| {
-        cannot_lock(format!("cannot list the lock in {name}: {fault}"), help).at(&site)
+    let refusal = |fault: &str, help: &str, place: Option<Node<'_>>| {
+        let finding = cannot_lock(format!("cannot list the lock in {name}: {fault}"), help);
+        Err(finding.at(&place.map_or_else(|| Site::in_file(&name), Site::of)).into())
     };
     let Some(top) = stream.documents().next() else {
-        return Err(
-            refusal("it is empty", "add `resources: []` to it", Site::in_file(&name)).into()
-        );
+        return refusal("it is empty", "add `resources: []` to it", None);
     };
-    if let Some(signature) = top.get("sops") {
-        return Err(refusal(
-            "SOPS has signed it",
-            "keep its secrets in a file of their own",
-            Site::of(signature),
-        )
-        .into());
+    if let signature @ Some(_) = top.get("sops") {
+        return refusal("SOPS has signed it", "keep its secrets in a file of their own", signature);
     }
     let old = top.at(&key_in(top));
     let entry = if old.is_some_and(Node::is_null) { INTO_EMPTY_KEY } else { LOCK_NAME };
@@ -63,13 +53,8 @@ pub(super) fn link(source: Source) -> Result<String> {
         .map_err(|error| refused(&stream, error))?;
     let after = editor.to_string();
     if unlink(Source::new(&name, &after))? != before {
-        let site = old.map_or_else(|| Site::in_file(&name), Site::of);
-        return Err(refusal(
-            "`unlock` could not restore the file exactly",
-            "write `transformers` as a plain list, or remove the key",
-            site,
-        )
-        .into());
+        let help = "write `transformers` as a plain list, or remove the key";
+        return refusal("`unlock` could not restore the file exactly", help, old);
     }
     Ok(after)
 }
@@ -81,12 +66,8 @@ pub(super) fn unlink(source: Source) -> Result<String> {
         stream.documents().next().and_then(|top| Some((top, top.at(&key_in(top))?)))
         && let Some(link) = list.items().find(|item| is_link(*item))
     {
-        let others: Vec<_> = list
-            .items()
-            .enumerate()
-            .filter(|(_, item)| !is_link(*item))
-            .map(|(position, _)| ListItem::Kept(position))
-            .collect();
+        let others =
+            list.items().positions(|item| !is_link(item)).map(ListItem::Kept).collect_vec();
         let text = stream.source().text();
         // We add a key to a block mapping as a block list, and to a flow mapping right after its brace.
         let key_is_ours = match text[top.span()].strip_prefix('{') {

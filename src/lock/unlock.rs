@@ -25,39 +25,27 @@ impl Unlocking {
         let mut frozen = BTreeMap::new();
         for change in in_safe_order(tree, LockFiles::find(tree, |_| false).removal) {
             let folder = path::parent(&change.path).to_owned();
-            let left = |severity, cause: &str, help: String| {
-                left(&folder, format!("{} stays locked: {cause}", path::show(&folder)), help)
-                    .severity(severity)
-            };
-            let finding = if let Some((other, _)) = tree.nested_around(&change.path).next() {
-                left(
-                    Severity::Warning,
-                    "it belongs to another checkout",
-                    format!("run `syncwaves unlock` in {other}"),
-                )
+            let elsewhere = tree.nested_around(&change.path).next();
+            let (cause, help) = if let Some((other, _)) = elsewhere {
+                ("it belongs to another checkout", format!("run `syncwaves unlock` in {other}"))
             } else if work_tree.is_left_out(&change.path) {
-                left(
-                    Severity::Error,
-                    "it is not checked out",
-                    "add it with `git sparse-checkout add`".into(),
-                )
+                ("it is not checked out", "add it with `git sparse-checkout add`".into())
             } else if !is_dry_run && !can_write_in(work_tree, &folder) {
-                left(Severity::Error, "it cannot be written", "make it writable".into())
+                ("it cannot be written", "make it writable".into())
             } else {
                 continue;
             };
-            frozen.insert(folder, finding);
+            let severity = if elsewhere.is_some() { Severity::Warning } else { Severity::Error };
+            let message = format!("{} stays locked: {cause}", path::show(&folder));
+            frozen.insert(folder.clone(), left(&folder, message, help).severity(severity));
         }
 
         let files = LockFiles::find(tree, |folder| frozen.contains_key(folder));
         let mut findings = frozen.into_values().collect_vec();
         for (lock, cause) in &files.emptied {
             let message = format!("{lock} is only emptied, as it may still be listed\n{cause}");
-            findings.push(left(
-                lock,
-                message,
-                "it orders nothing now; delete it once no file lists it",
-            ));
+            let help = "it orders nothing now; delete it once no file lists it";
+            findings.push(left(lock, message, help));
         }
         for (file, reason) in &files.kept {
             let reason = match reason {

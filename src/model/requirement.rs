@@ -6,16 +6,8 @@ use std::str::FromStr;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 /// The kinds that can be needed by name.
-const NEEDED_KINDS: [&str; 8] = [
-    "Secret",
-    "ConfigMap",
-    "GitRepository",
-    "OCIRepository",
-    "HelmRepository",
-    "HelmChart",
-    "Bucket",
-    "ExternalArtifact",
-];
+const NEEDED_KINDS: &str =
+    "Secret ConfigMap GitRepository OCIRepository HelmRepository HelmChart Bucket ExternalArtifact";
 
 #[derive(
     Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr,
@@ -85,7 +77,7 @@ impl FromStr for Requirement {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let parts: Vec<_> = text.trim().split('/').collect();
-        let kind = NEEDED_KINDS.into_iter().find(|kind| kind.eq_ignore_ascii_case(parts[0]));
+        let kind = NEEDED_KINDS.split(' ').find(|kind| kind.eq_ignore_ascii_case(parts[0]));
         let is_group = parts[0].contains('.');
         let api = |kind| Self::Api { group: parts[0].to_lowercase(), kind };
         match (&parts[1..], kind) {

@@ -5,28 +5,9 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 /// Parts of a group's name that say nothing of who made it.
-const COMMON_LABELS: [&str; 20] = [
-    "addons",
-    "api",
-    "apiextensions",
-    "apps",
-    "batch",
-    "cloud",
-    "config",
-    "core",
-    "gateway",
-    "github",
-    "k8s",
-    "kubernetes",
-    "monitoring",
-    "networking",
-    "operator",
-    "policy",
-    "security",
-    "sigs",
-    "storage",
-    "x-k8s",
-];
+const COMMON_LABELS: &str = "addons api apiextensions apps batch cloud config core gateway github \
+    k8s kubernetes monitoring networking operator policy security sigs storage x-k8s";
+
 /// What a name can add to that of its product and still be its operator.
 const ROLES: [&str; 8] =
     ["operator", "controller", "manager", "crds", "crd", "helm", "chart", "system"];
@@ -63,11 +44,12 @@ impl<T: Copy> ByName<T> {
 fn telling_labels(group: &str) -> Vec<String> {
     let without_ending = group.rsplit_once('.').map_or(group, |(labels, _)| labels);
     let mut labels = without_ending.split('.').collect_vec();
-    if labels.iter().all(|label| COMMON_LABELS.contains(label)) {
+    let is_common = |label: &&str| COMMON_LABELS.split(' ').contains(label);
+    if labels.iter().all(is_common) {
         // As in `gateway.networking.k8s.io`.
         labels.truncate(1);
     } else {
-        labels.retain(|label| !COMMON_LABELS.contains(label));
+        labels.retain(|label| !is_common(label));
     }
     let products = labels.iter().map(|label| without_roles(&label.split('-').collect_vec()));
     products.filter(|product| product.len() >= MIN_LETTERS).collect()

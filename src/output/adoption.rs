@@ -28,31 +28,19 @@ pub(crate) fn describe(adoption: &Adoption, before: &[&Order<'_>], after: &[&Ord
 
     let needless = after.iter().flat_map(|order| needless_entries(order)).unique().collect_vec();
     list(&mut out, "Hand-written entries that the waves make needless", needless);
-    let added = before
-        .iter()
-        .zip(after)
-        .flat_map(|(before, after)| added_waits(before, after))
-        .unique()
-        .collect_vec();
-    list(&mut out, "Objects that gain waits", added);
-    list(
-        &mut out,
-        "Left as they are",
-        adoption.left.iter().map(|(id, reason)| format!("{id}: {reason}")).collect(),
-    );
+    let added = before.iter().zip(after).flat_map(|(before, after)| added_waits(before, after));
+    list(&mut out, "Objects that gain waits", added.unique().collect());
+    let left = adoption.left.iter().map(|(id, reason)| format!("{id}: {reason}"));
+    list(&mut out, "Left as they are", left.collect());
     let by_hand = adoption.by_hand.iter().map(|(id, reason)| format!("{id}: {reason}")).collect();
     list(&mut out, "Not waited for by a whole wave, so entries that name them stay", by_hand);
 
     let [old, new] = [before, after].map(Figures::of);
-    out.push(format!(
-        "\nWaits added, counting indirect ones: {}",
-        new.waits.saturating_sub(old.waits)
-    ));
+    let added = new.waits.saturating_sub(old.waits);
+    out.push(format!("\nWaits added, counting indirect ones: {added}"));
     out.push(format!("Depth: {} before, {} after", old.depth, new.depth));
-    out.push(format!(
-        "Most that one failure blocks: {} before, {} after",
-        old.most_blocked, new.most_blocked
-    ));
+    let (old, new) = (old.most_blocked, new.most_blocked);
+    out.push(format!("Most that one failure blocks: {old} before, {new} after"));
     out.join("\n")
 }
 
@@ -69,16 +57,11 @@ struct Figures {
 
 impl Figures {
     fn of(orders: &[&Order<'_>]) -> Self {
-        let blocked = orders
-            .iter()
-            .flat_map(|order| order.objects().map(|(node, _)| order.blocks(node)))
-            .collect_vec();
+        let of =
+            |order: &&Order<'_>| order.objects().map(|(node, _)| order.blocks(node)).collect_vec();
+        let blocked = orders.iter().flat_map(of);
         let depth = orders.iter().map(|order| order.depth()).max().unwrap_or(0);
-        Self {
-            waits: blocked.iter().sum(),
-            depth,
-            most_blocked: blocked.into_iter().max().unwrap_or(0),
-        }
+        Self { waits: blocked.clone().sum(), depth, most_blocked: blocked.max().unwrap_or(0) }
     }
 }
 

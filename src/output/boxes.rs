@@ -2,6 +2,7 @@
 //! relation to all others, which keeps N x M entries to one arrow.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::iter::repeat;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -10,7 +11,7 @@ use itertools::Itertools;
 use super::terminal::printable;
 use crate::model::{Id, Kind};
 use crate::order::Reason;
-use crate::view::{ObjectView, PlanView};
+use crate::view::{ObjectView, PlanView, WaitView};
 use crate::words::count;
 
 const LINE_WIDTH: usize = 44;
@@ -40,25 +41,15 @@ enum FrameKey<'a> {
 pub(super) fn pictures(plan: &PlanView, reverse: bool) -> Vec<Picture> {
     let of_cluster = |name: &Option<Arc<str>>| {
         let objects = plan.objects.iter().filter(|object| object.cluster == *name).collect_vec();
-        let mut picture = picture(name.clone(), &objects);
-        if reverse {
-            picture.arrows = picture
-                .arrows
-                .into_iter()
-                .map(|((first, then), by_hand)| ((then, first), by_hand))
-                .collect();
-        }
-        picture
+        picture(name.clone(), &objects, reverse)
     };
     plan.clusters.iter().map(|cluster| of_cluster(&cluster.name)).collect()
 }
 
-fn picture(cluster: Option<Arc<str>>, objects: &[&ObjectView]) -> Picture {
-    let mut dependents = objects
-        .iter()
-        .enumerate()
-        .flat_map(|(position, object)| object.targets().map(move |(id, _)| (id, position)))
-        .into_group_map();
+fn picture(cluster: Option<Arc<str>>, objects: &[&ObjectView], reverse: bool) -> Picture {
+    let targets = objects.iter().map(|object| object.targets().map(|(id, _)| id));
+    let mut dependents =
+        targets.zip(0..).flat_map(|(ids, at)| ids.zip(repeat(at))).into_group_map();
     let (mut members, mut box_of) = (IndexMap::<_, Vec<&ObjectView>>::new(), HashMap::new());
     for object in objects {
         let key = match (&object.group, object.wave) {
@@ -76,20 +67,16 @@ fn picture(cluster: Option<Arc<str>>, objects: &[&ObjectView]) -> Picture {
 
     let mut arrows = BTreeMap::new();
     for object in objects {
-        let (own, follows_a_wave) = (
-            box_of[&object.id],
-            object.depends_on.iter().any(|target| target.reason == Some(Reason::Wave)),
-        );
-        for (id, target) in object
-            .targets()
-            .filter(|(_, target)| !(follows_a_wave && target.reason == Some(Reason::Root)))
-        {
+        let own = box_of[&object.id];
+        let follows_a_wave = object.depends_on.iter().any(|wait| wait.reason == Some(Reason::Wave));
+        let is_implied = |wait: &WaitView| follows_a_wave && wait.reason == Some(Reason::Root);
+        for (id, target) in object.targets().filter(|(_, wait)| !is_implied(wait)) {
             let first = *box_of.entry(id).or_insert_with_key(|id| {
                 members.insert_full((id.kind, FrameKey::Absent(id.clone())), Vec::new()).0
             });
             if first != own {
-                *arrows.entry((first, own)).or_insert(true) &=
-                    target.reason == Some(Reason::HandWritten);
+                let arrow = if reverse { (own, first) } else { (first, own) };
+                *arrows.entry(arrow).or_insert(true) &= target.reason == Some(Reason::HandWritten);
             }
         }
     }
@@ -115,14 +102,10 @@ fn label(kind: Kind, key: &FrameKey<'_>, objects: &[&ObjectView]) -> Vec<String>
         FrameKey::Absent(id) => return vec![format!("{kind} (not shown)"), printable(&id.path())],
     };
     let mut lines: Vec<String> = Vec::new();
-    for (shown, object) in
-        objects.iter().sorted_by_key(|object| (!object.blocking, &object.id.name)).enumerate()
-    {
-        let name = printable(&if object.blocking {
-            object.id.name.to_string()
-        } else {
-            format!("({})", object.id.name)
-        });
+    let sorted = objects.iter().sorted_by_key(|object| (!object.blocking, &object.id.name));
+    for (shown, object) in sorted.enumerate() {
+        let name = printable(&object.id.name);
+        let name = if object.blocking { name } else { format!("({name})") };
         let is_full = lines.len() == MAX_LINES;
         match lines.last_mut().filter(|line| line.len() + name.len() < LINE_WIDTH) {
             Some(line) => line.extend([", ", &name]),

@@ -4,7 +4,7 @@ use super::terminal::printable;
 use crate::view::diff::{Blocker, Change, InCluster, WaitKey};
 use crate::words::{count, some_of};
 
-const BLOCKERS_SHOWN: usize = 10;
+pub(super) const BLOCKERS_SHOWN: usize = 10;
 
 /// For `--diff`: one line for each change.
 pub(crate) fn lines(changes: &[Change]) -> Vec<String> {
@@ -32,6 +32,13 @@ pub(crate) fn review(changes: &[Change], blockers: &[Blocker]) -> Vec<String> {
             }
         }
     }
+    lines.extend(blocking_more(blockers, name));
+    lines.iter().map(|line| printable(line)).collect()
+}
+
+/// A paragraph, unless there are no blockers.
+pub(super) fn blocking_more(blockers: &[Blocker], name: fn(&InCluster) -> String) -> Vec<String> {
+    let mut lines = Vec::new();
     if !blockers.is_empty() {
         lines.extend([String::new(), "A failure now blocks more than before:".to_owned()]);
     }
@@ -42,7 +49,7 @@ pub(crate) fn review(changes: &[Change], blockers: &[Blocker]) -> Vec<String> {
     if blockers.len() > BLOCKERS_SHOWN {
         lines.push(format!("  and {} more: see `syncwaves plan`", blockers.len() - BLOCKERS_SHOWN));
     }
-    lines.iter().map(|line| printable(line)).collect()
+    lines
 }
 
 /// The line for an object that came, went or moved.
@@ -67,11 +74,20 @@ fn name(InCluster { cluster, id }: &InCluster) -> String {
 }
 
 fn target(wait: &WaitKey) -> String {
-    let target = wait.target.path();
+    target_with(wait, str::to_owned, |expression| format!("`{expression}`"))
+}
+
+/// `name` and `code` set users' text as the format needs it.
+pub(super) fn target_with(
+    wait: &WaitKey,
+    name: fn(&str) -> String,
+    code: fn(&str) -> String,
+) -> String {
+    let target = name(&wait.target.path());
     match &wait.ready_expr {
-        _ if wait.is_health_check => format!("{} by a health check", wait.target),
+        _ if wait.is_health_check => format!("{} {target} by a health check", wait.target.kind),
         _ if wait.is_install_only() => format!("{target} at install only"),
-        Some(expression) => format!("{target} until `{expression}`"),
+        Some(expression) => format!("{target} until {}", code(expression)),
         None => target,
     }
 }

@@ -9,30 +9,24 @@ use super::terminal::printable;
 use crate::model::Kind;
 use crate::view::PlanView;
 
+const HEAD: &str = r#"digraph syncwaves {
+  rankdir=LR; nodesep=0.15; fontname=Helvetica
+  node [shape=box, style="rounded,filled", fontname=Helvetica, fontsize=11]
+  edge [color=gray35]"#;
+
 pub(crate) fn write(out: &mut dyn Write, plan: &PlanView, reverse: bool) -> io::Result<()> {
-    writeln!(out, "digraph syncwaves {{\n  rankdir=LR; nodesep=0.15; fontname=Helvetica")?;
-    writeln!(
-        out,
-        "  node [shape=box, style=\"rounded,filled\", fontname=Helvetica, fontsize=11]\n  edge [color=gray35]"
-    )?;
+    writeln!(out, "{HEAD}")?;
     for (number, picture) in pictures(plan, reverse).iter().enumerate() {
-        let name = printable(picture.cluster.as_deref().unwrap_or_default());
-        writeln!(
-            out,
-            "  subgraph cluster_{number} {{\n    color=gray80; label=\"{}\"",
-            text(&name)
-        )?;
+        let name = text(&printable(picture.cluster.as_deref().unwrap_or_default()));
+        writeln!(out, "  subgraph cluster_{number} {{\n    color=gray80; label=\"{name}\"")?;
         for (index, node) in picture.boxes.iter().enumerate() {
             let colour = if node.kind == Kind::HelmRelease { "#dcfce7" } else { "#dbeafe" };
             let label = node.lines.iter().map(|line| text(line)).join("\\n");
             writeln!(out, "    n{number}_{index} [label=\"{label}\", fillcolor=\"{colour}\"]")?;
         }
         for ((first, then), by_hand) in &picture.arrows {
-            writeln!(
-                out,
-                "    n{number}_{first} -> n{number}_{then}{}",
-                if *by_hand { " [style=dashed]" } else { "" }
-            )?;
+            let style = if *by_hand { " [style=dashed]" } else { "" };
+            writeln!(out, "    n{number}_{first} -> n{number}_{then}{style}")?;
         }
         writeln!(out, "  }}")?;
     }

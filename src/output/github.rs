@@ -3,15 +3,15 @@
 use std::io::{self, Write};
 
 use super::terminal::inert;
-use super::work_tree::from_work_tree;
 use crate::finding::Finding;
+use flux_render::path;
 
 /// `root` is the path of the root from the top of the Git work tree.
 pub(crate) fn write(out: &mut dyn Write, findings: &[Finding], root: &str) -> io::Result<()> {
     for finding in findings {
         write!(out, "::{} ", if finding.is_error() { "error" } else { "warning" })?;
         if let Some(file) = finding.site.file() {
-            write!(out, "file={},", property(&from_work_tree(root, file)))?;
+            write!(out, "file={},", property(&path::child(root, file)))?;
             if let Some(line) = finding.site.line() {
                 write!(out, "line={line},")?;
             }

@@ -3,15 +3,14 @@
 use flux_render::path;
 use itertools::Itertools;
 
+use super::diff::blocking_more;
 use super::human;
 use super::terminal::note;
 use crate::finding::{Code, Finding, Severity};
 use crate::lock::{Drift, Judged};
-use crate::view::diff::Blocker;
 use crate::words::count;
 
 const OLD_ERRORS_SHOWN: usize = 3;
-const BLOCKERS_SHOWN: usize = 10;
 
 /// Old faults are mostly only counted, or they would bury the result of every run.
 pub(crate) fn note_findings(findings: &[Finding]) {
@@ -63,15 +62,6 @@ pub(crate) fn summary(drift: &Drift) -> String {
     let mut lines =
         vec![format!("\nThe order changes for {}{ending}", count(lists.len(), "object"))];
     lines.extend(lists.iter().map(|line| format!("  {line}")));
-    if !drift.blockers.is_empty() {
-        lines.push("\nA failure now blocks more than before:".to_owned());
-    }
-    for Blocker { subject, before, after } in drift.blockers.iter().take(BLOCKERS_SHOWN) {
-        let after = count(*after, "object");
-        lines.push(format!("  {} blocks {after}, up from {before}", subject.id));
-    }
-    if let Some(more @ 1..) = drift.blockers.len().checked_sub(BLOCKERS_SHOWN) {
-        lines.push(format!("  and {more} more: see `syncwaves plan`"));
-    }
+    lines.extend(blocking_more(&drift.blockers, |subject| subject.id.to_string()));
     lines.join("\n")
 }

@@ -15,18 +15,12 @@ pub(crate) fn write(out: &mut dyn Write, plan: &PlanView, reverse: bool) -> io::
             writeln!(out, "  subgraph c{number}[\"{}\"]", text(name))?;
         }
         for (index, node) in picture.boxes.iter().enumerate() {
-            writeln!(
-                out,
-                "  n{number}_{index}[\"{}\"]",
-                node.lines.iter().map(|line| text(line)).join("<br>")
-            )?;
+            let label = node.lines.iter().map(|line| text(line)).join("<br>");
+            writeln!(out, "  n{number}_{index}[\"{label}\"]")?;
         }
         for ((first, then), by_hand) in &picture.arrows {
-            writeln!(
-                out,
-                "  n{number}_{first} {} n{number}_{then}",
-                if *by_hand { "-.->" } else { "-->" }
-            )?;
+            let arrow = if *by_hand { "-.->" } else { "-->" };
+            writeln!(out, "  n{number}_{first} {arrow} n{number}_{then}")?;
         }
         if frame.is_some() {
             writeln!(out, "  end")?;
@@ -38,11 +32,9 @@ pub(crate) fn write(out: &mut dyn Write, plan: &PlanView, reverse: bool) -> io::
 /// A label can hold HTML, so all but plain characters become entities. Mermaid reads Markdown,
 /// `$$maths$$` and `fa:icons` even after that, so their signs become the full-width twins.
 fn text(text: &str) -> String {
+    let signs = ["`", "*", "~", "\\", "$$", ":fa-", "]("];
     let spell = |(at, next): (usize, char)| match next {
-        _ if ["`", "*", "~", "\\", "$$", ":fa-", "]("]
-            .iter()
-            .any(|sign| text[at..].starts_with(sign)) =>
-        {
+        _ if signs.iter().any(|sign| text[at..].starts_with(sign)) => {
             format!("#{};", u32::from(next) + 0xFEE0)
         }
         _ if next.is_alphanumeric() || " -./,()".contains(next) || text[at..].starts_with(": ") => {

@@ -17,7 +17,6 @@ pub(crate) mod status;
 pub(crate) mod table;
 mod terminal;
 pub(crate) mod why;
-mod work_tree;
 pub(crate) mod yaml;
 
 pub(crate) use terminal::{Screen, note};

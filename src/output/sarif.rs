@@ -6,7 +6,6 @@ use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::work_tree::from_work_tree;
 use crate::finding::Finding;
 use flux_render::path;
 
@@ -54,5 +53,5 @@ fn place(finding: &Finding, root: &str) -> String {
         (None, Some(cluster)) => &cluster.bootstrap,
         (None, None) => "",
     };
-    path::show(&from_work_tree(root, path)).to_owned()
+    path::show(&path::child(root, path)).to_owned()
 }

@@ -40,14 +40,10 @@ pub(crate) fn write(
         (all + members, waiting + pending.len())
     });
     writeln!(out, "\nReady: {} of {all}.", all - pending)?;
-    for cause in causes {
-        writeln!(
-            out,
-            "\nCause: {}, which holds up {}",
-            printable(&cause.id.to_string()),
-            count(cause.holds_up, "object")
-        )?;
-        cause.explanation.lines().try_for_each(|line| writeln!(out, "  {}", printable(line)))?;
+    for Cause { id, explanation, holds_up } in causes {
+        let (id, held_up) = (printable(&id.to_string()), count(*holds_up, "object"));
+        writeln!(out, "\nCause: {id}, which holds up {held_up}")?;
+        explanation.lines().try_for_each(|line| writeln!(out, "  {}", printable(line)))?;
     }
     Ok(())
 }

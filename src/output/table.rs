@@ -19,17 +19,10 @@ pub(crate) fn write(out: &mut dyn Write, plan: &PlanView) -> io::Result<()> {
         let mut table = TabWriter::new(&mut *out);
         writeln!(table, "DEPTH\tGROUP\tWAVE\tKIND\tOBJECT\tWAITS FOR\tBLOCKS")?;
         for object in &objects {
-            let (group, name) =
-                (printable(object.group.as_deref().unwrap_or("-")), printable(&object.id.path()));
-            writeln!(
-                table,
-                "{}\t{group}\t{}\t{}\t{name}\t{}\t{}",
-                object.depth,
-                wave(object),
-                object.id.kind,
-                waits_for(object),
-                blocks(object)
-            )?;
+            let ObjectView { depth, id, group, .. } = object;
+            let [group, name] = [group.as_deref().unwrap_or("-"), &id.path()].map(printable);
+            let [wave, waits, blocks] = [wave, waits_for, blocks].map(|column| column(object));
+            writeln!(table, "{depth}\t{group}\t{wave}\t{}\t{name}\t{waits}\t{blocks}", id.kind)?;
         }
         table.flush()?;
         writeln!(out, "\n{}", summary(cluster, &objects))?;
@@ -79,14 +72,10 @@ pub(super) fn summary(cluster: &ClusterView, objects: &[&ObjectView]) -> String 
     }
     if cluster.depth > 1 {
         let event = if cluster.install_only_edges.is_some() { "an install" } else { "a rollout" };
-        let (polls, each) = (
-            count(cluster.depth as usize - 1, "poll"),
-            cluster.intervals.iter().map(|seconds| duration(*seconds)).join(" or "),
-        );
-        summary += &format!(
-            "\nPolling can add {} to {event}: {polls} of up to {each}.",
-            duration(cluster.polling_seconds)
-        );
+        let polls = count(cluster.depth as usize - 1, "poll");
+        let each = cluster.intervals.iter().map(|seconds| duration(*seconds)).join(" or ");
+        let total = duration(cluster.polling_seconds);
+        summary += &format!("\nPolling can add {total} to {event}: {polls} of up to {each}.");
     }
     summary
 }

@@ -6,7 +6,7 @@ use krm_fn::Stream;
 use super::build_failed::failures;
 use super::prelude::*;
 use crate::config::ClusterSpec;
-use crate::model::{self};
+use crate::model;
 
 const LINES_SHOWN: usize = 5;
 

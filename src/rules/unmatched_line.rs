@@ -28,7 +28,7 @@ pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
     let needs = evidence.plans.iter().flat_map(|plan| &plan.needs).map(|need| &need.requirement);
     let needed: BTreeSet<_> =
         needs.flat_map(|needed| [needed.whole().to_string(), needed.to_string()]).collect();
-    let provided = spec.provides.values().flatten().map(|line| ("provides", line));
+    let provided = spec.provides.iter().flat_map(|(_, lines)| lines).map(|line| ("provides", line));
     for (field, line) in provided.chain(spec.preinstalled.iter().map(|line| ("preinstalled", line)))
     {
         let written = line.requirement.to_string();

@@ -13,7 +13,8 @@ pub(super) fn check(plan: &Plan<'_>) -> Vec<Finding> {
 
 fn finding(order: &Order<'_>, group: &NeedGroup<'_, '_>) -> Finding {
     let (need, provider, blocked) = (group.first, group.provider(), group.blocked());
-    let never = |cause: String| format!("a new cluster never gets it: {provider} {cause}");
+    let gets = if need.doubt.is_some() { "may never get" } else { "never gets" };
+    let never = |cause: String| format!("a new cluster {gets} it: {provider} {cause}");
     let (fault, remedy) = match &need.verdict {
         Verdict::Misplaced(namesake) => (
             format!("only {} exists", namesake.describe()),

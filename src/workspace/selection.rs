@@ -98,19 +98,12 @@ fn listed(config: &Config, tree: &Tree) -> Result<Vec<ClusterSpec>> {
 
 fn none_found(snapshot: &Snapshot) -> Error {
     let likely = likely_folders(snapshot);
+    let shown =
+        likely.iter().take(LIKELY_FOLDERS_SHOWN).map(|folder| path::show(folder)).join(", ");
     let detail = match likely.len() {
         0 => "no file here holds anything of Flux's".to_owned(),
-        all => {
-            let shown = likely
-                .iter()
-                .take(LIKELY_FOLDERS_SHOWN)
-                .map(|folder| path::show(folder))
-                .join(", ");
-            format!(
-                "Flux's objects lie in {shown}{}",
-                if all > LIKELY_FOLDERS_SHOWN { ", ..." } else { "" }
-            )
-        }
+        1..=LIKELY_FOLDERS_SHOWN => format!("Flux's objects lie in {shown}"),
+        _ => format!("Flux's objects lie in {shown}, ..."),
     };
     Error::new(
         format!("no cluster was named, and none was found\n{detail}"),

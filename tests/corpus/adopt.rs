@@ -17,26 +17,28 @@ fn plain_adopt_reverses_no_need() {
     });
 }
 
-/// What `check --needs` says without any config, so that no guess can hide a fault.
+/// What is wrong without any config, so that no guess can hide a fault.
 #[derive(Debug)]
 struct Faults {
     errors: usize,
-    /// The objects whose provider cannot come first, and the API groups that lack one.
+    /// The needs that no order can meet.
     unmet: usize,
 }
 
 impl Faults {
     fn of(repository: &Repository) -> Self {
-        let check = "syncwaves check --needs --config /dev/null --format json";
-        let (mut errors, mut unmet) = (0, 0);
-        for finding in repository.folder.run(check).json()["findings"].as_array().unwrap() {
-            let message = finding["message"].as_str().unwrap();
-            errors += usize::from(finding["severity"] == "error");
-            if message.contains("never gets it") || finding["code"] == "unknown-provider" {
-                unmet += message.split(' ').find_map(|word| word.parse::<usize>().ok()).unwrap();
-            }
+        let folder = &repository.folder;
+        folder.write("syncwaves.yaml", "spec: {}");
+        let findings = folder.run("syncwaves check --needs --format json").findings();
+        let plan = folder.run("syncwaves plan --format json").json();
+        let objects = plan["objects"].as_array().unwrap().iter();
+        let needs = objects.filter_map(|object| object["needs"].as_array()).flatten();
+        let verdicts: Vec<_> = needs.map(|need| need["verdict"].as_str().unwrap()).collect();
+        assert!(verdicts.contains(&"ordered") || verdicts.is_empty(), "{verdicts:?}");
+        Self {
+            errors: findings.iter().filter(|finding| finding.starts_with("error")).count(),
+            unmet: verdicts.iter().filter(|verdict| **verdict == "unmet").count(),
         }
-        Self { errors, unmet }
     }
 
     /// It turns the locks into the user's own patches, so that their entries count as written.

@@ -59,7 +59,10 @@ fn stock_flux_builds_the_locked_order() {
         repository.folder.run("syncwaves unlock").ok();
         assert!(repository.folder.files() == unlocked);
         repository.syncwaves(&lock).ok();
-        repository.syncwaves("lock --config /dev/null").ok();
+        let config = repository.folder.read("syncwaves.yaml");
+        repository.folder.write("syncwaves.yaml", "spec: {}");
+        repository.syncwaves("lock").ok();
+        repository.folder.write("syncwaves.yaml", config);
         assert!(repository.folder.files() == unlocked);
     });
 }

@@ -19,26 +19,15 @@ impl Additions {
     /// A copy fails only on aliases, which the output of kustomize never has.
     pub(crate) fn of(kustomization: Node<'_>) -> Self {
         let Some(spec) = kustomization.get("spec") else { return Self::default() };
-        let mut additions = Self {
-            ignore_missing_components: spec
-                .get("ignoreMissingComponents")
-                .is_some_and(Node::is_true),
-            ..Self::default()
-        };
+        let ignores = spec.get("ignoreMissingComponents").is_some_and(Node::is_true);
+        let mut additions = Self { ignore_missing_components: ignores, ..Self::default() };
         for (field, key) in OVERWRITTEN {
-            additions.overwritten.extend(
-                spec.text_at(&[field])
-                    .filter(|text| !text.is_empty())
-                    .map(|text| (key, text.into())),
-            );
+            let text = spec.text_at(&[field]).filter(|text| !text.is_empty());
+            additions.overwritten.extend(text.map(|text| (key, text.into())));
         }
         for field in APPENDED {
-            let mut items: Vec<_> = spec
-                .get(field)
-                .into_iter()
-                .flat_map(Node::items)
-                .flat_map(Value::copy_of)
-                .collect();
+            let items = spec.get(field).into_iter().flat_map(Node::items);
+            let mut items: Vec<_> = items.flat_map(Value::copy_of).collect();
             // Flux takes these two as YAML, where kustomize wants text.
             for item in &mut items {
                 match (field, item.get_mut("patch")) {
@@ -61,11 +50,8 @@ impl Additions {
     }
 
     pub(crate) fn components(&self) -> impl Iterator<Item = &str> {
-        self.appended
-            .iter()
-            .filter(|(key, _)| *key == "components")
-            .flat_map(|(_, items)| items)
-            .filter_map(Value::text)
+        let lists = self.appended.iter().filter(|(key, _)| *key == "components");
+        lists.flat_map(|(_, items)| items).filter_map(Value::text)
     }
 
     /// Whether any of its text holds `needle`.

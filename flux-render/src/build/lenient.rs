@@ -6,95 +6,40 @@ use krm_fn::Value;
 use super::references::is_field;
 
 /// What a field holds. A list has the shape of its items.
+#[derive(Clone, Copy)]
 enum Shape {
     Text,
     /// A mapping of any keys to text.
     Texts,
     /// Left as it is.
     Any,
+    /// The names of the fields that have each shape.
     Fields(&'static [(&'static str, Shape)]),
 }
 
 use Shape::{Any, Fields, Text, Texts};
 
-const SELECTOR: Shape = Fields(&[
-    ("group", Text),
-    ("version", Text),
-    ("kind", Text),
-    ("name", Text),
-    ("namespace", Text),
-    ("labelSelector", Text),
-    ("annotationSelector", Text),
-]);
-const PATCH: Shape =
-    Fields(&[("path", Text), ("patch", Text), ("target", SELECTOR), ("options", Any)]);
-const IMAGE: Shape = Fields(&[
-    ("name", Text),
-    ("newName", Text),
-    ("newTag", Text),
-    ("tagSuffix", Text),
-    ("digest", Text),
-]);
-const OPTIONS: Shape = Fields(&[
-    ("labels", Texts),
-    ("annotations", Texts),
-    ("disableNameSuffixHash", Any),
-    ("immutable", Any),
-]);
-const GENERATOR: Shape = Fields(&[
-    ("name", Text),
-    ("namespace", Text),
-    ("behavior", Text),
-    ("type", Text),
-    ("literals", Text),
-    ("files", Text),
-    ("envs", Text),
-    ("env", Text),
-    ("options", OPTIONS),
-]);
-const METADATA: Shape =
-    Fields(&[("name", Text), ("namespace", Text), ("labels", Texts), ("annotations", Texts)]);
-const LABELS: Shape = Fields(&[
-    ("pairs", Texts),
-    ("includeSelectors", Any),
-    ("includeTemplates", Any),
-    ("fields", Any),
-]);
+const SELECTOR: Shape =
+    Fields(&[("group version kind name namespace labelSelector annotationSelector", Text)]);
+const PATCH: Shape = Fields(&[("path patch", Text), ("target", SELECTOR), ("options", Any)]);
+const OPTIONS: Shape =
+    Fields(&[("labels annotations", Texts), ("disableNameSuffixHash immutable", Any)]);
+const GENERATOR: Shape =
+    Fields(&[("name namespace behavior type literals files envs env", Text), ("options", OPTIONS)]);
+
 const KUSTOMIZATION: Shape = Fields(&[
-    ("apiVersion", Text),
-    ("kind", Text),
-    ("metadata", METADATA),
-    ("namePrefix", Text),
-    ("nameSuffix", Text),
-    ("namespace", Text),
-    ("commonLabels", Texts),
-    ("commonAnnotations", Texts),
-    ("labels", LABELS),
-    ("resources", Text),
-    ("bases", Text),
-    ("components", Text),
-    ("crds", Text),
-    ("patches", PATCH),
-    ("patchesJson6902", PATCH),
-    ("patchesStrategicMerge", Text),
-    ("images", IMAGE),
-    ("imageTags", IMAGE),
+    ("apiVersion kind namePrefix nameSuffix namespace buildMetadata", Text),
+    ("resources bases components crds configurations patchesStrategicMerge", Text),
+    ("generators transformers validators", Text),
+    ("commonLabels commonAnnotations openapi", Texts),
+    ("metadata", Fields(&[("name namespace", Text), ("labels annotations", Texts)])),
+    ("labels", Fields(&[("pairs", Texts), ("includeSelectors includeTemplates fields", Any)])),
+    ("patches patchesJson6902", PATCH),
+    ("images imageTags", Fields(&[("name newName newTag tagSuffix digest", Text)])),
     ("replicas", Fields(&[("name", Text), ("count", Any)])),
-    ("configMapGenerator", GENERATOR),
-    ("secretGenerator", GENERATOR),
+    ("configMapGenerator secretGenerator", GENERATOR),
     ("generatorOptions", OPTIONS),
-    ("configurations", Text),
-    ("generators", Text),
-    ("transformers", Text),
-    ("validators", Text),
-    ("buildMetadata", Text),
-    ("openapi", Texts),
-    ("replacements", Any),
-    ("vars", Any),
-    ("sortOptions", Any),
-    ("helmGlobals", Any),
-    ("helmCharts", Any),
-    ("helmChartInflationGenerator", Any),
+    ("replacements vars sortOptions helmGlobals helmCharts helmChartInflationGenerator", Any),
 ]);
 
 pub(super) fn read_as_flux_does(kustomization: &mut Value) {
@@ -109,11 +54,12 @@ fn conform(value: &mut Value, shape: &Shape) {
             entries.iter_mut().for_each(|(_, text)| conform(text, &Text))
         }
         (Value::Map(entries), Fields(known)) => entries.retain_mut(|(key, inner)| {
-            let Some((name, shape)) = known.iter().find(|(name, _)| is_field(key, name)) else {
-                return false;
+            let named = |(names, shape): &(&'static str, _)| {
+                Some((names.split(' ').find(|name| is_field(key, name))?, *shape))
             };
-            *key = (*name).to_owned();
-            conform(inner, shape);
+            let Some((name, shape)) = known.iter().find_map(named) else { return false };
+            *key = name.to_owned();
+            conform(inner, &shape);
             true
         }),
         _ => {}

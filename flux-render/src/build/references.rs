@@ -17,40 +17,25 @@ pub(super) enum Reference {
     Plugin,
 }
 
-/// Dotted paths. Any step may be a list, and a reference that is dropped takes its list item along.
+/// Dotted paths, with spaces between them. Any step may be a list, and a reference that is dropped
+/// takes its list item along.
 pub(super) type Table = &'static [(&'static str, Reference)];
 
 pub(super) const IN_KUSTOMIZATION: Table = &[
-    ("resources", Reference::FileOrFolder),
-    ("bases", Reference::FileOrFolder),
-    ("components", Reference::FileOrFolder),
-    ("crds", Reference::File),
-    ("configurations", Reference::File),
-    ("openapi.path", Reference::File),
-    ("patches.path", Reference::File),
-    ("patchesJson6902.path", Reference::File),
+    ("resources bases components", Reference::FileOrFolder),
+    ("crds configurations openapi.path patches.path patchesJson6902.path", Reference::File),
     ("patchesStrategicMerge", Reference::FileOrInline),
-    ("replacements.path", Reference::File),
-    ("configMapGenerator.files", Reference::KeyedFile),
-    ("configMapGenerator.envs", Reference::File),
-    ("configMapGenerator.env", Reference::File),
-    ("secretGenerator.files", Reference::KeyedFile),
-    ("secretGenerator.envs", Reference::File),
-    ("secretGenerator.env", Reference::File),
-    ("generators", Reference::Plugin),
-    ("transformers", Reference::Plugin),
-    ("validators", Reference::Plugin),
+    ("configMapGenerator.files secretGenerator.files", Reference::KeyedFile),
+    ("configMapGenerator.envs configMapGenerator.env", Reference::File),
+    ("secretGenerator.envs secretGenerator.env replacements.path", Reference::File),
+    ("generators transformers validators", Reference::Plugin),
 ];
 
 /// The fields of all built-in plugins. kustomize is never allowed to run any other.
 pub(super) const IN_PLUGIN: Table = &[
-    ("path", Reference::File),
+    ("path envs env replacements.path targetFilePath", Reference::File),
     ("paths", Reference::FileOrInline),
     ("files", Reference::KeyedFile),
-    ("envs", Reference::File),
-    ("env", Reference::File),
-    ("replacements.path", Reference::File),
-    ("targetFilePath", Reference::File),
 ];
 
 /// Lets `replace` rewrite or drop each reference at `path`, and says whether `value` itself stays.

@@ -5,6 +5,7 @@
 //! holds references, never the original.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter::repeat;
 
 use itertools::Itertools;
 use krm_fn::{Fields, Node, Source, Stream, Value};
@@ -190,7 +191,8 @@ impl<'a> Stage<'a> {
         from: Referrer<'_>,
     ) -> Result<(), Failure> {
         let mut failures = Vec::new();
-        for (field, kind) in table {
+        let fields = table.iter().flat_map(|(names, kind)| names.split(' ').zip(repeat(kind)));
+        for (field, kind) in fields {
             rewrite(value, &field.split('.').collect_vec(), &mut |reference| {
                 self.follow(*kind, reference, from).unwrap_or_else(|mut failure| {
                     if failures.is_empty() {

@@ -113,18 +113,9 @@ impl<'a> Walker<'a> {
         syncs: &[InstanceSync],
     ) -> Result<Self> {
         let named = NamedSources::of(bootstrap, &snapshot.tree)?;
-        let (seen, attempts) = Default::default();
-        let mut walker = Self {
-            bootstrap,
-            snapshot,
-            renderer,
-            git,
-            named,
-            own: None,
-            sync: None,
-            seen,
-            attempts,
-        };
+        let (own, sync, seen, attempts) = Default::default();
+        let mut walker =
+            Self { bootstrap, snapshot, renderer, git, named, own, sync, seen, attempts };
         let top = |sync: &InstanceSync| walker.named.folder(&sync.source.name).unwrap_or_default();
         if let Some(sync) =
             syncs.iter().find(|sync| path::within(top(sync), &sync.path) == bootstrap.path)

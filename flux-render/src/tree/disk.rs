@@ -55,10 +55,8 @@ fn walk(root: &Path, ignored: &HashSet<String>) -> Tree {
             Ok(found) => (found.path(), entry_on_disk(root, found)),
             Err(error) => {
                 let cause = error.io_error().map(ToString::to_string).unwrap_or_default();
-                (
-                    error.path().unwrap_or(root),
-                    Some(Entry::Unseen(format!("cannot be read: {cause}"))),
-                )
+                let unseen = Entry::Unseen(format!("cannot be read: {cause}"));
+                (error.path().unwrap_or(root), Some(unseen))
             }
         };
         let (Some(path), Some(entry)) = (path::from_system(root, place), entry) else { continue };

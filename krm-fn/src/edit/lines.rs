@@ -1,7 +1,7 @@
 //! Finding lines, columns and indentation around a node.
 
-use crate::Node;
 use crate::emit::Block;
+use crate::node::Node;
 
 pub(super) fn line_start(text: &str, at: usize) -> usize {
     let start = memchr::memrchr(b'\n', &text.as_bytes()[..at]).map_or(0, |newline| newline + 1);

@@ -2,16 +2,17 @@
 
 use std::ops::Range;
 
-use super::EditError;
 use super::claims::Claim;
 use super::draft::{Draft, split};
+use super::error::EditError;
 use super::lines::{
     after_lines, first_dash_line, indentation, is_blank_or_comment, is_open_ended, line_end,
     line_start,
 };
 use super::mapping::{Entry, Mapping};
 use crate::emit::flow;
-use crate::{Node, Value};
+use crate::node::Node;
+use crate::value::Value;
 
 /// An item of the sequence that an edit should leave.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -2,6 +2,8 @@
 
 mod claims;
 mod draft;
+mod error;
+mod fields;
 mod lines;
 mod list;
 mod mapping;
@@ -11,11 +13,12 @@ use std::ops::Range;
 
 use claims::{Claim, Claims};
 use draft::Draft;
+pub use error::EditError;
 pub use list::ListItem;
 
-use crate::{Node, Stream, Value};
-
-const EDIT_ONCE: &str = "make the two changes in one edit";
+use crate::node::Node;
+use crate::stream::Stream;
+use crate::value::Value;
 
 /// Collects edits to a [`Stream`]; its `Display` is the edited text.
 ///
@@ -30,40 +33,6 @@ pub struct Editor<'a> {
     splices: Vec<(Range<usize>, String)>,
     claims: Claims,
     refused_join: Option<EditError>,
-}
-
-/// Why an edit was refused. The editor is as it was before.
-#[derive(Debug, Clone, thiserror::Error)]
-#[error("{message}")]
-#[non_exhaustive]
-pub struct EditError {
-    /// What stands in the way.
-    pub message: String,
-    /// What the author of the file can do about it.
-    pub help: &'static str,
-    /// The bytes that stand in the way.
-    pub span: Range<usize>,
-}
-
-impl EditError {
-    fn new(node: Node<'_>, message: String, help: &'static str) -> Self {
-        Self { message, help, span: node.span() }
-    }
-
-    fn overlap(span: Range<usize>) -> Self {
-        Self { message: "two edits overlap".into(), help: EDIT_ONCE, span }
-    }
-
-    fn set_twice(mapping: Node<'_>, key: &str) -> Self {
-        Self::new(mapping, format!("two edits set `{key}`"), EDIT_ONCE)
-    }
-
-    fn shared(node: Node<'_>, name: &str) -> Self {
-        let message = format!(
-            "{name} is shared through a YAML alias, so an edit would change something else too"
-        );
-        Self::new(node, message, "write the value out in each place, without the anchor")
-    }
 }
 
 impl<'a> Editor<'a> {

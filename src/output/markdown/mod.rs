@@ -7,15 +7,15 @@ use itertools::Itertools;
 
 use self::comment::Comment;
 use self::text::{code, prose};
-use super::work_tree::from_work_tree;
+use super::diff::{BLOCKERS_SHOWN, target_with};
 use super::{human, table};
 use crate::finding::Finding;
 use crate::view::diff::{Blocker, Change, InCluster, WaitKey};
 use crate::view::{ObjectView, PlanView};
 use crate::words::{count, some_of};
+use flux_render::path;
 
 const DETAILS_SHOWN: usize = 20;
-const BLOCKERS_SHOWN: usize = 10;
 
 /// `root` is the path of the root from the top of the Git work tree.
 pub(crate) fn findings(findings: &[Finding], root: &str) -> String {
@@ -30,7 +30,7 @@ fn finding(finding: &Finding, root: &str, name_cluster: bool) -> String {
     let mut title = format!("- **{severity}** `{}`", finding.code);
     if let Some(file) = finding.site.file() {
         let line = finding.site.line().map(|line| format!(":{line}")).unwrap_or_default();
-        title += &format!(" at {}", code(&(from_work_tree(root, file) + &line)));
+        title += &format!(" at {}", code(&(path::child(root, file) + &line)));
     }
     if let Some(cluster) = finding.cluster.as_ref().filter(|_| name_cluster) {
         title += &format!(" in the cluster {}", code(&cluster.to_string()));
@@ -113,13 +113,5 @@ fn name(InCluster { cluster, id }: &InCluster) -> String {
 }
 
 fn waits(waits: &[WaitKey]) -> String {
-    some_of(waits.iter().map(|wait| {
-        let target = code(&wait.target.path());
-        match &wait.ready_expr {
-            _ if wait.is_health_check => format!("{} {target} by a health check", wait.target.kind),
-            _ if wait.is_install_only() => format!("{target} at install only"),
-            Some(expression) => format!("{target} until {}", code(expression)),
-            None => target,
-        }
-    }))
+    some_of(waits.iter().map(|wait| target_with(wait, code, code)))
 }
