@@ -180,7 +180,7 @@ fn set_gates<'a>(
 ) -> Result<(), EditError> {
     let entries = item.at(&["spec", "dependsOn"]).into_iter().flat_map(Node::items);
     for (entry, wait) in entries.zip(order.list(manifest).iter()) {
-        match wait.condition.ready_expr() {
+        match wait.condition.ready_expr(order.cluster[manifest].id.kind) {
             _ if !needs_gate(&order.cluster[manifest], wait) => {}
             Some(expression) => editor.set(entry, &["readyExpr"], expression.into())?,
             None => editor.remove(entry, &["readyExpr"])?,

@@ -6,12 +6,13 @@ use crate::model::Cluster;
 use crate::needs::{self, Inventory, Need};
 use crate::order::agreement::Agreement;
 use crate::order::maker::WaitMaker;
-use crate::order::{Order, bridges, upgrades};
+use crate::order::{NodeId, Order, bridges, upgrades, workers};
 
 #[derive(Debug)]
 pub(crate) struct Plan<'a> {
     pub(crate) order: Order<'a>,
     pub(crate) needs: Vec<Need<'a>>,
+    api_providers: Vec<NodeId>,
 }
 
 /// Clusters are planned apart, and again until twins have the same waits.
@@ -20,9 +21,13 @@ pub(crate) fn plan<'a>(config: &'a Config, clusters: &'a [Cluster]) -> Vec<Plan<
     let mut agreement = Agreement::default();
     loop {
         let mut next = agreement.clone();
-        let each = clusters.iter().zip(&inventories);
-        let plans = each.map(|(cluster, inventory)| {
-            Plan::new(Order::new(config, cluster), inventory, &agreement, &mut next)
+        let plans = clusters.iter().zip(&inventories).map(|(cluster, inventory)| {
+            let mut plan = Plan::of_waves(Order::new(config, cluster), inventory);
+            // The other waits go through the Kustomization that applies an object, which a stream lacks.
+            if !cluster.is_stream() {
+                plan.add_waits(&agreement, &mut next);
+            }
+            plan
         });
         let plans = plans.collect();
         if next == agreement {
@@ -32,38 +37,53 @@ pub(crate) fn plan<'a>(config: &'a Config, clusters: &'a [Cluster]) -> Vec<Plan<
     }
 }
 
-impl<'a> Plan<'a> {
-    fn new(
-        mut order: Order<'a>,
-        inventory: &Inventory<'a>,
-        agreement: &Agreement,
-        next: &mut Agreement,
-    ) -> Self {
-        let spec = &order.config.spec;
-        let mut needs = needs::judged(inventory, &order);
-        let [bridges, upgrades, provides] = [
-            spec.cross_kind == CrossKind::Bridge,
-            spec.gate == Gate::Commit,
-            spec.needs == Needs::Order,
-        ];
-        // All three go through the Kustomization that applies an object, which takes a repository.
-        if (bridges || upgrades || provides) && !order.cluster.is_stream() {
-            let mut maker = WaitMaker::new(&order, agreement, needs::open_waits(&needs, &order));
-            maker.keep_agreement(next);
-            if bridges {
-                bridges::add(&mut maker);
-            }
-            if upgrades {
-                upgrades::add(&mut maker);
-            }
-            if provides {
-                needs::put_providers_first(&needs, &mut maker);
-            }
-            let waits;
-            (waits, order.refusals) = maker.finish(next);
-            waits.into_iter().for_each(|(from, wait)| order.add(from, wait));
-            needs::judge(&mut needs, &order);
+/// What Flux gets from a repository that nothing was written into. The function may yet give it the
+/// waves, but no other wait.
+pub(crate) fn plan_unwritten<'a>(config: &'a Config, clusters: &'a [Cluster]) -> Vec<Plan<'a>> {
+    let without_waits = |(cluster, meant): (&'a Cluster, Plan<'a>)| {
+        if meant.order.made.is_empty() {
+            return meant;
         }
-        Self { order, needs }
+        let mut plan = Plan::of_waves(Order::new(config, cluster), &Inventory::of(cluster));
+        (plan.order.refusals, plan.order.unwritten) = (meant.order.refusals, meant.order.made);
+        plan
+    };
+    clusters.iter().zip(plan(config, clusters)).map(without_waits).collect()
+}
+
+impl<'a> Plan<'a> {
+    fn of_waves(order: Order<'a>, inventory: &Inventory<'a>) -> Self {
+        let needs = needs::judged(inventory, &order);
+        Self { api_providers: needs::api_providers(inventory, &needs, &order), order, needs }
+    }
+
+    pub(crate) fn maker<'p>(&'p self, agreement: &'p Agreement) -> WaitMaker<'p, 'a> {
+        let hazards = needs::hazards(&self.needs, &self.api_providers, &self.order);
+        WaitMaker::new(&self.order, agreement, hazards)
+    }
+
+    fn add_waits(&mut self, agreement: &Agreement, next: &mut Agreement) {
+        let (spec, mut maker) = (&self.order.config.spec, self.maker(agreement));
+        maker.keep_agreement(next);
+        if spec.cross_kind == CrossKind::Bridge {
+            bridges::add(&mut maker);
+        }
+        if spec.gate == Gate::Commit {
+            upgrades::add(&mut maker);
+        }
+        if spec.needs == Needs::Order {
+            needs::put_providers_first(&self.needs, &mut maker);
+        }
+        workers::add(&mut maker);
+
+        let (waits, refusals) = maker.finish(next);
+        let order = &mut self.order;
+        order.refusals = refusals;
+        if !waits.is_empty() {
+            waits.into_iter().for_each(|(from, wait)| order.add(from, wait));
+            let timeout = |node| Some((node, agreement.timeout(order, node, next)?));
+            order.timeouts = order.nodes.all().filter_map(timeout).collect();
+            needs::judge(&mut self.needs, order);
+        }
     }
 }

@@ -49,7 +49,7 @@ pub fn parse_yaml(source: impl Into<Arc<Source>>, fields: &Fields) -> Result<Str
     Stream::parse(Arc::clone(&source), fields).map_err(|error| Error::Input {
         message: format!("cannot read {} as YAML: {error}", source.name()),
         help: likely_remedy(&source, error.offset).into(),
-        site: Site::new(&source, error.offset..error.offset),
+        site: Site::new(&source, error.offset..error.offset).guarded(),
     })
 }
 

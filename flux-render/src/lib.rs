@@ -34,6 +34,7 @@ pub mod interrupt;
 pub mod manifest;
 pub mod path;
 mod render;
+mod secret;
 mod site;
 mod substitute;
 mod tree;
@@ -47,6 +48,7 @@ pub use render::{
     Build, BuildId, ClusterId, ClusterName, Destination, GuessedVariables, Origin, Outside,
     RenderedCluster, Renderer, Rendering, Resource,
 };
+pub use secret::may_hold_secret;
 pub use site::{STDIN, Site};
 pub use substitute::{Names, variables_in};
 pub use tree::{

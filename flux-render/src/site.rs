@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use krm_fn::{Node, Source};
 
+use crate::secret::may_hold_secret;
+
 /// The name of input that is no file.
 pub const STDIN: &str = "<stdin>";
 
@@ -13,13 +15,14 @@ pub const STDIN: &str = "<stdin>";
 pub struct Site {
     /// The user's file, where the quoted text is a runner's copy of it, or there is no text.
     origin: Option<Arc<str>>,
-    quote: Option<(Arc<Source>, Range<usize>)>,
+    place: Option<(Arc<Source>, Range<usize>)>,
+    is_withheld: bool,
 }
 
 impl Site {
     /// These bytes of `source`.
     pub fn new(source: &Arc<Source>, span: Range<usize>) -> Self {
-        Self { origin: None, quote: Some((Arc::clone(source), span)) }
+        Self { place: Some((Arc::clone(source), span)), ..Self::default() }
     }
 
     /// The place of a node.
@@ -29,7 +32,7 @@ impl Site {
 
     /// A file as a whole.
     pub fn in_file(file: &str) -> Self {
-        Self { origin: Some(file.into()), quote: None }
+        Self { origin: Some(file.into()), ..Self::default() }
     }
 
     /// The same place, in text that is a copy of the file `origin`.
@@ -37,23 +40,29 @@ impl Site {
         Self { origin, ..self }
     }
 
+    /// The same place, with nothing to quote if its file may hold a Secret. For a place that could
+    /// be anywhere in a file, as that of a syntax error can.
+    pub fn guarded(self) -> Self {
+        let is_withheld = self.place.iter().any(|(source, _)| may_hold_secret(source.text()));
+        Self { is_withheld, ..self }
+    }
+
     /// The user's file.
     pub fn file(&self) -> Option<&str> {
-        self.origin
-            .as_deref()
-            .or(self.quote().map(|(source, _)| source.name()).filter(|name| *name != STDIN))
+        let source = self.place.as_ref().map(|(source, _)| source.name());
+        self.origin.as_deref().or(source.filter(|name| *name != STDIN))
     }
 
     /// The line in [`Self::file`], or in the input where there is no file.
     pub fn line(&self) -> Option<usize> {
-        self.quote()
-            .filter(|_| self.origin.is_none())
-            .map(|(source, span)| source.line_at(span.start).0)
+        let (source, span) = self.place.as_ref().filter(|_| self.origin.is_none())?;
+        Some(source.line_at(span.start).0)
     }
 
     /// The text to show, and the bytes to mark in it.
     pub fn quote(&self) -> Option<(&Source, Range<usize>)> {
-        self.quote.as_ref().map(|(source, span)| (&**source, span.clone()))
+        let (source, span) = self.place.as_ref().filter(|_| !self.is_withheld)?;
+        Some((source, span.clone()))
     }
 
     /// `file:line`, or as much of it as is known.

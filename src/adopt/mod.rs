@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, HashMap};
 use itertools::Itertools;
 use parts::Places;
 
-use crate::config::{Config, Existing, Selector, Wave};
+use crate::config::{Config, Existing, Selector, Spec, Wave};
 use crate::model::{Cluster, Id};
 use crate::plan::{Plan, plan};
 use crate::rules::dropped_dependency::lost_entries;
@@ -54,8 +54,8 @@ fn can_keep(before: &[Plan<'_>]) -> bool {
 }
 
 impl Adoption {
-    /// The user's config, with the waves of the objects that `listed` lets through.
-    pub(crate) fn config(&self, listed: impl Fn(&Id) -> bool) -> Config {
+    /// What it adds to the config: `existing`, and the waves of the objects that `listed` lets through.
+    pub(crate) fn additions(&self, listed: impl Fn(&Id) -> bool) -> Spec {
         let mut waves = BTreeMap::new();
         for (id, place) in self.places.iter().filter(|(id, _)| listed(id)) {
             let new = || Wave {
@@ -67,14 +67,20 @@ impl Adoption {
             if place.blocking { &mut wave.members } else { &mut wave.non_blocking }
                 .push(Selector::from(id));
         }
+        let (existing, waves) = (self.base.spec.existing, waves.into_values().collect());
+        Spec { existing, waves, ..Spec::default() }
+    }
+
+    /// The user's config, with all the new waves.
+    pub(crate) fn config(&self) -> Config {
         let mut config = self.base.clone();
-        config.spec.waves.extend(waves.into_values());
+        config.spec.waves.extend(self.additions(|_| true).waves);
         config
     }
 
     /// Makes non-blocking what a whole wave must not wait for, and says whether there was any.
     fn avoid_unsafe_waits(&mut self, clusters: &[Cluster], before: &[Plan<'_>]) -> bool {
-        let trial = self.config(|_| true);
+        let trial = self.config();
         let after = plan(&trial, clusters);
         let count = self.by_hand.len();
         for (before, after) in before.iter().zip(&after) {
@@ -90,7 +96,7 @@ impl Adoption {
 
     /// The new members that would no longer wait for something.
     fn losers(&self, clusters: &[Cluster]) -> Vec<Id> {
-        let trial = self.config(|_| true);
+        let trial = self.config();
         let lost = plan(&trial, clusters).into_iter().flat_map(|plan| lost_entries(&plan.order));
         let losers = lost.map(|(object, _)| object.id.clone());
         losers.filter(|id| self.places.contains_key(id)).collect()

@@ -3,19 +3,21 @@
 use std::io::Write;
 
 use clap::Args;
-use flux_render::path;
+use flux_render::WorkTree;
 use itertools::Itertools;
 
 use super::ending::{Exit, write_or_show};
 use super::input::{InputOptions, plans_of};
+use super::options::{CONFIG_NAME, is_empty};
 use crate::adopt::{Adoption, adopt, annotate};
-use crate::config::Config;
+use crate::config::{ClusterSpec, Spec};
 use crate::edit::FileChange;
 use crate::error::{Error, Result};
+use crate::model::Id;
 use crate::output::{adoption, note};
 use crate::plan::plan;
 use crate::words::count;
-use crate::workspace::Workspace;
+use crate::workspace::{Repository, Workspace};
 
 #[derive(Args)]
 pub(super) struct AdoptCommand {
@@ -30,24 +32,25 @@ pub(super) struct AdoptCommand {
 }
 
 impl AdoptCommand {
-    pub(super) fn run(self, out: &mut dyn Write) -> Result<Exit> {
+    pub(super) fn run(mut self, out: &mut dyn Write) -> Result<Exit> {
+        self.input.config.may_be_the_output = true;
         let workspace = self.input.workspace()?;
+        workspace.repository.iter().try_for_each(refuse_an_emptied_config)?;
         let before = plans_of(&workspace)?;
         let adoption = adopt(&workspace.config, &workspace.clusters, &before);
-        let (mut config, mut changes) = (adoption.config(|_| true), Vec::new());
+        let (mut additions, mut changes) = (adoption.additions(|_| true), Vec::new());
+        let config = adoption.config();
         let after = plan(&config, &workspace.clusters);
         let [old, new] =
             [&before, &after].map(|plans| plans.iter().map(|plan| &plan.order).collect_vec());
         note(adoption::describe(&adoption, &old, &new));
         if self.annotate {
-            (config, changes) = annotate_and_report(&workspace, &adoption)?;
+            (additions, changes) = annotate_and_report(&workspace, &adoption)?;
         }
         // The edits need the config, so no file changes unless it is safely out.
         if !self.dry_run {
-            for cluster in &mut config.spec.clusters {
-                cluster.path = path::show(&cluster.path).to_owned();
-            }
-            out.write_all(config.to_yaml().as_bytes())?;
+            additions.clusters = self.clusters_to_store(&workspace);
+            out.write_all(workspace.config.extended(&additions)?.as_bytes())?;
             out.flush()?;
         }
         if let Some(repository) = &workspace.repository {
@@ -55,13 +58,48 @@ impl AdoptCommand {
         }
         Ok(Exit::Fine)
     }
+
+    /// A `--var` may stand in for a Secret, so it is stored only if a name or a path shows it anyway.
+    fn clusters_to_store(&self, workspace: &Workspace) -> Vec<ClusterSpec> {
+        let objects = workspace.clusters.iter().flat_map(|cluster| &cluster.objects);
+        let targets =
+            objects.clone().flat_map(|object| &object.depends_on).map(|entry| &entry.target);
+        let builds =
+            workspace.repository.iter().flat_map(|repository| &repository.rendering.builds);
+        let folders = builds.flat_map(|build| build.footprint.folders.iter().cloned());
+        let ids = objects.map(|object| &object.id).chain(targets);
+        let shown = ids.map(Id::path).chain(folders).join("\n");
+
+        let mut clusters = workspace.config.spec.clusters.clone();
+        for (name, _) in self.input.var.iter().filter(|(_, value)| !shown.contains(value.as_str()))
+        {
+            note(format!(
+                "--var {name} is left out of the config: no name or path holds its value"
+            ));
+            clusters.iter_mut().for_each(|cluster| drop(cluster.vars.shift_remove(name)));
+        }
+        clusters
+    }
 }
 
-/// The config with what could not be annotated, and the edited files.
+/// The output may be on its way into a config whose waves the shell has just erased.
+fn refuse_an_emptied_config(repository: &Repository) -> Result<()> {
+    let WorkTree { root, git, .. } = &*repository.work_tree;
+    let in_git = || git.as_ref()?.file_at("HEAD", CONFIG_NAME).filter(|text| !text.is_empty());
+    if is_empty(&root.join(CONFIG_NAME)) && (repository.has_locks() || in_git().is_some()) {
+        return Err(Error::new(
+            format!("{CONFIG_NAME} is empty, and the waves that it held would be lost"),
+            "restore it with Git, and send the output to another file first",
+        ));
+    }
+    Ok(())
+}
+
+/// The additions for what could not be annotated, and the edited files.
 fn annotate_and_report(
     workspace: &Workspace,
     adoption: &Adoption,
-) -> Result<(Config, Vec<FileChange>)> {
+) -> Result<(Spec, Vec<FileChange>)> {
     let repository = workspace.repository.as_ref().ok_or_else(|| {
         Error::new(
             "--annotate takes a repository, and was given a file",
@@ -79,5 +117,5 @@ fn annotate_and_report(
         count(adoption.places.len() - in_config, "object"),
         count(annotated.changes.len(), "file")
     ));
-    Ok((adoption.config(|id| annotated.rest.contains(id)), annotated.changes))
+    Ok((adoption.additions(|id| annotated.rest.contains(id)), annotated.changes))
 }

@@ -19,7 +19,7 @@ pub(super) struct InputOptions {
     #[arg(value_name = "DIR")]
     path: Option<PathBuf>,
     #[command(flatten)]
-    config: ConfigOptions,
+    pub(super) config: ConfigOptions,
     #[command(flatten)]
     root: RootOption,
     /// A source that is this repository, or a folder of it; NAME may be a glob (repeatable)
@@ -27,7 +27,7 @@ pub(super) struct InputOptions {
     source: Vec<(String, String)>,
     /// A value that stands in for substituteFrom (repeatable)
     #[arg(long, value_name = "KEY=VALUE", value_parser = key_and_value)]
-    var: Vec<(String, String)>,
+    pub(super) var: Vec<(String, String)>,
     /// Let kustomize download remote references
     #[arg(long)]
     remote: bool,

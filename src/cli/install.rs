@@ -15,7 +15,7 @@ pub(super) fn run(out: &mut dyn Write) -> Result<Exit> {
         // A build that runs meanwhile sees the old plugin or the new, never half of one.
         let copy = tempfile::NamedTempFile::new_in(&folder)?.into_temp_path();
         fs_err::copy(env::current_exe()?, &copy)?;
-        copy.persist(&plugin).map_err(std::io::Error::from)?;
+        fs_err::rename(&copy, &plugin)?;
         writeln!(out, "installed {}", plugin.display())?;
     }
     Ok(Exit::Fine)

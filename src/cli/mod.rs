@@ -25,7 +25,7 @@ use flux_render::interrupt;
 
 use crate::config::Document;
 use crate::error::{Error, Result};
-use crate::output::{Screen, human};
+use crate::output::{Screen, Stdout, human};
 
 /// What a shell reports of a program that Ctrl-C has ended.
 const INTERRUPTED: u8 = 130;
@@ -108,9 +108,9 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
 fn stdout_for(cli: &Cli) -> Box<dyn Write> {
     let stdout = io::stdout().lock();
     if cli.command.is_some() && stdout.is_terminal() {
-        Box::new(Screen::new(stdout))
+        Box::new(Screen::new(Stdout(stdout)))
     } else {
-        Box::new(BufWriter::with_capacity(1 << 16, stdout))
+        Box::new(BufWriter::with_capacity(1 << 16, Stdout(stdout)))
     }
 }
 

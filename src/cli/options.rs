@@ -21,6 +21,9 @@ pub(super) struct ConfigOptions {
     /// A warning not to raise (repeatable)
     #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = |text: &str| text.parse::<Code>())]
     ignore: Vec<Code>,
+    /// For `adopt > syncwaves.yaml`, where the shell makes an empty file first.
+    #[arg(skip)]
+    pub(super) may_be_the_output: bool,
 }
 
 impl ConfigOptions {
@@ -36,7 +39,8 @@ impl ConfigOptions {
                     format!("{CONFIG_NAME} is a symlink that leads out of the repository");
                 return Err(Error::new(message, "name the file with --config"));
             }
-            _ if self.config.is_none() && !file.exists() => None,
+            _ if self.config.is_none() && !file.exists() && !file.is_symlink() => None,
+            _ if self.may_be_the_output && is_empty(&file) && self.config.is_none() => None,
             _ => Some(read_file(&file, Some(root))?),
         };
         Ok(self.with_flags(source.map(Config::from_file).transpose()?))
@@ -47,6 +51,10 @@ impl ConfigOptions {
         config.spec.ignore.extend(&self.ignore);
         config
     }
+}
+
+pub(super) fn is_empty(file: &Path) -> bool {
+    file.metadata().is_ok_and(|file| file.len() == 0)
 }
 
 #[derive(Args)]

@@ -19,7 +19,7 @@ const SCALAR_FIELDS: [&str; 8] =
 const LIST_FIELDS: [&str; 4] = ["annotations", "roots", "external", "ignore"];
 
 /// The lines that say something, each with its offset.
-fn statements(text: &str) -> impl Iterator<Item = (usize, &str)> {
+pub(super) fn statements(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut offset = 0;
     let lines = text.split_inclusive(['\n', '\r']).map(move |line| {
         let statement = line.trim_start_matches('\u{feff}').trim_start();

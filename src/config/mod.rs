@@ -2,6 +2,7 @@
 
 mod document;
 mod env;
+mod extend;
 mod invalid;
 mod line;
 mod selector;
@@ -29,30 +30,50 @@ pub(crate) const DEFAULT_GROUP: &str = "default";
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Config {
     pub(crate) spec: Spec,
+    /// The file that it was read from, as a `SyncWaves` document.
+    document: Option<Arc<str>>,
 }
 
 impl Config {
-    /// Reads a file in either form. An empty one asks for the defaults.
+    /// Reads a file in either form.
     pub(crate) fn from_file(source: Source) -> Result<Self> {
         let (source, mut config) = (Arc::new(source), Self::default());
+        // A redirection of the shell is the usual cause, and the defaults would remove the order.
+        let empty = || {
+            let help = "restore it; for the defaults, write `spec: {}` or delete the file";
+            Err(invalid("it is empty", help, &Site::in_file(source.name())).into())
+        };
+        if env::statements(source.text()).next().is_none() {
+            return empty();
+        }
         if env::is_env(&source) {
             env::add_file(&mut config.spec, &source)?;
-            return Ok(config);
+            return Ok(Self { document: Some(config.to_yaml().into()), ..config });
         }
-        let stream = parse_yaml(source, &Fields::all())?;
+        let stream = parse_yaml(Arc::clone(&source), &Fields::all())?;
         match stream.documents().collect::<Vec<_>>()[..] {
-            [] => Ok(config),
-            [document] => Self::from_node(document),
+            [] => empty(),
+            [document] => {
+                let config = Self::from_node(document)?;
+                let text = if is_env_form(document) { &config.to_yaml() } else { source.text() };
+                Ok(Self { document: Some(text.into()), ..config })
+            }
             [_, second, ..] => {
                 Err(invalid("it has more than one document", "keep one", &Site::of(second)).into())
             }
         }
     }
 
+    /// Its file with these additions, and all else as the user wrote it.
+    pub(crate) fn extended(&self, additions: &Spec) -> Result<String> {
+        let text = self.document.as_deref().map_or_else(|| Self::default().to_yaml(), Into::into);
+        extend::extend(text, additions)
+    }
+
     /// Reads a `SyncWaves` document or a ConfigMap.
     pub(crate) fn from_node(node: Node<'_>) -> Result<Self> {
-        if node.text_at(&["kind"]) != Some("ConfigMap") {
-            return Ok(Self { spec: document::read(node)? });
+        if !is_env_form(node) {
+            return Ok(Self { spec: document::read(node)?, document: None });
         }
         let mut config = Self::default();
         env::add_config_map(&mut config.spec, node)?;
@@ -115,6 +136,10 @@ impl Config {
             json!({"name": "waves", "annotations": {"config.kubernetes.io/local-config": "true"}});
         Value::from(document).to_string()
     }
+}
+
+fn is_env_form(document: Node<'_>) -> bool {
+    document.text_at(&["kind"]) == Some("ConfigMap")
 }
 
 /// kustomize may have given it a prefix, and after the build a hash of ten characters.

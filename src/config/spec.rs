@@ -181,7 +181,7 @@ pub(crate) enum Gate {
     /// Every reconciliation, while the dependency is not ready.
     #[default]
     Ready,
-    /// Only an object that has never started. It needs Flux 2.7.
+    /// Only an object that has never been installed. It needs Flux 2.7.
     Install,
     /// As `ready`, and upgrades too. It needs a repository.
     Commit,

@@ -35,8 +35,11 @@ impl<'a, E: Edit> Edits<'a, E> {
     /// The edited files. An edit that cannot be made, or has another effect than it should, goes.
     pub(crate) fn prove(&mut self) -> Result<Vec<FileChange>> {
         let rendering = self.rendering;
-        // We cannot know what an edit would mean to a cluster that was not read.
-        self.by_document.retain(|(file, _), _| !rendering.outside().files.contains(*file));
+        // We cannot know what an edit would mean to a cluster that was not read, nor commit one
+        // to a submodule.
+        self.by_document.retain(|(file, _), _| {
+            !rendering.outside().files.contains(*file) && rendering.snapshot.tree.is_own(file)
+        });
         loop {
             let changes = self.write();
             let texts =

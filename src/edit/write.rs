@@ -1,6 +1,6 @@
 //! Changing files: all of them or none, and each one whole.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::Path;
 
 use flux_render::interrupt::{self, Deferral};
@@ -22,36 +22,73 @@ pub(crate) struct FileChange {
 
 /// Makes the changes in order, once all of them are known to be possible.
 pub(crate) fn write_all(work_tree: &WorkTree, changes: &[FileChange]) -> Result<()> {
-    if let Some(FileChange { path, .. }) =
-        changes.iter().find(|change| work_tree.is_left_out(&change.path))
-    {
-        return Err(Error::new(
-            format!("{path} has to change, and is not checked out; no file was changed"),
-            format!("run `git sparse-checkout add` for {}", path::show(path::parent(path))),
-        ));
-    }
+    changes.iter().try_for_each(|change| require_own(work_tree, &change.path))?;
     let (root, _temporary_files) = (&work_tree.root, Deferral::begin());
-    let refused = |change: &FileChange, error: std::io::Error| {
-        let help = format!(
-            "make {} writable, with room to spare, and run the command again",
-            path::show(path::parent(&change.path))
-        );
-        Error::new(
-            format!("cannot write {}: {}; no file was changed", change.path, error.kind()),
-            help,
-        )
+    let prepare_one = |FileChange { path, after, .. }: &FileChange| {
+        prepare(root, path, after).map_err(|error| refusal(path, &error, &[]))
     };
-    let prepared =
-        changes.iter().map(|change| prepare(root, change).map_err(|error| refused(change, error)));
-    let prepared = prepared.collect::<Result<Vec<_>>>()?;
+    let prepared = changes.iter().map(prepare_one).collect::<Result<Vec<_>>>()?;
+    changes.iter().try_for_each(|change| require_unchanged(root, change))?;
     interrupt::check()?;
-    for (change, temporary) in changes.iter().zip(prepared) {
-        match change.after {
-            Some(_) => temporary.persist(root.join(&change.path)).map_err(std::io::Error::from)?,
-            None => fs_err::remove_file(root.join(&change.path))?,
+
+    for (done, (FileChange { path, after, .. }, temporary)) in
+        changes.iter().zip(prepared).enumerate()
+    {
+        if let Err(error) = replace(root, path, after, temporary) {
+            return Err(refusal(path, &error, &undo(root, &changes[..done])));
         }
     }
     Ok(())
+}
+
+/// Refuses a file that no commit from this work tree would hold.
+fn require_own(work_tree: &WorkTree, file: &str) -> Result<()> {
+    let (fault, help) = if let Some((other, _)) = work_tree.tree().nested_around(file).next() {
+        let help = format!("run syncwaves in {other}, or build it through an overlay in this one");
+        (format!("lies in {other}, which is another repository"), help)
+    } else if work_tree.is_left_out(file) {
+        let folder = path::show(path::parent(file));
+        ("is not checked out".to_owned(), format!("run `git sparse-checkout add` for {folder}"))
+    } else {
+        return Ok(());
+    };
+    Err(Error::new(format!("{file} has to change, and {fault}; no file was changed"), help))
+}
+
+/// Builds take long enough for someone to save a file, or to switch the branch.
+fn require_unchanged(root: &Path, FileChange { path, before, .. }: &FileChange) -> Result<()> {
+    let now = match std::fs::read(root.join(path)) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+        // What cannot be read counts as empty in `before` too.
+        other => {
+            Some(other.ok().and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default())
+        }
+    };
+    if now == *before {
+        return Ok(());
+    }
+    let message = format!("{path} was changed while syncwaves ran; no file was changed");
+    Err(Error::new(message, "run the command again"))
+}
+
+/// Puts files back as they were, and gives those that it could not.
+fn undo<'a>(root: &Path, done: &'a [FileChange]) -> Vec<&'a str> {
+    let fails = |FileChange { path, before, .. }: &&FileChange| {
+        prepare(root, path, before).and_then(|old| replace(root, path, before, old)).is_err()
+    };
+    done.iter().rev().filter(fails).map(|change| &*change.path).collect()
+}
+
+fn refusal(file: &str, error: &io::Error, changed: &[&str]) -> Error {
+    let outcome = match changed {
+        [] => "no file was changed".to_owned(),
+        files => format!("only {} changed", files.join(", ")),
+    };
+    let folder = path::show(path::parent(file));
+    Error::new(
+        format!("cannot write {file}: {}; {outcome}", error.kind()),
+        format!("make {folder} writable, with room to spare, and run the command again"),
+    )
 }
 
 pub(crate) fn can_write_in(work_tree: &WorkTree, folder: &str) -> bool {
@@ -62,15 +99,25 @@ pub(crate) fn can_write_in(work_tree: &WorkTree, folder: &str) -> bool {
 }
 
 /// Writes the new text beside its place. For a deletion, that shows that the folder can be changed.
-fn prepare(root: &Path, change: &FileChange) -> std::io::Result<TempPath> {
-    let folder = root.join(path::parent(&change.path));
-    let mut file = tempfile::Builder::new()
-        .prefix(TEMPORARY_PREFIX)
-        .make_in(folder, |path| std::fs::File::create_new(path))?;
-    file.write_all(change.after.as_deref().unwrap_or_default().as_bytes())?;
-    if let Some(old) = root.join(&change.path).symlink_metadata().ok().filter(|old| old.is_file()) {
-        file.as_file().set_permissions(old.permissions())?;
+fn prepare(root: &Path, file: &str, text: &Option<String>) -> io::Result<TempPath> {
+    let mut builder = tempfile::Builder::new();
+    let old = root.join(file).symlink_metadata().ok().filter(|old| old.is_file());
+    let folder = root.join(path::parent(file));
+    builder.prefix(TEMPORARY_PREFIX);
+    // A new file gets the usual mode. A copy is private until it has the mode of the original.
+    let mut temporary = match &old {
+        Some(_) => builder.tempfile_in(folder)?,
+        None => builder.make_in(folder, |path| std::fs::File::create_new(path))?,
+    };
+    temporary.write_all(text.as_deref().unwrap_or_default().as_bytes())?;
+    old.map_or(Ok(()), |old| temporary.as_file().set_permissions(old.permissions()))?;
+    temporary.as_file().sync_data()?;
+    Ok(temporary.into_temp_path())
+}
+
+fn replace(root: &Path, file: &str, text: &Option<String>, prepared: TempPath) -> io::Result<()> {
+    match text {
+        Some(_) => Ok(prepared.persist(root.join(file))?),
+        None => std::fs::remove_file(root.join(file)),
     }
-    file.as_file().sync_data()?;
-    Ok(file.into_temp_path())
 }

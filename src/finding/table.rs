@@ -108,6 +108,7 @@ codes! {
     UnorderedUpgrade       Warning  Function  AsError  "Under `gate: commit`, upgrades are not ordered"
     WideWave               Warning  Function  Plan     "A wave makes very long lists"
     ShortTimeout           Warning  Cluster   AsError  "A Kustomization may time out before the waves that it waits for are through"
+    HeldWorkers            Warning  Cluster   Write    "Health checks can hold every worker while what they wait for needs one"
     UnmetNeed              Warning  Cluster   Write    "No order can give an object what it needs"
     UnorderedNeed          Warning  Function  AsError  "Nothing puts the provider of a need first"
     UnknownProvider        Warning  Needs     Nothing  "Nothing is known to provide an API group"

@@ -222,7 +222,8 @@ fn lack(entry: &Dependency, dependent: &State, target: Option<&State>) -> Option
         (Condition::Custom, Some(Lack::Expression)) => Some(Lack::Expression),
         // With AdditiveCELDependencyCheck, Flux tests for Ready after any expression.
         (Condition::Ready, _) | (_, Some(Lack::Readiness)) => unready,
-        (Condition::Install, _) => unready.filter(|_| !dependent.has_started),
+        (Condition::Install, _) => unready.filter(|_| !dependent.is_installed),
+        (Condition::FirstAttempt, _) => unready.filter(|_| !dependent.has_started),
         (Condition::Custom, _) => None,
     }
 }

@@ -33,8 +33,10 @@ fn get_kind(kind: Kind, options: &[String]) -> Result<Option<String>> {
     if std::env::var_os("KUBERNETES_SERVICE_HOST").is_none() {
         arguments.push("--request-timeout=30s");
     }
-    let output =
-        Command::new(program).args(arguments).args(options).stdin(Stdio::null()).output()?;
+    let output = Command::new(&program).args(arguments).args(options).stdin(Stdio::null()).output();
+    let output = output.map_err(|error| {
+        Error::new(format!("cannot run {}: {error}", program.display()), "reinstall kubectl")
+    })?;
     if output.status.success() {
         return Ok(Some(String::from_utf8_lossy(&output.stdout).into_owned()));
     }

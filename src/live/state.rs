@@ -19,6 +19,8 @@ pub(crate) fn fields() -> Fields {
         "status.observedGeneration",
         "status.lastAppliedRevision",
         "status.lastAttemptedRevision",
+        "status.history",
+        "status.inventory",
     ])
 }
 
@@ -30,6 +32,8 @@ pub(crate) struct State {
     pub(super) message: String,
     /// It has once got past its dependencies.
     pub(super) has_started: bool,
+    /// It has once applied something, which opens the install gate.
+    pub(super) is_installed: bool,
     pub(super) applied_revision: Option<String>,
 }
 
@@ -72,11 +76,14 @@ impl State {
             }
             _ => (ready("reason"), ready("message").to_owned()),
         };
+        let is_release = Kind::of_item(item) == Some(Kind::HelmRelease);
+        let installed_field = if is_release { "history" } else { "inventory" };
         Self {
             is_ready: ready("status") == "True" && generation == observed,
             reason: reason.to_owned(),
             message,
             has_started: status("lastAttemptedRevision").is_some(),
+            is_installed: item.at(&["status", installed_field]).is_some(),
             applied_revision: status("lastAppliedRevision").map(str::to_owned),
         }
     }
@@ -135,6 +142,7 @@ mod tests {
             reason: reason.into(),
             message: message.into(),
             has_started: false,
+            is_installed: false,
             applied_revision: None,
         }
     }

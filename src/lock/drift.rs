@@ -11,7 +11,7 @@ use crate::config::Config;
 use crate::edit::FileChange;
 use crate::error::Result;
 use crate::finding::Finding;
-use crate::model::{Cluster, Id, Marks, Object, objects_among};
+use crate::model::{Cluster, Id, Marks, Object, Timeout, flux_duration, objects_among};
 use crate::plan::plan;
 use crate::rules::stale_lock;
 use crate::view::PlanView;
@@ -28,7 +28,8 @@ pub(crate) struct Drift {
 
 impl Locker<'_> {
     pub(crate) fn drift(&self) -> Result<Drift> {
-        let today = PlanView::of(&plan(&Config::default(), &self.clusters_today()?));
+        let clusters_today = self.clusters_today()?;
+        let today = PlanView::of(&plan(&Config::default(), &clusters_today));
         let planned = PlanView::of(self.evidence.plans);
         let changes = diff::between(&today, &planned);
         let changes: HashMap<_, _> = changes
@@ -40,14 +41,23 @@ impl Locker<'_> {
         let mut drift = Drift::default();
         for build in &self.rendering.builds {
             let cluster = self.rendering.clusters[build.cluster.0].name.to_string();
-            let ids = build.resources.iter().flat_map(|resource| &resource.id);
-            let own =
-                ids.filter_map(|id| Some((id.clone(), changes.get(&(&*cluster, id))?.clone())));
-            drift
-                .by_folder
-                .entry(build.folder.clone().unwrap_or_default())
-                .or_default()
-                .extend(own);
+            let order = self.order_of(build);
+            let own = drift.by_folder.entry(build.folder.clone().unwrap_or_default()).or_default();
+            for (manifest, object) in order.cluster.manifests_of(build.id) {
+                let today = clusters_today[build.cluster.0][manifest].kustomization.as_ref();
+                let timeout = order.timeouts.get(&order.node_of(manifest)).copied();
+                let is_new = |seconds: &u64| {
+                    today.is_some_and(|spec| spec.written_timeout != Timeout::Seconds(*seconds))
+                };
+                let timeout = timeout.filter(is_new).map(flux_duration);
+                let timeout = timeout.map(|timeout| format!("gets a `timeout` of {timeout}"));
+                let words = changes
+                    .get(&(&*cluster, &object.id))
+                    .into_iter()
+                    .chain(&timeout)
+                    .join(", and ");
+                own.extend((!words.is_empty()).then(|| (object.id.clone(), words)));
+            }
         }
         let blockers = diff::blockers(&today, &planned).into_iter();
         drift.blockers = blockers.unique_by(|blocker| blocker.subject.id.clone()).collect();

@@ -1,5 +1,6 @@
 //! One build folder: the lists that its objects should have, and the patches that give them.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -22,9 +23,8 @@ pub(super) struct Folder<'a> {
     pub(super) builds: Vec<&'a Build>,
     /// The objects of all its builds, in order.
     members: Vec<Member<'a>>,
-    /// One for each member, like `health_checks`.
-    depends_on: Vec<FieldChange>,
-    health_checks: Vec<FieldChange>,
+    /// For each of [`Patched::FIELDS`], one for each member.
+    changes: [Vec<FieldChange>; 3],
     hits: Hits,
 }
 
@@ -36,7 +36,7 @@ impl<'a> Folder<'a> {
         builds: Vec<&'a Build>,
         inherited: &Outputs,
     ) -> Result<Self> {
-        let (mut members, mut depends_on, mut health_checks) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut members, mut changes) = (Vec::new(), <[Vec<_>; 3]>::default());
         for &build in &builds {
             let order = locker.order_of(build);
             let speller = Speller::new(order, build);
@@ -47,23 +47,50 @@ impl<'a> Folder<'a> {
                 let resource = object.resource.as_deref().expect("it comes from a build");
                 let current = changed.get(&resource.raw_id).unwrap_or(&resource);
                 let member = Member { build, order, manifest, object, resource };
-                depends_on.push(speller.depends_on(&member, current)?);
-                health_checks.push(speller.health_checks(&member, current)?);
+                for (field, changes) in Patched::FIELDS.into_iter().zip(&mut changes) {
+                    changes.push(speller.change(field, &member, current)?);
+                }
                 members.push(member);
             }
         }
+        let [depends_on, ..] = &mut changes;
         let hits = patches::direct_hits(depends_on.iter().map(|subject| &subject.id));
         for copies in hits.values() {
-            agree_on_a_spelling(&mut depends_on, &members, copies);
+            agree_on_a_spelling(depends_on, &members, copies);
         }
-        Ok(Self { path, builds, members, depends_on, health_checks, hits })
+        let mut folder = Self { path, builds, members, changes, hits };
+        folder.share_targets_among_tenants();
+        Ok(folder)
+    }
+
+    /// Every build runs every patch. So where builds put one manifest into a namespace each, the
+    /// copies that need the same have one target, which names no namespace.
+    fn share_targets_among_tenants(&mut self) {
+        let id = |place: &usize| self.members[*place].object.raw_id();
+        let by_name = (0..self.members.len()).into_group_map_by(|place| id(place).in_namespace(""));
+        for (any_namespace, copies) in by_name {
+            let wanted = |place: &usize| self.changes.each_ref().map(|field| &field[*place].wanted);
+            let alike = copies.iter().copied().into_group_map_by(wanted).into_values();
+            let most =
+                alike.max_by_key(|alike| (alike.len(), Reverse(alike[0]))).unwrap_or_default();
+            let is_one_in_each =
+                copies.iter().map(|copy| self.members[*copy].build.id).all_unique();
+            if is_one_in_each && !most.iter().map(id).all_equal() {
+                let is_served =
+                    |hit: &Vec<usize>| hit.iter().all(|place| most.binary_search(place).is_ok());
+                for target in most.iter().map(id) {
+                    if self.hits.get(target).is_some_and(is_served) {
+                        self.hits.remove(target);
+                    }
+                }
+                self.hits.insert(any_namespace, copies);
+            }
+        }
     }
 
     pub(super) fn patches(&self) -> Result<Vec<Patch>> {
         let mut patches = Vec::new();
-        for (field, subjects) in
-            [(Patched::DependsOn, &self.depends_on), (Patched::HealthChecks, &self.health_checks)]
-        {
+        for (field, subjects) in Patched::FIELDS.into_iter().zip(&self.changes) {
             let solved = patches::solve(field, subjects, &self.hits);
             patches.extend(solved.map_err(|pair| self.inseparable(subjects, pair))?);
         }
@@ -100,7 +127,7 @@ impl<'a> Folder<'a> {
             rebuilt.extend(proof::same_objects(build, &outputs[&build.id])?);
         }
         for (place, (member, after)) in self.members.iter().zip(rebuilt).enumerate() {
-            proof::as_planned(member, &self.depends_on[place], &self.health_checks[place], after)?;
+            proof::as_planned(member, self.changes.each_ref().map(|field| &field[place]), after)?;
         }
         Ok(())
     }

@@ -9,7 +9,8 @@ use super::files::excluded;
 use super::format::LOCK_NAME;
 use super::format::lock::{Unwritable, clusters_of, fault_of, kustomizations_of};
 use super::locker::{Locker, refuse};
-use super::on_disk::{KeptBecause, merged_versions};
+use super::merges::merged_versions;
+use super::on_disk::KeptBecause;
 use crate::edit::FileChange;
 use crate::error::Result;
 use crate::finding::Finding;
@@ -30,7 +31,7 @@ impl<'a> Locker<'a> {
             let is_used = ours.contains(&**folder);
             if is_used || text.as_ref().is_ok_and(|text| self.was_ours(lock, text, &read)) {
                 ours.insert(folder);
-                let fault = self.fault_of_lock(&text?, &read);
+                let fault = self.fault_of_lock(lock, &text?, &read);
                 let refusal = |(fault, help)| cannot_lock(format!("{} {fault}", lock.path), help);
                 refusals.extend(fault.map(|fault| refusal(fault).at(&Site::in_file(&lock.path))));
             }
@@ -75,12 +76,18 @@ impl<'a> Locker<'a> {
         tree.is_own(&lock.path)
             && !is_of_an_inner_root
             && !serves_only_others
-            && (self.fault_of_lock(text, read).is_some() || !is_built_elsewhere())
+            && (self.fault_of_lock(lock, text, read).is_some() || !is_built_elsewhere())
     }
 
     /// Why a lock must stay as it is, and the way out.
-    fn fault_of_lock(&self, text: &str, read: &HashSet<&str>) -> Option<(String, &'static str)> {
-        match merged_versions(text).iter().find_map(|version| fault_of(version)) {
+    fn fault_of_lock(
+        &self,
+        lock: &File,
+        text: &str,
+        read: &HashSet<&str>,
+    ) -> Option<(String, &'static str)> {
+        let versions = merged_versions(self.work_tree.git.as_deref(), &lock.path, text);
+        match versions.iter().find_map(|version| fault_of(version)) {
             Some(Unwritable::UnknownFormat) => {
                 let fault = "is in a format that this release does not know";
                 return Some((fault.into(), "upgrade syncwaves"));
@@ -111,6 +118,13 @@ impl<'a> Locker<'a> {
     }
 
     pub(super) fn refuse_unsafe_files(&self, changes: &[FileChange]) -> Result<()> {
+        for FileChange { path, .. } in changes {
+            if let Some((other, _)) = self.work_tree.tree().nested_around(path).next() {
+                let message = format!("{path} would lie in {other}, and no commit here holds that");
+                let help = "let the Kustomization build an overlay of it in this repository";
+                return Err(cannot_lock(message, help).at(&Site::in_file(other)).into());
+            }
+        }
         let mut new_files = changes.iter().filter(|change| change.before.is_none());
         if let Some(git) = &self.work_tree.git
             && let Some(ignored) = new_files.find(|change| git.ignores(&change.path))

@@ -10,6 +10,7 @@ mod guards;
 mod judgement;
 mod link;
 mod locker;
+mod merges;
 mod on_disk;
 mod patches;
 mod proof;

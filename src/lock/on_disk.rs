@@ -8,6 +8,7 @@ use krm_fn::{Fields, Node, Source, Stream};
 
 use super::format::{self, LOCK_NAME, generated};
 use super::link::unlink;
+use super::merges::split_at_markers;
 use crate::edit::TEMPORARY_PREFIX;
 
 #[derive(Debug, Default)]
@@ -69,7 +70,7 @@ impl LockFiles {
         for (file, text) in texts {
             if !generated::is_generated(&text) || is_frozen(path::parent(file)) {
                 staying.push((file, text));
-            } else if merged_versions(&text)
+            } else if split_at_markers(&text)
                 .iter()
                 .all(|version| generated::is_unedited(version, |name| is_file(file, name)))
             {
@@ -124,26 +125,6 @@ impl LockFiles {
     }
 }
 
-/// The file as each branch has it, where Git has left a conflict in it. If neither was edited by
-/// hand, nothing is lost by writing it anew.
-pub(super) fn merged_versions(text: &str) -> Vec<String> {
-    let (mut ours, mut theirs) = (String::new(), String::new());
-    let mut is_in = (true, true);
-    for line in text.split_inclusive('\n') {
-        match line.get(..7) {
-            Some("<<<<<<<") => is_in = (true, false),
-            Some("|||||||") => is_in = (false, false),
-            Some("=======") => is_in = (false, true),
-            Some(">>>>>>>") => is_in = (true, true),
-            _ => {
-                ours.push_str(if is_in.0 { line } else { "" });
-                theirs.push_str(if is_in.1 { line } else { "" });
-            }
-        }
-    }
-    if ours == theirs { vec![ours] } else { vec![ours, theirs] }
-}
-
 impl Listings {
     fn add(&mut self, file: &str, text: &str) {
         let Ok(stream) = Stream::parse(Source::new(file, text), &Fields::all()) else { return };
@@ -179,13 +160,6 @@ mod tests {
         assert_eq!(removal(&[lock, broken], ""), "0a/syncwaves.lock");
         let borrower = ("b/kustomization.yaml", "transformers: [../a/syncwaves.lock]");
         assert!(removal(&[lock, linked, borrower], "").contains("0a/syncwaves.lock"));
-    }
-
-    #[test]
-    fn a_conflict_holds_two_versions() {
-        let merged = "a\n<<<<<<< HEAD\nb\n||||||| base\nc\n=======\r\nd\n>>>>>>> other\ne\n";
-        assert_eq!(merged_versions(merged), ["a\nb\ne\n", "a\nd\ne\n"]);
-        assert_eq!(merged_versions("a\n"), ["a\n"]);
     }
 
     #[test]

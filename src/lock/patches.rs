@@ -11,13 +11,11 @@ use krm_fn::Value;
 
 use crate::model::Id;
 
-/// A list before substitution. `None` is no such key.
-pub(super) type MaybeList = Option<Value>;
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Patched {
     DependsOn,
     HealthChecks,
+    Timeout,
     /// A mark that shows which objects a target hits. No lock on disk has one.
     Probe(usize),
 }
@@ -27,9 +25,9 @@ pub(super) enum Patched {
 pub(super) struct FieldChange {
     /// The object's id as patches see it.
     pub(super) id: Id,
-    /// Without a lock in this folder.
-    pub(super) current: MaybeList,
-    pub(super) wanted: MaybeList,
+    /// Before substitution, and without a lock in this folder. `None` is no such key.
+    pub(super) current: Option<Value>,
+    pub(super) wanted: Option<Value>,
     /// For each wanted entry, why it is there, where a reader could not tell.
     pub(super) notes: Vec<Option<String>>,
 }
@@ -39,7 +37,7 @@ pub(super) struct FieldChange {
 pub(crate) struct Patch {
     pub(super) targets: Vec<Id>,
     pub(super) field: Patched,
-    pub(super) value: MaybeList,
+    pub(super) value: Option<Value>,
     pub(super) notes: Vec<Option<String>>,
     /// The patches of one round can run in any order.
     pub(super) round: usize,
@@ -55,11 +53,22 @@ pub(super) struct Inseparable(pub(super) usize, pub(super) usize);
 pub(super) const PROBE: &str = "syncwaves-hit-";
 
 impl Patched {
+    /// All that a lock may set.
+    pub(super) const FIELDS: [Self; 3] = [Self::DependsOn, Self::HealthChecks, Self::Timeout];
+
+    /// Its name in `spec`.
+    pub(super) fn key(self) -> &'static str {
+        match self {
+            Self::DependsOn | Self::Probe(_) => "dependsOn",
+            Self::HealthChecks => "healthChecks",
+            Self::Timeout => "timeout",
+        }
+    }
+
     pub(super) fn pointer(self) -> String {
         match self {
-            Self::DependsOn => "/spec/dependsOn".to_owned(),
-            Self::HealthChecks => "/spec/healthChecks".to_owned(),
             Self::Probe(number) => format!("/{PROBE}{number}"),
+            field => format!("/spec/{}", field.key()),
         }
     }
 }
@@ -67,8 +76,11 @@ impl Patched {
 impl Patch {
     /// No two in a lock have the same.
     pub(super) fn name(&self) -> String {
-        let field = if self.field == Patched::HealthChecks { "/healthChecks" } else { "" };
-        format!("{}/{}{field}", self.targets[0].kind, self.targets[0].path())
+        let object = format!("{}/{}", self.targets[0].kind, self.targets[0].path());
+        match self.field {
+            Patched::DependsOn | Patched::Probe(_) => object,
+            field => format!("{object}/{}", field.key()),
+        }
     }
 
     /// kustomize reads the name and the namespace as regular expressions.

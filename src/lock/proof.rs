@@ -39,8 +39,7 @@ pub(super) fn same_objects<'a>(
 
 pub(super) fn as_planned(
     member: &Member<'_>,
-    depends_on: &FieldChange,
-    health_checks: &FieldChange,
+    [depends_on, health_checks, timeout]: [&FieldChange; 3],
     after: &Resource,
 ) -> Result<(), Box<Mismatch>> {
     let Member { order, manifest, object, resource: before, .. } = *member;
@@ -79,11 +78,21 @@ pub(super) fn as_planned(
         let help = "add the health check by hand; `syncwaves why` names it";
         return Err(Mismatch::WrongList(cannot_lock(message, help).on(object)).into());
     }
+    take(&mut old, "timeout");
+    if take(&mut new, "timeout").as_ref().and_then(Value::text)
+        != timeout.wanted.as_ref().and_then(Value::text)
+    {
+        let message = format!("a lock would give {} another `timeout` than planned", object.id);
+        let help = "set the `timeout` by hand; `syncwaves why` names it";
+        return Err(Mismatch::WrongList(cannot_lock(message, help).on(object)).into());
+    }
+
     if let Some(Difference { path, before, after }) = difference(&old, &new) {
         let field = path.trim_start_matches('.');
         let message =
             format!("a lock would change `{field}` of {} from {before} to {after}", object.id);
-        return Err(Mismatch::SideEffect(cannot_lock(message, QUOTE_IT).on(object)).into());
+        let refusal = cannot_lock(object.redact(message), QUOTE_IT);
+        return Err(Mismatch::SideEffect(refusal.on(object)).into());
     }
     Ok(())
 }
@@ -112,7 +121,9 @@ pub(super) fn unseen_harm(&Member { object, resource, .. }: &Member<'_>) -> Opti
     let sops = resource.item().get("sops")?;
     let encrypted = sops.text_at(&["encrypted_regex"]).and_then(|pattern| Regex::new(pattern).ok());
     let covers_list = encrypted.is_none_or(|pattern| {
-        ["spec", "dependsOn", "name", "namespace"].iter().any(|key| pattern.is_match(key))
+        ["spec", "dependsOn", "healthChecks", "timeout", "name", "namespace"]
+            .iter()
+            .any(|key| pattern.is_match(key))
     });
     covers_list.then(|| {
         let message = format!(

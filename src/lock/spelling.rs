@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use flux_render::{Build, variables_in};
 use krm_fn::Value;
 
-use super::patches::{FieldChange, MaybeList};
+use super::patches::{FieldChange, Patched};
 use crate::error::Result;
-use crate::model::{Id, ManifestId, Object, Resource, entry_for};
+use crate::model::{Id, ManifestId, Object, Resource, entry_for, flux_duration, health_check_for};
 use crate::order::{NodeId, Order, Wait};
 use crate::rules::cannot_lock::cannot_lock;
 
@@ -25,10 +25,14 @@ impl Member<'_> {
     pub(super) fn added_health_checks(&self) -> impl Iterator<Item = &Wait> {
         self.order.added_health_checks(self.order.node_of(self.manifest))
     }
+
+    pub(super) fn timeout(&self) -> Option<String> {
+        self.order.timeouts.get(&self.order.node_of(self.manifest)).copied().map(flux_duration)
+    }
 }
 
-fn list_of(resource: &Resource, key: &str) -> MaybeList {
-    Value::copy_of(resource.raw_item().at(&["spec", key])?).ok()
+fn value_of(resource: &Resource, field: Patched) -> Option<Value> {
+    Value::copy_of(resource.raw_item().at(&["spec", field.key()])?).ok()
 }
 
 /// Spells names for the objects of one build.
@@ -48,49 +52,48 @@ impl<'a> Speller<'a> {
     }
 
     /// `current` is the object as the locks of its bases leave it.
-    pub(super) fn depends_on(
+    pub(super) fn change(
         &self,
+        field: Patched,
         member: &Member<'_>,
         current: &Resource,
     ) -> Result<FieldChange> {
-        let entries = self.order.list(member.manifest).iter();
-        Ok(FieldChange {
-            id: member.object.raw_id().clone(),
-            current: list_of(current, "dependsOn"),
-            wanted: self.entries(member)?,
-            notes: entries.map(|entry| entry.reason.purpose()).collect(),
-        })
+        let (written, mut notes) = (value_of(member.resource, field), Vec::new());
+        let wanted = match field {
+            Patched::HealthChecks => self.health_checks(member, written, &mut notes)?,
+            Patched::Timeout => member.timeout().map(Value::from).or(written),
+            Patched::DependsOn | Patched::Probe(_) => {
+                notes.extend(
+                    self.order.list(member.manifest).iter().map(|entry| entry.reason.purpose()),
+                );
+                self.entries(member, written)?
+            }
+        };
+        let (id, current) = (member.object.raw_id().clone(), value_of(current, field));
+        Ok(FieldChange { id, current, wanted, notes })
     }
 
     /// Its own health checks, and after them those that the plan adds.
-    pub(super) fn health_checks(
+    fn health_checks(
         &self,
         member: &Member<'_>,
-        current: &Resource,
-    ) -> Result<FieldChange> {
-        let mut wanted = list_of(member.resource, "healthChecks");
-        let mut checks = wanted.as_ref().map_or(&[][..], Value::items).to_vec();
-        let mut notes = vec![None; checks.len()];
+        written: Option<Value>,
+        notes: &mut Vec<Option<String>>,
+    ) -> Result<Option<Value>> {
+        let mut checks = written.as_ref().map_or(&[][..], Value::items).to_vec();
+        notes.resize(checks.len(), None);
         for check in member.added_health_checks() {
-            let (_, release) = self.ids(member.object, check.to)?;
-            checks.push(Value::map([
-                ("apiVersion", format!("{}/v2", release.kind.group()).into()),
-                ("kind", release.kind.name().into()),
-                ("name", (*release.name).into()),
-                ("namespace", (*release.namespace).into()),
-            ]));
+            checks.push(health_check_for(self.ids(member.object, check.to)?.1));
             notes.push(check.reason.purpose());
-            wanted = Some(Value::List(checks.clone()));
         }
-        let (id, current) = (member.object.raw_id().clone(), list_of(current, "healthChecks"));
-        Ok(FieldChange { id, current, wanted, notes })
+        Ok(member.added_health_checks().next().map(|_| Value::List(checks)).or(written))
     }
 
     fn entries(
         &self,
-        &Member { manifest, object, resource, .. }: &Member<'_>,
-    ) -> Result<MaybeList> {
-        let written = list_of(resource, "dependsOn");
+        &Member { manifest, object, .. }: &Member<'_>,
+        written: Option<Value>,
+    ) -> Result<Option<Value>> {
         if !self.order.changes(manifest) {
             return Ok(written);
         }

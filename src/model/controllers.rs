@@ -7,7 +7,10 @@ use flux_render::manifest::{CommonSpec, Header, Kind, Patch, PatchTarget, read, 
 use flux_render::{Site, is_yaml};
 use krm_fn::{Fields, Node, Source, Stream};
 
+use super::duration::seconds_in;
+
 const REQUEUE: &str = "--requeue-dependency";
+const CONCURRENT: &str = "--concurrent";
 const FEATURE_GATES: &str = "--feature-gates";
 
 /// The controller of each kind.
@@ -18,6 +21,7 @@ pub(crate) struct Controllers([Controller; 2]);
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Controller {
     poll_seconds: Option<u64>,
+    workers: Option<usize>,
     /// AdditiveCELDependencyCheck: a `readyExpr` adds to the test for Ready, and does not replace it.
     pub(crate) additive_expressions: Option<Site>,
     /// DefaultToRetryOnFailure: a release that names no strategy is retried without end.
@@ -41,6 +45,11 @@ impl Controllers {
     /// How long the controller of `kind` takes to look at an unmet dependency again.
     pub(crate) fn poll_seconds(&self, kind: Kind) -> u64 {
         self.of(kind).poll_seconds.unwrap_or(30)
+    }
+
+    /// How many Kustomizations can be under way at once.
+    pub(crate) fn kustomize_workers(&self) -> usize {
+        self.of(Kind::Kustomization).workers.unwrap_or(4).max(1)
     }
 
     /// Reads a controller's Deployment, or whatever installs it.
@@ -130,10 +139,9 @@ impl Controller {
             let next = texts.get(position + 1).copied().unwrap_or_default();
             match text.split_once('=').unwrap_or((text, next)) {
                 (REQUEUE, interval) => {
-                    if let Ok(interval) = humantime::parse_duration(interval) {
-                        self.poll_seconds = Some(interval.as_secs().min(u32::MAX.into()));
-                    }
+                    self.poll_seconds = seconds_in(interval).or(self.poll_seconds)
                 }
+                (CONCURRENT, workers) => self.workers = workers.parse().ok().or(self.workers),
                 (FEATURE_GATES, gates) => self.read_feature_gates(gates, site),
                 _ => {}
             }

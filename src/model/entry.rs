@@ -3,13 +3,16 @@
 use std::sync::Arc;
 
 use flux_render::Site;
-use flux_render::manifest::{CommonSpec, DependencyRef, Id, Spanned};
+use flux_render::manifest::{CommonSpec, DependencyRef, Id, Kind, Spanned};
 use krm_fn::Node;
 
 use super::marks::Flaw;
 
-/// Holds back only an object that has never started: for that one it is Flux's own test for Ready.
-pub(crate) const INSTALL_GATE: &str = "has(self.status.lastAttemptedRevision) || dep.metadata.generation == dep.status.observedGeneration && dep.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')";
+/// The install gates. Only an apply sets `inventory`, and only a stored release sets `history`.
+const KUSTOMIZATION_GATE: &str = "has(self.status.inventory) || dep.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')";
+const RELEASE_GATE: &str = "has(self.status.history) || dep.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')";
+/// What stored locks and manifests have in their place.
+const FORMER_GATE: &str = "has(self.status.lastAttemptedRevision) || dep.metadata.generation == dep.status.observedGeneration && dep.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')";
 
 #[derive(Debug, Clone)]
 pub(crate) struct Dependency {
@@ -27,8 +30,10 @@ pub(crate) struct EntryId(u32);
 pub(crate) enum Condition {
     /// The target is ready, at every reconciliation.
     Ready,
-    /// The target is ready, until the dependent has started once: [`INSTALL_GATE`].
+    /// The target is ready, until the dependent has been installed.
     Install,
+    /// The same, but a failed attempt opens it too. It is ours, and a write replaces it.
+    FirstAttempt,
     /// Anyone else's `readyExpr`, which may hold at any time.
     Custom,
 }
@@ -64,12 +69,7 @@ pub(super) fn read_all(
 
 impl Dependency {
     pub(crate) fn condition(&self) -> Condition {
-        // Formatters fold a long line, and Flux takes an empty expression for none.
-        match self.ready_expr.as_deref() {
-            None | Some("") => Condition::Ready,
-            Some(text) if text.split_whitespace().eq(INSTALL_GATE.split(' ')) => Condition::Install,
-            Some(_) => Condition::Custom,
-        }
+        Condition::of(self.ready_expr.as_deref(), self.target.kind)
     }
 }
 
@@ -84,8 +84,22 @@ impl EntryId {
 }
 
 impl Condition {
-    /// The expression that syncwaves writes for it.
-    pub(crate) fn ready_expr(self) -> Option<&'static str> {
-        (self == Self::Install).then_some(INSTALL_GATE)
+    pub(crate) fn of(ready_expr: Option<&str>, kind: Kind) -> Self {
+        // Formatters fold a long line, and Flux takes an empty expression for none.
+        let Some(text) = ready_expr.filter(|text| !text.is_empty()) else { return Self::Ready };
+        let is = |gate: &Self| {
+            gate.ready_expr(kind).is_some_and(|ours| text.split_whitespace().eq(ours.split(' ')))
+        };
+        [Self::Install, Self::FirstAttempt].into_iter().find(is).unwrap_or(Self::Custom)
+    }
+
+    /// Its expression in an object of `kind`, if that is one of ours.
+    pub(crate) fn ready_expr(self, kind: Kind) -> Option<&'static str> {
+        match (self, kind) {
+            (Self::Install, Kind::Kustomization) => Some(KUSTOMIZATION_GATE),
+            (Self::Install, Kind::HelmRelease) => Some(RELEASE_GATE),
+            (Self::FirstAttempt, _) => Some(FORMER_GATE),
+            (Self::Ready | Self::Custom, _) => None,
+        }
     }
 }

@@ -7,13 +7,15 @@ use flux_render::manifest::{
 };
 use krm_fn::Node;
 
+use super::duration::seconds_in;
+
 #[derive(Debug, Clone)]
 pub(crate) struct Kustomization {
     pub(crate) source: Option<SourceRef>,
-    /// In seconds, like the two below.
+    /// In seconds, like the one below.
     pub(crate) interval: Option<u64>,
     pub(crate) retry_interval: Option<u64>,
-    timeout: Option<u64>,
+    pub(crate) written_timeout: Timeout,
     /// It has a `kubeConfig`, so it applies and checks objects in another cluster.
     pub(crate) is_remote: bool,
     /// As written. Flux ignores them under `wait`.
@@ -24,6 +26,14 @@ pub(crate) struct Kustomization {
     pub(crate) ignores_lists_of: Vec<(PatchTarget, Site)>,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Timeout {
+    Unset,
+    Seconds(u64),
+    /// It holds a variable with no value.
+    Unknown,
+}
+
 impl Kustomization {
     pub(super) fn new(
         item: Node<'_>,
@@ -31,7 +41,6 @@ impl Kustomization {
         common: &CommonSpec,
         spec: KustomizationSpec,
     ) -> Self {
-        let seconds = |text| Some(humantime::parse_duration(text).ok()?.as_secs());
         let with_site = |check: HealthCheck| {
             let site = check.name.site_in(item).unwrap_or_else(|| Site::of(item));
             (check, site)
@@ -44,9 +53,12 @@ impl Kustomization {
         };
         Self {
             source: spec.source_ref.map(|source| source.seen_from(&id.namespace)),
-            interval: seconds(&common.interval),
-            retry_interval: seconds(&spec.retry_interval),
-            timeout: seconds(&common.timeout),
+            interval: seconds_in(&common.interval),
+            retry_interval: seconds_in(&spec.retry_interval),
+            written_timeout: match common.timeout.as_str() {
+                "" => Timeout::Unset,
+                text => seconds_in(text).map_or(Timeout::Unknown, Timeout::Seconds),
+            },
             is_remote: common.kube_config.is_some(),
             health_checks: spec.health_checks.into_iter().map(with_site).collect(),
             health_expression_kinds: spec
@@ -60,8 +72,11 @@ impl Kustomization {
 
     /// How many seconds its health checks get: by default the interval less 30, and never under 30.
     pub(crate) fn timeout(&self) -> Option<u64> {
-        let by_default = self.interval.map(|interval| interval.saturating_sub(30));
-        self.timeout.or(by_default).map(|timeout| timeout.max(30))
+        match self.written_timeout {
+            Timeout::Unset => Some(self.interval?.saturating_sub(30).max(30)),
+            Timeout::Seconds(seconds) => Some(seconds.max(30)),
+            Timeout::Unknown => None,
+        }
     }
 
     /// Whether an expression of its own decides when an object of `kind` is healthy.

@@ -14,6 +14,7 @@ use krm_fn::Node;
 use super::entry::{self, Dependency, EntryId};
 use super::kustomization::Kustomization;
 use super::marks::{self, Flaw, Marks};
+use super::release::Release;
 use crate::finding::{Code, Subject};
 
 /// Copies of an object each have their own.
@@ -27,8 +28,9 @@ pub(crate) struct Object {
     pub(crate) suspended: bool,
     pub(crate) skip: Option<Skip>,
     pub(crate) readiness: Readiness,
-    /// None for a HelmRelease.
+    /// It has the one of these two that its kind calls for.
     pub(crate) kustomization: Option<Box<Kustomization>>,
+    pub(crate) release: Option<Box<Release>>,
     /// The Kustomization that applies it.
     pub(crate) parent: Option<Id>,
     /// In a repository: the build that it comes from, and what it is there.
@@ -62,11 +64,13 @@ impl Object {
             flaws.push(flaw);
             Vec::new()
         });
-        let (readiness, kustomization) = match id.kind {
+        let (mut kustomization, mut release) = (None, None);
+        let readiness = match id.kind {
             Kind::HelmRelease => {
-                let ReleaseSpec { install, upgrade, .. } = spec_of(item);
-                let waits = !install.disable_wait && !upgrade.disable_wait;
-                (if waits { Readiness::Workloads } else { Readiness::Applied }, None)
+                let spec: ReleaseSpec = spec_of(item);
+                release = Some(Box::new(Release::new(&id, &common, &spec)));
+                let waits = !spec.install.disable_wait && !spec.upgrade.disable_wait;
+                if waits { Readiness::Workloads } else { Readiness::Applied }
             }
             Kind::Kustomization => {
                 let spec: KustomizationSpec = spec_of(item);
@@ -75,7 +79,8 @@ impl Object {
                     [] => Readiness::Applied,
                     _ => Readiness::Checks,
                 };
-                (readiness, Some(Box::new(Kustomization::new(item, &id, &common, spec))))
+                kustomization = Some(Box::new(Kustomization::new(item, &id, &common, spec)));
+                readiness
             }
         };
         Some(Self {
@@ -88,6 +93,7 @@ impl Object {
             skip: Skip::of(item),
             readiness,
             kustomization,
+            release,
             parent: parent_by_labels(item),
             build: None,
             resource: None,
@@ -138,7 +144,7 @@ impl Object {
         self.depends_on.iter().enumerate().map(|(position, entry)| (EntryId::new(position), entry))
     }
 
-    /// A message about it, without the values of Secrets that were substituted into it.
+    /// A message about it, without the given values that may stand in for a Secret's.
     pub(crate) fn redact(&self, message: String) -> String {
         self.resource.iter().fold(message, |message, resource| resource.redact(&message))
     }

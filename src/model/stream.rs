@@ -52,7 +52,7 @@ pub(crate) fn read_stream<'a>(
                 stream.source().name()
             ),
             help: "pass manifests: YAML documents, JSON, a List or a ResourceList".into(),
-            site: Site::of(*item),
+            site: Site::of(*item).guarded(),
         });
     }
     let mut cluster = Cluster::default();

@@ -18,6 +18,15 @@ pub(crate) fn entry_for(dependent: &Id, target: &Id, ready_expr: Option<&str>) -
     entry
 }
 
+pub(crate) fn health_check_for(release: &Id) -> Value {
+    Value::map([
+        ("apiVersion", format!("{}/v2", release.kind.group()).into()),
+        ("kind", release.kind.name().into()),
+        ("name", (*release.name).into()),
+        ("namespace", (*release.namespace).into()),
+    ])
+}
+
 /// Kubernetes rejects an annotation that is a bare number.
 pub(crate) fn quote_waves<'a>(
     editor: &mut Editor<'a>,

@@ -41,6 +41,10 @@ impl<T: Copy> ByName<T> {
     }
 }
 
+pub(super) fn sounds_like_a_provider(chart: &str) -> bool {
+    chart.split('-').any(|word| ["operator", "controller", "crds", "crd"].contains(&word))
+}
+
 fn telling_labels(group: &str) -> Vec<String> {
     let without_ending = group.rsplit_once('.').map_or(group, |(labels, _)| labels);
     let mut labels = without_ending.split('.').collect_vec();

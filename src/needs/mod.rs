@@ -13,5 +13,6 @@ mod verdict;
 
 pub(crate) use inventory::Inventory;
 pub(crate) use need::{Doubt, Hindrance, Need, Verdict};
-pub(crate) use ordering::{open_waits, put_providers_first};
+pub(crate) use ordering::{hazards, put_providers_first};
+pub(crate) use providers::api_providers;
 pub(crate) use verdict::{judge, judged};

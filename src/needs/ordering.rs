@@ -8,18 +8,14 @@ use itertools::Itertools;
 use super::need::{Need, Provider, Verdict};
 use super::verdict::Timing;
 use crate::order::graph::choices::Schedule;
-use crate::order::maker::WaitMaker;
-use crate::order::{Event, Order, Reason};
+use crate::order::maker::{Hazards, WaitMaker};
+use crate::order::{Event, NodeId, Order, Reason};
 
-/// For each need whose order is open, its event and that of the provider that can come earliest.
-///
-/// A guess may be right, and of needs that wait for each other any one may be met by hand.
-pub(crate) fn open_waits(
-    needs: &[Need<'_>],
-    order: &Order<'_>,
-) -> impl Iterator<Item = (Event, Event)> {
+/// An open need is a wait for the provider that can come earliest. A guess may be right, and of needs
+/// that wait for each other any one may be met by hand.
+pub(crate) fn hazards(needs: &[Need<'_>], providers: &[NodeId], order: &Order<'_>) -> Hazards {
     let schedule = schedule(needs, order);
-    needs.iter().filter_map(move |need| {
+    let open_needs = needs.iter().filter_map(|need| {
         let is_open = |event: &Event| {
             need.timing(&Provider { event: Some(*event), ..Provider::default() }, &order.graph)
                 == Timing::Open
@@ -27,7 +23,8 @@ pub(crate) fn open_waits(
         let earliest =
             need.possible_events().filter(is_open).min_by_key(|event| turn(&schedule, *event));
         need.blocked.zip(earliest)
-    })
+    });
+    Hazards { open_needs: open_needs.collect(), providers: providers.to_vec() }
 }
 
 pub(crate) fn put_providers_first(needs: &[Need<'_>], maker: &mut WaitMaker<'_, '_>) {

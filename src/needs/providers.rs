@@ -6,11 +6,11 @@ use std::collections::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::charts::names_of_charts_with;
-use super::guess::{ByName, Likeness};
+use super::guess::{ByName, Likeness, sounds_like_a_provider};
 use super::inventory::{Basis, Inventory, Moment};
-use super::need::{Candidates, Provider};
+use super::need::{Candidates, Need, Provider};
 use crate::model::{Gap, Requirement, Resource, Unread};
-use crate::order::{Event, Nodes, Order};
+use crate::order::{Event, NodeId, Nodes, Order};
 
 #[derive(Default)]
 pub(super) struct Providers<'p, 'a> {
@@ -152,4 +152,31 @@ impl<'p, 'a> Providers<'p, 'a> {
             alike.unique_by(|(_, provider)| provider.event).collect()
         })
     }
+}
+
+/// The objects that may bring an API group, whether or not anything that was read needs it.
+pub(crate) fn api_providers(
+    inventory: &Inventory<'_>,
+    needs: &[Need<'_>],
+    order: &Order<'_>,
+) -> Vec<NodeId> {
+    let (spec, nodes) = (&order.config.spec, &order.nodes);
+    let is_new_api = |provided: &Requirement| {
+        let mut preinstalled = spec.preinstalled.iter().map(|line| &line.requirement);
+        matches!(provided, Requirement::Api { .. })
+            && !preinstalled.any(|there| there == provided || *there == provided.whole())
+    };
+    let known = inventory.provisions.iter();
+    let known = known.filter(|one| one.basis != Basis::Checked && is_new_api(&one.requirement));
+    let known = known.filter_map(|one| one.moment.event(one.resource, nodes));
+    let operators =
+        inventory.unknown_charts.iter().filter(|(_, chart)| sounds_like_a_provider(chart));
+    let operators = operators.filter_map(|(release, _)| Moment::Ready.event(release, nodes));
+    let guessed = needs.iter().filter(|need| is_new_api(&need.requirement)).filter_map(Need::guess);
+    let stated = order.objects().filter(|(_, object)| {
+        let mut lines = spec.provides.iter().filter(|(selector, _)| selector.matches(&object.id));
+        lines.any(|(_, lines)| lines.iter().any(|line| is_new_api(&line.requirement)))
+    });
+    let found = known.chain(operators).chain(guessed).map(Event::node);
+    found.chain(stated.map(|(node, _)| node)).sorted().dedup().collect()
 }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::Order;
 use super::graph::NodeId;
 use super::wait::{Field, Reason, Wait};
+use super::{Order, timeouts};
 use crate::model::{Id, Object};
 
 /// A folder, and an id before substitution.
@@ -21,6 +21,8 @@ type Spelled = (Field, Id);
 pub(crate) struct Agreement {
     wanted: BTreeMap<Twins, BTreeMap<Spelled, Reason>>,
     ruled_out: BTreeSet<(Twins, Spelled)>,
+    /// The longest that any of them needs or has, and whether one needs a change.
+    timeouts: BTreeMap<Twins, (u64, bool)>,
 }
 
 /// A wait that an object has to take for its twins. Its cluster may lack the target.
@@ -49,6 +51,17 @@ impl Agreement {
 
     pub(super) fn rules_out(&self, order: &Order<'_>, from: NodeId, wait: &Wait) -> bool {
         keys(order, from, wait).any(|key| self.ruled_out.contains(&key))
+    }
+
+    /// The `timeout` to give `node`, so that it serves its twins too. It tells `next` its own.
+    pub(crate) fn timeout(&self, order: &Order<'_>, node: NodeId, next: &mut Self) -> Option<u64> {
+        order.added_health_checks(node).next()?;
+        let (object, needed) = (order.object(node)?, timeouts::needed(order, node));
+        let Some(twins) = twins_of(object) else { return needed };
+        let own = needed.or(object.kustomization.as_ref()?.timeout()).unwrap_or(0);
+        let (longest, changes) = next.timeouts.entry(twins.clone()).or_default();
+        (*longest, *changes) = (own.max(*longest), *changes || needed.is_some());
+        self.timeouts.get(&twins).filter(|(_, changes)| *changes).map(|(longest, _)| *longest)
     }
 
     /// Health checks come first, since entries rest on them.

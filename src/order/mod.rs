@@ -15,11 +15,13 @@ mod nodes;
 mod obstacle;
 mod placement;
 mod throttle;
+pub(crate) mod timeouts;
 pub(crate) mod upgrades;
 mod wait;
 mod waves;
+pub(crate) mod workers;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
 use entries::Entries;
@@ -58,6 +60,12 @@ pub(crate) struct Order<'a> {
     pub(crate) over_limit: Option<(NodeId, usize, OverLimit)>,
     /// The waits that were asked of the maker, and could not be made.
     pub(crate) refusals: Vec<Refusal>,
+    /// The reason for each wait that the maker has added, and for each that it would have added if
+    /// anything were to write it.
+    pub(crate) made: Vec<Reason>,
+    pub(crate) unwritten: Vec<Reason>,
+    /// The seconds that Kustomizations get for the health checks that they gain.
+    pub(crate) timeouts: HashMap<NodeId, u64>,
     waves: Waves,
     entries: Entries,
     health_checks: HealthChecks,
@@ -82,6 +90,9 @@ impl<'a> Order<'a> {
         Self {
             graph: events::graph(&nodes, &entries, &health_checks, Scenario::Intended),
             refusals: Vec::new(),
+            made: Vec::new(),
+            unwritten: Vec::new(),
+            timeouts: HashMap::new(),
             running: OnceLock::new(),
             config,
             cluster,
@@ -97,6 +108,7 @@ impl<'a> Order<'a> {
 
     /// Gives `from` a wait of the maker's, which it must not have yet.
     pub(crate) fn add(&mut self, from: NodeId, wait: Wait) {
+        self.made.push(wait.reason.clone());
         if wait.field != Field::DependsOn {
             self.graph.link(from, Link::Awaits, wait.to);
             return self.health_checks[from].push(wait);

@@ -109,6 +109,11 @@ impl<'a> Nodes<'a> {
         self.object(node).is_some_and(|object| object.suspended)
     }
 
+    /// Whether its own annotation says that nobody is to wait for it.
+    pub(super) fn is_marked_non_blocking(&self, node: NodeId) -> bool {
+        self.manifests(node).any(|object| object.marks.non_blocking)
+    }
+
     /// The Kustomization that applies a node, the one that applies that, and so on.
     pub(crate) fn ancestors(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
         // Labels in a stream can go in a circle.
@@ -144,7 +149,11 @@ impl<'a> Nodes<'a> {
     /// What the controller makes of an entry. One with additive expressions always tests for Ready.
     pub(super) fn condition(&self, wait: &Wait) -> Condition {
         let controller = self.cluster.controllers.of(self.id(wait.to).kind);
-        if controller.additive_expressions.is_some() { Condition::Ready } else { wait.condition }
+        match wait.condition {
+            _ if controller.additive_expressions.is_some() => Condition::Ready,
+            Condition::FirstAttempt => Condition::Install,
+            other => other,
+        }
     }
 
     pub(super) fn is_in_shared_folder(&self, node: NodeId) -> bool {

@@ -31,6 +31,10 @@ pub(crate) enum Obstacle {
     NotForItsTwin,
     /// It is suspended, or lies under a suspended Kustomization.
     Suspended,
+    /// It is marked non-blocking.
+    NonBlocking,
+    /// It provides an API group, and would wait for this release, whose chart may need that.
+    UnreadChart(NodeId),
     /// Its name holds a variable with no value.
     Unnamed,
     /// It has another source than this Kustomization.

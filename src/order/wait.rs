@@ -43,18 +43,17 @@ pub(crate) enum Reason {
     Need(Arc<Requirement>),
     /// It orders the upgrades of the releases that the two apply.
     Upgrade,
+    /// The Kustomization would otherwise hold a worker until the target has had one.
+    Workers,
 }
 
 impl Reason {
-    pub(crate) fn is_need(&self) -> bool {
-        matches!(self, Self::Need(_))
-    }
-
     /// In words, where a reader could not tell from the waves.
     pub(crate) fn purpose(&self) -> Option<String> {
         match self {
             Self::Need(requirement) => Some(format!("for {}", requirement.describe())),
             Self::Upgrade => Some("to order upgrades".to_owned()),
+            Self::Workers => Some("to keep a worker free".to_owned()),
             _ => None,
         }
     }
@@ -100,7 +99,7 @@ impl Wait {
     pub(crate) fn ready_expr<'a>(&self, object: &'a Object) -> Option<&'a str> {
         match self.written_entry(object) {
             Some(entry) if entry.condition() == self.condition => entry.ready_expr.as_deref(),
-            _ => self.condition.ready_expr(),
+            _ => self.condition.ready_expr(object.id.kind),
         }
     }
 
@@ -108,7 +107,7 @@ impl Wait {
     pub(crate) fn spell(&self, object: &Object, dependent: &Id, target: &Id) -> Spelling {
         match self.written {
             Some(entry) if object[entry].condition() == self.condition => Spelling::Kept(entry),
-            Some(entry) => Spelling::Regated(entry, self.condition.ready_expr()),
+            Some(entry) => Spelling::Regated(entry, self.condition.ready_expr(object.id.kind)),
             None => Spelling::New(entry_for(dependent, target, self.ready_expr(object))),
         }
     }

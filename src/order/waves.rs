@@ -34,7 +34,7 @@ impl Waves {
         for node in nodes.all().sorted_by_key(|node| nodes.id(*node)) {
             let kind = nodes.id(node).kind as usize;
             if nodes[node].root {
-                waves.roots[kind].push(node);
+                waves.roots[kind].extend((!nodes.is_marked_non_blocking(node)).then_some(node));
             } else if let Some(Place { group, wave, blocking: true }) = &nodes[node].place {
                 let sequence = waves.sequences[kind].entry(Arc::clone(group)).or_default();
                 sequence.entry(*wave).or_default().push(node);

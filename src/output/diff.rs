@@ -1,6 +1,7 @@
 //! What differs between two plans, as lines of text.
 
 use super::terminal::printable;
+use crate::model::Condition;
 use crate::view::diff::{Blocker, Change, InCluster, WaitKey};
 use crate::words::{count, some_of};
 
@@ -84,11 +85,14 @@ pub(super) fn target_with(
     code: fn(&str) -> String,
 ) -> String {
     let target = name(&wait.target.path());
-    match &wait.ready_expr {
+    match wait.condition() {
         _ if wait.is_health_check => format!("{} {target} by a health check", wait.target.kind),
-        _ if wait.is_install_only() => format!("{target} at install only"),
-        Some(expression) => format!("{target} until {}", code(expression)),
-        None => target,
+        Condition::Ready => target,
+        Condition::Install => format!("{target} at install only"),
+        Condition::FirstAttempt => format!("{target} at its first attempt only"),
+        Condition::Custom => {
+            format!("{target} until {}", code(wait.ready_expr.as_deref().unwrap_or_default()))
+        }
     }
 }
 

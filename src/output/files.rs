@@ -2,8 +2,10 @@
 
 use std::io::{self, Write};
 
+use flux_render::may_hold_secret;
 use similar::TextDiff;
 
+use super::terminal::{note, printable};
 use crate::edit::FileChange;
 
 pub(crate) fn describe(change: &FileChange) -> String {
@@ -12,12 +14,17 @@ pub(crate) fn describe(change: &FileChange) -> String {
         (_, None) => "removed",
         _ => "updated",
     };
-    format!("{verb} {}", super::terminal::printable(&change.path))
+    format!("{verb} {}", printable(&change.path))
 }
 
 /// In the form that `git apply` takes.
 pub(crate) fn write_diff(out: &mut dyn Write, changes: &[FileChange]) -> io::Result<()> {
     for FileChange { path, before, after } in changes {
+        if before.as_deref().is_some_and(may_hold_secret) {
+            let path = printable(path);
+            note(format!("{path} changes too; it may hold a Secret, so its diff is left out"));
+            continue;
+        }
         let name = |side, text: &Option<String>| match text {
             Some(_) => quoted(&format!("{side}/{path}")),
             None => "/dev/null".to_owned(),

@@ -4,20 +4,21 @@ use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstream::adapter::strip_str;
+use flux_render::may_hold_secret;
 use itertools::Itertools;
 
-use super::terminal::{inert, printable};
+use super::terminal::{Stdout, inert, printable};
 use crate::error::Error;
 use crate::finding::Finding;
 use crate::model::Site;
 use crate::words::count;
 
-/// JSON can be one line of many megabytes, so a quote shows this much on each side.
-const CONTEXT: usize = 200;
+/// JSON can be one line of many megabytes. Of a longer line, a quote shows only what is marked.
+const MAX_QUOTED: usize = 400;
 
 /// Writes findings and their tally straight to stdout, since a `Screen` lets no colour through.
 pub(crate) fn print(findings: &[Finding]) -> io::Result<()> {
-    writeln!(anstream::stdout(), "{}{}", in_colour(findings), tally(findings))
+    writeln!(Stdout(anstream::stdout()), "{}{}", in_colour(findings), tally(findings))
 }
 
 /// Writes findings to stderr, in colour where that shows.
@@ -92,9 +93,11 @@ fn draw(level: Level<'_>, code: Option<String>, message: &str, help: &str, site:
         let (number, line) = source.line_at(span.start);
         let text = source.text();
         let start = span.start.min(line.end);
-        let from = text.floor_char_boundary(start.saturating_sub(CONTEXT)).max(line.start);
-        let to = text.floor_char_boundary(start + CONTEXT).min(line.end);
-        let end = span.end.clamp(start, to);
+        let last = text.floor_char_boundary(start + MAX_QUOTED).min(line.end);
+        let end = span.end.clamp(start, last);
+        // In JSON or in flow style, a line can hold other objects too.
+        let is_whole = line.len() <= MAX_QUOTED && !may_hold_secret(&text[line.clone()]);
+        let (from, to) = if is_whole { (line.start, line.end) } else { (start, end) };
         let [before, marked, after] =
             [from..start, start..end, end..to].map(|part| inert(&text[part]));
         let mark = AnnotationKind::Primary.span(before.len()..before.len() + marked.len());
@@ -109,8 +112,8 @@ fn draw(level: Level<'_>, code: Option<String>, message: &str, help: &str, site:
                 .filter(|file| *file != source.name())
                 .map(|file| format!("from {}", printable(file))),
         );
-    } else if let Some(file) = site.file() {
-        group = group.element(Origin::path(printable(file)));
+    } else if let Some(place) = site.describe() {
+        group = group.element(Origin::path(printable(&place)));
     }
     if !notes.is_empty() {
         group = group.element(Level::NOTE.message(notes.join("\n")));

@@ -19,4 +19,4 @@ mod terminal;
 pub(crate) mod why;
 pub(crate) mod yaml;
 
-pub(crate) use terminal::{Screen, note};
+pub(crate) use terminal::{Screen, Stdout, note};

@@ -49,7 +49,7 @@ fn result(finding: &Finding, root: &str) -> Value {
 fn place(finding: &Finding, root: &str) -> String {
     let path = match (finding.site.file(), &finding.cluster) {
         (Some(file), _) => file,
-        (None, _) if finding.site.quote().is_some() => return "stdin".to_owned(),
+        (None, _) if finding.site.describe().is_some() => return "stdin".to_owned(),
         (None, Some(cluster)) => &cluster.bootstrap,
         (None, None) => "",
     };

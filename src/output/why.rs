@@ -44,6 +44,9 @@ pub(crate) fn write(out: &mut dyn Write, plan: &PlanView, object: &ObjectView) -
     if !ready_after.is_empty() {
         near.section(out, "It is ready after", ready_after)?;
     }
+    if let Some(timeout) = &object.timeout {
+        writeln!(out, "syncwaves gives it a `timeout` of {timeout} for that.")?;
+    }
     near.section(out, "It is waited for by", holds_up)?;
     let blocked = count(object.blocks, "object");
     match object.blocks_at_install {
@@ -209,7 +212,7 @@ fn provider(need: &NeedView) -> String {
 fn how_checked(check: &WaitView) -> String {
     match (&check.reason, check.reason.as_ref().and_then(Reason::purpose)) {
         (Some(Reason::Wait), _) => "through `wait`".to_owned(),
-        (_, Some(purpose)) => format!("through `healthChecks`, which the lock adds {purpose}"),
+        (_, Some(purpose)) => format!("through `healthChecks`, which syncwaves adds {purpose}"),
         _ => "through `healthChecks`".to_owned(),
     }
 }

@@ -7,7 +7,7 @@ use super::prelude::*;
 pub(super) fn check(order: &Order<'_>) -> Option<Finding> {
     let generated = order.all_entries().filter(|(_, object, wait)| {
         object.id.kind == Kind::Kustomization
-            && !matches!(wait.reason, Reason::HandWritten | Reason::Need(_))
+            && !matches!(wait.reason, Reason::HandWritten | Reason::Need(_) | Reason::Workers)
             && wait.condition != Condition::Install
     });
     let mut first_of_pair = BTreeMap::new();

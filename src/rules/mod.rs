@@ -10,6 +10,7 @@ mod cycle;
 mod deadlock;
 pub(crate) mod dropped_dependency;
 mod duplicate_object;
+mod held_workers;
 mod impossible_health_check;
 mod ineffective_gate;
 mod invalid_config;
@@ -51,6 +52,7 @@ pub(crate) mod loops;
 mod need_groups;
 mod obstacles;
 mod prelude;
+mod unwritten;
 
 pub(crate) use evidence::Evidence;
 
@@ -99,6 +101,7 @@ fn run(code: Code, evidence: &Evidence<'_>, scope: Scope) -> Vec<Finding> {
         Code::UnorderedUpgrade => evidence.each(unordered_upgrade::check),
         Code::WideWave => evidence.each(wide_wave::check),
         Code::ShortTimeout => evidence.each(short_timeout::check),
+        Code::HeldWorkers => evidence.each(held_workers::check),
         Code::UnmetNeed => evidence.each_plan(unmet_need::check),
         Code::UnorderedNeed => evidence.each_plan(|plan| unordered_need::check(plan, scope)),
         Code::UnknownProvider => evidence.each_plan(unknown_provider::check),

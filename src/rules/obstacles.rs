@@ -38,6 +38,16 @@ pub(super) fn explain(order: &Order<'_>, (obstacle, blamed): Blamed) -> (String,
             "is suspended, or lies under a suspended Kustomization",
             "resume that one, or make the member non-blocking",
         ),
+        Obstacle::NonBlocking => {
+            ("is marked non-blocking", "remove `sync-wave-blocking` once others may wait for it")
+        }
+        Obstacle::UnreadChart(release) => (
+            &*format!(
+                "provides an API group, and would wait for {}, whose chart was not read and may need it",
+                path(release)
+            ),
+            "move what needs the provider to a Kustomization that provides nothing, or order them by hand if that chart needs nothing of it",
+        ),
         Obstacle::Unnamed => ("has a variable in its name", "give its value with --var KEY=VALUE"),
         Obstacle::OtherSource(other) => (
             &*format!(

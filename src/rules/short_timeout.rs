@@ -7,7 +7,8 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
         order.graph.chains(|node| order.cluster.controllers.poll_seconds(order.id(node).kind));
     let has_new_entries = order.all_entries().any(|(_, _, wait)| wait.written.is_none());
     let finding = |(node, object): (NodeId, &Object)| {
-        let timeout = object.kustomization.as_ref()?.timeout()?;
+        let timeout =
+            order.timeouts.get(&node).copied().or(object.kustomization.as_ref()?.timeout())?;
         let delay =
             delays[node].ready.checked_sub(delays[node].start).filter(|delay| *delay > timeout)?;
         let message = format!(

@@ -1,6 +1,6 @@
 //! A lock or a generated file that `lock` would change.
 
-use flux_render::path;
+use flux_render::{may_hold_secret, path};
 use similar::{ChangeTag, TextDiff};
 
 use super::prelude::*;
@@ -43,6 +43,9 @@ fn finding(changes: &[&FileChange], reasons: impl Fn(&FileChange) -> Vec<String>
 
 fn changed_lines(change: &FileChange) -> Vec<String> {
     let (Some(before), Some(after)) = (&change.before, &change.after) else { return Vec::new() };
+    if may_hold_secret(before) {
+        return Vec::new();
+    }
     let [before, after] = [before, after].map(|text| {
         let is_checksum =
             |line: &&str| line.starts_with("# checksum") || line.starts_with("patch: |");

@@ -23,10 +23,14 @@ pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
         } else {
             (Severity::Error, "is in none of the clusters")
         };
-        let help = match namesakes.get(&id.name).map(|id| Selector::from(*id)) {
+        let mut help = match namesakes.get(&id.name).map(|id| Selector::from(*id)) {
             Some(meant) => format!("did you mean `{meant}`? If not, list it under `external`"),
             None => "check the name; if it lives elsewhere, list it under `external`".to_owned(),
         };
+        // As `external`, a deleted object would block the next wave for ever.
+        if severity == Severity::Error {
+            help.insert_str(0, "if it was deleted, remove it from the config; otherwise ");
+        }
         let mut finding = Finding::new(Code::UnknownMember, format!("{id} {fault}"), help)
             .severity(severity)
             .at(&selector.site);

@@ -7,7 +7,7 @@ use super::need_groups::{NeedGroup, groups};
 use super::obstacles::explain;
 use super::prelude::*;
 use crate::config::Needs;
-use crate::needs::{Doubt, Need, Verdict, open_waits};
+use crate::needs::{Doubt, Need, Verdict};
 use crate::order::agreement::Agreement;
 use crate::order::maker::WaitMaker;
 use crate::order::{Blamed, Field, Refusal};
@@ -29,7 +29,7 @@ pub(super) fn check(plan: &Plan<'_>, scope: Scope) -> Vec<Finding> {
         return Vec::new();
     }
     let no_agreement = Agreement::default();
-    let mut maker = WaitMaker::new(order, &no_agreement, open_waits(&plan.needs, order));
+    let mut maker = plan.maker(&no_agreement);
     let finding = |group: &NeedGroup<'_, '_>| {
         let fault = format!("nothing puts {} first", group.provider());
         if let Some(guess) = group.first.guess() {
@@ -71,6 +71,8 @@ fn advice(need: &Need<'_>, maker: &mut WaitMaker<'_, '_>) -> Result<String, Blam
     }
     if order.config.spec.needs != Needs::Order {
         advice += ", or set `needs: order` and lock";
+    } else if !order.unwritten.is_empty() {
+        advice += ", or run `syncwaves lock`";
     }
     Ok(advice)
 }

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use krm_fn::{Fields, Source};
 
 use crate::config::Config;
+use crate::error::Error;
 use crate::finding::{Finding, Scope};
 use crate::needs::{Doubt, Need, Verdict};
 use crate::order::Reason;
@@ -125,6 +126,10 @@ impl Fixture {
 
     /// The sources `flux-system` and `second` are this repository.
     pub(super) fn workspace(&self) -> Workspace {
+        self.try_workspace().unwrap()
+    }
+
+    pub(super) fn try_workspace(&self) -> Result<Workspace, Error> {
         let mut files = BTreeMap::<&str, String>::new();
         self.texts.iter().for_each(|(path, text)| files.entry(path).or_default().push_str(text));
         let files = files.iter().map(|(path, text)| (*path, text.as_str())).collect_vec();
@@ -139,7 +144,6 @@ impl Fixture {
             ..Selection::default()
         };
         Workspace::of_repository(work_tree, config.unwrap(), &selection, &(Arc::new(Verbatim) as _))
-            .unwrap()
     }
 
     pub(super) fn planned<T>(&self, answer: impl FnOnce(&Plan<'_>) -> T) -> T {
@@ -178,7 +182,7 @@ impl Fixture {
                     added.push(format!("{}[{}]", name(node), name(check.to)));
                 }
                 for (_, entry) in order.entries(node) {
-                    if matches!(entry.reason, Reason::Bridge(_) | Reason::Need(_) | Reason::Upgrade)
+                    if matches!(entry.reason, Reason::Bridge(_)) || entry.reason.purpose().is_some()
                     {
                         added.push(format!("{}<{}", name(node), name(entry.to)));
                     }

@@ -4,6 +4,7 @@ mod fixture;
 mod inference;
 mod need_findings;
 mod need_waits;
+mod never_worse;
 mod recorded;
 mod repositories;
 mod rules;

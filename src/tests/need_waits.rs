@@ -186,9 +186,10 @@ fn repository_of(builds: &[Layer]) -> (Fixture, String) {
 
 /// Whether it has no loop, and how each need stands.
 fn outlook(repository: &Fixture) -> (bool, Vec<&'static str>) {
-    repository.planned(|Plan { order, needs }| {
+    repository.planned(|Plan { order, needs, .. }| {
         let standing = |need: &Need<'_>| {
-            let mut refusals = order.refusals.iter().filter(|refusal| refusal.reason.is_need());
+            let mut refusals =
+                order.refusals.iter().filter(|refusal| matches!(refusal.reason, Reason::Need(_)));
             match need.verdict {
                 Verdict::Unmet(_) => "unmet",
                 Verdict::Unordered
@@ -206,7 +207,8 @@ fn outlook(repository: &Fixture) -> (bool, Vec<&'static str>) {
 }
 
 fn has_a_needless_entry(order: &Order<'_>) -> bool {
-    let mut added = order.all_entries().filter(|(_, _, entry)| entry.reason.is_need());
+    let mut added =
+        order.all_entries().filter(|(_, _, entry)| matches!(entry.reason, Reason::Need(_)));
     added.any(|(from, _, entry)| {
         order.graph.waits_indirectly(Event::Start(from), Event::Ready(entry.to))
     })
@@ -264,12 +266,20 @@ proptest! {
     fn where_nothing_stands_in_the_way_every_need_is_ordered(
         mut builds in (0..BUILDS).map(build).collect::<Vec<_>>(),
     ) {
+        // What a release provides is used only by `last`, which provides nothing.
+        let mut uses_of_the_last = Vec::new();
         for (own, build) in builds.iter_mut().enumerate() {
-            (build.parent, build.wave) = (None, None);
+            (build.parent, build.wave, build.waits) = (None, None, false);
+            uses_of_the_last.extend(build.uses.iter().map(|other| widget(&format!("g{other}.example"))));
             build.uses.retain(|other| *other < own);
         }
+        let by_release = builds.iter().positions(|build| build.provides_by_release).collect_vec();
+        for build in &mut builds {
+            build.uses.retain(|other| !by_release.contains(other));
+            build.depends_on.take_if(|other| by_release.contains(other));
+        }
         let (all, spec) = repository_of(&builds);
-        let (_, needs) = outlook(&all.with(&format!("{spec}, needs: order")));
+        let (_, needs) = outlook(&all.build("last", "", &uses_of_the_last).with(&format!("{spec}, needs: order")));
         prop_assert!(needs.iter().all(|need| *need == "ordered"), "{needs:?}");
     }
 }

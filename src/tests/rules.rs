@@ -104,6 +104,10 @@ fn raise(code: Code) -> Vec<Finding> {
                 [release("a", ""), release("b", AFTER_A), release("c", "dependsOn: [{name: b}]")];
             repository().build("apps", "wait: true, timeout: 30s", &chain)
         }
+        Code::HeldWorkers => (0..4).fold(layers("", ""), |all, number| {
+            let name = format!("k{number}");
+            all.build(&name, "wait: true", &[release(&name, AFTER_A)])
+        }),
         Code::UnmetNeed => repository().build("all", "", &[keda(), scaler()]),
         Code::UnorderedNeed => {
             repository().build("one", "", &[keda()]).build("two", "", &[scaler()])

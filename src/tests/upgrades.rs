@@ -92,3 +92,30 @@ fn every_member_of_every_earlier_wave_is_followed() {
     let all = one_each(&["", elsewhere, elsewhere, ""]).with(&config);
     assert_eq!(all.additions(), "k1[r1] k4<k1");
 }
+
+#[test]
+fn a_chart_that_changes_past_its_kustomization_is_named() {
+    let source = |name| {
+        manifest("source.toolkit.fluxcd.io/v1", "OCIRepository", &format!("default/{name}"), "")
+    };
+    let tagged = |name| release(name, &format!("chartRef: {{kind: OCIRepository, name: {name}}}"));
+    let from =
+        |kind| release("r1", &format!("chart: {{spec: {{sourceRef: {{kind: {kind}, name: a}}}}}}"));
+    let checked = "healthChecks: [{kind: OCIRepository, namespace: default, name: r1}]";
+    for (spec, first, apart, cause) in [
+        ("", tagged("r1") + &source("r1"), String::new(), Some("until its new tag is pulled")),
+        ("wait: true", tagged("r1") + &source("r1"), String::new(), None),
+        (checked, tagged("r1") + &source("r1"), String::new(), None),
+        ("wait: true", tagged("r1"), source("r1"), Some("applied apart")),
+        ("wait: true", from("GitRepository"), String::new(), Some("a chart in Git")),
+        ("", from("HelmRepository"), String::new(), None),
+    ] {
+        let all =
+            repository().build("k1", spec, &[first]).build("k2", "", &[tagged("r2"), source("r2")]);
+        let all = all.bootstrap(apart).with(&commit_gate(2));
+        match cause {
+            Some(cause) => assert_says(&all.finding("unordered-upgrade"), &[cause, "default/r1"]),
+            None => assert_eq!(all.codes(Scope::Cluster), "", "{spec}"),
+        }
+    }
+}

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::plan::{API_VERSION, ClusterView, NeedView, ObjectView, PlanView, WaitView};
-use crate::model::{Condition, Id, Kind, Object, Requirement};
+use crate::model::{Condition, Id, Kind, Object, Requirement, flux_duration};
 use crate::needs::{Need, Verdict};
 use crate::order::graph::PerNode;
 use crate::order::{Event, Field, NodeId, Order, Place, Wait};
@@ -88,6 +88,7 @@ fn object(order: &Order<'_>, node: NodeId) -> ObjectView {
         depends_on: entries.map(|(object, entry)| wait(order, object, entry)).collect(),
         parents: parents.map(|parent| order.id(parent).clone()).collect(),
         health_checks: (id.kind == Kind::Kustomization).then(|| checks.collect()),
+        timeout: order.timeouts.get(&node).map(|seconds| flux_duration(*seconds)),
         needs: Vec::new(),
     }
 }
@@ -99,7 +100,7 @@ fn wait(order: &Order<'_>, object: &Object, wait: &Wait) -> WaitView {
         kind: (wait.field != Field::DependsOn).then_some(kind),
         namespace: Some(namespace).filter(|namespace| !namespace.is_empty()),
         name,
-        ready_expr: wait.condition.ready_expr().map(Cow::Borrowed).or_else(written),
+        ready_expr: wait.condition.ready_expr(kind).map(Cow::Borrowed).or_else(written),
         is_install_only: order.condition(wait) == Condition::Install,
         reason: Some(wait.reason.clone()),
         site: wait.written_entry(object).map(|entry| entry.site.clone().into()),
@@ -107,7 +108,7 @@ fn wait(order: &Order<'_>, object: &Object, wait: &Wait) -> WaitView {
 }
 
 /// A need is shown on what it blocks, and on each HelmRelease or Kustomization that has it.
-fn needs_by_node(Plan { order, needs }: &Plan<'_>) -> PerNode<Vec<NeedView>> {
+fn needs_by_node(Plan { order, needs, .. }: &Plan<'_>) -> PerNode<Vec<NeedView>> {
     let mut by_node = PerNode::from(vec![Vec::new(); order.nodes.len()]);
     for need in needs {
         let Some(view) = need_view(order, need) else { continue };

@@ -26,8 +26,8 @@ pub(crate) struct WaitKey {
 }
 
 impl WaitKey {
-    pub(crate) fn is_install_only(&self) -> bool {
-        self.ready_expr.as_deref() == Condition::Install.ready_expr()
+    pub(crate) fn condition(&self) -> Condition {
+        Condition::of(self.ready_expr.as_deref(), self.target.kind)
     }
 }
 

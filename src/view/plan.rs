@@ -70,6 +70,9 @@ pub(crate) struct ObjectView {
     /// What a Kustomization is ready only after. A release has none, and nor has an older plan.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) health_checks: Option<Vec<WaitView>>,
+    /// What it is given to bound the health checks that it gains.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) timeout: Option<String>,
     /// Its own, and those of what it applies. No diff goes by them.
     #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty")]
     pub(crate) needs: Vec<NeedView>,

@@ -19,7 +19,7 @@ use crate::error::{Error, Result};
 use crate::finding::{Finding, Scope};
 use crate::lock::{LockFiles, Locker};
 use crate::model::{self, Cluster};
-use crate::plan::{Plan, plan};
+use crate::plan::{Plan, plan, plan_unwritten};
 use crate::rules::{self, Evidence, build_failed};
 use crate::words::{count, some_of};
 
@@ -39,6 +39,12 @@ pub(crate) struct Repository {
     /// Of the same files without their locks.
     pub(crate) rendering: Rendering,
     lock_files: LockFiles,
+}
+
+impl Repository {
+    pub(crate) fn has_locks(&self) -> bool {
+        self.lock_files.has_locks()
+    }
 }
 
 impl Workspace {
@@ -112,7 +118,9 @@ impl Workspace {
 
     /// All that `check` has to say, before `ignore` and `strict`.
     pub(crate) fn check(&self, scope: Scope) -> Result<Vec<Finding>> {
-        let plans = self.plans();
+        let is_locked = self.repository.as_ref().is_some_and(Repository::has_locks);
+        let plans =
+            if is_locked { self.plans() } else { plan_unwritten(&self.config, &self.clusters) };
         let mut findings = self.findings(&plans, scope);
         if let Some(locker) = self.locker(&plans) {
             findings.extend(locker.check(&findings)?);

@@ -3,7 +3,7 @@
 use crate::configured;
 use crate::support::{documents, release};
 
-const EXPRESSION: &str = "has(self.status.lastAttemptedRevision) || dep.metadata.generation == dep.status.observedGeneration && dep.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')";
+const EXPRESSION: &str = "has(self.status.history) || dep.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')";
 
 fn three_waves() -> String {
     (1..=3).map(|wave| release(&format!("ns/r{wave}"), Some(wave), "")).collect()
@@ -53,7 +53,7 @@ fn another_gate_and_back_restores_every_byte() {
         let input = first.clone() + &last;
         let [ready, install] =
             ["gate: ready", "gate: install"].map(|gate| configured("", gate, &input).ok());
-        assert_eq!(install.matches("lastAttemptedRevision").count(), 2, "{install}");
+        assert_eq!(install.matches("status.history").count(), 2, "{install}");
         assert_eq!(install.matches('#').count(), input.matches('#').count(), "{install}");
         assert_eq!(configured("", "gate: install", &ready).ok(), install);
         assert_eq!(configured("", "gate: ready", &install).ok(), ready);
@@ -74,7 +74,7 @@ fn an_error_gives_a_resource_list_back_with_its_old_gates() {
     let refused = configured("", "gate: install, strict: true", &list).fails(1, "suspended");
     assert!(refused.stdout.starts_with(&list) && refused.stdout.contains("results:"));
     let output = configured("", "gate: install", &list).ok();
-    assert!(output.contains("lastAttemptedRevision") && output.contains("results:"));
+    assert!(output.contains("status.history") && output.contains("results:"));
 }
 
 #[test]
@@ -123,4 +123,15 @@ fn the_install_gate_needs_controllers_that_honour_it() {
 fn the_commit_gate_takes_a_repository() {
     let run = configured("", "gate: commit", &three_waves()).succeeds("takes a repository");
     assert_eq!(run.stdout, configured("", "", &three_waves()).ok());
+}
+
+#[test]
+fn the_former_expression_is_ours_and_is_replaced() {
+    let former = "has(self.status.lastAttemptedRevision) || dep.metadata.generation == dep.status.observedGeneration &&";
+    let [ready, install] = ["ready", "install"]
+        .map(|gate| configured("", &format!("gate: {gate}"), &three_waves()).ok());
+    let stored = install.replace("has(self.status.history) ||", former);
+    assert_ne!(stored, install);
+    assert_eq!(configured("", "gate: install, existing: keep", &stored).ok(), install);
+    assert_eq!(configured("", "gate: ready", &stored).ok(), ready);
 }

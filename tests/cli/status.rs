@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::applied_by;
 use crate::support::{Folder, kustomization, release};
 
-const INSTALL_GATE: &str = "has(self.status.lastAttemptedRevision) || dep.metadata.generation == dep.status.observedGeneration && dep.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')";
+const INSTALL_GATE: &str = "has(self.status.history) || dep.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')";
 
 const READY: &str =
     "status: {lastAppliedRevision: v1, conditions: [{type: Ready, status: 'True'}]}\n";
@@ -51,14 +51,15 @@ fn an_expression_holds_up_its_object_only_where_flux_says_so() {
 }
 
 #[test]
-fn the_install_gate_holds_up_only_what_has_never_started() {
+fn the_install_gate_holds_up_only_what_has_never_been_installed() {
     let gated = format!("dependsOn: [{{name: db, readyExpr: \"{INSTALL_GATE}\"}}]");
     let upgrading = failing("Progressing", "upgrading")
-        .replace("status: {", "status: {lastAttemptedRevision: v1, ");
+        .replace("status: {", "status: {history: [{version: 1}], ");
     insta::assert_snapshot!(causes(&[
         release("a/db", None, "") + &failing("UpgradeFailed", "timed out"),
         release("a/new", None, &gated)
-            + &blocked("a/db", "is not ready according to readyExpr eval"),
+            + &blocked("a/db", "is not ready according to readyExpr eval")
+                .replace("status: {", "status: {lastAttemptedRevision: v1, "),
         release("a/running", None, &gated) + &upgrading,
     ]), @"
     Cause: HelmRelease a/db, which holds up 1 object

@@ -1,7 +1,7 @@
 //! Three waves of Kustomizations under each gate: the install, and a fix while wave 1 is broken.
 
 use crate::support::cluster::kubelet::{BROKEN, SLOW, WORKING};
-use crate::support::cluster::manifests::{deployment, kustomization};
+use crate::support::cluster::manifests::{config_map, deployment, kustomization};
 use crate::support::cluster::{Cluster, Live, Scenario};
 
 const FIXED: &str = "working:fixed";
@@ -68,4 +68,32 @@ fn under_install_waves_install_in_order_and_a_fix_goes_out() {
         record.all(&["database"], Live::has_failed) && record.all(&["api", "web"], has_the_fix)
     });
     assert_eq!(shop.image_of("web"), FIXED);
+}
+
+#[test]
+fn the_install_gate_holds_what_failed_its_first_attempt() {
+    let shop = Cluster::shared().scenario("attempted");
+    shop.configure("gate: install");
+    shop.add(
+        "cluster",
+        [kustomization("database").wave(1).spec("wait: true"), kustomization("api").wave(2)],
+    );
+    shop.add("database", [deployment("database", WORKING)]);
+    shop.add("api", [config_map("api").or_in("absent")]);
+    shop.run("syncwaves lock").ok();
+    shop.bootstrap();
+    shop.wait_until("the first attempt has failed", |record| {
+        record.all(&["api"], Live::has_failed)
+    });
+    shop.add("database", [deployment("database", BROKEN)]);
+    shop.push();
+    shop.wait_until("wave 1 has failed", |record| record.all(&["database"], Live::has_failed));
+
+    shop.add("api", [config_map("api")]);
+    shop.push();
+    let record = shop.settle();
+    assert!(record.all(&["api"], |api| api.has_started() && api.is_blocked()), "{record}");
+    shop.add("database", [deployment("database", WORKING)]);
+    shop.push();
+    shop.wait_until_ready();
 }

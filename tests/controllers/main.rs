@@ -7,6 +7,7 @@ mod support;
 mod artifact;
 mod gates;
 mod needs;
+mod never_worse;
 mod random_clusters;
 mod status;
 mod waves;

@@ -32,7 +32,9 @@ impl Entry {
                      dep.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')";
         let expression = match self {
             Self::Plain => return format!("{{name: {}}}", name(target)),
-            Self::Gate => &format!("has(self.status.lastAttemptedRevision) || {ready}"),
+            Self::Gate => {
+                "has(self.status.inventory) || dep.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')"
+            }
             Self::IfReady => ready,
             Self::IfExists => "dep.metadata.generation > 0",
         };
@@ -203,7 +205,7 @@ fn check_and_the_simulation_agree_with_the_controllers() {
     let clusters =
         [samples(CLUSTERS / 2, members(true)), samples(CLUSTERS / 2, members(false))].concat();
     // What is stuck retries for ever, which would slow down a shared cluster.
-    let cluster = Cluster::start();
+    let cluster = Cluster::start_with_many_workers();
     let faults = std::thread::scope(|scope| {
         let mut threads = Vec::new();
         for (number, members) in clusters.iter().enumerate() {

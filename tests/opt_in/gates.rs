@@ -1,7 +1,7 @@
 //! Three waves of HelmReleases under each gate: the install, and a fix while wave 1 is broken.
 
 use crate::support::cluster::kubelet::{BROKEN, SLOW, WORKING};
-use crate::support::cluster::manifests::{kustomization, release};
+use crate::support::cluster::manifests::{kustomization, release, release_of, widget};
 use crate::support::cluster::{Cluster, Live, Scenario};
 
 const FIXED: &str = "working:fixed";
@@ -83,4 +83,32 @@ fn under_install_waves_install_in_order_and_a_fix_goes_out() {
     shop.reconcile("api");
     push_a_fix_to_wave_3(&shop);
     assert_the_fix_goes_out(&shop);
+}
+
+#[test]
+fn the_install_gate_holds_what_failed_its_first_attempt() {
+    let shop = Cluster::shared_with_helm().scenario("attempted");
+    shop.configure("gate: install");
+    shop.add_app_chart();
+    shop.add_chart("early", &[widget("absent.example.com", "first")]);
+    shop.add("cluster", ["data", "backend"].map(kustomization));
+    shop.add("data", [release("database", WORKING).wave(1)]);
+    shop.add("backend", [release_of("api", "early").wave(2)]);
+    shop.run("syncwaves lock").ok();
+    shop.bootstrap();
+    shop.wait_until("the first attempt has failed", |record| {
+        record.all(&["api"], Live::has_failed)
+    });
+    break_wave_1(&shop);
+
+    shop.add("backend", [release("api", FIXED).wave(2)]);
+    shop.push();
+    shop.wait_until("the correction is held", |record| {
+        record.all(&["api"], |api| api.is_blocked() && api.text("/spec/values/image") == FIXED)
+    });
+    let record = shop.reconcile("api");
+    assert!(record.all(&["api"], |api| api.has_started() && api.is_blocked()), "{record}");
+    shop.add("data", [release("database", WORKING).wave(1)]);
+    shop.push();
+    shop.wait_until_ready();
 }

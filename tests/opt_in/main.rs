@@ -6,5 +6,6 @@ mod support;
 mod gates;
 mod kpt;
 mod needs;
+mod never_worse;
 mod releases;
 mod upgrades;

@@ -125,9 +125,10 @@ fn bump_tags_before_the_first_chart_is_there(shop: &Scenario, registry: &Registr
 
 /// The health check is on the release, which a new tag leaves Ready until the chart is pulled.
 #[test]
-fn a_new_tag_that_is_slow_to_pull_is_overtaken() {
+fn a_new_tag_that_is_slow_to_pull_is_overtaken_as_check_warns() {
     let (shop, registry) = (shop("overtaken", false), Registry::start());
     bump_tags_before_the_first_chart_is_there(&shop, &registry);
+    shop.run("syncwaves check").succeeds("stays Ready until its new tag is pulled");
     shop.wait_until("the later waves are upgraded without the first", |record| {
         record.all(&["api", "web"], |release| runs(release, "2.0.0"))
             && record.all(&["database"], |release| runs(release, "1.0.0"))

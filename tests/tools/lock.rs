@@ -48,7 +48,47 @@ fn stored_locks_of_each_format_still_open() {
 fn a_stored_config_that_holds_the_only_copy_of_an_order_still_gives_it() {
     let folder = Folder::copy_of(&project("testdata/stored/adopted"));
     assert_eq!(order(&folder, "cluster"), "api<db apps<operators");
-    folder.run("syncwaves lock --check").succeeds("up to date");
+    let stale = folder.run("syncwaves lock --check").fails(1, "changes its gate on default/db");
+    stale.fails(1, "operators gets a `timeout` of 6m");
+    folder.shell("syncwaves lock; syncwaves lock --check").ok();
+    assert_eq!(order(&folder, "cluster"), "api<db apps<operators");
+}
+
+#[test]
+fn the_patches_of_a_template_do_not_grow_with_its_tenants() {
+    let tenant = |number| {
+        // The last has a release of its own in between.
+        let extra = if number == 9 { "components: [../extra]" } else { "" };
+        kustomization(
+            &format!("t{number}"),
+            None,
+            "apps",
+            &format!("targetNamespace: t{number}, {extra}"),
+        )
+    };
+    let folder = one_build("", &[release("any/a", Some(1), ""), release("any/b", Some(3), "")]);
+    folder.write("cluster/sync.yaml", (0..10).map(tenant).collect::<String>());
+    let component =
+        "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\nresources: [c.yaml]";
+    folder.write("extra/kustomization.yaml", component);
+    folder.write("extra/c.yaml", release("any/c", Some(2), ""));
+    folder.write("syncwaves.yaml", "spec: {groupBy: namespace}");
+    assert_eq!(locked_edges(&folder, ""), "b<a ".repeat(9) + "b<c c<a");
+    folder.run("syncwaves lock cluster").ok();
+    assert_eq!(folder.read("apps/syncwaves.lock").matches("kind: PatchTransformer").count(), 3);
+}
+
+#[test]
+fn an_emptied_config_is_refused_by_every_command() {
+    let folder = one_build(
+        "",
+        &[release("ns/a", None, ""), release("ns/b", None, "dependsOn: [{name: a}]")],
+    );
+    folder.shell("syncwaves adopt cluster >syncwaves.yaml; syncwaves lock").ok();
+    folder.write("syncwaves.yaml", "# nothing\n");
+    assert_refused(&folder, "syncwaves check", 1, "it is empty");
+    folder.shell("syncwaves adopt cluster >syncwaves.yaml").fails(2, "would be lost");
+    assert_refused(&folder, "syncwaves lock", 1, "it is empty");
 }
 
 #[test]

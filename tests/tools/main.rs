@@ -19,6 +19,7 @@ mod needs;
 mod outputs;
 mod reader;
 mod runners;
+mod secrets;
 mod since;
 mod sources;
 mod status;

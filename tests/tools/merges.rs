@@ -83,3 +83,28 @@ fn a_hand_edit_in_a_conflict_is_kept_and_unlock_gets_past_one() {
     folder.run("syncwaves unlock").ok();
     assert_eq!(built_edges(&folder), "");
 }
+
+#[test]
+fn a_patch_that_git_has_half_merged_is_no_hand_edit() {
+    let folder = repository(&[kustomization("apps", None, "apps", "")], &[]);
+    let lock = |script: &str| {
+        folder.shell(&format!("{script}; {LOCK}")).ok();
+        commit(&folder);
+    };
+    [("ns/a", 1), ("ns/b", 1), ("ns/c", 2), ("ns/d", 2)]
+        .into_iter()
+        .for_each(|one| apply(&folder, one));
+    lock("true");
+    lock("git switch --quiet --create fewer; rm apps/ns-b.yaml");
+    folder.git("switch --quiet main");
+    apply(&folder, ("ns/e", 2));
+    lock("true");
+    folder.run("git -c user.name=a -c user.email=a@example.com merge fewer").fails(1, "CONFLICT");
+    let check = "syncwaves lock cluster --check";
+    for step in ["status", "add --all", "commit --message merged"] {
+        folder.git(step);
+        assert_refused(&folder, check, 1, "stale-lock");
+    }
+    folder.run(LOCK).ok();
+    assert_eq!(built_edges(&folder), "c<a d<a e<a");
+}

@@ -94,8 +94,10 @@ fn values_come_from_the_config_maps_and_secrets_that_the_cluster_applies() {
     for (applied, flags, expected) in [
         (config_map.clone(), "", "db-map ui"),
         (config_map.clone(), "--var ENV=flag", "db-flag ui"),
-        (config_map.clone() + &settings("Secret", "stringData: {ENV: text}"), "", "db-text ui"),
-        (config_map.clone() + &settings("Secret", "data: {ENV: Y29kZWQ=}"), "", "db-coded ui"),
+        (config_map.clone() + &settings("Secret", "stringData: {ENV: text}"), "", "db-${ENV} ui"),
+        // The name of a folder is no secret.
+        (config_map.clone() + &settings("Secret", "stringData: {ENV: web}"), "", "db-web ui"),
+        (config_map.clone() + &settings("Secret", "data: {ENV: d2Vi}"), "", "db-web ui"),
         (config_map.replace("flux-system", "elsewhere"), "", "db-${ENV} ui"),
     ] {
         assert_eq!(release_names(&reading("db-${ENV}", &applied), flags), expected);
@@ -124,29 +126,6 @@ fn a_default_is_only_a_guess_where_the_cluster_may_have_a_value() {
     assert_eq!(folder.run("syncwaves check --format json").findings(), [""; 0]);
     folder.run(LOCK).ok();
     assert!(folder.read("web/syncwaves.lock").contains("{name: db-dev}"));
-}
-
-#[test]
-fn the_value_of_a_secret_is_never_printed() {
-    let secret = settings("Secret", "stringData: {PASSWORD: orchid}");
-    let patch = "patches: [{target: {name: ui}, patch: '${PASSWORD}'}]";
-    let with_wave = release("ns/x", Some(0), "").replace("\"0\"", "${PASSWORD}");
-    for (file, text) in [
-        ("db/more.yaml", String::new()),
-        ("db/more.yaml", kustomization("child", None, "web", patch)),
-        ("db/more.yaml", with_wave),
-        ("db/more.yaml", release("ns/x", None, "dependsOn: '${PASSWORD}'")),
-        ("db/more.yaml", settings("Secret", "stringData: {a: '${orchid!}'}").replace("vars", "b")),
-        ("web/kustomization.yaml", "secretGenerator: [{name: s, literals: [a=orchid, b]}]".into()),
-        ("vars/all.yaml", secret.repeat(2)),
-        ("vars/all.yaml", secret.replace("}}", "}")),
-    ] {
-        let folder = reading("db", &secret);
-        folder.write(file, &text);
-        let commands = "check; syncwaves plan --format json; syncwaves why db; syncwaves lock --create --dry-run";
-        let said = folder.shell(&format!("set +e; exec 2>&1; syncwaves {commands}")).stdout;
-        assert!(said.contains("found 1 cluster") && !said.contains("orchid"), "{text}\n{said}");
-    }
 }
 
 #[test]

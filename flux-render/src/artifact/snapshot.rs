@@ -1,7 +1,7 @@
 //! One state of the repository, and the artifacts that are made of it.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use krm_fn::{Fields, Stream};
 
@@ -49,12 +49,13 @@ pub struct Snapshot {
     /// All that Git has.
     pub tree: Tree,
     made: Mutex<HashMap<Artifact, Result<Arc<Tree>, String>>>,
+    folder_names: OnceLock<HashSet<String>>,
 }
 
 impl Snapshot {
     /// Artifacts are made when they are first asked for.
     pub fn new(tree: Tree) -> Self {
-        Self { tree, made: Mutex::default() }
+        Self { tree, made: Mutex::default(), folder_names: OnceLock::new() }
     }
 
     /// The files of an artifact, or why it cannot be made.
@@ -70,6 +71,16 @@ impl Snapshot {
             }
         };
         made().entry(artifact.clone()).or_insert(tree.map(Arc::new)).clone()
+    }
+
+    /// Whether `text` is the name of a folder, or a path of such names.
+    pub(crate) fn names_folders(&self, text: &str) -> bool {
+        let names = self.folder_names.get_or_init(|| {
+            let paths = self.tree.entries_in("").map(|(path, _)| path);
+            let folders = paths.filter(|path| self.tree.is_folder(path));
+            folders.map(path::name).chain(["", "."]).map(str::to_owned).collect()
+        });
+        text.split('/').all(|name| names.contains(name))
     }
 
     /// The repository's own YAML files, but for those that `.sourceignore` keeps from every cluster.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::error::Error;
+use crate::secret::may_hold_secret;
 use crate::site::Site;
 
 /// All that decides the result of a build, together with the builder's version.
@@ -22,7 +23,7 @@ pub struct Input {
     pub is_remote: bool,
     /// No patch in it merges into a built-in kind, so it builds the same without the OpenAPI schema.
     pub can_skip_schema: bool,
-    /// The value of a Secret was substituted into what Flux adds.
+    /// It has a `secretGenerator`, or what Flux adds holds a value that may stand in for a Secret's.
     pub is_confidential: bool,
 }
 
@@ -99,6 +100,12 @@ impl Input {
 
     pub(super) fn key(&self, builder_version: &str) -> String {
         digest([env!("CARGO_PKG_VERSION"), builder_version, &self.digest()].map(str::as_bytes))
+    }
+
+    /// Whether the plain value of a Secret may have a part in it.
+    pub fn may_hold_secret(&self) -> bool {
+        let mut texts = self.files.values().map(|bytes| String::from_utf8_lossy(bytes));
+        self.is_confidential || texts.any(|text| may_hold_secret(&text))
     }
 
     /// The files that are text, by path.

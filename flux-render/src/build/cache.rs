@@ -9,14 +9,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
-use krm_fn::{Fields, Source, Stream};
-
 use super::builder::{Builder, Built, Failure, Input, digest};
-use super::stage::is_written_by_us;
-use crate::substitute::holds_plain_secret;
+use crate::secret::may_hold_secret;
 
 /// Raise it whenever the same input would give other entries.
-const FORMAT: &str = "builds-2";
+const FORMAT: &str = "builds-3";
 const MAX_BYTES: u64 = 256 << 20;
 const MAX_IDLE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 /// What the smallest file takes on most disks.
@@ -71,8 +68,14 @@ impl<B> Cache<B> {
         Ok(())
     }
 
-    /// Keeps the entries that were used last.
+    /// Keeps the entries that were used last, and none of another format.
     fn evict(&self) -> io::Result<()> {
+        let formats = fs::read_dir(self.folder.join(".."))?.flatten().map(|entry| entry.path());
+        let is_other = |folder: &PathBuf| {
+            let name = folder.file_name().unwrap_or_default().to_string_lossy();
+            name.starts_with("builds-") && name != FORMAT
+        };
+        formats.filter(is_other).for_each(|unused| drop(fs::remove_dir_all(unused)));
         let mut entries = Vec::new();
         for entry in fs::read_dir(&self.folder)?.flatten() {
             let Ok(metadata) = entry.metadata() else { continue };
@@ -106,7 +109,8 @@ impl<B: Builder> Builder for Cache<B> {
             return Ok(objects);
         }
         let objects = self.builder.build(input)?;
-        if !touches_a_secret(input, &objects) {
+        // The input counts too, since a replacement can copy a value out of a Secret that is then dropped.
+        if !input.may_hold_secret() && !objects.iter().any(|object| may_hold_secret(&object.text)) {
             let _ = self.store(&key, &objects);
         }
         Ok(objects)
@@ -119,20 +123,6 @@ impl<B> Drop for Cache<B> {
             let _ = self.evict();
         }
     }
-}
-
-/// The input counts too, since a replacement can copy a value out of a Secret that is then dropped.
-fn touches_a_secret(input: &Input, objects: &[Built]) -> bool {
-    let generates = |(path, text): (&str, &str)| {
-        is_written_by_us(path) && text.to_lowercase().contains("secretgenerator")
-    };
-    let holds_one = |text: &str| {
-        text.contains("Secret")
-            && Stream::parse(Source::new("", text), &Fields::all())
-                .is_ok_and(|stream| stream.items().into_iter().any(holds_plain_secret))
-    };
-    input.texts().any(|file| generates(file) || holds_one(file.1))
-        || objects.iter().any(|object| holds_one(&object.text))
 }
 
 /// It fails on a folder of someone else's, whose entries we could not trust.
@@ -199,11 +189,11 @@ mod tests {
     #[test]
     fn secrets_and_remote_builds_are_not_kept() {
         let folder = tempfile::tempdir().unwrap();
-        let secret =
-            |value| format!("{{apiVersion: v1, kind: Secret, stringData: {{a: '{value}'}}}}");
+        let secret = |value| {
+            format!("{{apiVersion: v1, kind: Secret, stringData: {{a: '{value}'}}, sops: {{}}}}")
+        };
         for input in [
             input("a", &secret("plain")),
-            input("kustomization.yaml", "secretGenerator: []"),
             Input { is_remote: true, ..input("a", "x") },
             Input { is_confidential: true, ..input("a", "x") },
         ] {

@@ -56,10 +56,11 @@ impl Kustomize {
         ))
     }
 
-    fn run(&self, scratch: &Path, folder: &str) -> Result<String, Failure> {
+    fn run(&self, scratch: &Path, input: &Input) -> Result<String, Failure> {
         let source = scratch.join("source");
         let restrictor = "--load-restrictor=LoadRestrictionsNone";
-        let command = duct::cmd!(&self.program, self.subcommand, restrictor, source.join(folder));
+        let command =
+            duct::cmd!(&self.program, self.subcommand, restrictor, source.join(&input.folder));
         // A build is over before collecting garbage pays, and we run one for each core.
         let command = command.env("GOGC", "off").env("GOMEMLIMIT", "512MiB").env("GOMAXPROCS", "1");
         let output = interrupt::run(&command).map_err(|error| {
@@ -71,12 +72,12 @@ impl Kustomize {
         let stderr = String::from_utf8_lossy(&output.stderr);
         let cause = stderr.lines().filter(|line| !line.starts_with("# Warning")).take(12).join(" ");
         let cause = cause.replace(&format!("{}/", source.display()), "");
-        let cause = without_literals(&cause);
         if cause.is_empty() {
             return Err(Failure::new(format!("kustomize ended with {}", output.status)));
         }
         let is_of_a_file = FAULTS_OF_A_FILE.iter().any(|fault| cause.contains(fault));
         let fault = if is_of_a_file { Fault::Other } else { Fault::MayLackAFile };
+        let cause = if input.may_hold_secret() { withheld(&cause, input) } else { cause };
         Err(Failure { fault, ..Failure::new(cause.trim_start_matches("Error: ")) })
     }
 }
@@ -90,7 +91,10 @@ impl Builder for Kustomize {
         for (path, text) in input.texts().filter(|(path, _)| !input.data_files.contains(*path)) {
             refuse_alias_bomb(path, text)?;
         }
-        let scratch = tempfile::TempDir::with_prefix("flux-render-").map_err(Failure::new)?;
+        let mut scratch = tempfile::Builder::new();
+        #[cfg(unix)]
+        scratch.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let scratch = scratch.prefix("flux-render-").tempdir().map_err(Failure::new)?;
         let write = |path: &str, bytes: &[u8]| {
             let file = scratch.path().join("source").join(path);
             fs_err::create_dir_all(file.parent().unwrap_or(&file))
@@ -105,16 +109,22 @@ impl Builder for Kustomize {
             write(&path::child(&input.folder, ".empty-schema"), br#"{"definitions":{}}"#)?;
             write(&top, &[&input.files[&top], &b"openapi: {path: .empty-schema}\n"[..]].concat())?;
         }
-        objects_in(&self.run(scratch.path(), &input.folder)?)
+        objects_in(&self.run(scratch.path(), input)?)
     }
 }
 
-/// On one bad literal of a generator, kustomize prints them all, and they may be a Secret's.
-fn without_literals(cause: &str) -> String {
-    match cause.split_once("literal sources [") {
-        Some((before, _)) => format!("{before}each of a generator's `literals` must be KEY=VALUE"),
-        None => cause.to_owned(),
-    }
+/// kustomize quotes its input: whole, cut short or encoded. So of what it says about a build with a
+/// Secret, only the names of files and phrases that we know are passed on.
+fn withheld(said: &str, input: &Input) -> String {
+    let others = ["invalid literal source", "invalid utf8", "unable to parse", "no matches for"];
+    let phrases = FAULTS_OF_A_FILE.into_iter().chain(others).filter(|phrase| said.contains(phrase));
+    let is_named = |file: &&String| said.contains(path::name(file));
+    let files = input.files.keys().filter(is_named).map(String::as_str).take(3);
+    format!(
+        "kustomize fails{}; its message may quote a Secret, so run `kustomize build` in {} to see it",
+        phrases.chain(files).map(|known| format!(": {known}")).format(""),
+        path::show(&input.folder),
+    )
 }
 
 /// Each document, without the origin annotation, which Flux's own build would not have.

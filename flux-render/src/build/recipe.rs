@@ -10,6 +10,6 @@ pub(crate) struct Recipe {
     /// In the artifact.
     pub(crate) folder: String,
     pub(crate) additions: Additions,
-    /// The values of Secrets that a parent has substituted into the additions.
+    /// The values in the additions that were given for variables, and may stand in for a Secret's.
     pub(crate) secrets: Vec<String>,
 }

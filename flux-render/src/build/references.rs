@@ -81,3 +81,17 @@ pub(super) fn is_remote(reference: &str) -> bool {
     });
     REMOTE.is_match(reference)
 }
+
+/// A URL without the user and the password that it may hold.
+pub(super) fn without_login(url: &str) -> String {
+    static LOGIN: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("(?i)(https?://)[^/]*@").expect("the pattern is valid"));
+    LOGIN.replace(url, "$1").into_owned()
+}
+
+/// For a kustomization file, or the config of a plugin.
+pub(super) fn generates_secrets(config: &Value) -> bool {
+    let Value::Map(fields) = config else { return false };
+    let mut words = fields.iter().flat_map(|(key, value)| [key, value.text().unwrap_or_default()]);
+    words.any(|word| is_field(word, "secretGenerator"))
+}

@@ -14,7 +14,10 @@ use super::additions::Additions;
 use super::aliases::refuse_alias_bomb;
 use super::builder::{Builder, Failure, Fault, Input};
 use super::gap::Unread;
-use super::references::{IN_KUSTOMIZATION, IN_PLUGIN, Reference, Table, is_remote, rewrite};
+use super::references::{
+    IN_KUSTOMIZATION, IN_PLUGIN, Reference, Table, generates_secrets, is_remote, rewrite,
+    without_login,
+};
 use super::{lenient, schema};
 use crate::error::parse_yaml;
 use crate::path;
@@ -55,11 +58,6 @@ pub(crate) struct Stage<'a> {
     kustomizations: BTreeMap<String, Value>,
     input: Input,
     footprint: Footprint,
-}
-
-/// Whether a file of an [`Input`] is our rewrite of a kustomization file or of plugin configs.
-pub(super) fn is_written_by_us(path: &str) -> bool {
-    path::name(path) == "kustomization.yaml" || path::name(path).starts_with(PLUGIN_FILE)
 }
 
 impl<'a> Stage<'a> {
@@ -178,8 +176,9 @@ impl<'a> Stage<'a> {
     ) -> Result<Vec<Value>, Failure> {
         self.footprint.files.insert(file.path.clone());
         let stream = parse_yaml(file.text()?, &Fields::all())?;
-        let copy =
-            |node| Value::copy_of(node).map_err(|error| Failure::new(error).at(Site::of(node)));
+        let copy = |node| {
+            Value::copy_of(node).map_err(|error| Failure::new(error).at(Site::of(node).guarded()))
+        };
         pick(&stream).into_iter().map(copy).collect()
     }
 
@@ -215,6 +214,7 @@ impl<'a> Stage<'a> {
         if schema::is_needed_by(value, read) {
             self.input.can_skip_schema = false;
         }
+        self.input.is_confidential |= generates_secrets(value);
         failures.into_iter().next().map_or(Ok(()), Err)
     }
 
@@ -262,7 +262,8 @@ impl<'a> Stage<'a> {
                     (self.input.is_remote, self.input.can_skip_schema) = (true, false);
                     return Ok(Some(reference.to_owned()));
                 }
-                let remote = Unread::RemoteFile { url: target.into(), named_in: from.file.into() };
+                let remote =
+                    Unread::RemoteFile { url: without_login(target), named_in: from.file.into() };
                 self.footprint.unread.push(remote);
                 Ok(None)
             }
@@ -278,7 +279,11 @@ impl<'a> Stage<'a> {
                     Some(None) => "which is absent, ignored or not a file".to_owned(),
                     Some(Some(obstacle)) => format!("but {obstacle}"),
                 };
-                Err(Failure::new(format!("{} names `{target}`, {fault}", from.file)))
+                // A literal or a patch that stands where a path belongs may be a Secret's.
+                let is_path = kind == Reference::FileOrFolder
+                    || key.is_empty() && !target.contains([' ', '\n', '=', ':']);
+                let named = if is_path { format!("`{target}`") } else { "a file".to_owned() };
+                Err(Failure::new(format!("{} names {named}, {fault}", from.file)))
             }
         }
     }
@@ -338,7 +343,7 @@ impl<'a> Stage<'a> {
     fn site_of(&self, reference: &str, file: &str) -> Site {
         let source = self.tree.file(file).and_then(|file| file.text().ok());
         match source.and_then(|source| Some((source.text().find(reference)?, source))) {
-            Some((at, source)) => Site::new(&source.into(), at..at + reference.len()),
+            Some((at, source)) => Site::new(&source.into(), at..at + reference.len()).guarded(),
             None => Site::in_file(file),
         }
     }

@@ -29,6 +29,7 @@ specs! {
     pub struct Action {
         pub create_namespace: bool,
         pub disable_wait: bool,
+        pub timeout: String,
         pub crds: String,
         #[serde(rename = "skipCRDs")]
         pub skip_crds: bool,

@@ -6,11 +6,11 @@ use indicatif::ProgressBar;
 use rayon::prelude::*;
 
 use crate::artifact::Snapshot;
-use crate::build::{Builder, Built, Failure, Fault, Footprint, Input, Recipe, Stage};
+use crate::build::{Builder, Built, Failure, Fault, Footprint, Recipe, Stage};
 use crate::error::Result;
 use crate::interrupt::{self, Deferral};
 use crate::path;
-use crate::substitute::hide;
+use crate::secret::hide;
 use crate::tree::Tree;
 
 /// How builds are run.
@@ -63,9 +63,11 @@ impl Renderer {
         };
         let stage = Stage::new(&tree, Some(&*self.builder), self.allow_remote);
         let (input, footprint) = stage.input(&recipe.folder, &recipe.additions, origins);
-        let is_confidential = !recipe.secrets.is_empty();
         let objects = input
-            .and_then(|input| self.builder.build(&Input { is_confidential, ..input }))
+            .and_then(|mut input| {
+                input.is_confidential |= !recipe.secrets.is_empty();
+                self.builder.build(&input)
+            })
             .map_err(|failure| Failure { cause: hide(&failure.cause, &recipe.secrets), ..failure });
         Attempt { result: objects.map(|objects| (objects, tree)), footprint: Arc::new(footprint) }
     }

@@ -12,8 +12,9 @@ use super::origin::{Origin, Origins};
 use super::renderer::Attempt;
 use crate::build::Failure;
 use crate::manifest::{Header, Id, Kind};
+use crate::secret::{hide, may_hold_secret};
 use crate::site::Site;
-use crate::substitute::{Expansion, Malformed, Names, Substitution, hide};
+use crate::substitute::{Expansion, Names, Substitution, Unexpandable};
 
 const SWITCH: &str = "kustomize.toolkit.fluxcd.io/substitute";
 
@@ -40,7 +41,8 @@ pub struct Resource {
     pub guessed: GuessedVariables,
     raw: Arc<Stream>,
     pub(super) substituted: Arc<Stream>,
-    secrets: Arc<[String]>,
+    /// The values in it that were given for variables, and may stand in for a Secret's.
+    pub(super) secrets: Vec<String>,
 }
 
 /// The variables whose defaults stand in for values that may be in the cluster, by where they went.
@@ -55,7 +57,7 @@ pub struct GuessedVariables {
 }
 
 impl Resource {
-    /// The object as Flux applies it. It may hold the values of Secrets: see [`Self::redact`].
+    /// The object as Flux applies it. It may be a Secret, or hold what [`Self::redact`] hides.
     pub fn item(&self) -> Node<'_> {
         self.substituted.documents().next().expect("an empty document makes no resource")
     }
@@ -75,15 +77,14 @@ impl Resource {
         Header::of(self.item())
     }
 
-    /// A message about it, without the values of Secrets that were substituted into it.
+    /// A message about it, without the given values that may stand in for a Secret's.
     pub fn redact(&self, message: &str) -> String {
-        hide(message, &*self.secrets)
+        hide(message, &self.secrets)
     }
 
     pub(super) fn all_of(job: &Job, attempt: &Attempt) -> Result<Vec<Arc<Self>>, Failure> {
         let (objects, tree) = attempt.result.as_ref().map_err(Failure::clone)?;
         let mut origins = Origins::new(tree, &job.recipe.folder);
-        let secrets = job.substitution.secrets().chain(&job.recipe.secrets).cloned().collect();
         let (mut resources, off) = (Vec::new(), Substitution::default());
         for built in objects {
             let raw = parse(&built.text).map_err(Failure::new)?;
@@ -117,7 +118,7 @@ impl Resource {
                 guessed,
                 raw,
                 substituted,
-                secrets: Arc::clone(&secrets),
+                secrets: [expansion.secrets, job.recipe.secrets.clone()].concat(),
             }));
         }
         Ok(resources)
@@ -142,13 +143,24 @@ fn substitute(
 ) -> Result<(Arc<Stream>, Expansion), Failure> {
     let item = raw.documents().next();
     let (kind, name) = item.map(Header::of).map_or(("", ""), |header| (header.kind, header.name));
-    let expansion = substitution.expand(raw.source().text()).map_err(|Malformed(expression)| {
-        let expression = if kind == "Secret" { "${...}" } else { &expression };
+    let is_secret = || may_hold_secret(raw.source().text());
+    let mut expansion = substitution.expand(raw.source().text()).map_err(|fault| {
+        let Unexpandable::Malformed(expression) = fault else {
+            return Failure::new(format!("substitution adds over the limit of 4 MiB to a {kind}"));
+        };
+        let expression = if is_secret() { "${...}" } else { &expression };
         Failure::new(format!(
             "Flux cannot parse `{expression}` in {kind} {name}; write `$$` for a plain dollar sign, \
              or annotate the object with `{SWITCH}: disabled`"
         ))
     })?;
+    // What only looks like a variable may be part of a password.
+    if !expansion.unset.is_empty() && is_secret() {
+        let is_usual =
+            |name: &String| name.chars().all(|next| next.is_ascii_uppercase() || next == '_');
+        let shown = |name: String| if is_usual(&name) { name } else { "...".to_owned() };
+        expansion.unset = expansion.unset.into_iter().map(shown).collect();
+    }
     if expansion.text == raw.source().text() {
         return Ok((Arc::clone(raw), expansion));
     }

@@ -28,6 +28,8 @@ use crate::substitute::{Names, Settings, Substitution, from_given, variables_in}
 use crate::tree::{Git, is_yaml};
 
 pub(super) const MAX_BUILDS: usize = 10_000;
+/// Builds of a folder that stands twice on the way to them. More are taken to go on for ever.
+const MAX_NESTED_BUILDS: usize = 50;
 /// Each pass settles one more link of a chain of settings that depend on each other.
 const MAX_PASSES: usize = 10;
 
@@ -44,8 +46,8 @@ pub(super) struct Request {
     pub(super) destination: Destination,
     /// The Kustomizations that led to it, itself last.
     pub(super) via: Vec<Id>,
-    /// The values of Secrets that were substituted on the way to it.
-    secrets: Arc<[String]>,
+    /// The folders that the builds on the way to it were made from.
+    folders_above: Vec<String>,
 }
 
 /// A build and what came of it.
@@ -86,10 +88,12 @@ pub(super) struct Walker<'a> {
 
 impl Request {
     /// Any other resource asks for nothing.
-    fn of(resource: &Arc<Resource>, via: &[Id], secrets: Arc<[String]>) -> Option<Self> {
+    fn of(resource: &Arc<Resource>, parent: &Step) -> Option<Self> {
         let id = resource.id.clone().filter(|id| id.kind == Kind::Kustomization)?;
         let (common, spec): (CommonSpec, KustomizationSpec) =
             (spec_of(resource.item()), spec_of(resource.item()));
+        let above = parent.request.iter();
+        let folders_above = above.clone().flat_map(|request| &request.folders_above);
         Some(Self {
             resource: Arc::clone(resource),
             source: spec.source_ref.unwrap_or_default().seen_from(&id.namespace),
@@ -97,8 +101,8 @@ impl Request {
             post_build: spec.post_build,
             home: resource.destination.clone(),
             destination: resource.destination.through(common.kube_config.as_ref(), &id.namespace),
-            via: via.iter().chain([&id]).cloned().collect(),
-            secrets,
+            via: above.flat_map(|request| &request.via).chain([&id]).cloned().collect(),
+            folders_above: folders_above.chain([&parent.job.recipe.folder]).cloned().collect(),
             id,
         })
     }
@@ -159,7 +163,7 @@ impl<'a> Walker<'a> {
         }
         let own = self.own.iter().map(|own| (Destination::default(), own.id.clone()));
         let mut requested: HashSet<_> = own.collect();
-        let mut walk = Walk::default();
+        let (mut walk, mut nested) = (Walk::default(), 0);
         while !level.is_empty() {
             let new = level
                 .iter()
@@ -180,6 +184,18 @@ impl<'a> Walker<'a> {
                 return Err(Error::new(
                     format!("the repository has over the limit of {MAX_BUILDS} builds"),
                     "read one cluster at a time",
+                ));
+            }
+            nested += jobs.iter().filter(|(request, job)| is_nested(request, job)).count();
+            if let Some((_, job)) = jobs.iter().find(|(request, job)| is_nested(request, job))
+                && nested > MAX_NESTED_BUILDS
+            {
+                let folder = path::show(&job.recipe.folder);
+                return Err(Error::new(
+                    format!(
+                        "{folder} leads back to itself, over the limit of {MAX_NESTED_BUILDS} times"
+                    ),
+                    "look there for a Kustomization that applies a copy of itself under another name",
                 ));
             }
             level = self.run(jobs)?;
@@ -222,8 +238,7 @@ impl<'a> Walker<'a> {
             let requests = requests_of(step).into_iter();
             let candidates = requests.filter(|request| self.builds_the_bootstrap(request));
             let own = candidates.min_by_key(|request| &*request.id.name != FLUX_SYSTEM);
-            self.own =
-                own.map(|own| Request { secrets: Arc::default(), ..own }).or(self.own.take());
+            self.own = own.or(self.own.take());
         }
     }
 
@@ -276,7 +291,7 @@ impl<'a> Walker<'a> {
         Job {
             is_bootstrap: true,
             recipe: Recipe { artifact: artifact.unwrap_or_default(), folder, ..Recipe::default() },
-            substitution: from_given(&self.bootstrap.vars),
+            substitution: from_given(&self.bootstrap.vars, self.snapshot),
             ..Job::default()
         }
     }
@@ -292,21 +307,17 @@ impl<'a> Walker<'a> {
         }
         let none = Settings::default();
         let settings = self.seen.get(home).map_or(&none, |seen| &seen.settings);
+        let (guessed, given) = (&resource.guessed.in_variables, &self.bootstrap.vars);
         let mut substitution =
             request.post_build.as_ref().map_or_else(Substitution::default, |own| {
-                settings.substitution(
-                    own,
-                    &id.namespace,
-                    &resource.guessed.in_variables,
-                    &self.bootstrap.vars,
-                )
+                settings.substitution(own, &id.namespace, guessed, given, self.snapshot)
             });
         for variable in substitution.variables.values_mut() {
-            variable.is_secret |=
-                variable.value.iter().any(|value| request.secrets.contains(value));
+            let value = variable.value.as_deref().unwrap_or_default();
+            variable.is_secret |= resource.secrets.iter().any(|secret| value.contains(secret));
         }
-        let secrets = request.secrets.iter().filter(|secret| additions.mentions(secret));
-        let secrets = secrets.cloned().collect();
+        let secrets = resource.secrets.iter().filter(|secret| additions.mentions(secret));
+        let secrets = secrets.unique().cloned().collect();
         Ok(Job {
             owner: Some(id.clone()),
             is_bootstrap: false,
@@ -318,12 +329,12 @@ impl<'a> Walker<'a> {
     }
 }
 
+fn is_nested(request: &Option<Request>, job: &Job) -> bool {
+    let above = request.iter().flat_map(|request| &request.folders_above);
+    above.filter(|folder| **folder == job.recipe.folder).count() >= 2
+}
+
 /// The Kustomizations that a build applies.
 fn requests_of(step: &Step) -> Vec<Request> {
-    let own = step.job.substitution.secrets().cloned();
-    let inherited = step.request.iter().flat_map(|request| request.secrets.iter().cloned());
-    let secrets: Arc<[String]> = own.chain(inherited).unique().collect();
-    let via = step.request.as_ref().map_or(&[][..], |request| &request.via);
-    let resources = step.result.iter().flatten();
-    resources.filter_map(|resource| Request::of(resource, via, Arc::clone(&secrets))).collect()
+    step.result.iter().flatten().filter_map(|resource| Request::of(resource, step)).collect()
 }

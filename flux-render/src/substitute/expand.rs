@@ -6,6 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::glob::Glob;
 
 const MAX_NESTING: usize = 16;
+/// In bytes. No object that the API server takes is as large.
+const MAX_GROWTH: usize = 4 << 20;
 
 /// Names of variables.
 pub type Names = BTreeSet<String>;
@@ -33,10 +35,11 @@ pub(crate) enum Mode {
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct Variable {
-    /// None where it is encrypted.
+    /// None where it is a Secret's.
     pub(crate) value: Option<String>,
     /// The variables whose defaults went into the value.
     pub(crate) guessed: Names,
+    /// The user gave it, and it may stand in for a Secret's.
     pub(crate) is_secret: bool,
 }
 
@@ -47,11 +50,16 @@ pub(crate) struct Expansion {
     pub(crate) guessed: Names,
     /// Variables that certainly have no value and no default.
     pub(crate) unset: Names,
+    /// All that it holds of variables that are secret.
+    pub(crate) secrets: Vec<String>,
 }
 
-/// The start of an expression that Flux cannot parse.
 #[derive(Debug)]
-pub(crate) struct Malformed(pub(crate) String);
+pub(crate) enum Unexpandable {
+    /// With the start of an expression that Flux cannot parse.
+    Malformed(String),
+    TooLarge,
+}
 
 impl Substitution {
     /// Whether the cluster may have values that are not known here.
@@ -60,13 +68,7 @@ impl Substitution {
             || self.variables.values().any(|one| one.value.is_none() || !one.guessed.is_empty())
     }
 
-    /// The values that came from Secrets.
-    pub(crate) fn secrets(&self) -> impl Iterator<Item = &String> {
-        let variables = self.variables.values().filter(|variable| variable.is_secret);
-        variables.filter_map(|variable| variable.value.as_ref()).filter(|value| !value.is_empty())
-    }
-
-    pub(crate) fn expand(&self, text: &str) -> Result<Expansion, Malformed> {
+    pub(crate) fn expand(&self, text: &str) -> Result<Expansion, Unexpandable> {
         let (mut rest, mut out) = (text, Expansion::default());
         while let Some(dollar) = rest.find('$').filter(|_| self.mode != Mode::Off) {
             out.text.push_str(&rest[..dollar]);
@@ -79,21 +81,19 @@ impl Substitution {
             } else if rest.starts_with("${") && self.mode != Mode::Unknown {
                 let line = rest.lines().next().unwrap_or_default();
                 let expression = line.split_inclusive('}').next().unwrap_or_default();
-                return Err(Malformed(expression.chars().take(60).collect()));
+                return Err(Unexpandable::Malformed(expression.chars().take(60).collect()));
             } else {
                 out.text.push('$');
                 parser.rest = &rest[1..];
             }
             rest = parser.rest;
+            if out.text.len() > text.len() + MAX_GROWTH {
+                return Err(Unexpandable::TooLarge);
+            }
         }
         out.text.push_str(rest);
         Ok(out)
     }
-}
-
-/// A message without the values of Secrets that it may quote.
-pub(crate) fn hide<'a>(message: &str, secrets: impl IntoIterator<Item = &'a String>) -> String {
-    secrets.into_iter().fold(message.to_owned(), |message, secret| message.replace(secret, "***"))
 }
 
 /// The variables that are still written out in `text`.
@@ -111,6 +111,7 @@ impl Expansion {
         self.text.push_str(&other.text);
         self.guessed.append(&mut other.guessed);
         self.unset.append(&mut other.unset);
+        self.secrets.append(&mut other.secrets);
     }
 }
 
@@ -226,6 +227,9 @@ impl<'a> Parser<'a> {
                 out.unset.extend((mode == Mode::Closed && variable.is_none()).then(|| name.into()));
             }
         }
+        if variable.is_some_and(|variable| variable.is_secret) && !out.text.is_empty() {
+            out.secrets.push(out.text.clone());
+        }
         out.guessed.extend(variable.into_iter().flat_map(|variable| variable.guessed.clone()));
         out
     }
@@ -280,7 +284,7 @@ fn substring(value: &str, offset: &str, length: Option<&str>) -> Option<String> 
 mod tests {
     use super::*;
 
-    fn expand(mode: Mode, text: &str) -> Result<Expansion, Malformed> {
+    fn expand(mode: Mode, text: &str) -> Result<Expansion, Unexpandable> {
         let values =
             [("A", Some("Api.v2.us")), ("P", Some("a/b")), ("E", Some("")), ("SOPS", None)];
         let variables = values.map(|(name, value)| {
@@ -309,7 +313,8 @@ mod tests {
     #[test]
     fn what_flux_cannot_parse_is_named() {
         for text in ["${A-x}", "${A.b}", "${A/x}", "${}", "${A#}", "${A:=x"] {
-            assert_eq!(expand(Mode::Open, text).unwrap_err().0, text);
+            let fault = expand(Mode::Open, text).unwrap_err();
+            assert!(matches!(fault, Unexpandable::Malformed(start) if start == text));
             assert_eq!(expand(Mode::Off, text).unwrap().text, text);
             assert_eq!(expand(Mode::Unknown, text).unwrap().text, text);
         }

@@ -3,6 +3,6 @@
 mod expand;
 mod settings;
 
-pub(crate) use expand::{Expansion, Malformed, Mode, Substitution, hide};
+pub(crate) use expand::{Expansion, Mode, Substitution, Unexpandable};
 pub use expand::{Names, variables_in};
-pub(crate) use settings::{Settings, from_given, holds_plain_secret};
+pub(crate) use settings::{Settings, from_given};

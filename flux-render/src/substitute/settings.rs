@@ -1,5 +1,8 @@
 //! The variables of a Kustomization: its own, those of the ConfigMaps and Secrets that it names,
 //! and those that the user gave.
+//!
+//! The value of a Secret counts as set and unknown, so that it can reach no name and no message.
+//! One that names a folder of the repository is no secret, and paths often rest on it.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -9,7 +12,10 @@ use indexmap::IndexMap;
 use krm_fn::{Node, Stream};
 
 use super::expand::{Mode, Names, Substitution, Variable};
+use crate::artifact::Snapshot;
 use crate::manifest::{Header, PostBuild, Skip};
+
+const FIELDS: [&str; 2] = ["data", "stringData"];
 
 type Variables = BTreeMap<String, Variable>;
 
@@ -37,6 +43,7 @@ impl Settings {
         namespace: &str,
         guessed: &BTreeMap<String, Names>,
         given: &IndexMap<String, String>,
+        snapshot: &Snapshot,
     ) -> Substitution {
         let (mut variables, mut mode) = (Variables::new(), Mode::Closed);
         let mut read_from = Vec::new();
@@ -45,13 +52,13 @@ impl Settings {
             let seen = self.0.get(&key).and_then(|object| object.documents().next());
             match seen.filter(|item| !is_filled_elsewhere(*item)) {
                 Some(item) => {
-                    variables.extend(variables_of(item));
+                    variables.extend(variables_of(item, snapshot));
                     read_from.push(format!("{} {}", key[0], key[2]));
                 }
                 None => mode = Mode::Open,
             }
         }
-        variables.extend(from_given(given).variables);
+        variables.extend(from_given(given, snapshot).variables);
         for (name, value) in &post_build.substitute {
             let guessed = guessed.get(name).cloned().unwrap_or_default();
             variables.insert(name.clone(), Variable { guessed, ..plain(value) });
@@ -65,40 +72,42 @@ impl Settings {
 }
 
 /// For a bootstrap folder whose own Kustomization is not in the repository.
-pub(crate) fn from_given(given: &IndexMap<String, String>) -> Substitution {
-    let variables = given.iter().map(|(name, value)| (name.clone(), plain(value))).collect();
+pub(crate) fn from_given(given: &IndexMap<String, String>, snapshot: &Snapshot) -> Substitution {
+    let variable =
+        |value: &str| Variable { is_secret: !snapshot.names_folders(value), ..plain(value) };
+    let variables = given.iter().map(|(name, value)| (name.clone(), variable(value))).collect();
     Substitution { variables, mode: Mode::Unknown, read_from: Vec::new() }
-}
-
-pub(crate) fn holds_plain_secret(item: Node<'_>) -> bool {
-    item.text_at(&["kind"]) == Some("Secret")
-        && variables_of(item).values().any(|variable| variable.value.is_some())
 }
 
 /// An empty one, or one that Flux leaves alone, gets its values from something else.
 fn is_filled_elsewhere(item: Node<'_>) -> bool {
-    Skip::of(item).is_some() || variables_of(item).is_empty()
+    Skip::of(item).is_some() || FIELDS.iter().all(|field| entries(item, field).is_empty())
 }
 
 fn plain(value: &str) -> Variable {
     Variable { value: Some(value.replace('\n', "")), ..Variable::default() }
 }
 
-fn variables_of(item: Node<'_>) -> Variables {
+fn entries<'a>(item: Node<'a>, field: &str) -> Vec<(Node<'a>, Node<'a>)> {
+    item.get(field).map(Node::entries).unwrap_or_default()
+}
+
+fn variables_of(item: Node<'_>, snapshot: &Snapshot) -> Variables {
     let is_secret = item.text_at(&["kind"]) == Some("Secret");
     let mut variables = Variables::new();
-    for field in ["data", "stringData"] {
-        for (name, value) in item.get(field).map(Node::entries).unwrap_or_default() {
+    for field in FIELDS {
+        for (name, value) in entries(item, field) {
             let written = value.text().unwrap_or_default();
             let decoded = BASE64_STANDARD.decode(written.replace(['\r', '\n'], "")).ok();
             let text = match decoded.as_deref().filter(|_| is_secret && field == "data") {
                 Some(bytes) => String::from_utf8_lossy(bytes),
                 None => written.into(),
             };
-            let variable =
-                if text.starts_with("ENC[") { Variable::default() } else { plain(&text) };
+            let is_hidden =
+                text.starts_with("ENC[") || is_secret && !snapshot.names_folders(text.trim());
+            let variable = if is_hidden { Variable::default() } else { plain(&text) };
             let name = name.text().unwrap_or_default().to_owned();
-            variables.insert(name, Variable { is_secret, ..variable });
+            variables.insert(name, variable);
         }
     }
     variables

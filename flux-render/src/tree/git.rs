@@ -105,6 +105,11 @@ impl Git {
         Ok(base.trim().to_owned())
     }
 
+    /// The text of a file at a revision, or at a stage of the index such as `:2`.
+    pub fn file_at(&self, revision: &str, file: &str) -> Option<String> {
+        self.ask(&["cat-file", "blob", &format!("{revision}:./{file}")]).ok()
+    }
+
     /// The URLs of the remotes.
     pub(crate) fn remotes(&self) -> &[String] {
         self.remotes.get_or_init(|| {

@@ -7,6 +7,7 @@ mod event;
 pub(crate) mod incremental;
 pub(crate) mod loops;
 mod node;
+mod search;
 
 use std::sync::OnceLock;
 

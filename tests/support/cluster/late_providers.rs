@@ -22,7 +22,7 @@ const PROVIDERS: usize = 2;
 /// A finding names no more objects than this.
 const USERS: usize = 3;
 /// With more clusters than this, a small machine takes longer than a test will wait.
-const AT_ONCE: usize = 6;
+const AT_ONCE: usize = 4;
 
 /// What the providers of a cluster are.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -226,7 +226,7 @@ fn predicted_failures(shop: &Scenario) -> BTreeSet<String> {
     predicted
 }
 
-fn failures(record: &Record) -> BTreeSet<String> {
+pub(super) fn failures(record: &Record) -> BTreeSet<String> {
     record.took(Step::Failed).map(|object| object.name().to_owned()).collect()
 }
 
@@ -296,6 +296,13 @@ fn on_each_layout<T: Send>(
 ) -> Vec<T> {
     let mut layouts = samples(count - 1, layout(providers));
     layouts.push(ordered_by_hand(layouts[0].clone()));
+    a_few_at_a_time(&layouts, test)
+}
+
+pub(super) fn a_few_at_a_time<L: Sync, T: Send>(
+    layouts: &[L],
+    test: impl Fn(usize, &L) -> T + Sync,
+) -> Vec<T> {
     let (test, mut results) = (&test, Vec::new());
     for batch in &layouts.iter().enumerate().chunks(AT_ONCE) {
         std::thread::scope(|scope| {

@@ -8,6 +8,8 @@ pub(crate) mod kubelet;
 pub(crate) mod late_providers;
 mod live;
 pub(crate) mod manifests;
+pub(crate) mod mixed_clusters;
+pub(crate) mod never_worse;
 mod record;
 mod scenario;
 mod watch;
@@ -35,13 +37,16 @@ const RECORDED: [(&str, &str, &str); 5] = [
     ("source.toolkit.fluxcd.io", "v1", "helmcharts"),
 ];
 
-/// Each health check holds a worker for as long as it runs.
-const QUICKLY: &str = "--requeue-dependency=1s --concurrent=200";
+/// The default of 30 seconds would only make each wave slower.
+const POLL_OFTEN: &str = "--requeue-dependency=1s";
+const KUSTOMIZE_CONTROLLER: &str = "kustomize-controller --no-remote-bases";
 
 /// Dropping it stops every process, in the order of the fields.
 pub(crate) struct Cluster {
     _controllers: Vec<Daemon>,
     _watches: Vec<Watch>,
+    /// Each scenario runs these for its own namespace, so that it has Flux's four workers to itself.
+    for_each_scenario: &'static [&'static str],
     git: GitServer,
     recorder: Arc<Recorder>,
     pub(crate) api: Arc<ApiServer>,
@@ -50,7 +55,7 @@ pub(crate) struct Cluster {
 impl Cluster {
     /// A cluster with source-controller and kustomize-controller, for one test alone.
     pub(crate) fn start() -> Arc<Self> {
-        Self::with_controllers(&[])
+        Self::with_controllers(&[], &[KUSTOMIZE_CONTROLLER])
     }
 
     /// The same, shared by all tests that are running. The last of them to end stops it.
@@ -59,10 +64,15 @@ impl Cluster {
         share(&RUNNING, Self::start)
     }
 
+    /// For many scenarios whose health checks are meant never to pass.
+    pub(crate) fn start_with_many_workers() -> Arc<Self> {
+        Self::with_controllers(&[&format!("{KUSTOMIZE_CONTROLLER} --concurrent=200")], &[])
+    }
+
     /// A cluster that also runs the helm-controller on PATH, for one test alone.
     pub(crate) fn start_with_helm() -> Arc<Self> {
         assert!(which::which("helm-controller").is_ok(), "helm-controller is not on PATH");
-        Self::with_controllers(&[format!("helm-controller {QUICKLY}")])
+        Self::with_controllers(&[], &[KUSTOMIZE_CONTROLLER, "helm-controller"])
     }
 
     pub(crate) fn shared_with_helm() -> Arc<Self> {
@@ -70,7 +80,7 @@ impl Cluster {
         share(&RUNNING, Self::start_with_helm)
     }
 
-    fn with_controllers(others: &[String]) -> Arc<Self> {
+    fn with_controllers(for_all: &[&str], for_each_scenario: &'static [&str]) -> Arc<Self> {
         let api = Arc::new(ApiServer::start());
         api.install_crds(&(pinned_crds() + &api.exported_crds("helmreleases.")));
 
@@ -84,19 +94,31 @@ impl Cluster {
 
         let [port] = free_ports();
         let storage = format!("127.0.0.1:{port}");
-        let pinned = [
-            format!(
-                "source-controller --requeue-dependency=1s --concurrent=8 --storage-path={} \
-                 --storage-addr={storage} --storage-adv-addr={storage}",
-                scratch_folder(&api, "artifacts").display()
-            ),
-            format!("kustomize-controller {QUICKLY} --no-remote-bases"),
-        ];
-        let controllers = pinned.iter().chain(others).map(|line| controller(&api, line)).collect();
+        let sources = format!(
+            "source-controller --concurrent=8 --storage-path={} --storage-addr={storage} \
+             --storage-adv-addr={storage}",
+            scratch_folder(&api, "artifacts").display()
+        );
+        let lines = for_all.iter().copied().chain([&*sources]);
+        let controllers = lines.map(|line| controller(&api, line, "flux-system")).collect();
         eventually("source-controller serves artifacts", || TcpStream::connect(&storage).is_ok());
 
         let git = GitServer::start();
-        Arc::new(Self { _controllers: controllers, _watches: watches, git, recorder, api })
+        Arc::new(Self {
+            _controllers: controllers,
+            _watches: watches,
+            for_each_scenario,
+            git,
+            recorder,
+            api,
+        })
+    }
+
+    fn start_controllers_in(&self, namespace: &str) -> Vec<Daemon> {
+        let start = |line| {
+            controller(&self.api, &format!("{line} --watch-all-namespaces=false"), namespace)
+        };
+        self.for_each_scenario.iter().map(start).collect()
     }
 
     /// The last errors that the controllers logged about `namespace`.
@@ -121,12 +143,12 @@ fn pinned_crds() -> String {
     files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap() + "\n---\n").collect()
 }
 
-fn controller(api: &ApiServer, line: &str) -> Daemon {
-    let mut command = api.command(&format!("{line} --metrics-addr=0 --health-addr=0"));
+fn controller(api: &ApiServer, line: &str, namespace: &str) -> Daemon {
+    let mut command = api.command(&format!("{line} {POLL_OFTEN} --metrics-addr=0 --health-addr=0"));
     // A killed controller leaves its temporary files, and Helm reads settings from the home folder.
     let home = scratch_folder(api, "home");
-    command.env("HOME", &home).env("TMPDIR", &home).env("RUNTIME_NAMESPACE", "flux-system");
-    let log = api.folder.path(&format!("{}.log", command.get_program().display()));
+    command.env("HOME", &home).env("TMPDIR", &home).env("RUNTIME_NAMESPACE", namespace);
+    let log = api.folder.path(&format!("{namespace}-{}.log", command.get_program().display()));
     Daemon::logging_to(&log, &mut command)
 }
 

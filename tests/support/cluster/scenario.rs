@@ -1,17 +1,19 @@
 //! One Git repository and one namespace in a running cluster, laid out as `flux bootstrap` does.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
 
 use super::manifests::{Manifest, deployment, kustomization, object, write_chart};
 use super::{Cluster, Live, RECORDED, Record, Step, kubelet};
+use crate::support::daemon::Daemon;
 use crate::support::{Folder, Run, run};
 
 const SOURCE: &str = "GitRepository/flux-system";
 
 pub(crate) struct Scenario {
+    controllers: OnceLock<Vec<Daemon>>,
     cluster: Arc<Cluster>,
     /// Also its namespace. Further namespaces start with this and a hyphen.
     pub(crate) name: String,
@@ -28,8 +30,14 @@ impl Cluster {
         let (url, remote) = self.git.create(name);
         let folder = Folder::new();
         folder.git("init --initial-branch main");
-        let scenario =
-            Scenario { cluster: Arc::clone(self), name: name.into(), folder, url, remote };
+        let scenario = Scenario {
+            controllers: OnceLock::new(),
+            cluster: Arc::clone(self),
+            name: name.into(),
+            folder,
+            url,
+            remote,
+        };
         scenario.add("cluster", [scenario.source(), Scenario::root()]);
         scenario
     }
@@ -70,6 +78,11 @@ impl Scenario {
         write_chart(&self.folder, &format!("charts/{name}"), "1.0.0", templates);
     }
 
+    /// Gives a chart a CRD in its folder `crds`, which Helm applies before it renders anything.
+    pub(crate) fn add_crd_to_chart(&self, name: &str, crd: &Manifest) {
+        self.folder.write(&format!("charts/{name}/crds/all.yaml"), crd.yaml());
+    }
+
     /// Writes the chart that `release` installs.
     pub(crate) fn add_app_chart(&self) {
         self.add_chart("app", &[deployment("{{ .Release.Name }}", "{{ .Values.image }}")]);
@@ -92,6 +105,7 @@ impl Scenario {
     /// Pushes the first commit, and starts Flux on it.
     pub(crate) fn bootstrap(&self) {
         self.bootstrap_source();
+        self.controllers.get_or_init(|| self.cluster.start_controllers_in(&self.name));
         self.apply("cluster/flux-system.kustomization.yaml");
     }
 
@@ -141,7 +155,8 @@ impl Scenario {
         self.folder.git("rev-parse HEAD").trim().to_owned()
     }
 
-    fn apply(&self, file: &str) {
+    /// Applies a file of the work tree by hand.
+    pub(crate) fn apply(&self, file: &str) {
         let line =
             "kubectl apply --server-side --field-manager kustomize-controller --validate=false";
         self.run(&format!("{line} --filename {file}")).ok();

@@ -1,7 +1,10 @@
-//! The one place that makes an object wait for another: for bridges, upgrades, needs and advice.
+//! The one place that makes an object wait for another: for bridges, upgrades, needs, workers
+//! and advice.
 //!
 //! Flux depends only on its own kind, so a release takes part in an order with Kustomizations
 //! through the Kustomization that applies it.
+
+mod guards;
 
 use std::collections::BTreeMap;
 
@@ -18,6 +21,15 @@ use crate::model::{Condition, Kind, Object};
 /// rests on it.
 pub(crate) type Waits = Vec<(NodeId, Wait)>;
 
+/// What the needs of a cluster mean for every wait.
+#[derive(Default)]
+pub(crate) struct Hazards {
+    /// The pairs of events that no wait may put the wrong way round, the later first.
+    pub(crate) open_needs: Vec<(Event, Event)>,
+    /// The objects that may provide an API group, in order.
+    pub(crate) providers: Vec<NodeId>,
+}
+
 /// It works on copies of the graph, so that waits which turn out needless can still go.
 pub(crate) struct WaitMaker<'o, 'a> {
     pub(crate) order: &'o Order<'a>,
@@ -28,31 +40,45 @@ pub(crate) struct WaitMaker<'o, 'a> {
     cautious: IncrementalGraph,
     /// Under `gate: commit`: which Kustomizations apply a commit only after which.
     commits: IncrementalGraph,
+    providers: Vec<NodeId>,
     made: BTreeMap<(Field, NodeId, NodeId), Wait>,
     refusals: Vec<Refusal>,
 }
 
 impl<'o, 'a> WaitMaker<'o, 'a> {
-    /// `needs` are the pairs of events that no wait may put the wrong way round, the later first.
-    pub(crate) fn new(
-        order: &'o Order<'a>,
-        agreement: &'o Agreement,
-        needs: impl Iterator<Item = (Event, Event)>,
-    ) -> Self {
+    pub(crate) fn new(order: &'o Order<'a>, agreement: &'o Agreement, hazards: Hazards) -> Self {
         let mut maker = Self {
             order,
             agreement,
             ordered: IncrementalGraph::new(order.graph.clone()),
             cautious: IncrementalGraph::new(order.graph.clone()),
             commits: IncrementalGraph::new(Graph::new(order.nodes.len())),
+            providers: hazards.providers,
             made: BTreeMap::new(),
             refusals: Vec::new(),
         };
-        needs.for_each(|(waiting, awaited)| maker.cautious.add_wait(waiting, awaited));
+        for (waiting, awaited) in hazards.open_needs {
+            maker.cautious.add_wait(waiting, awaited);
+        }
         if order.config.spec.gate == Gate::Commit {
             order.all_entries().for_each(|(from, _, entry)| maker.note_commit_order(from, entry));
         }
         maker
+    }
+
+    /// The order with the waits made so far.
+    pub(super) fn graph(&self) -> &Graph {
+        self.ordered.graph()
+    }
+
+    /// Each Kustomization with each release that it has been made to check.
+    pub(super) fn made_health_checks(&self) -> impl Iterator<Item = (NodeId, NodeId)> {
+        let checks = self.made.keys().filter(|(field, ..)| *field == Field::HealthChecks);
+        checks.map(|(_, from, to)| (*from, *to))
+    }
+
+    pub(super) fn may_provide_an_api(&self, node: NodeId) -> bool {
+        self.providers.binary_search(&node).is_ok()
     }
 
     pub(crate) fn is_ordered(&mut self, later: Event, earlier: Event) -> bool {
@@ -94,7 +120,7 @@ impl<'o, 'a> WaitMaker<'o, 'a> {
             false if is_listed => {}
             _ => waits.push((from, Wait::new(Field::DependsOn, to, reason.clone()))),
         }
-        self.vet(&waits).map(|()| waits)
+        self.vet(&waits, later, target).map(|()| waits)
     }
 
     /// Makes `later` wait for the first of `any_of` that it can, or else notes the refusal.
@@ -114,13 +140,22 @@ impl<'o, 'a> WaitMaker<'o, 'a> {
         false
     }
 
+    /// Whether [`Self::put_first`] would succeed. If not, this notes the refusal.
+    pub(super) fn can_put_first(&mut self, earlier: Event, later: NodeId, reason: Reason) -> bool {
+        let Err(obstacle) = self.waits_for(earlier, later, &reason) else { return true };
+        self.refusals.push(Refusal { later, earlier: earlier.node(), reason, obstacle });
+        false
+    }
+
     /// Makes the waits that twins have asked for, and rules out in `next` those that it cannot.
     pub(crate) fn keep_agreement(&mut self, next: &mut Agreement) {
         for obligation in self.agreement.obligations(self.order) {
             let from = obligation.from;
             match obligation.wait.clone() {
                 Some(wait) if self.has(from, wait.field, wait.to) => {}
-                Some(wait) if self.vet(&[(from, wait.clone())]).is_ok() => self.make(from, wait),
+                Some(wait) if self.vet(&[(from, wait.clone())], from, wait.to).is_ok() => {
+                    self.make(from, wait)
+                }
                 _ => next.rule_out(obligation),
             }
         }
@@ -130,7 +165,7 @@ impl<'o, 'a> WaitMaker<'o, 'a> {
     pub(crate) fn finish(self, next: &mut Agreement) -> (Waits, Vec<Refusal>) {
         let is_needless = |from, wait: &Wait| {
             wait.field == Field::DependsOn
-                && wait.reason.is_need()
+                && matches!(wait.reason, Reason::Need(_) | Reason::Workers)
                 && !self.agreement.asks_for(self.order, from, wait)
                 && self.ordered.graph().waits_indirectly(Event::Start(from), Event::Ready(wait.to))
         };
@@ -172,36 +207,6 @@ impl<'o, 'a> WaitMaker<'o, 'a> {
                 Field::DependsOn => self.order.entries(from).any(|(_, entry)| entry.to == to),
                 _ => self.order.health_checks(from).iter().any(|check| check.to == to),
             }
-    }
-
-    /// What stands in the way of making all of `waits`.
-    fn vet(&mut self, waits: &[(NodeId, Wait)]) -> Result<(), Blamed> {
-        let (order, nodes) = (self.order, &self.order.nodes);
-        for (position, &(from, ref wait @ Wait { to, .. })) in waits.iter().enumerate() {
-            let mut awaited = waits[..=position].iter().map(|(_, wait)| Event::Ready(wait.to));
-            let exists = order.object(to).is_some() || nodes[to].assumed;
-            // A patch can write the name of a neighbour as the template that it is.
-            let is_neighbour =
-                order.object(from).map(|from| from.build) == order.object(to).map(|to| to.build);
-            return Err(if nodes[from].root {
-                (Obstacle::Root, from)
-            } else if awaited.any(|event| self.cautious.waits(event, wait.holds_back(from))) {
-                (Obstacle::Deadlock(to), from)
-            } else if wait.field == Field::DependsOn && !nodes.can_see(from, to) {
-                (Obstacle::NotEverywhere, to)
-            } else if self.agreement.rules_out(order, from, wait) {
-                (Obstacle::NotForItsTwin, from)
-            } else if nodes.is_suspended(to) || nodes.suspended_above(to, from).is_some() {
-                (Obstacle::Suspended, to)
-            } else if !exists || nodes.is_never_created(to) {
-                (Obstacle::NoStandIn, to)
-            } else if order.id(to).is_unresolved() && !is_neighbour {
-                (Obstacle::Unnamed, to)
-            } else {
-                continue;
-            });
-        }
-        Ok(())
     }
 
     fn make(&mut self, from: NodeId, wait: Wait) {

@@ -1,0 +1,104 @@
+//! What can stand in the way of a wait.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+use super::WaitMaker;
+use crate::model::Kind;
+use crate::order::graph::{Event, NodeId};
+use crate::order::obstacle::{Blamed, Obstacle};
+use crate::order::wait::{Field, Reason, Wait};
+
+impl WaitMaker<'_, '_> {
+    /// What stands in the way of making all of `waits`, which put `earlier` before `later`.
+    pub(super) fn vet(
+        &mut self,
+        waits: &[(NodeId, Wait)],
+        later: NodeId,
+        earlier: NodeId,
+    ) -> Result<(), Blamed> {
+        let (order, nodes) = (self.order, &self.order.nodes);
+        for (position, &(from, ref wait @ Wait { to, .. })) in waits.iter().enumerate() {
+            let mut awaited = waits[..=position].iter().map(|(_, wait)| Event::Ready(wait.to));
+            let exists = order.object(to).is_some() || nodes[to].assumed;
+            // A patch can write the name of a neighbour as the template that it is.
+            let is_neighbour =
+                order.object(from).map(|from| from.build) == order.object(to).map(|to| to.build);
+            // All else is applied by the bootstrap's own Kustomization, though the graph has it from the start.
+            let applies_itself =
+                order.object(from).is_some_and(|own| own.parent.as_ref() == Some(&own.id));
+            return Err(if nodes[from].root {
+                (Obstacle::Root, from)
+            } else if applies_itself && wait.field == Field::DependsOn
+                || awaited.any(|event| self.cautious.waits(event, wait.holds_back(from)))
+            {
+                (Obstacle::Deadlock(to), from)
+            } else if wait.field == Field::DependsOn && !nodes.can_see(from, to) {
+                (Obstacle::NotEverywhere, to)
+            } else if self.agreement.rules_out(order, from, wait) {
+                (Obstacle::NotForItsTwin, from)
+            } else if nodes.is_suspended(to) || nodes.suspended_above(to, from).is_some() {
+                (Obstacle::Suspended, to)
+            } else if !exists || nodes.is_never_created(to) {
+                (Obstacle::NoStandIn, to)
+            } else if order.id(to).is_unresolved() && !is_neighbour {
+                (Obstacle::Unnamed, to)
+            } else if let Some(freed) = self.non_blocking_under(to) {
+                (Obstacle::NonBlocking, freed)
+            } else {
+                continue;
+            });
+        }
+        self.risk_of_an_unseen_loop(waits, later, earlier).map_or(Ok(()), Err)
+    }
+
+    /// `node` or what its health checks cover, if that is marked non-blocking.
+    fn non_blocking_under(&self, node: NodeId) -> Option<NodeId> {
+        let (mut pending, mut seen) = (vec![node], HashSet::new());
+        while let Some(next) = pending.pop() {
+            if self.order.nodes.is_marked_non_blocking(next) {
+                return Some(next);
+            }
+            let checked = self.order.health_checks(next).iter().map(|check| check.to);
+            pending.extend(checked.filter(|checked| seen.insert(*checked)));
+        }
+        None
+    }
+
+    /// A release can have made its CRDs and still fail, for want of a kind that its chart uses. If
+    /// the provider of that kind then waited for it to be ready, retries would no longer help.
+    fn risk_of_an_unseen_loop(
+        &self,
+        waits: &[(NodeId, Wait)],
+        later: NodeId,
+        earlier: NodeId,
+    ) -> Option<Blamed> {
+        let (_, last) = waits.last().filter(|_| !self.providers.is_empty())?;
+        let (order, ordered, cautious) = (self.order, self.ordered.graph(), self.cautious.graph());
+        let held: HashSet<_> =
+            waits.iter().flat_map(|(from, wait)| cautious.behind(wait.holds_back(*from))).collect();
+        let providers = self.providers.iter().filter(|node| held.contains(&Event::Start(**node)));
+        let providers = Some(providers.collect_vec()).filter(|held| !held.is_empty())?;
+
+        let awaited = waits.iter().flat_map(|(_, wait)| ordered.before(Event::Ready(wait.to)));
+        let is_release = |event: &Event| matches!(*event, Event::Ready(node) if order.id(node).kind == Kind::HelmRelease);
+        let releases = awaited.filter(is_release).sorted().dedup().collect_vec();
+        // What `later` could not do without, or what the waves ask it to follow.
+        let mut unavoidable = ordered.before(Event::Start(earlier));
+        if let Reason::Bridge(_) = last.reason {
+            unavoidable.extend(ordered.before(Event::Ready(earlier)));
+            unavoidable.extend(order.earlier(later, Kind::HelmRelease).map(Event::Ready));
+        }
+        let needs_later = cautious.behind(Event::Start(later));
+        providers.into_iter().find_map(|&provider| {
+            let (start, already) = (Event::Start(provider), ordered.before(Event::Start(provider)));
+            let is_anyway = |release: &Event| {
+                already.contains(release)
+                    || needs_later.contains(&start) && unavoidable.contains(release)
+            };
+            let release = releases.iter().find(|release| !is_anyway(release))?;
+            Some((Obstacle::UnreadChart(release.node()), provider))
+        })
+    }
+}

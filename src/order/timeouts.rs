@@ -1,0 +1,48 @@
+//! A Kustomization applies no commit while its health check runs, by default for nearly its whole
+//! interval. So a check that we add comes with a `timeout`.
+
+use super::Order;
+use super::graph::{Event, NodeId};
+use crate::model::Timeout;
+
+/// For the chart to be fetched, and for the check to notice the end.
+const MARGIN: u64 = 60;
+/// For a hand-written check on a workload: what Kubernetes gives a rollout.
+const ROLLOUT: u64 = 10 * 60;
+
+/// The seconds that `node` has to be given, unless it gains no check or has enough of its own.
+pub(crate) fn needed(order: &Order<'_>, node: NodeId) -> Option<u64> {
+    let mut added = order.added_health_checks(node).peekable();
+    let spec = added.peek().and(order.object(node))?.kustomization.as_ref()?;
+    if spec.written_timeout != Timeout::Unset
+        && !added.any(|check| is_too_short(order, node, check.to))
+    {
+        return None;
+    }
+    // A release may first have to wait for others, which is no fault.
+    let cost = |event| match event {
+        Event::Start(other) if other != node && order.entries(other).next().is_some() => {
+            order.cluster.controllers.poll_seconds(order.id(other).kind)
+        }
+        Event::Start(_) => 0,
+        Event::Ready(other) => of_release(order, other),
+    };
+    let releases = order.graph.longest_between(Event::Start(node), Event::Ready(node), cost);
+    let checks_workloads = spec.health_checks.iter().any(|(check, _)| check.target().is_none());
+    Some(releases.max(if checks_workloads { ROLLOUT } else { 0 }) + MARGIN)
+}
+
+/// Whether the written `timeout` of `node` could end a check on `release` before the install does.
+pub(super) fn is_too_short(order: &Order<'_>, node: NodeId, release: NodeId) -> bool {
+    let written = order.object(node).and_then(|object| object.kustomization.as_ref());
+    written.is_some_and(|spec| {
+        matches!(spec.written_timeout, Timeout::Seconds(own) if own < of_release(order, release))
+    })
+}
+
+fn of_release(order: &Order<'_>, node: NodeId) -> u64 {
+    order
+        .object(node)
+        .and_then(|object| object.release.as_ref())
+        .map_or(0, |release| release.timeout)
+}

@@ -1,0 +1,31 @@
+//! Kustomizations whose health checks can hold every worker, while what they wait for needs one.
+
+use super::obstacles::explain;
+use super::prelude::*;
+use crate::order::workers::{could_hold_all, holders};
+
+pub(super) fn check(order: &Order<'_>) -> Option<Finding> {
+    let waiting = holders(order, &order.graph);
+    if !could_hold_all(order, &order.graph, &waiting) {
+        return None;
+    }
+    let mut message = format!(
+        "{} can hold all {} of kustomize-controller, while they wait for others that need one\n{}",
+        count(waiting.len(), "Kustomization"),
+        count(order.cluster.controllers.kustomize_workers(), "worker"),
+        order.names(waiting.iter().copied()),
+    );
+    if let Some(refusal) = order.refusals.iter().find(|refusal| refusal.reason == Reason::Workers) {
+        message += &format!("\nno entry is safe: {}", explain(order, refusal.obstacle).0);
+    }
+    let help = match order.unwritten.contains(&Reason::Workers) {
+        true => "run `syncwaves lock`, which lets them depend on those others",
+        false => {
+            "let them depend on those others, remove their `wait`, or raise `--concurrent` on the controller"
+        }
+    };
+    let by_hand = order.hand_written_graph();
+    let finding = Finding::new(Code::HeldWorkers, message, help).on_any(order.object(waiting[0]));
+    let preexisting = could_hold_all(order, &by_hand, &holders(order, &by_hand));
+    Some(finding.made_of(["workers"]).preexisting(preexisting))
+}
