@@ -34,7 +34,7 @@ mod source;
 mod stream;
 mod value;
 
-pub use edit::{EditError, Editor, ListItem};
+pub use edit::{Commented, EditError, Editor, LineEdit, ListItem};
 pub use fields::Fields;
 pub use node::{Node, NodeKey};
 pub use parse::ParseError;

@@ -86,6 +86,11 @@ impl<'a> Node<'a> {
         matches!(self.resolved().slot().shape, Shape::Sequence { .. })
     }
 
+    /// Whether it is written between braces or brackets.
+    pub fn is_flow(self) -> bool {
+        matches!(self.slot().shape, Shape::Mapping { flow: true } | Shape::Sequence { flow: true })
+    }
+
     /// The items of a sequence. Anything else has none.
     pub fn items(self) -> impl Iterator<Item = Node<'a>> {
         let is_sequence = self.is_sequence();
@@ -129,6 +134,20 @@ impl<'a> Node<'a> {
         self.at(path)?.text()
     }
 
+    /// The comment that ends the line on which it begins, without the `#`. Inside brackets or
+    /// braces, that may be the comment of a neighbour too.
+    pub fn comment(self) -> Option<&'a str> {
+        let (text, mut after) = (self.stream.layout(), self.span().start);
+        let line_end = text[after..].find(['\r', '\n']).map_or(text.len(), |length| after + length);
+        let slots = self.stream.tree.slots[self.index as usize..].iter();
+        for slot in slots.take_while(|slot| (slot.start as usize) < line_end) {
+            if let Shape::Scalar { .. } | Shape::Alias(_) = slot.shape {
+                after = after.max(slot.end as usize);
+            }
+        }
+        Some(text.get(after..line_end)?.split_once('#')?.1.trim())
+    }
+
     /// The annotation `key` of a resource.
     pub fn annotation(self, key: &str) -> Option<&'a str> {
         self.text_at(&["metadata", "annotations", key])
@@ -167,10 +186,6 @@ impl<'a> Node<'a> {
 
     pub(crate) fn is_alias(self) -> bool {
         matches!(self.slot().shape, Shape::Alias(_))
-    }
-
-    pub(crate) fn is_flow(self) -> bool {
-        matches!(self.slot().shape, Shape::Mapping { flow: true } | Shape::Sequence { flow: true })
     }
 
     /// Whether an alias refers to it, or to anything in it.

@@ -1,9 +1,11 @@
 //! The editor: a list of splices into the source text.
 
 mod claims;
+mod commented;
 mod draft;
 mod error;
 mod fields;
+mod habits;
 mod lines;
 mod list;
 mod mapping;
@@ -12,6 +14,7 @@ use std::fmt;
 use std::ops::Range;
 
 use claims::{Claim, Claims};
+pub use commented::{Commented, LineEdit};
 use draft::Draft;
 pub use error::EditError;
 pub use list::ListItem;
@@ -91,6 +94,17 @@ impl<'a> Editor<'a> {
     /// Removes the field at `path`, if it is there. It undoes the `set` that added it.
     pub fn remove(&mut self, item: Node<'a>, path: &[&str]) -> Result<(), EditError> {
         self.edit(item, |draft| draft.remove(item, path))
+    }
+
+    /// Changes fields of the block mapping at `path` by whole lines, in the indentation and the
+    /// quoting around them. Where another line would have to change, as in flow style, it refuses.
+    pub fn edit_lines(
+        &mut self,
+        item: Node<'a>,
+        path: &[&str],
+        edits: &[(&str, LineEdit)],
+    ) -> Result<(), EditError> {
+        self.edit(item, |draft| draft.edit_lines(item, path, edits))
     }
 
     pub(crate) fn stream(&self) -> &'a Stream {
