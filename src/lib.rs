@@ -9,6 +9,7 @@ mod config;
 mod edit;
 mod error;
 mod finding;
+mod fix;
 mod function;
 mod live;
 mod lock;

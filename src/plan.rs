@@ -1,7 +1,7 @@
 //! The plan of each cluster: its order, with all waits that the config asks for, and the verdict on
 //! each of its needs.
 
-use crate::config::{Config, CrossKind, Gate, Needs};
+use crate::config::{Config, CrossKind, Gate, Needs, Route};
 use crate::model::Cluster;
 use crate::needs::{self, Inventory, Need};
 use crate::order::agreement::Agreement;
@@ -37,14 +37,16 @@ pub(crate) fn plan<'a>(config: &'a Config, clusters: &'a [Cluster]) -> Vec<Plan<
     }
 }
 
-/// What Flux gets from a repository that nothing was written into. The function may yet give it the
-/// waves, but no other wait.
+/// What Flux gets from a repository without locks. Unless `fix` has written to it, the function may
+/// yet give it the waves, but no other wait.
 pub(crate) fn plan_unwritten<'a>(config: &'a Config, clusters: &'a [Cluster]) -> Vec<Plan<'a>> {
     let without_waits = |(cluster, meant): (&'a Cluster, Plan<'a>)| {
-        if meant.order.made.is_empty() {
-            return meant;
-        }
-        let mut plan = Plan::of_waves(Order::new(config, cluster), &Inventory::of(cluster));
+        let order = match config.route {
+            Route::Lists if meant.order.made.is_empty() => return meant,
+            Route::Lists => Order::new(config, cluster),
+            Route::Fix { .. } | Route::AfterFix => Order::as_written(config, cluster),
+        };
+        let mut plan = Plan::of_waves(order, &Inventory::of(cluster));
         (plan.order.refusals, plan.order.unwritten) = (meant.order.refusals, meant.order.made);
         plan
     };
@@ -68,10 +70,10 @@ impl<'a> Plan<'a> {
         if spec.cross_kind == CrossKind::Bridge {
             bridges::add(&mut maker);
         }
-        if spec.gate == Gate::Commit {
+        if spec.gate == Some(Gate::Commit) {
             upgrades::add(&mut maker);
         }
-        if spec.needs == Needs::Order {
+        if self.order.config.needs() == Needs::Order {
             needs::put_providers_first(&self.needs, &mut maker);
         }
         workers::add(&mut maker);

@@ -46,7 +46,7 @@ pub use discover::{Discovery, likely_folders};
 pub use error::{Error, parse_yaml, read_text};
 pub use render::{
     Build, BuildId, ClusterId, ClusterName, Destination, GuessedVariables, Origin, Outside,
-    RenderedCluster, Renderer, Rendering, Resource,
+    RenderedCluster, Renderer, Rendering, Resource, UnreadBuild,
 };
 pub use secret::may_hold_secret;
 pub use site::{STDIN, Site};

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use krm_fn::{EditError, Editor, Node, Value};
 
 use super::parts::Places;
-use crate::edit::{Edit, Edits, FileChange, document_of};
+use crate::edit::{Edit, Edits, FileChange, difference, document_of};
 use crate::error::Result;
 use crate::model::{BLOCKING, GROUP, Id};
 use crate::order::Place;
@@ -18,7 +18,7 @@ pub(crate) struct Annotated {
     pub(crate) rest: HashSet<Id>,
 }
 
-struct Annotations(Vec<(String, Value)>);
+struct NewAnnotations(Vec<(String, Value)>);
 
 pub(crate) fn annotate(
     rendering: &Rendering,
@@ -32,15 +32,22 @@ pub(crate) fn annotate(
         .into_group_map();
     let agreed = places_fed.into_iter().filter_map(|(document, places)| {
         let place = places.into_iter().all_equal_value().ok()??;
-        Some((document, Annotations::new(place, wave_key)))
+        Some((document, NewAnnotations::new(place, wave_key)))
     });
+    // We cannot know what a wave would mean to a cluster that was not read.
+    let agreed = agreed.filter(|((file, _), _)| !rendering.outside().files.contains_key(*file));
     let mut edits = Edits { rendering, by_document: agreed.collect() };
-    let changes = edits.prove()?;
+    let changes = loop {
+        match edits.prove()? {
+            Ok(changes) => break changes,
+            Err(unfit) => edits.by_document.retain(|document, _| !unfit.contains_key(document)),
+        }
+    };
     let rest = objects().filter(|(resource, _)| edits.of(resource).is_none());
     Ok(Annotated { changes, rest: rest.map(|(_, id)| id.clone()).collect() })
 }
 
-impl Annotations {
+impl NewAnnotations {
     fn new(place: &Place, wave_key: &str) -> Self {
         let mut fields = vec![(wave_key, place.wave.to_string()), (GROUP, place.group.to_string())];
         if !place.blocking {
@@ -50,17 +57,18 @@ impl Annotations {
     }
 }
 
-impl Edit for Annotations {
+impl Edit for NewAnnotations {
     fn write<'a>(&self, editor: &mut Editor<'a>, item: Node<'a>) -> Result<(), EditError> {
         editor.set_fields(item, &["metadata", "annotations"], self.0.clone())
     }
 
-    fn expect_in(&self, built: &mut Value) {
-        let Some(metadata) = built.get_mut("metadata") else { return };
+    fn holds(&self, mut expected: Value, after: Value) -> bool {
+        let Some(metadata) = expected.get_mut("metadata") else { return false };
         let mut annotations = metadata.remove("annotations").unwrap_or(Value::Map(Vec::new()));
         for (key, value) in &self.0 {
             annotations.insert(key, value.clone());
         }
         metadata.insert("annotations", annotations);
+        difference(&expected, &after).is_none()
     }
 }

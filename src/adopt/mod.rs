@@ -35,7 +35,7 @@ pub(crate) fn adopt(config: &Config, clusters: &[Cluster], before: &[Plan<'_>]) 
     // Under `keep` no order can be lost, so each unsafe wait is cured by not making it.
     let can_keep = can_keep(before);
     if can_keep {
-        adoption.base.spec.existing = Existing::Keep;
+        adoption.base.spec.existing = Some(Existing::Keep);
     }
     while adoption.avoid_unsafe_waits(clusters, before)
         || !can_keep && adoption.leave_out_losers(clusters, before)
@@ -43,7 +43,7 @@ pub(crate) fn adopt(config: &Config, clusters: &[Cluster], before: &[Plan<'_>]) 
 
     adoption.base.spec.existing = config.spec.existing;
     if can_keep && !adoption.losers(clusters).is_empty() {
-        adoption.base.spec.existing = Existing::Keep;
+        adoption.base.spec.existing = Some(Existing::Keep);
     }
     adoption
 }

@@ -38,23 +38,30 @@ enum FindingsFormat {
 
 impl CheckCommand {
     pub(super) fn run(self, out: &mut dyn Write) -> Result<Exit> {
-        let (findings, root) = match self.input.workspace_since(self.since.as_deref()) {
+        let (findings, workspace) = match self.input.workspace_since(self.since.as_deref()) {
             Ok((workspace, baseline)) => {
-                (self.findings(&workspace, baseline.as_ref())?, root_in_work_tree(&workspace))
+                (self.findings(&workspace, baseline.as_ref())?, Some(workspace))
             }
             // What stops other commands is this one's answer.
             Err(Error::Findings(findings)) => (findings, None),
             Err(other) => return Err(other),
         };
-        let root = root.unwrap_or_default();
+        let root = workspace.as_ref().and_then(root_in_work_tree).unwrap_or_default();
         match self.format {
-            FindingsFormat::Human => human::print(&findings)?,
+            FindingsFormat::Human => {
+                let curable = workspace.map(|workspace| workspace.curable(&findings, self.scope()));
+                human::print(&findings, curable.transpose()?.unwrap_or(0))?
+            }
             FindingsFormat::Json => json::write(out, &findings)?,
             FindingsFormat::Github => github::write(out, &findings, &root)?,
             FindingsFormat::Sarif => sarif::write(out, &findings, &root)?,
             FindingsFormat::Markdown => write!(out, "{}", markdown::findings(&findings, &root))?,
         }
         Ok(Exit::on(&findings))
+    }
+
+    fn scope(&self) -> Scope {
+        if self.needs { Scope::Needs } else { Scope::Cluster }
     }
 
     fn findings(&self, workspace: &Workspace, baseline: Option<&Baseline>) -> Result<Vec<Finding>> {
@@ -64,7 +71,7 @@ impl CheckCommand {
                 "run it in the checkout, without a file",
             ));
         }
-        let scope = if self.needs { Scope::Needs } else { Scope::Cluster };
+        let scope = self.scope();
         let Some(baseline) = baseline else {
             return Ok(workspace.to_report(workspace.check(scope)?));
         };

@@ -62,7 +62,8 @@ impl LockCommand {
             }
             return Err(Error::Findings(stale));
         }
-        if let Some(refusal) = needs_create(&changes).filter(|_| !self.create) {
+        let help = "use `syncwaves fix`, which needs none; or pass --create to have them generated, or write them yourself";
+        if let Some(refusal) = needs_create(&changes, help).filter(|_| !self.create) {
             return Err(refusal.into());
         }
         let drift = locker.drift()?;

@@ -4,6 +4,7 @@ mod adopt;
 mod check;
 mod ending;
 mod filter;
+mod fix;
 mod input;
 mod install;
 mod lock;
@@ -34,7 +35,7 @@ const INTERRUPTED: u8 = 130;
 ///
 /// Annotate a HelmRelease or a Flux Kustomization with `sync-wave: "3"`, and it depends on all of
 /// the wave before. With no command, syncwaves filters manifests from stdin to stdout, as a KRM
-/// function. Stock Flux runs no functions: for it, use `syncwaves lock`.
+/// function. Stock Flux runs no functions: for it, use `syncwaves fix`.
 #[derive(Parser)]
 #[command(name = "syncwaves", version, args_conflicts_with_subcommands = true)]
 struct Cli {
@@ -46,12 +47,14 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Write the order into the repository, as patches that stock Flux applies
+    /// Report what would block Flux, or what Flux would not enforce
+    Check(check::CheckCommand),
+    /// Write the order into the manifests, as plain dependsOn
+    Fix(fix::FixCommand),
+    /// Write the order beside the manifests, as patches that stock Flux applies
     Lock(lock::LockCommand),
     /// Remove every lock, without building anything
     Unlock(unlock::UnlockCommand),
-    /// Report what would block Flux, or what Flux would not enforce
-    Check(check::CheckCommand),
     /// Show the order, as a table, as data or as a picture
     Plan(plan::PlanCommand),
     /// Show what one object waits for, and what waits for it
@@ -121,6 +124,7 @@ fn dispatch(cli: Cli, out: &mut dyn Write) -> Result<Exit> {
             Ok(Exit::Fine)
         }
         None => filter::run(&cli.config, out),
+        Some(Command::Fix(command)) => command.run(out),
         Some(Command::Lock(command)) => command.run(out),
         Some(Command::Unlock(command)) => command.run(out),
         Some(Command::Check(command)) => command.run(out),

@@ -55,10 +55,12 @@ impl PlanCommand {
         }
         let saved = self.diff.as_deref().map(read_saved).transpose()?;
         let (workspace, baseline) = self.input.workspace_since(self.since.as_deref())?;
+        let (workspace, baseline) =
+            (workspace.into_intended()?, baseline.map(Baseline::into_intended));
         let mut plan = PlanView::of(workspace.shown(&plans_of(&workspace)?));
         self.narrow(&mut plan);
         if let Some(baseline) = baseline {
-            return self.compare(out, plan_before(&baseline, &workspace), &plan);
+            return self.compare(out, plan_before(&baseline?, &workspace), &plan);
         }
         if let Some(saved) = saved {
             return self.compare(out, saved, &plan);

@@ -11,6 +11,7 @@ use super::options::{RootOption, inside};
 use crate::error::Result;
 use crate::lock::Unlocking;
 use crate::output::{human, note};
+use crate::words::count;
 
 #[derive(Args)]
 pub(super) struct UnlockCommand {
@@ -31,11 +32,18 @@ impl UnlockCommand {
             inside(&root, folder)?;
         }
         let work_tree = WorkTree::read(&root)?;
-        let Unlocking { changes, left } = Unlocking::of(&work_tree, self.dry_run);
+        let unlocking = Unlocking::of(&work_tree, self.dry_run);
+        let (entries, Unlocking { changes, left }) = (unlocking.entries(), unlocking);
         if changes.is_empty() && left.is_empty() {
             note(format!("there is no lock in {}", root.display()));
         }
         write_or_show(out, &work_tree, &changes, self.dry_run)?;
+        if entries > 0 {
+            note(format!(
+                "Flux loses {} of `dependsOn` with the locks; `syncwaves fix` keeps the order, in the manifests",
+                count(entries, "entry")
+            ));
+        }
         human::note_findings(&left);
         Ok(Exit::on(&left))
     }

@@ -5,6 +5,7 @@ mod env;
 mod extend;
 mod invalid;
 mod line;
+mod route;
 mod selector;
 mod spec;
 
@@ -20,6 +21,7 @@ use crate::error::Result;
 use crate::finding::{Finding, to_report};
 use crate::model::{Cluster, Id, Site};
 
+pub(crate) use route::Route;
 pub(crate) use selector::Selector;
 pub(crate) use spec::{
     ClusterSpec, CrossKind, Document, Existing, Gate, Group, GroupBy, Needs, Spec, Wave,
@@ -30,6 +32,7 @@ pub(crate) const DEFAULT_GROUP: &str = "default";
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Config {
     pub(crate) spec: Spec,
+    pub(crate) route: Route,
     /// The file that it was read from, as a `SyncWaves` document.
     document: Option<Arc<str>>,
 }
@@ -73,7 +76,7 @@ impl Config {
     /// Reads a `SyncWaves` document or a ConfigMap.
     pub(crate) fn from_node(node: Node<'_>) -> Result<Self> {
         if !is_env_form(node) {
-            return Ok(Self { spec: document::read(node)?, document: None });
+            return Ok(Self { spec: document::read(node)?, ..Self::default() });
         }
         let mut config = Self::default();
         env::add_config_map(&mut config.spec, node)?;
@@ -103,6 +106,19 @@ impl Config {
         Err(invalid(fault, help, &self.spec.config_map_site).into())
     }
 
+    pub(crate) fn existing(&self) -> Existing {
+        self.route.existing(&self.spec)
+    }
+
+    pub(crate) fn needs(&self) -> Needs {
+        self.route.needs(&self.spec)
+    }
+
+    /// An entry `is_inferred` if no wave calls for it.
+    pub(crate) fn gate(&self, is_inferred: bool) -> Gate {
+        self.route.gate(&self.spec, is_inferred)
+    }
+
     /// The annotations that hold a wave.
     pub(crate) fn wave_keys(&self) -> Vec<String> {
         match &self.spec.annotations {
@@ -119,6 +135,15 @@ impl Config {
     /// The findings after `ignore` and `strict`.
     pub(crate) fn to_report(&self, findings: Vec<Finding>) -> Vec<Finding> {
         to_report(findings, &self.spec.ignore, self.spec.strict)
+    }
+
+    /// The same, but a finding that several clusters repeat stays for each.
+    pub(crate) fn to_report_by_cluster(&self, findings: Vec<Finding>) -> Vec<Finding> {
+        let by_cluster = findings.into_iter().into_group_map_by(|finding| finding.cluster.clone());
+        let in_order = by_cluster
+            .into_iter()
+            .sorted_by_key(|(name, _)| name.as_ref().map(ToString::to_string));
+        in_order.flat_map(|(_, own)| self.to_report(own)).collect()
     }
 
     /// The config as a document that reads back the same.

@@ -54,12 +54,12 @@ pub(crate) struct Spec {
     /// What makes an object's group where nothing names one. Unset, the group is `default`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) group_by: Option<GroupBy>,
-    /// What becomes of hand-written entries in objects with a wave.
-    #[serde(skip_serializing_if = "is_default")]
-    pub(crate) existing: Existing,
-    /// What a generated entry holds back.
-    #[serde(skip_serializing_if = "is_default")]
-    pub(crate) gate: Gate,
+    /// What becomes of hand-written entries in objects with a wave. Unset: `replace`, and for `fix` `keep`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) existing: Option<Existing>,
+    /// What a generated entry holds back. Unset: `ready`, and for the needs that `fix` orders `install`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) gate: Option<Gate>,
     /// Objects known to exist outside what is read.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) external: Vec<Selector>,
@@ -77,9 +77,9 @@ pub(crate) struct Spec {
     /// What to do where waves order a HelmRelease against a Kustomization.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) cross_kind: CrossKind,
-    /// Whether the lock also writes the entries that inferred needs call for.
-    #[serde(skip_serializing_if = "is_default")]
-    pub(crate) needs: Needs,
+    /// Whether inferred needs get their entries too. Unset: `report`, and for `fix` `order`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) needs: Option<Needs>,
     /// What a release or a Kustomization provides once it is ready, where the known charts do not say.
     #[serde(with = "As::<Map<Same, Same>>", skip_serializing_if = "Vec::is_empty")]
     #[schemars(with = "std::collections::BTreeMap<String, Vec<RequirementLine>>")]
@@ -159,10 +159,9 @@ pub(crate) enum GroupBy {
     Namespace,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Existing {
-    #[default]
     Replace,
     Keep,
 }
@@ -175,11 +174,10 @@ pub(crate) enum CrossKind {
     Bridge,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Gate {
     /// Every reconciliation, while the dependency is not ready.
-    #[default]
     Ready,
     /// Only an object that has never been installed. It needs Flux 2.7.
     Install,
@@ -187,10 +185,9 @@ pub(crate) enum Gate {
     Commit,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Needs {
-    #[default]
     Report,
     Order,
 }

@@ -5,5 +5,5 @@ mod documents;
 mod write;
 
 pub(crate) use compare::{Difference, counterparts, difference, value_of};
-pub(crate) use documents::{Edit, Edits, document_of};
+pub(crate) use documents::{DocumentKey, Edit, Edits, Unfit, document_of};
 pub(crate) use write::{FileChange, TEMPORARY_PREFIX, can_write_in, write_all};

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 pub(crate) const TEMPORARY_PREFIX: &str = ".syncwaves-tmp-";
 
 /// A file's text as it is and as it should be. `None` is no file.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct FileChange {
     pub(crate) path: String,
     pub(crate) before: Option<String>,

@@ -14,7 +14,7 @@ use crate::words::did_you_mean;
 pub(super) enum Level {
     /// It cannot be ignored.
     Error,
-    /// An error, or a warning where what it misses may lie in a gap.
+    /// An error, or a warning where what it misses may lie in a gap, or only slows a cluster down.
     Either,
     Warning,
 }
@@ -28,8 +28,8 @@ pub(crate) enum Scope {
     Cluster,
     /// `check --needs`: what only slows a new cluster down.
     Needs,
-    /// `lock` and `check`, as they work out the locks.
-    Lock,
+    /// `fix`, `lock` and `check`, as they work out what to write.
+    Write,
 }
 
 /// What a finding stops. One that would be there without the waves stops nothing.
@@ -89,8 +89,9 @@ codes! {
     ImpossibleHealthCheck  Either   Cluster   Nothing  "A health check names a HelmRelease or Kustomization that it cannot find"
     UnsupportedGate        Error    Cluster   AsError  "The version of Flux is too old for the gate"
     NeverApplied           Error    Cluster   AsError  "A wave waits for an object that a suspended Kustomization holds"
-    StaleLock              Error    Lock      AsError  "A lock or a generated file is out of date"
-    CannotLock             Error    Lock      AsError  "The plan cannot be written as a lock safely"
+    StaleLock              Error    Write     AsError  "A lock or a generated file is out of date"
+    CannotLock             Error    Write     AsError  "The plan cannot be written as a lock safely"
+    CannotFix              Either   Write     AsError  "A wait cannot be written into its manifest safely"
     UnknownMember          Warning  Function  AsError  "The config names an object that was not found"
     DroppedDependency      Warning  Function  Write    "A hand-written dependency is removed, and the waves do not imply it"
     DuplicateObject        Warning  Function  Nothing  "One object is defined more than once"
@@ -117,7 +118,7 @@ codes! {
     SlowRetry              Warning  Needs     Nothing  "A failed health check holds others up until a retry that is far off"
     NotRead                Warning  Cluster   Nothing  "Part of the repository was not read"
     UnsetVariable          Warning  Cluster   Nothing  "Nothing can give a variable its value"
-    UnreadCluster          Warning  Lock      Write    "A lock would also reach a cluster that was not read"
+    UnreadCluster          Warning  Write     Write    "A write would also reach a cluster that was not read"
     SharedFolder           Warning  Function  Write    "An order is lost because clusters share a folder"
 }
 

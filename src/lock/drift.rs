@@ -11,7 +11,7 @@ use crate::config::Config;
 use crate::edit::FileChange;
 use crate::error::Result;
 use crate::finding::Finding;
-use crate::model::{Cluster, Id, Marks, Object, Timeout, flux_duration, objects_among};
+use crate::model::{Annotations, Cluster, Id, Object, Timeout, flux_duration, objects_among};
 use crate::plan::plan;
 use crate::rules::stale_lock;
 use crate::view::PlanView;
@@ -69,7 +69,7 @@ impl Locker<'_> {
         let mut clusters =
             self.evidence.plans.iter().map(|plan| plan.order.cluster.clone()).collect_vec();
         for object in clusters.iter_mut().flat_map(|cluster| &mut cluster.objects) {
-            object.marks = Marks::default();
+            object.annotations = Annotations::default();
         }
         let locked = self.on_disk.locks.keys().flat_map(|folder| self.builds_served(folder));
         let locked = locked.copied().unique_by(|build| build.id).collect_vec();

@@ -151,7 +151,7 @@ impl<'a> Locker<'a> {
 }
 
 /// The refusal to give folders their first kustomization file without being asked to.
-pub(crate) fn needs_create(changes: &[FileChange]) -> Option<Finding> {
+pub(crate) fn needs_create(changes: &[FileChange], help: &str) -> Option<Finding> {
     let created = changes
         .iter()
         .filter(|change| change.before.is_none() && path::name(&change.path) != LOCK_NAME);
@@ -162,6 +162,5 @@ pub(crate) fn needs_create(changes: &[FileChange]) -> Option<Finding> {
         count(folders.len(), "folder"),
         some_of(&folders),
     );
-    let help = "pass --create to have them generated, or write them yourself";
     (!folders.is_empty()).then(|| cannot_lock(message, help))
 }

@@ -9,7 +9,7 @@ use krm_fn::{Fields, Node, Source, Stream};
 use super::format::{self, LOCK_NAME, generated};
 use super::link::unlink;
 use super::merges::split_at_markers;
-use crate::edit::TEMPORARY_PREFIX;
+use crate::edit::{FileChange, TEMPORARY_PREFIX};
 
 #[derive(Debug, Default)]
 pub(crate) struct LockFiles {
@@ -122,6 +122,21 @@ impl LockFiles {
 
     pub(crate) fn has_locks(&self) -> bool {
         !self.locks.is_empty()
+    }
+
+    /// What removes the temporary files of a run that was killed.
+    pub(crate) fn leftovers(&self, tree: &Tree) -> Vec<FileChange> {
+        let files =
+            self.removal.keys().filter(|file| path::name(file).starts_with(TEMPORARY_PREFIX));
+        let removal = |path: &String| {
+            let text = tree.file(path)?.text().map(|source| source.text().to_owned());
+            Some(FileChange {
+                path: path.clone(),
+                before: Some(text.unwrap_or_default()),
+                after: None,
+            })
+        };
+        files.filter_map(removal).collect()
     }
 }
 

@@ -11,7 +11,7 @@ use super::patches::FieldChange;
 use super::spelling::Member;
 use crate::edit::{Difference, counterparts, difference, value_of};
 use crate::finding::Finding;
-use crate::model::{Id, Object, Resource, Site};
+use crate::model::{Id, Object, Resource, Site, WrittenCheck};
 use crate::rules::cannot_lock::cannot_lock;
 
 const QUOTE_IT: &str = "put that value in quotes: a patch sends the object through JSON";
@@ -100,7 +100,9 @@ pub(super) fn as_planned(
 /// All that Flux reads of each health check.
 fn checks_of(object: &Object) -> impl Iterator<Item = [&str; 4]> {
     let checks = object.kustomization.iter().flat_map(|spec| &spec.health_checks);
-    checks.map(|(check, _)| [check.group(), &check.kind, &check.namespace, &check.name.value])
+    checks.map(|WrittenCheck { check, .. }| {
+        [check.group(), &check.kind, &check.namespace, &check.name.value]
+    })
 }
 
 fn take(manifest: &mut Value, field: &str) -> Option<Value> {

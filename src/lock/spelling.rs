@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use flux_render::{Build, variables_in};
+use flux_render::Build;
 use krm_fn::Value;
 
 use super::patches::{FieldChange, Patched};
@@ -117,11 +117,7 @@ impl<'a> Speller<'a> {
         {
             return Ok((object.raw_id(), template));
         }
-        let path = target.path();
-        let unknown = match self.order.object(node) {
-            Some(target) => target.unknown_variables(),
-            None => variables_in(&path).map(str::to_owned).collect(),
-        };
+        let (path, unknown) = (target.path(), self.order.unknown_variables(node));
         let Some(first) = unknown.first() else { return Ok((&object.id, target)) };
         let cause = if object.allows_substitution() {
             "it comes from another build, with variables of its own"

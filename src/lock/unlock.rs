@@ -6,6 +6,8 @@ use flux_render::{Entry, WorkTree, path};
 use itertools::Itertools;
 
 use super::files::in_safe_order;
+use super::format::LOCK_NAME;
+use super::format::lock::count_entries;
 use super::on_disk::{KeptBecause, LockFiles};
 use crate::edit::{FileChange, can_write_in};
 use crate::finding::{Finding, Severity};
@@ -66,6 +68,12 @@ impl Unlocking {
             }
         }
         Self { changes: in_safe_order(tree, files.removal), left: findings }
+    }
+
+    /// How many entries of `dependsOn` go with the locks.
+    pub(crate) fn entries(&self) -> usize {
+        let locks = self.changes.iter().filter(|change| path::name(&change.path) == LOCK_NAME);
+        locks.filter_map(|lock| lock.before.as_deref()).map(count_entries).sum()
     }
 }
 

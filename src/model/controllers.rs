@@ -12,6 +12,8 @@ use super::duration::seconds_in;
 const REQUEUE: &str = "--requeue-dependency";
 const CONCURRENT: &str = "--concurrent";
 const FEATURE_GATES: &str = "--feature-gates";
+/// The first release of Flux that knows `readyExpr`.
+pub(crate) const READY_EXPR_SINCE: FluxVersion = FluxVersion { major: 2, minor: 7 };
 
 /// The controller of each kind.
 #[derive(Debug, Clone, Default)]
@@ -50,6 +52,13 @@ impl Controllers {
     /// How many Kustomizations can be under way at once.
     pub(crate) fn kustomize_workers(&self) -> usize {
         self.of(Kind::Kustomization).workers.unwrap_or(4).max(1)
+    }
+
+    /// The oldest Flux that the repository shows, if that does not know `readyExpr`.
+    pub(crate) fn without_ready_expr(&self) -> Option<&(FluxVersion, Site)> {
+        let versions = self.0.iter().filter_map(|controller| controller.version.as_ref());
+        let oldest = versions.min_by_key(|(version, _)| *version);
+        oldest.filter(|(version, _)| *version < READY_EXPR_SINCE)
     }
 
     /// Reads a controller's Deployment, or whatever installs it.

@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use flux_render::Site;
 use flux_render::manifest::{CommonSpec, DependencyRef, Id, Kind, Spanned};
+use itertools::Itertools;
 use krm_fn::Node;
 
-use super::marks::Flaw;
+use super::annotations::Flaw;
+use super::mark::InFile;
 
 /// The install gates. Only an apply sets `inventory`, and only a stored release sets `history`.
 const KUSTOMIZATION_GATE: &str = "has(self.status.inventory) || dep.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')";
@@ -19,6 +21,14 @@ pub(crate) struct Dependency {
     pub(crate) target: Id,
     pub(crate) ready_expr: Option<String>,
     pub(crate) site: Site,
+    pub(crate) in_file: Option<InFile>,
+}
+
+/// The two lists in which an object waits for others.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Field {
+    HealthChecks,
+    DependsOn,
 }
 
 /// A written entry, by its place in its manifest's `dependsOn`.
@@ -38,36 +48,61 @@ pub(crate) enum Condition {
     Custom,
 }
 
-/// The entries of the object `id`, or the first thing that has the wrong shape.
+/// The entries of the object `id`, and what has the wrong shape.
 pub(super) fn read_all(
     item: Node<'_>,
     id: &Id,
     spec: &CommonSpec,
-) -> Result<Vec<Dependency>, (Flaw, Site)> {
+) -> (Vec<Dependency>, Vec<(Flaw, Site)>) {
     let require = |path: &[&str], has_shape: fn(Node<'_>) -> bool, flaw| match item.at(path) {
         Some(node) if !node.is_null() && !has_shape(node) => Err((flaw, Site::of(node))),
         _ => Ok(()),
     };
-    require(&["metadata", "annotations"], |node| node.is_mapping(), Flaw::AnnotationsAreNoMapping)?;
-    require(&["spec"], |node| node.is_mapping(), Flaw::SpecIsNoMapping)?;
-    require(&["spec", "dependsOn"], |node| node.is_sequence(), Flaw::EntriesAreNoList)?;
+    let shapes = [
+        require(
+            &["metadata", "annotations"],
+            |node| node.is_mapping(),
+            Flaw::AnnotationsAreNoMapping,
+        ),
+        require(&["spec"], |node| node.is_mapping(), Flaw::SpecIsNoMapping),
+        require(&["spec", "dependsOn"], |node| node.is_sequence(), Flaw::EntriesAreNoList),
+    ];
+    if let Some(flaw) = shapes.into_iter().find_map(Result::err) {
+        return (Vec::new(), vec![flaw]);
+    }
     let read = |entry: &Spanned<DependencyRef>| {
         let DependencyRef { name, namespace, ready_expr } = &entry.value;
         let site = name.site_in(item).filter(|_| !name.value.is_empty());
-        let site =
-            site.ok_or_else(|| (Flaw::NamelessEntry, entry.site_in(item).unwrap_or_default()))?;
+        let nameless = Flaw::NamelessEntry { is_marked: false };
+        let site = site.ok_or_else(|| (nameless, entry.site_in(item).unwrap_or_default()))?;
         let namespace = if namespace.is_empty() {
             Arc::clone(&id.namespace)
         } else {
             namespace.as_str().into()
         };
         let target = Id { kind: id.kind, namespace, name: name.value.as_str().into() };
-        Ok(Dependency { target, ready_expr: ready_expr.clone(), site })
+        Ok(Dependency { target, ready_expr: ready_expr.clone(), site, in_file: None })
     };
-    spec.depends_on.iter().map(read).collect()
+    spec.depends_on.iter().map(read).partition_result()
+}
+
+impl Field {
+    pub(crate) const ALL: [Self; 2] = [Self::DependsOn, Self::HealthChecks];
+
+    /// Its name in `spec`.
+    pub(crate) fn key(self) -> &'static str {
+        match self {
+            Self::HealthChecks => "healthChecks",
+            Self::DependsOn => "dependsOn",
+        }
+    }
 }
 
 impl Dependency {
+    pub(crate) fn is_marked(&self) -> bool {
+        self.in_file.as_ref().is_some_and(|entry| entry.mark.is_some())
+    }
+
     pub(crate) fn condition(&self) -> Condition {
         Condition::of(self.ready_expr.as_deref(), self.target.kind)
     }

@@ -8,6 +8,7 @@ use flux_render::manifest::{
 use krm_fn::Node;
 
 use super::duration::seconds_in;
+use super::mark::InFile;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Kustomization {
@@ -16,14 +17,22 @@ pub(crate) struct Kustomization {
     pub(crate) interval: Option<u64>,
     pub(crate) retry_interval: Option<u64>,
     pub(crate) written_timeout: Timeout,
+    pub(crate) has_marked_timeout: bool,
     /// It has a `kubeConfig`, so it applies and checks objects in another cluster.
     pub(crate) is_remote: bool,
     /// As written. Flux ignores them under `wait`.
-    pub(crate) health_checks: Vec<(HealthCheck, Site)>,
+    pub(crate) health_checks: Vec<WrittenCheck>,
     /// The API group and kind of each of its `healthCheckExprs`.
     pub(crate) health_expression_kinds: Vec<(String, String)>,
     /// Its `ignore` rules that cover `dependsOn`.
     pub(crate) ignores_lists_of: Vec<(PatchTarget, Site)>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct WrittenCheck {
+    pub(crate) check: HealthCheck,
+    pub(crate) site: Site,
+    pub(crate) in_file: Option<InFile>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -43,7 +52,7 @@ impl Kustomization {
     ) -> Self {
         let with_site = |check: HealthCheck| {
             let site = check.name.site_in(item).unwrap_or_else(|| Site::of(item));
-            (check, site)
+            WrittenCheck { check, site, in_file: None }
         };
         let group_and_kind =
             |rule: HealthCheck| (group_of(&rule.api_version).to_owned(), rule.kind);
@@ -59,6 +68,7 @@ impl Kustomization {
                 "" => Timeout::Unset,
                 text => seconds_in(text).map_or(Timeout::Unknown, Timeout::Seconds),
             },
+            has_marked_timeout: false,
             is_remote: common.kube_config.is_some(),
             health_checks: spec.health_checks.into_iter().map(with_site).collect(),
             health_expression_kinds: spec

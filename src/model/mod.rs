@@ -2,29 +2,32 @@
 //!
 //! Ids, sites, resources of any kind and gaps come from `flux-render` as they are.
 
+mod annotations;
 mod cluster;
 mod controllers;
 mod duration;
 mod entry;
 mod kustomization;
-mod marks;
+mod mark;
 mod object;
 mod release;
 mod repository;
 mod requirement;
 mod shared;
+mod source_lines;
 mod stream;
 mod write;
 
+pub(crate) use annotations::{Annotations, BLOCKING, Flaw, GROUP, parse_wave};
 pub(crate) use cluster::{Cluster, ManifestId};
-pub(crate) use controllers::FluxVersion;
+pub(crate) use controllers::READY_EXPR_SINCE;
 pub(crate) use duration::flux_duration;
-pub(crate) use entry::{Condition, Dependency, EntryId};
+pub(crate) use entry::{Condition, Dependency, EntryId, Field};
 pub(crate) use flux_render::manifest::{Id, Kind};
 pub(crate) use flux_render::{Gap, Resource, Site, Unread};
-pub(crate) use kustomization::Timeout;
-pub(crate) use marks::{BLOCKING, Flaw, GROUP, Marks, parse_wave};
-pub(crate) use object::{Object, Readiness};
+pub(crate) use kustomization::{Timeout, WrittenCheck};
+pub(crate) use mark::{FileList, comment_for, is_marked_key, mark_of};
+pub(crate) use object::{Barred, Object, Readiness, Twins};
 pub(crate) use release::ChartSource;
 pub(crate) use repository::{clusters_of, objects_among};
 pub(crate) use requirement::Requirement;

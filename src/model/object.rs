@@ -5,15 +5,16 @@ use std::ops::Index;
 use std::sync::Arc;
 
 use flux_render::manifest::{
-    CommonSpec, HealthCheck, Id, Kind, KustomizationSpec, ReleaseSpec, Skip, SourceRef, spec_of,
+    CommonSpec, Id, Kind, KustomizationSpec, ReleaseSpec, Skip, SourceRef, spec_of,
 };
 use flux_render::{BuildId, Resource, Site, variables_in};
 use itertools::Itertools;
 use krm_fn::Node;
 
-use super::entry::{self, Dependency, EntryId};
-use super::kustomization::Kustomization;
-use super::marks::{self, Flaw, Marks};
+use super::annotations::{self, Annotations, Flaw};
+use super::entry::{self, Dependency, EntryId, Field};
+use super::kustomization::{Kustomization, Timeout, WrittenCheck};
+use super::mark::InFile;
 use super::release::Release;
 use crate::finding::{Code, Subject};
 
@@ -22,7 +23,7 @@ use crate::finding::{Code, Subject};
 pub(crate) struct Object {
     pub(crate) id: Id,
     pub(crate) site: Site,
-    pub(crate) marks: Marks,
+    pub(crate) annotations: Annotations,
     pub(crate) flaws: Vec<(Flaw, Site)>,
     pub(crate) depends_on: Vec<Dependency>,
     pub(crate) suspended: bool,
@@ -38,8 +39,27 @@ pub(crate) struct Object {
     pub(crate) resource: Option<Arc<Resource>>,
     /// Where clusters share its folder: the objects that all of them have.
     pub(crate) in_every_cluster: Option<Arc<HashSet<Id>>>,
-    /// Its folder, where a patch there would also hit a twin of it in another build.
-    pub(crate) folder_with_twins: Option<Arc<str>>,
+    pub(crate) twins: Option<Twins>,
+    pub(crate) barred: Barred,
+}
+
+/// What several objects have in common, if one text has to serve them all.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Twins {
+    /// A patch in this folder hits all that have this id before substitution.
+    InFolder(Arc<str>, Id),
+    /// They are built from the item at this place in a file.
+    OfDocument(Arc<str>, usize),
+}
+
+/// The targets for which `fix` cannot give an object a wait.
+#[derive(Debug, Clone, Default)]
+pub(crate) enum Barred {
+    #[default]
+    None,
+    Some(HashSet<Id>),
+    /// Its lists stay as they are.
+    All,
 }
 
 /// What an object waits for before it reports Ready.
@@ -59,11 +79,9 @@ impl Object {
     /// Any item but a HelmRelease or a Kustomization with a name gives nothing.
     pub(crate) fn read(item: Node<'_>, wave_keys: &[String]) -> Option<Self> {
         let (id, common) = (Id::of(item)?, spec_of::<CommonSpec>(item));
-        let (marks, mut flaws) = marks::read(item, wave_keys);
-        let depends_on = entry::read_all(item, &id, &common).unwrap_or_else(|flaw| {
-            flaws.push(flaw);
-            Vec::new()
-        });
+        let (annotations, mut flaws) = annotations::read(item, wave_keys);
+        let (depends_on, malformed) = entry::read_all(item, &id, &common);
+        flaws.extend(malformed);
         let (mut kustomization, mut release) = (None, None);
         let readiness = match id.kind {
             Kind::HelmRelease => {
@@ -86,7 +104,7 @@ impl Object {
         Some(Self {
             id,
             site: Site::of(item.at(&["metadata", "name"])?),
-            marks,
+            annotations,
             flaws,
             depends_on,
             suspended: common.suspend,
@@ -98,7 +116,8 @@ impl Object {
             build: None,
             resource: None,
             in_every_cluster: None,
-            folder_with_twins: None,
+            twins: None,
+            barred: Barred::None,
         })
     }
 
@@ -130,7 +149,7 @@ impl Object {
     }
 
     /// The health checks that Flux runs in the object's own cluster.
-    pub(crate) fn local_health_checks(&self) -> &[(HealthCheck, Site)] {
+    pub(crate) fn local_health_checks(&self) -> &[WrittenCheck] {
         match &self.kustomization {
             Some(spec) if self.readiness == Readiness::Checks && !spec.is_remote => {
                 &spec.health_checks
@@ -144,6 +163,43 @@ impl Object {
         self.depends_on.iter().enumerate().map(|(position, entry)| (EntryId::new(position), entry))
     }
 
+    /// Each entry and health check that its file has, with its target if that can be ordered.
+    pub(crate) fn waits_in_file(&self) -> impl Iterator<Item = (Field, &InFile, Option<Id>)> {
+        let entries = self.depends_on.iter().filter_map(|entry| {
+            Some((Field::DependsOn, entry.in_file.as_ref()?, Some(entry.target.clone())))
+        });
+        let checks = self.kustomization.iter().flat_map(|spec| &spec.health_checks);
+        entries.chain(checks.filter_map(|own| {
+            Some((Field::HealthChecks, own.in_file.as_ref()?, own.check.target()))
+        }))
+    }
+
+    pub(crate) fn has_marks(&self) -> bool {
+        self.waits_in_file().any(|(_, wait, _)| wait.mark.is_some())
+            || self.kustomization.as_ref().is_some_and(|spec| spec.has_marked_timeout)
+    }
+
+    /// Takes out what `fix` wrote, but for the items that stay, by their places in the file.
+    pub(crate) fn remove_marked(
+        &mut self,
+        stays: impl Fn(Field, usize) -> bool,
+        timeout_stays: bool,
+    ) {
+        let counts = |field, in_file: &Option<InFile>| {
+            in_file.as_ref().is_none_or(|item| item.mark.is_none() || stays(field, item.position))
+        };
+        self.depends_on.retain(|entry| counts(Field::DependsOn, &entry.in_file));
+        self.flaws.retain(|(flaw, _)| !matches!(flaw, Flaw::NamelessEntry { is_marked: true }));
+        let Some(spec) = &mut self.kustomization else { return };
+        spec.health_checks.retain(|check| counts(Field::HealthChecks, &check.in_file));
+        if spec.has_marked_timeout && !timeout_stays {
+            spec.written_timeout = Timeout::Unset;
+        }
+        if spec.health_checks.is_empty() && self.readiness == Readiness::Checks {
+            self.readiness = Readiness::Applied;
+        }
+    }
+
     /// A message about it, without the given values that may stand in for a Secret's.
     pub(crate) fn redact(&self, message: String) -> String {
         self.resource.iter().fold(message, |message, resource| resource.redact(&message))
@@ -151,15 +207,25 @@ impl Object {
 
     pub(super) fn sites_mut(&mut self) -> impl Iterator<Item = &mut Site> {
         let of_kustomization = self.kustomization.iter_mut().flat_map(|spec| {
-            let checks = spec.health_checks.iter_mut().map(|(_, site)| site);
+            let checks = spec.health_checks.iter_mut().map(|check| &mut check.site);
             checks.chain(spec.ignores_lists_of.iter_mut().map(|(_, site)| site))
         });
         of_kustomization
             .chain([&mut self.site])
-            .chain(self.marks.waves.iter_mut().map(|(_, site)| site))
-            .chain(self.marks.group.iter_mut().map(|(_, site)| site))
+            .chain(self.annotations.waves.iter_mut().map(|(_, site)| site))
+            .chain(self.annotations.group.iter_mut().map(|(_, site)| site))
             .chain(self.flaws.iter_mut().map(|(_, site)| site))
             .chain(self.depends_on.iter_mut().map(|entry| &mut entry.site))
+    }
+}
+
+impl Barred {
+    pub(crate) fn covers(&self, target: &Id) -> bool {
+        match self {
+            Self::None => false,
+            Self::Some(targets) => targets.contains(target),
+            Self::All => true,
+        }
     }
 }
 
@@ -181,7 +247,7 @@ impl Subject for Object {
     }
 
     fn ignores(&self, code: Code) -> bool {
-        self.marks.ignore.contains(&code)
+        self.annotations.ignore.contains(&code)
     }
 }
 

@@ -9,6 +9,7 @@ use flux_render::{Build, ClusterId};
 use itertools::Itertools;
 
 use super::cluster::Cluster;
+use super::object::Twins;
 
 pub(super) fn mark_folders(builds: &[Build], clusters: &mut [Cluster]) {
     let by_folder = builds.iter().filter_map(|build| Some((build.folder.as_deref()?, build)));
@@ -29,7 +30,8 @@ fn mark_twins(folder: Arc<str>, builds: &[&Build], clusters: &mut [Cluster]) {
         let cluster = &mut clusters[build.cluster.0];
         let twins = cluster.manifests_of(build.id).filter(|(_, twin)| copies[twin.raw_id()] > 1);
         for twin in twins.map(|(manifest, _)| manifest).collect_vec() {
-            cluster.objects[twin.0].folder_with_twins = Some(Arc::clone(&folder));
+            let twin = &mut cluster.objects[twin.0];
+            twin.twins = Some(Twins::InFolder(Arc::clone(&folder), twin.raw_id().clone()));
         }
     }
 }

@@ -1,20 +1,16 @@
-//! One patch serves all objects that are built from one manifest of one folder. So these twins must
-//! gain the same waits: what one needs the others get too, unless one of them cannot.
+//! One patch, or one line in a manifest, can serve several objects. So these twins must gain the same
+//! waits: what one needs the others get too, unless one of them cannot.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use itertools::Itertools;
 
 use super::graph::NodeId;
-use super::wait::{Field, Reason, Wait};
+use super::wait::{Reason, Wait};
 use super::{Order, timeouts};
-use crate::model::{Id, Object};
+use crate::model::{Field, Id, Object, Twins};
 
-/// A folder, and an id before substitution.
-type Twins = (Arc<str>, Id);
-
-/// A wait in terms that hold for all twins: its target is named as a patch would write it.
+/// A wait in terms that hold for all twins: its target is named as their text would have it.
 type Spelled = (Field, Id);
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -44,39 +40,51 @@ impl Agreement {
     }
 
     pub(super) fn asks_for(&self, order: &Order<'_>, from: NodeId, wait: &Wait) -> bool {
-        keys(order, from, wait).any(|(twins, spelled)| {
-            self.wanted.get(&twins).is_some_and(|wanted| wanted.contains_key(&spelled))
-        })
+        let is_asked_in_full = || self.is_agreed_in_full(order, from, wait);
+        keys(order, from, wait).any(|key| self.is_wanted(&key)) || is_asked_in_full()
     }
 
     pub(super) fn rules_out(&self, order: &Order<'_>, from: NodeId, wait: &Wait) -> bool {
         keys(order, from, wait).any(|key| self.ruled_out.contains(&key))
+            && !self.is_agreed_in_full(order, from, wait)
+    }
+
+    /// Whether a twin in another namespace asks for the same target, and so names its namespace.
+    fn is_agreed_in_full(&self, order: &Order<'_>, from: NodeId, wait: &Wait) -> bool {
+        keys(order, from, wait).any(|(twins, _)| {
+            let key = (twins, (wait.field, order.id(wait.to).clone()));
+            self.is_wanted(&key) && !self.ruled_out.contains(&key)
+        })
+    }
+
+    fn is_wanted(&self, (twins, spelled): &(Twins, Spelled)) -> bool {
+        self.wanted.get(twins).is_some_and(|wanted| wanted.contains_key(spelled))
     }
 
     /// The `timeout` to give `node`, so that it serves its twins too. It tells `next` its own.
     pub(crate) fn timeout(&self, order: &Order<'_>, node: NodeId, next: &mut Self) -> Option<u64> {
         order.added_health_checks(node).next()?;
         let (object, needed) = (order.object(node)?, timeouts::needed(order, node));
-        let Some(twins) = twins_of(object) else { return needed };
+        let Some(twins) = &object.twins else { return needed };
         let own = needed.or(object.kustomization.as_ref()?.timeout()).unwrap_or(0);
         let (longest, changes) = next.timeouts.entry(twins.clone()).or_default();
         (*longest, *changes) = (own.max(*longest), *changes || needed.is_some());
-        self.timeouts.get(&twins).filter(|(_, changes)| *changes).map(|(longest, _)| *longest)
+        self.timeouts.get(twins).filter(|(_, changes)| *changes).map(|(longest, _)| *longest)
     }
 
     /// Health checks come first, since entries rest on them.
     pub(super) fn obligations(&self, order: &Order<'_>) -> Vec<Obligation> {
         let mut all = Vec::new();
         for (manifest, object) in order.cluster.manifests() {
-            let Some(twins) = twins_of(object) else { continue };
-            for (spelled @ (field, target), reason) in self.wanted.get(&twins).into_iter().flatten()
-            {
-                let mut neighbours =
-                    object.build.iter().flat_map(|id| order.cluster.manifests_of(*id));
-                let neighbour = neighbours.find(|(_, neighbour)| neighbour.raw_id() == target);
-                let to = order.nodes.find(neighbour.map_or(target, |(_, neighbour)| &neighbour.id));
+            let (Some(twins), from) = (&object.twins, order.node_of(manifest)) else { continue };
+            for (spelled @ (field, name), reason) in self.wanted.get(twins).into_iter().flatten() {
+                let is_its_business = |to: &NodeId| match field {
+                    Field::HealthChecks => order.nodes.appliers(*to).contains(&from),
+                    Field::DependsOn => !has_its_own(order, object, *to),
+                };
+                let to = order.named_by(object, name).filter(is_its_business);
                 all.push(Obligation {
-                    from: order.node_of(manifest),
+                    from,
                     wait: to.map(|to| Wait::new(*field, to, reason.clone())),
                     key: (twins.clone(), spelled.clone()),
                 });
@@ -86,14 +94,16 @@ impl Agreement {
     }
 }
 
-fn twins_of(object: &Object) -> Option<Twins> {
-    Some((object.folder_with_twins.clone()?, object.raw_id().clone()))
+/// Whether `target` belongs to another tenant, and `object` has a twin of it in its own build.
+fn has_its_own(order: &Order<'_>, object: &Object, target: NodeId) -> bool {
+    let is_elsewhere = |target: &&Object| target.build != object.build && target.twins.is_some();
+    let Some(target) = order.object(target).filter(is_elsewhere) else { return false };
+    let mut neighbours = object.build.iter().flat_map(|build| order.cluster.manifests_of(*build));
+    neighbours.any(|(_, neighbour)| neighbour.twins == target.twins)
 }
 
 fn keys(order: &Order<'_>, from: NodeId, wait: &Wait) -> impl Iterator<Item = (Twins, Spelled)> {
     order.nodes.manifests(from).filter_map(move |object| {
-        let twins = twins_of(object)?;
-        let neighbour = order.nodes.manifests(wait.to).find(|target| target.build == object.build);
-        Some((twins, (wait.field, neighbour.map_or(order.id(wait.to), Object::raw_id).clone())))
+        Some((object.twins.clone()?, (wait.field, order.name_for(object, wait.field, wait.to))))
     })
 }

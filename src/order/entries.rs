@@ -11,10 +11,10 @@ use super::graph::NodeId;
 use super::list::{EntryList, SharedEntries};
 use super::nodes::{Nodes, Place};
 use super::throttle::Turns;
-use super::wait::{Field, Reason, Wait, gated};
+use super::wait::{Reason, Wait, gated};
 use super::waves::Waves;
-use crate::config::Config;
-use crate::model::{Condition, Kind, ManifestId, Object};
+use crate::config::{Config, Existing, Route};
+use crate::model::{Barred, Condition, Field, Kind, ManifestId, Object};
 
 /// The API server is known to take a list of this length.
 const MAX_LIST: usize = 5_000;
@@ -70,7 +70,7 @@ impl Entries {
                 waves,
                 self.all(nodes).map(|(node, _, wait)| (node, wait.to)),
             ),
-            condition: gated(config.spec.gate, config.spec.existing, None),
+            condition: gated(config, &Reason::Wave, None),
             shared: HashMap::new(),
         };
         let mut lists = self.clone();
@@ -79,7 +79,16 @@ impl Entries {
             let Some(place) = &nodes[node].place else { continue };
             let planned = generator.list(node, place);
             for &manifest in &nodes[node].manifests {
-                lists[manifest] = planned.clone().merged_with(&self[manifest], &config.spec);
+                let (object, written) = (&nodes.cluster[manifest], &self[manifest]);
+                let stays = |wait: &Wait| {
+                    config.existing() == Existing::Keep
+                        || matches!(object.barred, Barred::All)
+                        || wait.written_entry(object).is_some_and(|entry| entry.is_marked())
+                };
+                lists[manifest] = match config.route {
+                    Route::Lists => planned.clone().merged_with(written, config),
+                    Route::Fix { .. } | Route::AfterFix => planned.added_to(written, stays),
+                };
                 total += lists[manifest].len();
                 within_limits(&lists[manifest], total)
                     .map_err(|limit| (node, lists[manifest].len(), limit))?;
@@ -159,7 +168,7 @@ impl<'a> Generator<'a> {
     fn list(&mut self, node: NodeId, place: &'a Place) -> EntryList {
         let (nodes, waves, condition) = (self.nodes, self.waves, self.condition);
         let id = nodes.id(node);
-        let usable = |member| nodes.can_see(node, member);
+        let usable = |member| nodes.can_see(node, member) && !nodes.is_barred(node, member);
         let wait = |reason: Reason| {
             move |to| Wait { condition, ..Wait::new(Field::DependsOn, to, reason.clone()) }
         };
@@ -174,7 +183,7 @@ impl<'a> Generator<'a> {
         // Flux looks for a target without a namespace beside the dependent, so its entry is not shared.
         let has_namespace = id.namespace().is_some();
         let is_aimed = |wait: &Wait| !has_namespace || nodes.id(wait.to).namespace().is_some();
-        if !nodes.is_in_shared_folder(node) && roots.iter().chain(&turn).all(is_aimed) {
+        if nodes.can_name_all(node) && roots.iter().chain(&turn).all(is_aimed) {
             let shared = self
                 .shared
                 .entry((id.kind, &place.group, place.wave, has_namespace))

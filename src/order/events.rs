@@ -8,8 +8,8 @@ use itertools::{Either, Itertools};
 use super::entries::Entries;
 use super::graph::{Graph, Link, NodeId, PerNode};
 use super::nodes::Nodes;
-use super::wait::{Field, Reason, Wait};
-use crate::model::{Condition, Readiness};
+use super::wait::{Reason, Wait};
+use crate::model::{Condition, Field, Readiness};
 
 /// For each Kustomization, the objects that its `wait` or its `healthChecks` cover.
 pub(super) type HealthChecks = PerNode<Vec<Wait>>;
@@ -99,7 +99,7 @@ pub(super) fn written_health_checks(nodes: &Nodes<'_>) -> HealthChecks {
                 checks[parent].push(Wait::new(Field::HealthChecks, node, Reason::Wait));
             }
         }
-        let targets = object.local_health_checks().iter().filter_map(|(check, _)| check.target());
+        let targets = object.local_health_checks().iter().filter_map(|own| own.check.target());
         // The controller leaves a Kustomization out of its own health check.
         for target in targets.filter_map(|id| nodes.find(&id)).filter(|target| *target != node) {
             checks[node].push(Wait::new(Field::HealthChecks, target, Reason::HandWritten));

@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::graph::NodeId;
 use super::wait::{Wait, gated};
-use crate::config::{Existing, Spec};
+use crate::config::{Config, Existing};
 
 /// One or more generated entries, by their targets. They differ in nothing else.
 pub(super) type SharedEntries = Arc<IndexMap<NodeId, Wait>>;
@@ -65,14 +65,34 @@ impl EntryList {
         }
     }
 
+    /// The entries of `written` in their places, if they are planned or else `stay`, and then the
+    /// planned ones that it lacks.
+    pub(super) fn added_to(&self, written: &Self, stays: impl Fn(&Wait) -> bool) -> Self {
+        let mut planned: IndexMap<_, _> =
+            self.iter().map(|wait| (wait.to, (wait, false))).collect();
+        let mut list = Vec::new();
+        for wait in written.iter() {
+            match planned.get_mut(&wait.to) {
+                Some((same, is_written)) => {
+                    *is_written = true;
+                    list.push(Wait { reason: same.reason.clone(), ..wait.clone() });
+                }
+                None => list.extend(stays(wait).then(|| wait.clone())),
+            }
+        }
+        let lacking = planned.into_values().filter(|(_, is_written)| !is_written);
+        list.extend(lacking.map(|(wait, _)| wait.clone()));
+        Self::new(list, None, Vec::new())
+    }
+
     /// These planned entries after the kept ones of `written`. An entry that is there already moves.
-    pub(super) fn merged_with(mut self, written: &Self, spec: &Spec) -> Self {
+    pub(super) fn merged_with(mut self, written: &Self, config: &Config) -> Self {
         let mut unplaced = HashMap::new();
         for wait in written.iter() {
             unplaced.entry(wait.to).or_insert(wait);
         }
         let moved = |planned: &Wait, written: &Wait| {
-            let condition = gated(spec.gate, spec.existing, Some(written.condition));
+            let condition = gated(config, &planned.reason, Some(written.condition));
             Wait { written: written.written, condition, ..planned.clone() }
         };
         for planned in self.first.iter_mut().chain(&mut self.last) {
@@ -88,7 +108,7 @@ impl EntryList {
             let found = written.iter().filter_map(in_shared);
             self.already_written = found.sorted_by_key(|(position, _)| *position).collect();
         }
-        if spec.existing == Existing::Keep {
+        if config.existing() == Existing::Keep {
             let kept = written.iter().filter_map(|wait| unplaced.remove(&wait.to)).cloned();
             self.first.splice(0..0, kept);
         }

@@ -11,6 +11,7 @@ mod groups;
 mod list;
 pub(crate) mod maker;
 mod members;
+mod naming;
 mod nodes;
 mod obstacle;
 mod placement;
@@ -34,8 +35,8 @@ use list::EntryList;
 use members::Members;
 use waves::Waves;
 
-use crate::config::{Config, Existing};
-use crate::model::{Cluster, Condition, Dependency, Id, Kind, ManifestId, Object};
+use crate::config::Config;
+use crate::model::{Cluster, Condition, Dependency, Field, Id, Kind, ManifestId, Object};
 use crate::words::some_of;
 
 pub(crate) use entries::OverLimit;
@@ -45,7 +46,7 @@ pub(crate) use groups::Groups;
 pub(crate) use nodes::{Nodes, Place};
 pub(crate) use obstacle::{Blamed, Obstacle, Refusal};
 pub(crate) use placement::Conflict;
-pub(crate) use wait::{Field, Reason, Spelling, Wait};
+pub(crate) use wait::{Reason, Spelling, Wait};
 
 #[derive(Debug)]
 pub(crate) struct Order<'a> {
@@ -76,15 +77,26 @@ pub(crate) struct Order<'a> {
 impl<'a> Order<'a> {
     /// The order that the manifests and the waves give.
     pub(crate) fn new(config: &'a Config, cluster: &'a Cluster) -> Self {
+        Self::of(config, cluster, true)
+    }
+
+    /// The order of the manifests alone. Objects have their waves, and no entries for them.
+    pub(crate) fn as_written(config: &'a Config, cluster: &'a Cluster) -> Self {
+        Self::of(config, cluster, false)
+    }
+
+    fn of(config: &'a Config, cluster: &'a Cluster, with_waves: bool) -> Self {
         let mut nodes = Nodes::new(cluster);
         let mut members = Members::new(config, &nodes);
         let conflicts = placement::place(config, &mut nodes, &mut members);
         let written = Entries::as_written(&mut nodes);
         let waves = Waves::new(&nodes, Groups::new(config));
-        let (entries, over_limit) = match written.with_waves(config, &nodes, &waves) {
-            Ok(entries) => (entries, None),
-            Err(over_limit) => (written, Some(over_limit)),
-        };
+        let (entries, over_limit) =
+            match with_waves.then(|| written.with_waves(config, &nodes, &waves)) {
+                Some(Ok(entries)) => (entries, None),
+                Some(Err(over_limit)) => (written, Some(over_limit)),
+                None => (written, None),
+            };
         let health_checks = events::written_health_checks(&nodes);
         events::choose_parents(&mut nodes, &entries, &health_checks);
         Self {
@@ -121,7 +133,7 @@ impl<'a> Order<'a> {
             let condition = written.map(|(_, entry)| entry.condition());
             self.entries[manifest].push(Wait {
                 written: written.map(|(entry, _)| entry),
-                condition: wait::gated(self.config.spec.gate, Existing::Replace, condition),
+                condition: wait::gated(self.config, &wait.reason, condition),
                 ..wait.clone()
             });
         }

@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::graph::NodeId;
 use super::wait::Wait;
-use crate::model::{Cluster, Condition, Id, Kind, ManifestId, Object};
+use crate::model::{Barred, Cluster, Condition, Id, Kind, ManifestId, Object};
 
 /// The cluster's objects in order of their ids, then what is only named.
 #[derive(Debug)]
@@ -111,7 +111,7 @@ impl<'a> Nodes<'a> {
 
     /// Whether its own annotation says that nobody is to wait for it.
     pub(super) fn is_marked_non_blocking(&self, node: NodeId) -> bool {
-        self.manifests(node).any(|object| object.marks.non_blocking)
+        self.manifests(node).any(|object| object.annotations.non_blocking)
     }
 
     /// The Kustomization that applies a node, the one that applies that, and so on.
@@ -158,6 +158,16 @@ impl<'a> Nodes<'a> {
 
     pub(super) fn is_in_shared_folder(&self, node: NodeId) -> bool {
         self.manifests(node).any(|object| object.in_every_cluster.is_some())
+    }
+
+    /// Whether `fix` has found that it cannot give `node` a wait for `target`.
+    pub(super) fn is_barred(&self, node: NodeId, target: NodeId) -> bool {
+        self.manifests(node).any(|object| object.barred.covers(self.id(target)))
+    }
+
+    pub(super) fn can_name_all(&self, node: NodeId) -> bool {
+        !self.is_in_shared_folder(node)
+            && self.manifests(node).all(|object| matches!(object.barred, Barred::None))
     }
 
     /// Whether every cluster that shares the folder of `node` has `member`.

@@ -1,7 +1,8 @@
 //! Why a wait cannot be made.
 
-use super::graph::NodeId;
+use super::graph::{Event, NodeId};
 use super::wait::Reason;
+use crate::model::Requirement;
 
 /// `later` was to wait for `earlier`, and does not.
 #[derive(Debug)]
@@ -10,6 +11,14 @@ pub(crate) struct Refusal {
     pub(crate) earlier: NodeId,
     pub(crate) reason: Reason,
     pub(crate) obstacle: Blamed,
+}
+
+impl Refusal {
+    /// Whether it was to hold back `blocked` until there is a `requirement`.
+    pub(crate) fn is_for(&self, blocked: Option<Event>, requirement: &Requirement) -> bool {
+        blocked.map(Event::node) == Some(self.later)
+            && matches!(&self.reason, Reason::Need(own) if **own == requirement.whole())
+    }
 }
 
 /// An obstacle, and the object that it is said of.
@@ -27,8 +36,12 @@ pub(crate) enum Obstacle {
     Deadlock(NodeId),
     /// A cluster that shares the folder of the dependent lacks it.
     NotEverywhere,
-    /// One patch serves it and a twin, which cannot have the wait.
+    /// One text serves it and a twin, which cannot have the wait.
     NotForItsTwin,
+    /// `fix` cannot write the wait into its manifest.
+    Barred,
+    /// Its hand-written `timeout` could end a check on this release, and `fix` does not change it.
+    ShortTimeout(NodeId),
     /// It is suspended, or lies under a suspended Kustomization.
     Suspended,
     /// It is marked non-blocking.

@@ -59,12 +59,12 @@ pub(super) fn place<'a>(
         }
         let id = nodes.id(node);
         let mut claims = Claims::default();
-        for marks in nodes.manifests(node).map(|object| &object.marks) {
-            claims.waves.extend(marks.waves.iter().cloned());
-            claims
-                .groups
-                .extend(marks.group.iter().map(|(group, site)| (group.as_str(), site.clone())));
-            claims.non_blocking |= marks.non_blocking;
+        for annotations in nodes.manifests(node).map(|object| &object.annotations) {
+            claims.waves.extend(annotations.waves.iter().cloned());
+            claims.groups.extend(
+                annotations.group.iter().map(|(group, site)| (group.as_str(), site.clone())),
+            );
+            claims.non_blocking |= annotations.non_blocking;
         }
         for (wave, non_blocking, site) in listed.get(&node).into_iter().flatten() {
             claims.waves.push((wave.wave, site.clone()));

@@ -47,7 +47,7 @@ impl Turns {
 
         let is_throttled = |node| limit(node).is_some();
         let (mut queues, mut positions) = (IndexMap::new(), HashMap::new());
-        for node in in_kept_order(nodes, waves, written, config.spec.existing, is_throttled) {
+        for node in in_kept_order(nodes, waves, written, config.existing(), is_throttled) {
             let (Some(limit), Some(place)) = (limit(node), &nodes[node].place) else { continue };
             let entry = queues.entry((nodes.id(node).kind, &place.group, place.wave));
             let number = entry.index();

@@ -28,7 +28,7 @@ pub(crate) fn needed(order: &Order<'_>, node: NodeId) -> Option<u64> {
         Event::Ready(other) => of_release(order, other),
     };
     let releases = order.graph.longest_between(Event::Start(node), Event::Ready(node), cost);
-    let checks_workloads = spec.health_checks.iter().any(|(check, _)| check.target().is_none());
+    let checks_workloads = spec.health_checks.iter().any(|own| own.check.target().is_none());
     Some(releases.max(if checks_workloads { ROLLOUT } else { 0 }) + MARGIN)
 }
 

@@ -6,8 +6,8 @@ use krm_fn::Value;
 use serde::{Deserialize, Serialize};
 
 use super::graph::{Event, NodeId};
-use crate::config::{Existing, Gate};
-use crate::model::{Condition, Dependency, EntryId, Id, Object, Requirement, entry_for};
+use crate::config::{Config, Existing, Gate, Route};
+use crate::model::{Condition, Dependency, EntryId, Field, Id, Object, Requirement, entry_for};
 
 /// An entry or a health check. The object that waits is the one that has it.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -18,12 +18,6 @@ pub(crate) struct Wait {
     pub(crate) condition: Condition,
     /// Where the manifest has an entry for this target already.
     pub(crate) written: Option<EntryId>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Field {
-    HealthChecks,
-    DependsOn,
 }
 
 /// Why a wait is there.
@@ -48,6 +42,11 @@ pub(crate) enum Reason {
 }
 
 impl Reason {
+    /// Whether it comes from what the objects are, and not from a wave.
+    pub(crate) fn is_inferred(&self) -> bool {
+        matches!(self, Self::Need(_) | Self::Workers)
+    }
+
     /// In words, where a reader could not tell from the waves.
     pub(crate) fn purpose(&self) -> Option<String> {
         match self {
@@ -70,10 +69,11 @@ pub(crate) enum Spelling {
 }
 
 /// The condition of a planned entry, given that of the entry which is already there for it.
-pub(super) fn gated(gate: Gate, existing: Existing, written: Option<Condition>) -> Condition {
-    match (written, gate) {
+pub(super) fn gated(config: &Config, reason: &Reason, written: Option<Condition>) -> Condition {
+    match (written, config.gate(reason.is_inferred())) {
+        (Some(written), _) if config.route != Route::Lists => written,
         (Some(Condition::Custom), _) => Condition::Custom,
-        (Some(Condition::Ready), _) if existing == Existing::Keep => Condition::Ready,
+        (Some(Condition::Ready), _) if config.existing() == Existing::Keep => Condition::Ready,
         (_, Gate::Install) => Condition::Install,
         (_, Gate::Ready | Gate::Commit) => Condition::Ready,
     }

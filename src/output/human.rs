@@ -17,8 +17,10 @@ use crate::words::count;
 const MAX_QUOTED: usize = 400;
 
 /// Writes findings and their tally straight to stdout, since a `Screen` lets no colour through.
-pub(crate) fn print(findings: &[Finding]) -> io::Result<()> {
-    writeln!(Stdout(anstream::stdout()), "{}{}", in_colour(findings), tally(findings))
+pub(crate) fn print(findings: &[Finding], curable: usize) -> io::Result<()> {
+    let cure =
+        if curable > 0 { format!("; `syncwaves fix` would cure {curable}") } else { String::new() };
+    writeln!(Stdout(anstream::stdout()), "{}{}{cure}", in_colour(findings), tally(findings))
 }
 
 /// Writes findings to stderr, in colour where that shows.

@@ -5,6 +5,7 @@ mod boxes;
 pub(crate) mod diff;
 pub(crate) mod dot;
 pub(crate) mod files;
+pub(crate) mod fixing;
 pub(crate) mod github;
 pub(crate) mod human;
 pub(crate) mod json;

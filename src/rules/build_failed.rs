@@ -26,7 +26,7 @@ pub(super) fn failures<'a>(evidence: &Evidence<'a>, code: Code, with_a_gap: bool
             Fault::NoSuchFolder => {
                 "; if its source holds a subfolder, say so with --source NAME=DIR"
             }
-            Fault::Plugin => ", so use `syncwaves lock` for waves",
+            Fault::Plugin => ", so use `syncwaves fix` for waves",
             Fault::MayLackAFile | Fault::Other => "",
         };
         let help = match lacks_a_remote {

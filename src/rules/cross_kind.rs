@@ -23,7 +23,7 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
 
 fn one_for_each_group(order: &Order<'_>) -> Vec<Finding> {
     let help = if order.cluster.is_stream() {
-        "give each kind its own group; `crossKind: bridge` orders them, but only `syncwaves lock` can do that"
+        "give each kind its own group; `crossKind: bridge` orders them, but only `syncwaves fix` and `lock` can do that"
     } else {
         "set `crossKind: bridge`, or give each kind its own group"
     };

@@ -19,7 +19,7 @@ pub(super) fn check(order: &Order<'_>) -> Option<Finding> {
         message += &format!("\nno entry is safe: {}", explain(order, refusal.obstacle).0);
     }
     let help = match order.unwritten.contains(&Reason::Workers) {
-        true => "run `syncwaves lock`, which lets them depend on those others",
+        true => "run `syncwaves fix`, which lets them depend on those others",
         false => {
             "let them depend on those others, remove their `wait`, or raise `--concurrent` on the controller"
         }

@@ -6,12 +6,13 @@ use flux_render::manifest::HealthCheck;
 
 use super::absence::{Absence, Miss, NameSearch};
 use super::prelude::*;
+use crate::model::WrittenCheck;
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let search = LazyCell::new(|| NameSearch::new(order));
     let mut findings = Vec::new();
     for object in &order.cluster.objects {
-        for (check, site) in object.local_health_checks() {
+        for WrittenCheck { check, site, .. } in object.local_health_checks() {
             let Some(kind) = Kind::ALL.into_iter().find(|kind| kind.name() == check.kind) else {
                 continue;
             };

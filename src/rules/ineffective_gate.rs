@@ -13,6 +13,6 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
         let help = "turn that feature gate off, or set `gate: ready`";
         Some(Finding::new(Code::IneffectiveGate, message, help).at(site))
     };
-    let is_asked_for = order.config.spec.gate == Gate::Install;
+    let is_asked_for = order.config.spec.gate == Some(Gate::Install);
     Kind::ALL.into_iter().filter(|_| is_asked_for).filter_map(finding).collect()
 }

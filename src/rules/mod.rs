@@ -2,6 +2,7 @@
 
 mod ambiguous_member;
 pub(crate) mod build_failed;
+pub(crate) mod cannot_fix;
 pub(crate) mod cannot_lock;
 mod conflicting_wave;
 mod cross_kind;
@@ -111,7 +112,7 @@ fn run(code: Code, evidence: &Evidence<'_>, scope: Scope) -> Vec<Finding> {
         Code::NotRead => not_read::check(evidence),
         Code::UnsetVariable => unset_variable::check(evidence),
         Code::SharedFolder => evidence.each(shared_folder::check),
-        // `lock/` asks for these itself, as it works out the files.
-        Code::StaleLock | Code::CannotLock | Code::UnreadCluster => Vec::new(),
+        // `fix` and `lock` ask for these themselves, as they work out the files.
+        Code::StaleLock | Code::CannotLock | Code::CannotFix | Code::UnreadCluster => Vec::new(),
     }
 }

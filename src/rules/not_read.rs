@@ -94,7 +94,7 @@ fn unreached_waves(rendering: &Rendering, keys: &[String]) -> Option<Finding> {
             file.text().ok().filter(|source| keys.iter().any(|key| source.text().contains(key)))?;
         let stream = Stream::parse(source, &model::fields()).ok()?;
         let mut objects = stream.items().into_iter().filter_map(|item| Object::read(item, keys));
-        objects.find_map(|mut object| Some(object.marks.waves.pop()?.1))
+        objects.find_map(|mut object| Some(object.annotations.waves.pop()?.1))
     };
     let sites = rendering.unreached_files().filter_map(first_wave_in).collect_vec();
     let files = || sites.iter().filter_map(Site::file);

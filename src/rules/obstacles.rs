@@ -31,8 +31,18 @@ pub(super) fn explain(order: &Order<'_>, (obstacle, blamed): Blamed) -> (String,
             "give each cluster an overlay of its own to build",
         ),
         Obstacle::NotForItsTwin => (
-            "shares its manifest and its patch with an object of another build, which cannot have the same wait",
-            "give each build an overlay of its own",
+            "shares its manifest with an object of another build, which cannot have the same wait",
+            "give each build an overlay of its own, and add the entry there by a patch or with `syncwaves lock`",
+        ),
+        Obstacle::Barred => {
+            ("has a manifest that cannot take the wait", "add it by hand, or use `syncwaves lock`")
+        }
+        Obstacle::ShortTimeout(release) => (
+            &*format!(
+                "has a `timeout` that could end a health check before {} is installed",
+                path(release)
+            ),
+            "raise that `timeout` to the release's own, or remove it",
         ),
         Obstacle::Suspended => (
             "is suspended, or lies under a suspended Kustomization",

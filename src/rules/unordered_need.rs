@@ -7,17 +7,18 @@ use super::need_groups::{NeedGroup, groups};
 use super::obstacles::explain;
 use super::prelude::*;
 use crate::config::Needs;
+use crate::model::Field;
 use crate::needs::{Doubt, Need, Verdict};
 use crate::order::agreement::Agreement;
 use crate::order::maker::WaitMaker;
-use crate::order::{Blamed, Field, Refusal};
+use crate::order::{Blamed, Refusal};
 
 pub(super) fn check(plan: &Plan<'_>, scope: Scope) -> Vec<Finding> {
     let order = &plan.order;
-    if order.config.spec.needs == Needs::Order && order.cluster.is_stream() {
+    if order.config.needs() == Needs::Order && order.cluster.is_stream() {
         let message = "`needs: order` takes a repository, so here it adds no entry";
         let help =
-            "use `syncwaves lock`, which sees what each Kustomization applies, or remove the field";
+            "use `syncwaves fix`, which sees what each Kustomization applies, or remove the field";
         return vec![Finding::new(Code::UnorderedNeed, message, help)];
     }
     let groups = groups(plan, |need| match (&need.verdict, need.doubt) {
@@ -56,7 +57,7 @@ fn advice(need: &Need<'_>, maker: &mut WaitMaker<'_, '_>) -> Result<String, Blam
     let order = maker.order;
     let later = need.blocked.expect("the bootstrap's needs are never unordered").node();
     let reason = Reason::Need(Arc::new(need.requirement.whole()));
-    let is_this = |refusal: &&Refusal| refusal.later == later && refusal.reason == reason;
+    let is_this = |refusal: &&Refusal| refusal.is_for(need.blocked, &need.requirement);
     order.refusals.iter().find(is_this).map_or(Ok(()), |refusal| Err(refusal.obstacle))?;
     let tries = need.possible_events().map(|provider| maker.waits_for(provider, later, &reason));
     let waits = tries.find_or_first(Result::is_ok).expect("an unordered need has a provider")?;
@@ -69,10 +70,9 @@ fn advice(need: &Need<'_>, maker: &mut WaitMaker<'_, '_>) -> Result<String, Blam
             _ => format!("let {from} depend on {} with a health check on the release", to.path()),
         };
     }
-    if order.config.spec.needs != Needs::Order {
-        advice += ", or set `needs: order` and lock";
-    } else if !order.unwritten.is_empty() {
-        advice += ", or run `syncwaves lock`";
+    match order.config.spec.needs {
+        Some(Needs::Report) => advice += ", or set `needs: order` and run `syncwaves fix`",
+        _ => advice += ", or run `syncwaves fix`",
     }
     Ok(advice)
 }

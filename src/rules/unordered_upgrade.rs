@@ -8,7 +8,7 @@ use super::obstacles::explain;
 use super::prelude::*;
 use super::unwritten;
 use crate::config::Gate;
-use crate::model::{ChartSource, Readiness};
+use crate::model::{ChartSource, Readiness, WrittenCheck};
 use crate::order::Refusal;
 
 /// Causes, each with its way out.
@@ -26,13 +26,13 @@ const NOT_AWAITED: (&str, &str) = (
 );
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
-    if order.config.spec.gate != Gate::Commit {
+    if order.config.spec.gate != Some(Gate::Commit) {
         return Vec::new();
     }
     if order.cluster.is_stream() {
         let message =
             "`gate: commit` takes a repository, so here it orders no more than `gate: ready`";
-        let help = "use `syncwaves lock`, which sees the Kustomizations that apply the releases, or set `gate: ready`";
+        let help = "use `syncwaves fix`, which sees the Kustomizations that apply the releases, or set `gate: ready`";
         return vec![Finding::new(Code::UnorderedUpgrade, message, help)];
     }
     let is_upgrade = |reason: &Reason| *reason == Reason::Upgrade;
@@ -81,9 +81,10 @@ fn past_their_kustomizations(order: &Order<'_>) -> Vec<Finding> {
             return Some(APPLIED_APART);
         }
         let parent = order.object(*order.nodes.appliers(node).first()?)?;
-        let is_checked = parent.local_health_checks().iter().any(|(check, _)| {
-            SourceRef::new(&check.kind, &check.namespace, &check.name.value) == *source
-        });
+        let is_checked =
+            parent.local_health_checks().iter().any(|WrittenCheck { check, .. }| {
+                SourceRef::new(&check.kind, &check.namespace, &check.name.value) == *source
+            });
         (awaited.contains(&node) && parent.readiness != Readiness::Children && !is_checked)
             .then_some(NOT_AWAITED)
     };

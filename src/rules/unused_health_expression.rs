@@ -25,7 +25,8 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
             children.iter().map(|child| (child.group, child.kind)).collect_vec()
         } else {
             let release = (Kind::HelmRelease.group(), Kind::HelmRelease.name());
-            let written = spec.health_checks.iter().map(|(check, _)| (check.group(), &*check.kind));
+            let written =
+                spec.health_checks.iter().map(|own| (own.check.group(), &*own.check.kind));
             written.chain(order.added_health_checks(node).map(|_| release)).collect()
         };
         for (group, kind) in &spec.health_expression_kinds {

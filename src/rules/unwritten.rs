@@ -12,5 +12,5 @@ pub(super) fn finding(
     let waits = order.unwritten.iter().filter(|reason| is_its(reason)).count();
     let message =
         format!("`{setting}` calls for {} that nothing has written", count(waits, "wait"));
-    (waits > 0).then(|| Finding::new(code, message, "run `syncwaves lock`").made_of([setting]))
+    (waits > 0).then(|| Finding::new(code, message, "run `syncwaves fix`").made_of([setting]))
 }

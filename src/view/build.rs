@@ -7,10 +7,10 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::plan::{API_VERSION, ClusterView, NeedView, ObjectView, PlanView, WaitView};
-use crate::model::{Condition, Id, Kind, Object, Requirement, flux_duration};
+use crate::model::{Condition, Field, Id, Kind, Object, Requirement, flux_duration};
 use crate::needs::{Need, Verdict};
 use crate::order::graph::PerNode;
-use crate::order::{Event, Field, NodeId, Order, Place, Wait};
+use crate::order::{Event, NodeId, Order, Place, Wait};
 use crate::plan::Plan;
 
 impl PlanView {

@@ -1,5 +1,6 @@
 //! All that a command works on, read and ready to plan: a repository's clusters, or one stream.
 
+pub(crate) mod fixing;
 mod selection;
 pub(crate) mod since;
 
@@ -14,11 +15,11 @@ use krm_fn::Source;
 use selection::Chosen;
 pub(crate) use selection::Selection;
 
-use crate::config::{ClusterSpec, Config};
+use crate::config::{ClusterSpec, Config, Route};
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Scope};
 use crate::lock::{LockFiles, Locker};
-use crate::model::{self, Cluster};
+use crate::model::{self, Cluster, Object};
 use crate::plan::{Plan, plan, plan_unwritten};
 use crate::rules::{self, Evidence, build_failed};
 use crate::words::{count, some_of};
@@ -39,6 +40,8 @@ pub(crate) struct Repository {
     /// Of the same files without their locks.
     pub(crate) rendering: Rendering,
     lock_files: LockFiles,
+    /// What it takes to read another state of it.
+    reading: (Config, Selection, Arc<dyn Builder>),
 }
 
 impl Repository {
@@ -65,6 +68,7 @@ impl Workspace {
         selection: &Selection,
         builder: &Arc<dyn Builder>,
     ) -> Result<Self> {
+        let reading = (config.clone(), selection.clone(), Arc::clone(builder));
         let lock_files = LockFiles::find(work_tree.tree(), |_| false);
         let unlocked = Snapshot::new(work_tree.tree().with(&lock_files.removal));
         let Chosen { specs, focus, discovered } = selection.choose(&config, &unlocked)?;
@@ -87,9 +91,12 @@ impl Workspace {
             ));
         }
         config.spec.clusters = specs;
+        if clusters.iter().flat_map(|cluster| &cluster.objects).any(Object::has_marks) {
+            config.route = Route::AfterFix;
+        }
         config.add_config_map(rendering.resources().map(|resource| resource.item()))?;
         let found = describe_found(&discovered, &rendering);
-        let repository = Some(Repository { work_tree, rendering, lock_files });
+        let repository = Some(Repository { work_tree, rendering, lock_files, reading });
         Ok(Self { config, clusters, repository, found, focus })
     }
 
@@ -112,7 +119,7 @@ impl Workspace {
     }
 
     pub(crate) fn locker<'a>(&'a self, plans: &'a [Plan<'a>]) -> Option<Locker<'a>> {
-        let Repository { work_tree, rendering, lock_files } = self.repository.as_ref()?;
+        let Repository { work_tree, rendering, lock_files, .. } = self.repository.as_ref()?;
         Some(Locker::new(self.evidence(plans), rendering, work_tree, lock_files))
     }
 

@@ -33,6 +33,15 @@ impl Baseline {
         Ok(Self { revision: revision.to_owned(), workspace })
     }
 
+    /// See [`Workspace::into_intended`].
+    pub(crate) fn into_intended(self) -> Result<Self> {
+        let workspace = match self.workspace {
+            Ok(workspace) => Ok(workspace.into_intended()?),
+            unreadable => unreadable,
+        };
+        Ok(Self { workspace, ..self })
+    }
+
     pub(crate) fn workspace(&self) -> Option<&Workspace> {
         self.workspace.as_ref().ok()
     }
@@ -87,10 +96,10 @@ impl Baseline {
 }
 
 /// Findings by what stays the same when lines move, each with whether it was an error.
-struct KnownFaults<'a>(HashMap<(Option<&'a ClusterName>, Code, String), bool>);
+pub(super) struct KnownFaults<'a>(HashMap<(Option<&'a ClusterName>, Code, String), bool>);
 
 impl<'a> KnownFaults<'a> {
-    fn of(findings: impl Iterator<Item = &'a Finding>) -> Self {
+    pub(super) fn of(findings: impl Iterator<Item = &'a Finding>) -> Self {
         let mut known = HashMap::new();
         for finding in findings {
             for key in keys(finding) {
@@ -104,6 +113,10 @@ impl<'a> KnownFaults<'a> {
     fn has(&self, finding: &'a Finding) -> bool {
         keys(finding)
             .all(|key| self.0.get(&key).is_some_and(|was_error| *was_error || !finding.is_error()))
+    }
+
+    pub(super) fn has_any_of(&self, finding: &'a Finding) -> bool {
+        keys(finding).any(|key| self.0.contains_key(&key))
     }
 }
 

@@ -4,4 +4,4 @@ mod clusters;
 mod outline;
 
 pub use clusters::{Discovery, likely_folders};
-pub(crate) use outline::Outline;
+pub(crate) use outline::{Outline, Sketch};

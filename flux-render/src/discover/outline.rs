@@ -78,7 +78,7 @@ impl<'a> Outline<'a> {
         whole.into_iter().chain(folders).unique().map(|top| Checkout::default().at(top)).collect()
     }
 
-    fn sketch(&self, item: Node<'_>) -> Option<Sketch> {
+    pub(crate) fn sketch(&self, item: Node<'_>) -> Option<Sketch> {
         let id = Id::of(item).filter(|id| id.kind == Kind::Kustomization)?;
         let (common, spec): (CommonSpec, KustomizationSpec) = (spec_of(item), spec_of(item));
         // Only a whole Kustomization builds the top of its source; the others are patches.

@@ -12,6 +12,7 @@ mod walk;
 
 pub use destination::{ClusterName, Destination};
 pub use origin::Origin;
+pub use outside::{Outside, UnreadBuild};
 pub use renderer::Renderer;
-pub use rendering::{Build, BuildId, ClusterId, Outside, RenderedCluster, Rendering};
+pub use rendering::{Build, BuildId, ClusterId, RenderedCluster, Rendering};
 pub use resource::{GuessedVariables, Resource};

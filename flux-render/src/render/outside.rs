@@ -1,32 +1,82 @@
 //! What clusters outside this run use. A change there would reach a cluster that was not read.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use itertools::Itertools;
 
-use super::rendering::{Outside, Rendering};
+use super::rendering::Rendering;
 use crate::build::Recipe;
-use crate::discover::Outline;
+use crate::discover::{Outline, Sketch};
 use crate::path;
 use crate::site::Site;
-use crate::tree::{Entry, File};
+use crate::tree::{Entry, File, KUSTOMIZATION_NAMES};
+
+/// What builds that were not rendered use. A change there would reach them unseen.
+#[derive(Debug, Default)]
+pub struct Outside {
+    /// The folders that they build, each with what leads there.
+    pub folders: BTreeMap<String, Site>,
+    /// The files that they read, each with one that does.
+    pub files: BTreeMap<String, UnreadBuild>,
+    /// Each file or folder that could hold another cluster and cannot be read, with the cause.
+    pub unreadable: Vec<(String, String)>,
+}
+
+/// A build that was not rendered.
+#[derive(Debug, Clone)]
+pub struct UnreadBuild {
+    /// The folder that it builds.
+    pub folder: String,
+    /// What leads there.
+    pub site: Site,
+}
 
 impl Rendering {
     /// What the Kustomizations that no build holds would use. It is worked out when first asked for.
     pub fn outside(&self) -> &Outside {
-        self.outside.get_or_init(|| self.follow_unreached_kustomizations())
+        self.outside.get_or_init(|| self.beyond_the_clusters(Vec::new()))
     }
 
-    fn follow_unreached_kustomizations(&self) -> Outside {
-        let mut outline = Outline::new(&self.snapshot, &self.named_sources, &self.own_sources);
-        let recipes_in = |outline: &mut Outline<'_>, files: Vec<&File>| {
-            let sketches = outline.kustomizations_in(files.into_iter()).into_iter();
-            sketches.flat_map(|one| one.recipes.into_iter().map(move |to| (to, one.site.clone())))
-        };
-        let files = self.unreached_files().collect_vec();
-        let mut scanned: HashSet<_> = files.iter().map(|file| file.path.clone()).collect();
-        let mut pending =
-            recipes_in(&mut outline, files).chain(self.siblings_of_entries()).collect_vec();
+    /// That, and all else that may build a file here: Kustomizations that were not followed, as for
+    /// a source pinned to a tag, and kustomization files that nothing names.
+    pub fn all_unread(&self) -> Outside {
+        let outline = self.outline();
+        let unfollowed = self.unfollowed.iter().filter_map(|resource| {
+            Some(Sketch { site: resource.site.clone(), ..outline.sketch(resource.item())? })
+        });
+        let is_overlay = |file: &&File| KUSTOMIZATION_NAMES.contains(&path::name(&file.path));
+        let overlays = self.unreached_files().filter(is_overlay).map(overlay);
+        self.beyond_the_clusters(overlays.chain(unfollowed.flat_map(recipes_of)).collect())
+    }
+
+    /// What the builds that failed use, and the Kustomizations in them.
+    pub fn behind_failures(&self) -> Outside {
+        let failed = self.failed.iter().map(|recipe| (recipe.clone(), Site::default()));
+        self.follow(self.outline(), failed.collect(), HashSet::new())
+    }
+
+    fn outline(&self) -> Outline<'_> {
+        Outline::new(&self.snapshot, &self.named_sources, &self.own_sources)
+    }
+
+    fn beyond_the_clusters(&self, mut pending: Vec<(Recipe, Site)>) -> Outside {
+        let (mut outline, files) = (self.outline(), self.unreached_files().collect_vec());
+        let scanned = files.iter().map(|file| file.path.clone()).collect();
+        pending
+            .extend(outline.kustomizations_in(files.into_iter()).into_iter().flat_map(recipes_of));
+        pending.extend(self.siblings_of_entries());
+        let mut outside = self.follow(outline, pending, scanned);
+        outside.unreadable.extend(self.unreadable_folders());
+        outside
+    }
+
+    /// The Kustomizations in the files that are `scanned` are among those `pending` already.
+    fn follow(
+        &self,
+        mut outline: Outline<'_>,
+        mut pending: Vec<(Recipe, Site)>,
+        mut scanned: HashSet<String>,
+    ) -> Outside {
         let (mut outside, mut followed) = (Outside::default(), HashSet::new());
         let ours: HashSet<_> = self.builds.iter().flat_map(|build| &build.folder).collect();
         while let Some((recipe, site)) = pending.pop() {
@@ -41,17 +91,18 @@ impl Rendering {
             for folder in folders {
                 let footprint = outline.footprint(&recipe, &folder);
                 let new = footprint.files.iter().filter(|file| scanned.insert(file.to_string()));
-                let new = new.filter_map(|file| self.snapshot.tree.file(file)).collect();
-                pending.extend(recipes_in(&mut outline, new));
+                let new = new.filter_map(|file| self.snapshot.tree.file(file));
+                pending.extend(outline.kustomizations_in(new).into_iter().flat_map(recipes_of));
                 for folder in footprint.folders {
                     outside.folders.entry(folder).or_insert_with(|| site.clone());
                 }
-                outside.files.extend(footprint.files);
+                let build = UnreadBuild { folder, site: site.clone() };
+                for file in footprint.files {
+                    outside.files.entry(file).or_insert_with(|| build.clone());
+                }
             }
         }
-        outside.unreadable = outline.unreadable;
-        outside.unreadable.extend(self.unreadable_folders());
-        outside
+        Outside { unreadable: outline.unreadable, ..outside }
     }
 
     /// A cluster that an operator bootstraps has no Kustomization for its own folder.
@@ -65,8 +116,7 @@ impl Rendering {
             {
                 let Some(file) = tree.kustomizations_in(folder).next() else { continue };
                 if !self.reached.contains(&file.path) {
-                    let recipe = Recipe { folder: folder.to_owned(), ..Recipe::default() };
-                    siblings.push((recipe, Site::in_file(&file.path)));
+                    siblings.push(overlay(file));
                 }
             }
         }
@@ -84,4 +134,13 @@ impl Rendering {
         };
         tree.entries_in("").filter_map(unreadable).collect()
     }
+}
+
+fn recipes_of(Sketch { recipes, site, .. }: Sketch) -> impl Iterator<Item = (Recipe, Site)> {
+    recipes.into_iter().map(move |recipe| (recipe, site.clone()))
+}
+
+fn overlay(kustomization: &File) -> (Recipe, Site) {
+    let folder = path::parent(&kustomization.path).to_owned();
+    (Recipe { folder, ..Recipe::default() }, Site::in_file(&kustomization.path))
 }

@@ -35,6 +35,8 @@ impl Rendering {
             named_sources: Vec::new(),
             own_sources: [FLUX_SYSTEM.to_owned()].into(),
             reached: Default::default(),
+            unfollowed: Vec::new(),
+            failed: Vec::new(),
             outside: Default::default(),
         };
         for bootstrap in bootstraps {
@@ -69,6 +71,7 @@ impl Rendering {
         for (request, unread) in walk.unfollowed {
             let gap = Gap { applier: Some(request.id.clone()), unread };
             self.clusters[ids[&request.destination].0].gaps.push(gap);
+            self.unfollowed.push(request.resource);
         }
         Ok(())
     }
@@ -101,7 +104,10 @@ impl Rendering {
         let folder = job.recipe.folder.clone();
         let resources = match result {
             Ok(resources) => resources,
-            Err(failure) => return cluster.gaps.push(gap(Unread::Build { folder, failure })),
+            Err(failure) => {
+                cluster.gaps.push(gap(Unread::Build { folder, failure }));
+                return self.failed.push(job.recipe);
+            }
         };
         resources.iter().for_each(|resource| add_templates(cluster, resource));
         let artifact = self.snapshot.open(&job.recipe.artifact);

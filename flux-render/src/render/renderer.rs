@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::interrupt::{self, Deferral};
 use crate::path;
 use crate::secret::hide;
+use crate::site::Site;
 use crate::tree::Tree;
 
 /// How builds are run.
@@ -68,9 +69,21 @@ impl Renderer {
                 input.is_confidential |= !recipe.secrets.is_empty();
                 self.builder.build(&input)
             })
+            .map_err(|failure| merge_conflict(&footprint, &snapshot.tree).unwrap_or(failure))
             .map_err(|failure| Failure { cause: hide(&failure.cause, &recipe.secrets), ..failure });
         Attempt { result: objects.map(|objects| (objects, tree)), footprint: Arc::new(footprint) }
     }
+}
+
+/// kustomize takes the markers of a conflict for bad YAML, and does not always name the file.
+fn merge_conflict(footprint: &Footprint, tree: &Tree) -> Option<Failure> {
+    footprint.files.iter().find_map(|file| {
+        let source = Arc::new(tree.file(file)?.text().ok()?);
+        let mut markers = source.text().match_indices("<<<<<<< ");
+        let (at, marker) = markers.find(|(at, _)| source.line_at(*at).1.start == *at)?;
+        let failure = Failure::new(format!("{file} has a merge conflict; resolve it"));
+        Some(failure.at(Site::new(&source, at..at + marker.len() - 1)))
+    })
 }
 
 /// The artifact of a recipe, if it has the folder.

@@ -1,17 +1,17 @@
 //! All that some clusters would apply, and what it takes to build any of it again.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::sync::{Arc, OnceLock};
 
 use super::destination::ClusterName;
 use super::job::Job;
+use super::outside::Outside;
 use super::renderer::Renderer;
 use super::resource::Resource;
 use crate::artifact::{Artifact, NamedSources, Snapshot};
-use crate::build::{Failure, Footprint, Gap};
+use crate::build::{Failure, Footprint, Gap, Recipe};
 use crate::error::Result;
 use crate::manifest::{Id, SourceRef};
-use crate::site::Site;
 use crate::substitute::Mode;
 use crate::tree::File;
 
@@ -33,6 +33,9 @@ pub struct Rendering {
     pub(super) own_sources: HashSet<String>,
     /// The files of all builds, failed ones too.
     pub(super) reached: HashSet<String>,
+    /// The Kustomizations that were not followed, and the builds that failed.
+    pub(super) unfollowed: Vec<Arc<Resource>>,
+    pub(super) failed: Vec<Recipe>,
     pub(super) outside: OnceLock<Outside>,
 }
 
@@ -79,17 +82,6 @@ pub struct Build {
     /// The files and folders that it uses.
     pub footprint: Arc<Footprint>,
     pub(super) job: Job,
-}
-
-/// What clusters that were not rendered use. A change there would reach them unseen.
-#[derive(Debug, Default)]
-pub struct Outside {
-    /// The folders that they build, each with what leads there.
-    pub folders: BTreeMap<String, Site>,
-    /// The files that those builds read.
-    pub files: BTreeSet<String>,
-    /// Each file or folder that could hold another cluster and cannot be read, with the cause.
-    pub unreadable: Vec<(String, String)>,
 }
 
 impl Build {

@@ -36,7 +36,7 @@ const MAX_PASSES: usize = 10;
 /// A Kustomization that asks for a build.
 #[derive(Clone)]
 pub(super) struct Request {
-    resource: Arc<Resource>,
+    pub(super) resource: Arc<Resource>,
     pub(super) id: Id,
     pub(super) source: SourceRef,
     path: String,

@@ -6,7 +6,7 @@ use std::fmt::Write;
 
 use flux_render::{Build, path};
 use itertools::Itertools;
-use krm_fn::Value;
+use krm_fn::{Fields, Source, Stream, Value};
 
 use super::{checksum, header_values, is_sealed, lines, lock_v1, says_the_same};
 use crate::lock::patches::{Patch, shared};
@@ -133,6 +133,18 @@ fn has_its_checksums(lock: &str) -> bool {
     };
     parts.next().is_some_and(|header| header.iter().all(|line| line.starts_with('#')))
         && parts.all(is_right)
+}
+
+/// How many entries of `dependsOn` it sets, in either format. What is not YAML sets none.
+pub(crate) fn count_entries(lock: &str) -> usize {
+    let parse = |text: &str| Stream::parse(Source::new("", text), &Fields::all()).ok();
+    let in_patch = |patch: Stream| {
+        let operations = patch.documents().flat_map(|list| list.items());
+        let lists = operations.filter(|own| own.text_at(&["path"]) == Some("/spec/dependsOn"));
+        lists.filter_map(|own| own.get("value")).flat_map(|list| list.items()).count()
+    };
+    let Some(lock) = parse(lock) else { return 0 };
+    lock.documents().filter_map(|document| parse(document.text_at(&["patch"])?)).map(in_patch).sum()
 }
 
 /// The bootstrap folders that a lock serves.

@@ -5,10 +5,11 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::WaitMaker;
-use crate::model::Kind;
+use crate::model::{Field, Kind};
 use crate::order::graph::{Event, NodeId};
 use crate::order::obstacle::{Blamed, Obstacle};
-use crate::order::wait::{Field, Reason, Wait};
+use crate::order::timeouts;
+use crate::order::wait::{Reason, Wait};
 
 impl WaitMaker<'_, '_> {
     /// What stands in the way of making all of `waits`, which put `earlier` before `later`.
@@ -36,6 +37,13 @@ impl WaitMaker<'_, '_> {
                 (Obstacle::Deadlock(to), from)
             } else if wait.field == Field::DependsOn && !nodes.can_see(from, to) {
                 (Obstacle::NotEverywhere, to)
+            } else if nodes.is_barred(from, to) {
+                (Obstacle::Barred, from)
+            } else if wait.field == Field::HealthChecks
+                && order.config.route.is_fix()
+                && timeouts::is_too_short(order, from, to)
+            {
+                (Obstacle::ShortTimeout(to), from)
             } else if self.agreement.rules_out(order, from, wait) {
                 (Obstacle::NotForItsTwin, from)
             } else if nodes.is_suspended(to) || nodes.suspended_above(to, from).is_some() {

@@ -13,9 +13,9 @@ use super::agreement::Agreement;
 use super::graph::incremental::IncrementalGraph;
 use super::graph::{Event, Graph, NodeId};
 use super::obstacle::{Blamed, Obstacle, Refusal};
-use super::wait::{Field, Reason, Wait};
+use super::wait::{Reason, Wait};
 use crate::config::Gate;
-use crate::model::{Condition, Kind, Object};
+use crate::model::{Condition, Field, Kind, Object};
 
 /// Waits, each after the object that would have it. A health check comes before the entry that
 /// rests on it.
@@ -60,7 +60,7 @@ impl<'o, 'a> WaitMaker<'o, 'a> {
         for (waiting, awaited) in hazards.open_needs {
             maker.cautious.add_wait(waiting, awaited);
         }
-        if order.config.spec.gate == Gate::Commit {
+        if order.config.spec.gate == Some(Gate::Commit) {
             order.all_entries().for_each(|(from, _, entry)| maker.note_commit_order(from, entry));
         }
         maker
@@ -165,7 +165,7 @@ impl<'o, 'a> WaitMaker<'o, 'a> {
     pub(crate) fn finish(self, next: &mut Agreement) -> (Waits, Vec<Refusal>) {
         let is_needless = |from, wait: &Wait| {
             wait.field == Field::DependsOn
-                && matches!(wait.reason, Reason::Need(_) | Reason::Workers)
+                && wait.reason.is_inferred()
                 && !self.agreement.asks_for(self.order, from, wait)
                 && self.ordered.graph().waits_indirectly(Event::Start(from), Event::Ready(wait.to))
         };

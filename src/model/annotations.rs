@@ -10,7 +10,7 @@ pub(crate) const BLOCKING: &str = "sync-wave-blocking";
 const IGNORE: &str = "sync-wave-ignore";
 
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Marks {
+pub(crate) struct Annotations {
     /// One for each wave annotation.
     pub(crate) waves: Vec<(i64, Site)>,
     pub(crate) group: Option<(String, Site)>,
@@ -30,7 +30,7 @@ pub(crate) enum Flaw {
     AnnotationsAreNoMapping,
     SpecIsNoMapping,
     EntriesAreNoList,
-    NamelessEntry,
+    NamelessEntry { is_marked: bool },
 }
 
 /// A signed decimal integer, as Argo CD reads it: `010` is ten.
@@ -38,28 +38,28 @@ pub(crate) fn parse_wave(text: &str) -> Result<i64, String> {
     text.parse().map_err(|_| format!("`{text}` is not a whole number"))
 }
 
-pub(super) fn read(item: Node<'_>, wave_keys: &[String]) -> (Marks, Vec<(Flaw, Site)>) {
+pub(super) fn read(item: Node<'_>, wave_keys: &[String]) -> (Annotations, Vec<(Flaw, Site)>) {
     let known = || wave_keys.iter().map(String::as_str).chain([GROUP, BLOCKING, IGNORE]);
     let entries = |field| item.at(&["metadata", field]).map(Node::entries).unwrap_or_default();
-    let (mut marks, mut flaws) = (Marks::default(), Vec::new());
+    let (mut annotations, mut flaws) = (Annotations::default(), Vec::new());
     let mut note = |node, flaw| flaws.push((flaw, Site::of(node)));
     for (key_node, node) in entries("annotations") {
         let (key, text) = (key_node.text().unwrap_or_default(), node.text().unwrap_or_default());
         match key {
             _ if wave_keys.iter().any(|known| known == key) => match parse_wave(text) {
-                Ok(wave) => marks.waves.push((wave, Site::of(node))),
+                Ok(wave) => annotations.waves.push((wave, Site::of(node))),
                 Err(_) => note(node, Flaw::WaveIsNoNumber { key: key.into(), text: text.into() }),
             },
             GROUP if text.trim().is_empty() => note(node, Flaw::GroupIsEmpty),
-            GROUP => marks.group = Some((text.trim().to_owned(), Site::of(node))),
+            GROUP => annotations.group = Some((text.trim().to_owned(), Site::of(node))),
             BLOCKING => match text.to_ascii_lowercase().parse::<bool>() {
-                Ok(blocking) => marks.non_blocking = !blocking,
+                Ok(blocking) => annotations.non_blocking = !blocking,
                 Err(_) => note(node, Flaw::BlockingIsNoBoolean(text.into())),
             },
             IGNORE => {
                 for code in text.split(',').map(str::trim).filter(|code| !code.is_empty()) {
                     match code.parse() {
-                        Ok(code) => marks.ignore.push(code),
+                        Ok(code) => annotations.ignore.push(code),
                         Err(why_not) => {
                             note(node, Flaw::CannotIgnore { code: code.into(), why_not })
                         }
@@ -76,7 +76,7 @@ pub(super) fn read(item: Node<'_>, wave_keys: &[String]) -> (Marks, Vec<(Flaw, S
             }
         }
     }
-    marks.waves.shrink_to_fit();
+    annotations.waves.shrink_to_fit();
     let beside_annotations = item.get("metadata").map(Node::entries).unwrap_or_default();
     for (key_node, _) in entries("labels").into_iter().chain(beside_annotations) {
         let key = key_node.text().unwrap_or_default();
@@ -85,7 +85,7 @@ pub(super) fn read(item: Node<'_>, wave_keys: &[String]) -> (Marks, Vec<(Flaw, S
             note(key_node, Flaw::OutsideAnnotations { key: key.into(), meant: meant.into() });
         }
     }
-    (marks, flaws)
+    (annotations, flaws)
 }
 
 /// The same letters, but for case, punctuation and one slip.

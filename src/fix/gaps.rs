@@ -1,0 +1,88 @@
+//! Marked lines whose reason this run could not see. They stay while their target exists, so that a
+//! run which reads less does not undo one that read more.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::document::{Access, BuiltCopy, Document};
+use super::manifest_edit::reason_for;
+use crate::model::{Field, Id, Unread};
+use crate::needs::{Need, Verdict};
+use crate::order::{Event, Order, Reason};
+use crate::plan::Plan;
+
+/// How the mark of a need begins.
+const OF_A_NEED: &str = "for ";
+
+/// A marked item that the plan does not have.
+struct Unplanned<'a> {
+    position: usize,
+    target: Id,
+    reason: &'a str,
+}
+
+/// Says whether any document now keeps more.
+pub(super) fn keep_what_rests_on_gaps(documents: &mut [Document<'_>], plans: &[Plan<'_>]) -> bool {
+    let count =
+        |documents: &[Document<'_>]| documents.iter().map(|own| own.kept.len()).sum::<usize>();
+    let (before, mut awaited) = (count(documents), HashSet::new());
+    for document in documents.iter_mut().filter(|document| document.access == Access::Open) {
+        let living = document.living_marks(plans);
+        for copy in &document.copies {
+            for entry in unplanned(copy, Field::DependsOn, plans) {
+                let item = (Field::DependsOn, entry.position);
+                if living.contains(&item) && may_rest_on_a_gap(copy, &entry, &plans[copy.cluster]) {
+                    document.kept.insert(item);
+                    awaited.insert((copy.cluster, entry.target));
+                }
+            }
+        }
+    }
+    // Such an entry may mean nothing without the health checks of its target.
+    for document in documents.iter_mut().filter(|document| document.access == Access::Open) {
+        for copy in &document.copies {
+            let (order, id) = (&plans[copy.cluster].order, &copy.as_written.id);
+            if awaited.contains(&(copy.cluster, id.clone())) {
+                let checks = unplanned(copy, Field::HealthChecks, plans).filter(|check| {
+                    order.nodes.find_present(&check.target).is_some() || has_a_gap(id, order)
+                });
+                document.kept.extend(checks.map(|check| (Field::HealthChecks, check.position)));
+            }
+        }
+    }
+    count(documents) > before
+}
+
+fn unplanned<'a>(
+    copy: &BuiltCopy<'a>,
+    field: Field,
+    plans: &[Plan<'_>],
+) -> impl Iterator<Item = Unplanned<'a>> + use<'a> {
+    let (order, node, _) = copy.planned(plans);
+    let waits = order.list(copy.manifest).iter().chain(order.health_checks(node));
+    let planned: HashSet<_> =
+        waits.filter(|wait| wait.field == field).map(|wait| order.id(wait.to).clone()).collect();
+    copy.as_written.waits_in_file().filter_map(move |(own_field, item, target)| {
+        let target = target.filter(|target| own_field == field && !planned.contains(target))?;
+        Some(Unplanned { position: item.position, target, reason: item.mark.as_deref()? })
+    })
+}
+
+/// Either what has the need was not read, or it still has the need and the provider was not read.
+fn may_rest_on_a_gap(copy: &BuiltCopy<'_>, entry: &Unplanned<'_>, plan: &Plan<'_>) -> bool {
+    let order = &plan.order;
+    let is_still_open = |need: &Need<'_>| {
+        need.blocked.map(Event::node) == Some(order.node_of(copy.manifest))
+            && !matches!(need.verdict, Verdict::Ordered | Verdict::Preinstalled)
+            && reason_for(&Reason::Need(Arc::new(need.requirement.whole()))) == entry.reason
+    };
+    entry.reason.starts_with(OF_A_NEED)
+        && (has_a_gap(&copy.as_written.id, order)
+            || has_a_gap(&entry.target, order) && plan.needs.iter().any(is_still_open))
+}
+
+/// In what it applies. No run reads a template, so no line can have come from one.
+fn has_a_gap(id: &Id, order: &Order<'_>) -> bool {
+    let mut gaps = order.cluster.gaps().iter().filter(|gap| gap.applier.as_ref() == Some(id));
+    gaps.any(|gap| !matches!(gap.unread, Unread::Template { .. }))
+}

@@ -1,0 +1,14 @@
+//! `fix`: a plan as marked lines in the manifests themselves.
+//!
+//! It plans from the manifests without those lines. Where a document turns out not to take its
+//! part, the planner is told and plans again, since other waits may have rested on that part.
+//! Nothing here writes to disk.
+
+mod document;
+mod fixer;
+mod gaps;
+mod lines;
+mod manifest_edit;
+
+pub(crate) use fixer::Fix;
+pub(crate) use lines::Line;

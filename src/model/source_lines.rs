@@ -1,0 +1,101 @@
+//! Finding the parts of a built object in the file that it was written in.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::mem::discriminant;
+
+use flux_render::Site;
+use itertools::Itertools;
+use krm_fn::Node;
+
+use super::annotations::Flaw;
+use super::entry::{Dependency, Field};
+use super::kustomization::WrittenCheck;
+use super::mark::{FileList, is_marked_key};
+use super::object::Object;
+
+/// Gives each part of `object` its line in the file, where it is `item` and reads as `written`. What
+/// a patch added keeps the line of the object's name. `raw` is the object before substitution.
+pub(super) fn point_into_file(
+    object: &mut Object,
+    raw: &Object,
+    item: Node<'_>,
+    mut written: Object,
+) {
+    let entries = FileList::of(item, Field::DependsOn.key());
+    let name = |entry: &Dependency| entry.target.name.clone();
+    // A later `namespace:` moves an entry that names none.
+    let details = |entry: &Dependency, own: &Object| {
+        (entry.target.namespace != own.id.namespace).then(|| entry.target.namespace.clone())
+    };
+    let is_alike = |built: &Dependency, other: &Dependency| {
+        details(built, raw) == details(other, &written) && built.ready_expr == other.ready_expr
+    };
+    let pairs = counterparts(&raw.depends_on, &written.depends_on, name, is_alike);
+    for (entry, written) in object.depends_on.iter_mut().zip(pairs) {
+        if let Some(written) = written {
+            (entry.in_file, entry.site) = (entries.at(&written.site), written.site.clone());
+        }
+    }
+    point_checks_into_file(object, raw, item, &written);
+
+    let point =
+        |site: &mut Site, to: Option<&Site>| to.into_iter().for_each(|to| *site = to.clone());
+    for (wave, site) in &mut object.annotations.waves {
+        let same = written.annotations.waves.iter().find(|(written, _)| written == wave);
+        point(site, same.map(|(_, site)| site));
+    }
+    if let Some((_, site)) = &mut object.annotations.group {
+        point(site, written.annotations.group.as_ref().map(|(_, site)| site));
+    }
+    for (flaw, site) in &mut object.flaws {
+        let mut flaws = written.flaws.iter();
+        if let Some(same) = flaws.position(|(other, _)| discriminant(other) == discriminant(flaw)) {
+            *site = written.flaws.remove(same).1;
+        }
+        if let Flaw::NamelessEntry { is_marked } = flaw {
+            *is_marked = entries.at(site).is_some_and(|entry| entry.mark.is_some());
+        }
+    }
+}
+
+fn point_checks_into_file(object: &mut Object, raw: &Object, item: Node<'_>, written: &Object) {
+    let (Some(spec), Some(raw), Some(written)) =
+        (&mut object.kustomization, &raw.kustomization, &written.kustomization)
+    else {
+        return;
+    };
+    let checks = FileList::of(item, Field::HealthChecks.key());
+    let name = |own: &WrittenCheck| (own.check.kind.clone(), own.check.name.value.clone());
+    let is_alike = |a: &WrittenCheck, b: &WrittenCheck| a.check.namespace == b.check.namespace;
+    let pairs = counterparts(&raw.health_checks, &written.health_checks, name, is_alike);
+    for (check, written) in spec.health_checks.iter_mut().zip(pairs) {
+        if let Some(written) = written {
+            (check.in_file, check.site) = (checks.at(&written.site), written.site.clone());
+        }
+    }
+    spec.has_marked_timeout =
+        raw.written_timeout == written.written_timeout && is_marked_key(item, "timeout");
+    for (rule, written) in spec.ignores_lists_of.iter_mut().zip(&written.ignores_lists_of) {
+        rule.1 = written.1.clone();
+    }
+}
+
+/// For each built item a written one of its name, none twice. Those that are alike pair up first.
+fn counterparts<'w, T, Name: Hash + Eq>(
+    built: &[T],
+    written: &'w [T],
+    name: impl Fn(&T) -> Name,
+    is_alike: impl Fn(&T, &T) -> bool,
+) -> Vec<Option<&'w T>> {
+    let mut free: HashMap<_, Vec<_>> = written.iter().into_group_map_by(|item| name(item));
+    let mut pairs = vec![None; built.len()];
+    for must_be_alike in [true, false] {
+        for (item, pair) in built.iter().zip(&mut pairs).filter(|(_, pair)| pair.is_none()) {
+            let Some(namesakes) = free.get_mut(&name(item)) else { continue };
+            let found = namesakes.iter().position(|other| !must_be_alike || is_alike(item, other));
+            *pair = found.map(|position| namesakes.remove(position));
+        }
+    }
+    pairs
+}
