@@ -5,3 +5,9 @@
   pass_filenames: false
   # Deleting a file can outdate a lock, and pre-commit lists no deleted files.
   always_run: true
+- id: syncwaves-fix
+  name: dependsOn follows the waves and the needs
+  entry: syncwaves fix
+  language: rust
+  pass_filenames: false
+  always_run: true

@@ -1,6 +1,6 @@
 //! The figures of docs/performance.md. Each table comes from one run, with its baselines beside it.
 //!
-//! usage: scripts/with-tools cargo bench [-- filter|kustomize|check|shapes|reader|folder|corpus]
+//! usage: scripts/with-tools cargo bench [-- filter|kustomize|check|shapes|reader|folder|fix|corpus]
 #![allow(clippy::print_stdout, reason = "the figures are its output")]
 
 #[path = "../../tests/support/mod.rs"]
@@ -13,13 +13,14 @@ mod streams;
 fn main() {
     let chosen: Vec<_> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let all: [(&str, fn()); 7] = [
+    let all: [(&str, fn()); 8] = [
         ("filter", streams::filter),
         ("kustomize", streams::kustomize),
         ("check", streams::check),
         ("shapes", streams::shapes),
         ("reader", repositories::reader),
         ("folder", repositories::one_folder),
+        ("fix", repositories::fix),
         ("corpus", repositories::corpus),
     ];
     all.iter()

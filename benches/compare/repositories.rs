@@ -2,7 +2,7 @@
 
 use crate::measure::{measure, measure_after};
 use crate::streams::release;
-use crate::support::{self, Folder, kustomization};
+use crate::support::{self, Folder, in_block_style, kustomization};
 
 pub(crate) fn reader() {
     let folder = Folder::new();
@@ -48,6 +48,27 @@ pub(crate) fn one_folder() {
     println!("  {:.1} times one `flux build`", ours.seconds / flux.seconds);
 }
 
+/// Releases in waves of ten, twenty to a build. The first run of each size has to write them all.
+pub(crate) fn fix() {
+    let folder = Folder::new();
+    for objects in [200, 2000] {
+        for number in 0..objects {
+            let build = format!("k{}", number / 20);
+            let release = support::release(&format!("web/r{number}"), Some(number / 10), "");
+            folder.write(&format!("{objects}/{build}/r{number}.yaml"), in_block_style(&release));
+            let own = kustomization(&build, None, &build, "");
+            folder.write(&format!("{objects}/cluster/{build}.yaml"), own);
+        }
+    }
+    println!("Generated repositories of 200 and 2,000 releases");
+    for flags in ["--no-cache", ""] {
+        let lines = [200, 2000]
+            .map(|size| format!("syncwaves fix cluster --dry-run {flags} --root {size}"));
+        let [small, large] = measure(&folder, 5, [(&lines[0], ""), (&lines[1], "")]);
+        println!("  ten times the objects take {:.1} times as long", large.seconds / small.seconds);
+    }
+}
+
 pub(crate) fn corpus() {
     let (Ok(corpus), Ok(renderer)) =
         (std::env::var("SYNCWAVES_CORPUS"), std::env::var("SYNCWAVES_RENDERER"))
@@ -89,5 +110,11 @@ pub(crate) fn corpus() {
             flux.seconds / warm.seconds,
             since.seconds / check.seconds,
         );
+
+        println!("{name}, all clusters, after `fix` and an edit to one release");
+        folder.run("syncwaves fix").ok();
+        let commands = [("syncwaves check", ""), ("syncwaves fix --check", "")];
+        let [check, fix] = measure_after(edit, &folder, 11, commands);
+        println!("  `fix --check` takes {:.2} times a `check`", fix.seconds / check.seconds);
     }
 }

@@ -20,7 +20,7 @@ fn looks_secret(document: &str) -> bool {
             r#"path[\s:"'\\]+/data(?-u:\b)"#,
             r#"kind[\s:"'\\]+secret(?-u:\b)"#,
             "secretgenerator",
-            "literal",
+            "literal|=",
         ]
         .map(|sign| Regex::new(&format!("(?i){sign}")).expect("the pattern is valid"))
     });
@@ -70,6 +70,7 @@ mod tests {
             r#"patch: "kind: Secret\ndata: {a: b}""#,
             "- {op: add, path: /data/a, value: b}",
             "secretGenerator: [{literals: [a=b]}]",
+            "secretGenerator: [{files: [a=b]}]",
             "kind: Secret\nstringData: {a: 'ENC[x]', b: c}\nsops: {}",
         ] {
             assert!(may_hold_secret(text), "{text}");

@@ -124,15 +124,26 @@ impl Fixture {
         Self { spec: spec.to_owned(), ..self.clone() }
     }
 
+    pub(super) fn files(&self) -> BTreeMap<String, String> {
+        let mut files = BTreeMap::<_, String>::new();
+        self.texts.iter().for_each(|(path, text)| *files.entry(path.clone()).or_default() += text);
+        files
+    }
+
+    /// The same, with each file as `change` leaves its text.
+    pub(super) fn each_file(&self, change: impl Fn(&str, String) -> String) -> Self {
+        let changed = |(path, text): (String, String)| (path.clone(), change(&path, text));
+        Self { texts: self.files().into_iter().map(changed).collect(), ..self.clone() }
+    }
+
     /// The sources `flux-system` and `second` are this repository.
     pub(super) fn workspace(&self) -> Workspace {
         self.try_workspace().unwrap()
     }
 
     pub(super) fn try_workspace(&self) -> Result<Workspace, Error> {
-        let mut files = BTreeMap::<&str, String>::new();
-        self.texts.iter().for_each(|(path, text)| files.entry(path).or_default().push_str(text));
-        let files = files.iter().map(|(path, text)| (*path, text.as_str())).collect_vec();
+        let files = self.files();
+        let files = files.iter().map(|(path, text)| (path.as_str(), text.as_str())).collect_vec();
         let snapshot = Snapshot::new(Tree::of_texts(&files));
         let work_tree = Arc::new(WorkTree { root: Default::default(), git: None, snapshot });
         let config =

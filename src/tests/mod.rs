@@ -1,5 +1,6 @@
 //! Whole repositories from manifests to findings, waits and locks, with no other program.
 
+mod fix;
 mod fixture;
 mod inference;
 mod need_findings;

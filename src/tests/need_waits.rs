@@ -130,7 +130,7 @@ fn twins_gain_a_wait_together_or_not_at_all() {
 
     let after_one = all("wait: true, dependsOn: [{name: blog}]");
     assert_eq!(after_one.additions(), "");
-    assert_says(&after_one.finding("unordered-need"), &["shares its manifest and its patch"]);
+    assert_says(&after_one.finding("unordered-need"), &["shares its manifest with"]);
 }
 
 const BUILDS: usize = 6;

@@ -71,6 +71,7 @@ fn raise(code: Code) -> Vec<Finding> {
         Code::CannotLock => {
             return after_a_lock(|scratch| scratch.write(".sourceignore", "*.lock"));
         }
+        Code::CannotFix => return pair("", "").with(A_THEN_B).workspace().fix().unwrap().findings,
         Code::UnknownMember => pair("", "").with("roots: [gone]"),
         Code::DroppedDependency => pair("dependsOn: [{name: b}]", "").with(A_THEN_B),
         Code::DuplicateObject => layers("", "").bootstrap(release("a", "")),

@@ -16,7 +16,7 @@ use crate::lock::needs_create;
 use crate::plan::{Plan, plan};
 use crate::rules::{self, Evidence, cannot_fix};
 
-/// The findings that `fix` can cure in a repository which it has not written to.
+/// The findings that `fix` may cure. To try that takes time, so no others give cause to.
 const OF_MISSING_WAITS: [Code; 6] = [
     Code::UnorderedNeed,
     Code::CrossKind,
@@ -24,6 +24,16 @@ const OF_MISSING_WAITS: [Code; 6] = [
     Code::HeldWorkers,
     Code::DroppedDependency,
     Code::StaleLock,
+];
+const OF_STALE_LINES: [Code; 8] = [
+    Code::InvalidObject,
+    Code::Cycle,
+    Code::Deadlock,
+    Code::MissingDependency,
+    Code::WrongKind,
+    Code::ImpossibleHealthCheck,
+    Code::Suspended,
+    Code::SkippedDependency,
 ];
 
 pub(crate) struct Fixed {
@@ -76,7 +86,8 @@ impl Workspace {
     /// How many of its `findings` would be gone after `fix`.
     pub(crate) fn curable(&self, findings: &[Finding], scope: Scope) -> Result<usize> {
         let may_be_cured = |finding: &Finding| {
-            self.config.route == Route::AfterFix || OF_MISSING_WAITS.contains(&finding.code)
+            OF_MISSING_WAITS.contains(&finding.code)
+                || self.config.route == Route::AfterFix && OF_STALE_LINES.contains(&finding.code)
         };
         let Some(repository) =
             self.repository.as_ref().filter(|_| findings.iter().any(may_be_cured))

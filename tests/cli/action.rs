@@ -59,3 +59,35 @@ fn a_changed_plan_is_no_failure_and_a_failure_hides_nothing() {
             .ends(expected, "said by check\nsaid by plan\nsaid by lock\n");
     }
 }
+
+#[test]
+fn it_checks_what_the_repository_uses() {
+    let marked =
+        ("apps/web.yaml", "spec:\n  dependsOn:\n    - name: db # syncwaves: an earlier wave\n");
+    let (lock, prose) = (("apps/syncwaves.lock", ""), ("notes.yaml", "# syncwaves: is a tool\n"));
+    for (files, expected) in [
+        (&[marked][..], "fix|--check\n"),
+        (&[marked, lock], "fix|--check\n"),
+        (&[lock, prose], "lock|--check\n"),
+    ] {
+        let folder = repository(files);
+        step(&folder, &[]).ok();
+        assert_eq!(folder.read("calls"), expected);
+    }
+}
+
+#[test]
+fn fix_writes_before_the_review() {
+    let folder = repository(&[("apps/syncwaves.lock", "")]);
+    step(&folder, &[("FIX", "true"), ("SINCE", "HEAD"), ("fix", "1")])
+        .ends(1, "said by fix\nsaid by check\nsaid by plan\n");
+    assert_eq!(folder.read("calls").lines().count(), 3);
+}
+
+#[test]
+fn it_builds_with_the_rust_that_the_crate_asks_for() {
+    let action = std::fs::read_to_string(project("action.yml")).unwrap();
+    let rust = env!("CARGO_PKG_RUST_VERSION");
+    assert!(action.contains(&format!("toolchain install {rust} ")));
+    assert!(action.contains(&format!("cargo +{rust} install --locked ")));
+}

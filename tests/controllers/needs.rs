@@ -2,7 +2,7 @@
 
 use crate::support::cluster::Cluster;
 use crate::support::cluster::late_providers::{
-    Providers, assert_a_lock_prevents_the_failures, assert_check_predicts_the_failures,
+    Providers, assert_an_order_prevents_the_failures, assert_check_predicts_the_failures,
 };
 use crate::support::cluster::manifests::{crd, kustomization, namespace, secret, widget};
 
@@ -14,8 +14,23 @@ fn random_clusters_fail_where_check_predicts() {
 }
 
 #[test]
-fn once_their_needs_are_ordered_nothing_fails() {
-    assert_a_lock_prevents_the_failures(&Cluster::shared(), Providers::Kustomizations, CLUSTERS);
+fn after_lock_nothing_fails() {
+    assert_an_order_prevents_the_failures(
+        "lock",
+        &Cluster::shared(),
+        Providers::Kustomizations,
+        CLUSTERS,
+    );
+}
+
+#[test]
+fn after_fix_nothing_fails() {
+    assert_an_order_prevents_the_failures(
+        "fix",
+        &Cluster::shared(),
+        Providers::Kustomizations,
+        CLUSTERS,
+    );
 }
 
 #[test]

@@ -1,8 +1,8 @@
-//! Waves of Kustomizations that span builds, from `lock` to `unlock`.
+//! Waves of Kustomizations that span builds, through `fix`, and from `lock` to `unlock`.
 
 use crate::support::cluster::kubelet::{SLOW, WORKING};
 use crate::support::cluster::manifests::{deployment, kustomization};
-use crate::support::cluster::{Cluster, Live, Scenario, Step};
+use crate::support::cluster::{Cluster, Live, Record, Scenario, Step};
 
 const WAVES: [&[&str]; 3] = [&["storage", "network"], &["database"], &["api", "web"]];
 
@@ -28,19 +28,31 @@ fn applied(shop: &Scenario) -> String {
     shop.run(&format!("kubectl get {kinds} -n {} -o custom-columns={columns}", shop.name)).ok()
 }
 
-#[test]
-fn locked_waves_come_up_in_order_and_unlock_prunes_nothing() {
-    let shop = shop("locked");
-    shop.run("syncwaves lock cluster").ok();
+fn come_up_in_order(shop: &Scenario) -> Record {
     shop.bootstrap();
     shop.wait_until("only the slow member holds up the later waves", |record| {
         record.all(&["network"], Live::is_ready)
             && record.all(&["database", "api", "web"], Live::is_blocked)
     });
     shop.finish_rollout("storage");
-    let locked = shop.wait_until_ready();
-    locked.assert_order(&WAVES);
-    assert_eq!(locked.get("database").unwrap().depends_on(), ["network", "storage"]);
+    let record = shop.wait_until_ready();
+    record.assert_order(&WAVES);
+    assert_eq!(record.get("database").unwrap().depends_on(), ["network", "storage"]);
+    record
+}
+
+#[test]
+fn fixed_waves_come_up_in_order() {
+    let shop = shop("fixed");
+    shop.order_with("fix");
+    come_up_in_order(&shop).assert_no_failure();
+}
+
+#[test]
+fn locked_waves_come_up_in_order_and_unlock_prunes_nothing() {
+    let shop = shop("locked");
+    shop.order_with("lock");
+    come_up_in_order(&shop);
 
     let before = applied(&shop);
     shop.run("syncwaves unlock").ok();

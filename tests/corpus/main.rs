@@ -4,6 +4,7 @@
 mod support;
 
 mod adopt;
+mod fix;
 mod needs;
 mod repository;
 

@@ -37,13 +37,12 @@ fn needs_are_ordered_for_the_install_only() {
     each_repository(|it| order_needs(it, "needs: order, gate: install, existing: keep"));
 }
 
-#[allow(clippy::print_stderr, reason = "the figures go into docs/needs.md")]
 fn order_needs(repository: &Repository, spec: &str) {
     if repository.name == NEEDS_THE_NETWORK {
         return;
     }
     let folder = &repository.as_a_clone().folder;
-    let (plain, all_needs) = (findings(repository, ""), findings(repository, "--needs"));
+    let all_needs = findings(repository, "--needs");
     let plan = folder.run("syncwaves plan --format json").json();
     let names = plan["clusters"].as_array().unwrap().iter().map(|cluster| text(cluster, "name"));
     let entries: Vec<_> = names.filter(|name| !name.contains('#')).collect();
@@ -57,14 +56,13 @@ fn order_needs(repository: &Repository, spec: &str) {
     let locking = folder.run("syncwaves lock --create");
     // A Flux before 2.7 does not know the gate's expression.
     if spec.contains("gate: install") && locking.stderr.contains("unsupported-gate") {
-        eprintln!("  has too old a Flux");
         return assert!(locking.code == 1 && folder.files() == unlocked);
     }
     let said = locking.stderr.clone() + &locking.ok();
     let (after, locked) = (render(), folder.files());
 
     assert_eq!(before.len(), after.len());
-    let (mut new_entries, mut new_checks) = (Vec::new(), 0);
+    let mut new_entries = Vec::new();
     for (mut old, mut new) in before.into_iter().zip(after) {
         if let Some(id) = flux_id(&old) {
             let added = take_additions(&mut old, &mut new, "dependsOn");
@@ -74,7 +72,7 @@ fn order_needs(repository: &Repository, spec: &str) {
             }
             for check in take_additions(&mut old, &mut new, "healthChecks") {
                 assert!(announces(&said, &id, &check), "{id} {check:?}");
-                new_checks += 1;
+                take_timeouts(&mut old, &mut new);
             }
         }
         assert_eq!(old, new);
@@ -97,13 +95,6 @@ fn order_needs(repository: &Repository, spec: &str) {
         let reasons = ["a guess at its provider", "no entry is safe", "no order can put"];
         assert!(reasons.iter().any(|reason| message.contains(reason)), "{message}");
     }
-    eprintln!(
-        "  unmet {}, unordered {} | entries {}, health checks {new_checks} | left {}",
-        with_code(&plain, "unmet-need").len(),
-        with_code(&all_needs, "unordered-need").len(),
-        new_entries.len(),
-        unordered.len(),
-    );
 
     folder.run("syncwaves lock").succeeds("the locks are up to date");
     assert!(folder.files() == locked);
@@ -112,12 +103,18 @@ fn order_needs(repository: &Repository, spec: &str) {
 }
 
 /// Removes a list from both, and gives what the new one has after all of the old one.
-fn take_additions(old: &mut Yaml, new: &mut Yaml, field: &str) -> Vec<Yaml> {
+pub(crate) fn take_additions(old: &mut Yaml, new: &mut Yaml, field: &str) -> Vec<Yaml> {
     let [old, new] = [old, new].map(|object| {
         let list = object["spec"].as_mapping_mut().unwrap().shift_remove(field);
         list.and_then(|list| list.as_sequence().cloned()).unwrap_or_default()
     });
     new.strip_prefix(&old[..]).unwrap_or_else(|| panic!("{old:?} became {new:?}")).to_vec()
+}
+
+pub(crate) fn take_timeouts(old: &mut Yaml, new: &mut Yaml) {
+    for object in [old, new] {
+        object["spec"].as_mapping_mut().unwrap().shift_remove("timeout");
+    }
 }
 
 fn announces(said: &str, id: &str, check: &Yaml) -> bool {
@@ -134,12 +131,12 @@ fn objects_in<'a>(plan: &'a Json, cluster: &str) -> Vec<&'a Json> {
     plan["objects"].as_array().unwrap().iter().filter(is_in_it).collect()
 }
 
-fn findings(repository: &Repository, flags: &str) -> Vec<Json> {
+pub(crate) fn findings(repository: &Repository, flags: &str) -> Vec<Json> {
     let report = repository.folder.run(&format!("syncwaves check --format json {flags}")).json();
     report["findings"].as_array().unwrap().clone()
 }
 
-fn errors(findings: &[Json]) -> BTreeSet<&str> {
+pub(crate) fn errors(findings: &[Json]) -> BTreeSet<&str> {
     findings.iter().filter(|it| it["severity"] == "error").map(|it| text(it, "message")).collect()
 }
 
@@ -147,6 +144,6 @@ fn with_code<'a>(findings: &'a [Json], code: &str) -> Vec<&'a str> {
     findings.iter().filter(|it| it["code"] == code).map(|it| text(it, "message")).collect()
 }
 
-fn text<'a>(object: &'a Json, key: &str) -> &'a str {
+pub(crate) fn text<'a>(object: &'a Json, key: &str) -> &'a str {
     object[key].as_str().unwrap()
 }

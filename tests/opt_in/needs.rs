@@ -2,7 +2,7 @@
 
 use crate::support::cluster::Cluster;
 use crate::support::cluster::late_providers::{
-    Providers, assert_a_lock_prevents_the_failures, assert_check_predicts_the_failures,
+    Providers, assert_an_order_prevents_the_failures, assert_check_predicts_the_failures,
 };
 
 const CLUSTERS: u32 = 12;
@@ -13,7 +13,21 @@ fn random_clusters_fail_where_check_predicts() {
 }
 
 #[test]
-fn once_their_needs_are_ordered_nothing_fails() {
-    let cluster = Cluster::shared_with_helm();
-    assert_a_lock_prevents_the_failures(&cluster, Providers::Releases, CLUSTERS);
+fn after_lock_nothing_fails() {
+    assert_an_order_prevents_the_failures(
+        "lock",
+        &Cluster::shared_with_helm(),
+        Providers::Releases,
+        CLUSTERS,
+    );
+}
+
+#[test]
+fn after_fix_nothing_fails() {
+    assert_an_order_prevents_the_failures(
+        "fix",
+        &Cluster::shared_with_helm(),
+        Providers::Releases,
+        CLUSTERS,
+    );
 }

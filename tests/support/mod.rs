@@ -143,6 +143,18 @@ impl Folder {
             .collect()
     }
 
+    /// Rewrites each file that holds Flux's objects as people write them, which `fix` can add to.
+    pub(crate) fn rewrite_in_block_style(&self) {
+        for (path, bytes) in self.files() {
+            let text = String::from_utf8_lossy(&bytes);
+            if path.extension().is_some_and(|end| end == "yaml")
+                && text.contains(".toolkit.fluxcd.io/")
+            {
+                self.write(path.to_str().unwrap(), in_block_style(&text));
+            }
+        }
+    }
+
     /// A command line without quoting. `syncwaves` is the one under test, also for what the command starts.
     pub(crate) fn command(&self, line: &str) -> Command {
         let mut words = line.split_whitespace();
@@ -190,6 +202,23 @@ pub(crate) fn documents(text: &str) -> Vec<Yaml> {
         .map(|document| Yaml::deserialize(document).unwrap())
         .filter(|document| !document.is_null())
         .collect()
+}
+
+/// An empty `dependsOn` would stay in brackets, so it goes.
+pub(crate) fn in_block_style(manifests: &str) -> String {
+    let written = |mut object: Yaml| {
+        if object["spec"]["dependsOn"].as_sequence().is_some_and(Vec::is_empty) {
+            object["spec"].as_mapping_mut().unwrap().shift_remove("dependsOn");
+        }
+        format!("---\n{}", serde_yaml::to_string(&object).unwrap())
+    };
+    documents(manifests).into_iter().map(written).collect()
+}
+
+/// Whether `new` has every line of `old`, in order.
+pub(crate) fn only_adds_lines(old: &[u8], new: &[u8]) -> bool {
+    let mut lines = new.split_inclusive(|byte| *byte == b'\n');
+    old.split_inclusive(|byte| *byte == b'\n').all(|kept| lines.any(|line| line == kept))
 }
 
 /// `Kind/namespace/name` of a HelmRelease or a Flux Kustomization.

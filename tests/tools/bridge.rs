@@ -71,6 +71,7 @@ proptest! {
         }
         let is_stuck_without_bridges = folder.run("syncwaves check cluster").code != 0;
         folder.write("syncwaves.yaml", "spec: {crossKind: bridge}");
+        folder.run("syncwaves lock --create cluster");
         let check = folder.run("syncwaves check cluster");
         prop_assert_eq!(check.code != 0, is_stuck_without_bridges);
 

@@ -85,6 +85,7 @@ fn an_emptied_config_is_refused_by_every_command() {
         &[release("ns/a", None, ""), release("ns/b", None, "dependsOn: [{name: a}]")],
     );
     folder.shell("syncwaves adopt cluster >syncwaves.yaml; syncwaves lock").ok();
+    crate::flux::commit(&folder);
     folder.write("syncwaves.yaml", "# nothing\n");
     assert_refused(&folder, "syncwaves check", 1, "it is empty");
     folder.shell("syncwaves adopt cluster >syncwaves.yaml").fails(2, "would be lost");
@@ -146,7 +147,7 @@ fn a_shared_folder_names_only_what_every_cluster_has() {
     folder.run("syncwaves lock --ignore shared-folder").ok();
     assert_eq!(order(&folder, "clusters/staging"), "ingress<cert-manager shop<ingress");
 
-    folder.write("syncwaves.yaml", "");
+    folder.write("syncwaves.yaml", "spec: {}");
     assert_refused(
         &folder,
         "syncwaves lock clusters/production --ignore unread-cluster",
@@ -301,7 +302,7 @@ fn bad_input_changes_nothing() {
     );
     folder.write("syncwaves.yaml", "spec: {roots: [typo]}");
     assert_refused(&folder, "syncwaves lock cluster", 1, "error[unknown-member]");
-    folder.write("syncwaves.yaml", "");
+    folder.write("syncwaves.yaml", "spec: {}");
     folder.write(".gitignore", "*.lock\n");
     folder.run("git init --quiet").ok();
     assert_refused(

@@ -10,6 +10,8 @@ mod cache;
 mod checkouts;
 mod discovery;
 mod docs;
+mod fix;
+mod fix_properties;
 mod flux;
 mod formats;
 mod gates;

@@ -103,7 +103,7 @@ fn why_explains_the_entry_and_the_health_check() {
         .succeeds("the API group keda.sh  from HelmRelease default/keda, which comes first");
     folder
         .run("syncwaves why keda cluster")
-        .succeeds("which the lock adds for the API group keda.sh");
+        .succeeds("which syncwaves adds for the API group keda.sh");
 }
 
 #[test]

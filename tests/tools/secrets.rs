@@ -1,6 +1,5 @@
 //! A marker stands for the value of a Secret, and has to reach no output, config or cache file.
 
-use proptest::prelude::*;
 use proptest::sample::select;
 
 use crate::flux::{commit, repository};
@@ -118,6 +117,7 @@ fn assert_no_trace(folder: &Folder, flags: &str, case: &dyn std::fmt::Debug) {
         "check --format markdown",
         "plan --format json",
         "lock --create --dry-run",
+        "fix --dry-run",
         "adopt",
         "adopt --annotate --dry-run",
     ];

@@ -1,6 +1,9 @@
 //! What a Flux Kustomization adds to the kustomization file of its path.
 
-use krm_fn::{Node, Value};
+use std::sync::LazyLock;
+
+use krm_fn::{Fields, Node, Source, Stream, Value};
+use regex::Regex;
 
 /// Fields of the Flux Kustomization, and the fields of the file that they overwrite.
 const OVERWRITTEN: [(&str, &str); 3] =
@@ -35,6 +38,7 @@ impl Additions {
                         *operations = operations.to_string().into()
                     }
                     ("patchesStrategicMerge", _) => *item = item.to_string().into(),
+                    ("patches", Some(Value::Text(patch))) => *patch = readable(patch),
                     _ => {}
                 }
             }
@@ -90,6 +94,18 @@ impl Additions {
             kustomization.insert(key, Value::List(all));
         }
     }
+}
+
+/// A variable with no known value stays `${NAME}`, and between braces or brackets that is not YAML.
+/// Flux has the value, so the patch must not fail here: each such word gets quotes.
+fn readable(patch: &str) -> String {
+    static WORD: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"([\s\[{,])((?:[\w./-]*\$\{[^}]*\})+[\w./-]*)").expect("the pattern is valid")
+    });
+    if !patch.contains("${") || Stream::parse(Source::new("", patch), &Fields::all()).is_ok() {
+        return patch.to_owned();
+    }
+    WORD.replace_all(patch, "$1'$2'").into_owned()
 }
 
 /// A transformer that sets annotations on every object, or with `create` off only on those that have any.

@@ -98,7 +98,10 @@ fn layout(providers: Providers) -> impl Strategy<Value = Layout> {
             depends_on,
         })
     });
-    let parts = (any::<[bool; PROVIDERS]>(), entries(providers, false, 0), vec![user; USERS]);
+    // Slow Kustomizations hold two workers, so two groups that wait would take the last.
+    let leaves_a_worker = move |waits: &[bool; PROVIDERS]| providers == Providers::Releases || waits.contains(&false);
+    let group_waits = any::<[bool; PROVIDERS]>().prop_filter("a free worker", leaves_a_worker);
+    let parts = (group_waits, entries(providers, false, 0), vec![user; USERS]);
     parts.prop_map(move |(group_waits, apps_depends_on, users)| Layout {
         providers,
         group_waits,
@@ -109,9 +112,10 @@ fn layout(providers: Providers) -> impl Strategy<Value = Layout> {
 
 /// The same layout with every entry that its needs call for, which chance seldom gives.
 fn ordered_by_hand(mut layout: Layout) -> Layout {
-    layout.group_waits = [true; PROVIDERS];
+    let are_releases = layout.providers == Providers::Releases;
+    layout.group_waits = [are_releases; PROVIDERS];
     for user in &mut layout.users {
-        let role = if user.need.is_of_a_release() { "provider" } else { "group" };
+        let role = if user.need.is_of_a_release() == are_releases { "provider" } else { "group" };
         user.depends_on = vec![format!("{role}{}", user.provider)];
     }
     layout
@@ -278,10 +282,15 @@ fn assert_fails_as_predicted(shop: &Scenario, layout: &Layout) -> Vec<Need> {
     failed.map(|number| layout.users[number].need).collect()
 }
 
-/// Returns whether the lock added a health check.
-fn assert_locks_to_no_failure(shop: &Scenario, layout: &Layout, gate: &str) -> bool {
-    layout.write(shop, &format!("needs: order, gate: {gate}"));
-    shop.run("syncwaves lock").ok();
+/// Returns whether `command` added a health check.
+fn assert_no_failure_after(
+    command: &str,
+    settings: &str,
+    shop: &Scenario,
+    layout: &Layout,
+) -> bool {
+    layout.write(shop, settings);
+    shop.order_with(command);
     assert_eq!(predicted_failures(shop), BTreeSet::new(), "{}: {layout:#?}", shop.name);
     let record = start_cold(shop);
     assert_eq!(failures(&record), BTreeSet::new(), "{}: {layout:#?}\n{record}", shop.name);
@@ -327,15 +336,19 @@ pub(crate) fn assert_check_predicts_the_failures(
     assert_eq!(kinds, needs(providers), "a lopsided sample: some kind of need is never late");
 }
 
-/// The clusters are the same, and take turns with the gates `ready` and `install`.
-pub(crate) fn assert_a_lock_prevents_the_failures(
+/// The clusters are the same. They take turns with the gates `ready` and `install`, which for `fix`
+/// is the default.
+pub(crate) fn assert_an_order_prevents_the_failures(
+    command: &str,
     cluster: &Arc<Cluster>,
     providers: Providers,
     count: u32,
 ) {
     let gained_checks = on_each_layout(providers, count, |number, layout| {
-        let shop = cluster.scenario(&format!("ordered{number}"));
-        assert_locks_to_no_failure(&shop, layout, ["ready", "install"][number % 2])
+        let shop = cluster.scenario(&format!("{command}{number}"));
+        let install = if command == "fix" { "" } else { "needs: order, gate: install" };
+        let settings = ["needs: order, gate: ready", install][number % 2];
+        assert_no_failure_after(command, settings, &shop, layout)
     });
     assert_eq!(gained_checks.contains(&true), providers == Providers::Releases);
 }

@@ -146,10 +146,11 @@ fn pinned_crds() -> String {
 fn controller(api: &ApiServer, line: &str, namespace: &str) -> Daemon {
     let mut command = api.command(&format!("{line} {POLL_OFTEN} --metrics-addr=0 --health-addr=0"));
     // A killed controller leaves its temporary files, and Helm reads settings from the home folder.
-    let home = scratch_folder(api, "home");
+    // One that starts removes those that it finds, so no two share a folder.
+    let name = format!("{namespace}-{}", command.get_program().display());
+    let home = scratch_folder(api, &name);
     command.env("HOME", &home).env("TMPDIR", &home).env("RUNTIME_NAMESPACE", namespace);
-    let log = api.folder.path(&format!("{namespace}-{}.log", command.get_program().display()));
-    Daemon::logging_to(&log, &mut command)
+    Daemon::logging_to(&api.folder.path(&format!("{name}.log")), &mut command)
 }
 
 fn scratch_folder(api: &ApiServer, name: &str) -> PathBuf {

@@ -94,6 +94,15 @@ impl Scenario {
             .write("syncwaves.yaml", format!("spec: {{clusters: [{{path: cluster}}], {fields}}}"));
     }
 
+    /// Writes the order with `lock` or with `fix`.
+    #[track_caller]
+    pub(crate) fn order_with(&self, command: &str) {
+        if command == "fix" {
+            self.folder.rewrite_in_block_style();
+        }
+        self.run(&format!("syncwaves {command} cluster")).ok();
+    }
+
     /// Runs a command line in the work tree, with this cluster as the only one that it knows.
     pub(crate) fn run(&self, line: &str) -> Run {
         run(self.cluster.api.command(line).current_dir(self.folder.path("")), "")

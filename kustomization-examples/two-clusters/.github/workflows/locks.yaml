@@ -19,4 +19,4 @@ jobs:
       - uses: OWNER/syncwaves@main
         with:
           # Empty outside a pull request, and then only the locks are checked.
-          since: ${{ github.event.pull_request.base.sha }}
+          since: ${{ github.base_ref && format('origin/{0}', github.base_ref) || '' }}
