@@ -71,7 +71,7 @@ fn one_line_serves_every_tenant_of_a_template() {
 fn a_patch_may_add_to_a_list_and_may_not_undo_it() {
     let patching = |path: &str, value: &str| {
         format!(
-            "patches: [{{target: {{name: b}}, patch: '[{{op: add, path: {path}, value: {value}}}]'}}]"
+            "patches: [{{target: {{name: b}}, patch: '- {{op: add, path: {path}, value: {value}}}'}}]"
         )
     };
     let releases =
