@@ -8,22 +8,36 @@ use crate::model::Requirement;
 pub(super) struct Chart {
     /// Each name, after the word that the URL of its source has to hold.
     names: Vec<(&'static str, &'static str)>,
-    pub(super) provides: Vec<Requirement>,
+    pub(super) apis: Switched<Api>,
+    /// What its webhook admits.
+    pub(super) admits: Switched<Api>,
+    pub(super) drivers: Switched<&'static str>,
+}
+
+/// What a chart brings if its switch is on.
+pub(super) struct Switched<T> {
+    pub(super) items: Vec<T>,
     pub(super) switch: Switch,
 }
 
-/// What decides whether a chart installs its CRDs.
+pub(super) struct Api {
+    pub(super) requirement: Requirement,
+    /// The operator registers it, so no render shows it.
+    pub(super) is_registered: bool,
+}
+
+/// What decides whether a chart installs something.
 pub(super) struct Switch {
     pub(super) is_in_crds_folder: bool,
     /// Otherwise any one of the values is enough.
     pub(super) takes_all: bool,
-    /// With none, they are always installed.
+    /// With none, it is always installed.
     pub(super) values: Vec<SwitchValue>,
 }
 
 pub(super) struct SwitchValue {
     pub(super) path: &'static str,
-    /// What it has to be for the CRDs to be installed.
+    /// What it has to be for that.
     pub(super) when: bool,
     pub(super) default: bool,
 }
@@ -47,33 +61,56 @@ pub(super) fn named(name: &str, url: &str) -> impl Iterator<Item = (&'static Cha
 /// The charts that can install an API group, and whose name alone tells them.
 pub(super) fn names_of_charts_with(group: &str) -> impl Iterator<Item = &'static str> {
     let has_group = move |requirement: &Requirement| matches!(requirement, Requirement::Api { group: own, .. } if own == group);
-    let charts = CHARTS.iter().filter(move |chart| chart.provides.iter().any(has_group));
+    let charts = CHARTS
+        .iter()
+        .filter(move |chart| chart.apis.items.iter().map(|api| &api.requirement).any(has_group));
     let names = charts.flat_map(|chart| &chart.names);
     names.filter(|(word, _)| word.is_empty()).map(|(_, name)| *name)
 }
 
 impl Chart {
     fn parse(line: &'static str) -> Option<Self> {
-        let [names, groups, switch, checked] = line.split_whitespace().collect::<Vec<_>>()[..]
+        let [names, groups, switch, webhook, drivers, checked] =
+            line.split_whitespace().collect::<Vec<_>>()[..]
         else {
             return None;
         };
-        let mut provides = Vec::new();
-        for group in groups.split(',').map(|group| group.trim_start_matches('~')) {
-            match group.split_once('/') {
-                Some((group, kinds)) => {
-                    provides.extend(kinds.split('+').map(|kind| Requirement::api(group, kind)))
-                }
-                None => provides.push(group.parse().ok()?),
-            }
-        }
+        let with_switch = |column: &'static str| column.split_once('@').unwrap_or((column, "-"));
+        let ((admitted, webhook_switch), (drivers, driver_switch)) =
+            (with_switch(webhook), with_switch(drivers));
         let names = names.split(',').map(|name| name.split_once(':').unwrap_or(("", name)));
         checked.contains(':').then_some(Self {
             names: names.collect(),
-            provides,
-            switch: Switch::parse(switch)?,
+            apis: Switched { items: parse_apis(groups)?, switch: Switch::parse(switch)? },
+            admits: Switched {
+                items: parse_apis(admitted)?,
+                switch: Switch::parse(webhook_switch)?,
+            },
+            drivers: Switched {
+                items: items(drivers).collect(),
+                switch: Switch::parse(driver_switch)?,
+            },
         })
     }
+}
+
+fn items(column: &'static str) -> impl Iterator<Item = &'static str> {
+    column.split(',').filter(|item| *item != "-")
+}
+
+fn parse_apis(column: &'static str) -> Option<Vec<Api>> {
+    let mut apis = Vec::new();
+    for item in items(column) {
+        let (group, is_registered) = (item.trim_start_matches('~'), item.starts_with('~'));
+        let requirements = match group.split_once('/') {
+            Some((group, kinds)) => {
+                kinds.split('+').map(|kind| Requirement::api(group, kind)).collect()
+            }
+            None => vec![group.parse().ok()?],
+        };
+        apis.extend(requirements.into_iter().map(|requirement| Api { requirement, is_registered }));
+    }
+    Some(apis)
 }
 
 impl Switch {
@@ -98,7 +135,9 @@ mod tests {
     #[test]
     fn every_line_is_well_formed() {
         assert!(CHARTS.len() >= 80);
-        for requirement in CHARTS.iter().flat_map(|chart| &chart.provides) {
+        for requirement in
+            CHARTS.iter().flat_map(|chart| &chart.apis.items).map(|api| &api.requirement)
+        {
             let Requirement::Api { group, .. } = requirement else {
                 panic!("{requirement} is no API group")
             };

@@ -31,13 +31,13 @@ pub(super) fn read<'a>(
     let mut is_known = false;
     for (chart, is_this_makers) in charts::named(&name, &url) {
         is_known |= is_this_makers;
-        let basis = match values.turn_on(&chart.switch, &spec.install) {
+        let basis = match values.turn_on(&chart.apis.switch, &spec.install) {
             Some(false) => continue,
             Some(true) if is_this_makers => Basis::Known,
             _ => Basis::Guessed,
         };
-        for requirement in &chart.provides {
-            inventory.provide(release, requirement.clone(), basis);
+        for api in &chart.apis.items {
+            inventory.provide(release, api.requirement.clone(), basis);
         }
     }
     inventory.unknown_charts.extend((!is_known).then_some((release, name)));

@@ -99,7 +99,8 @@ fn layout(providers: Providers) -> impl Strategy<Value = Layout> {
         })
     });
     // Slow Kustomizations hold two workers, so two groups that wait would take the last.
-    let leaves_a_worker = move |waits: &[bool; PROVIDERS]| providers == Providers::Releases || waits.contains(&false);
+    let leaves_a_worker =
+        move |waits: &[bool; PROVIDERS]| providers == Providers::Releases || waits.contains(&false);
     let group_waits = any::<[bool; PROVIDERS]>().prop_filter("a free worker", leaves_a_worker);
     let parts = (group_waits, entries(providers, false, 0), vec![user; USERS]);
     parts.prop_map(move |(group_waits, apps_depends_on, users)| Layout {
