@@ -5,14 +5,14 @@ use crate::config::{Config, CrossKind, Gate, Needs, Route};
 use crate::model::Cluster;
 use crate::needs::{self, Inventory, Need};
 use crate::order::agreement::Agreement;
-use crate::order::maker::WaitMaker;
-use crate::order::{NodeId, Order, bridges, upgrades, workers};
+use crate::order::maker::{PossibleProviders, WaitMaker};
+use crate::order::{Order, bridges, upgrades, workers};
 
 #[derive(Debug)]
 pub(crate) struct Plan<'a> {
     pub(crate) order: Order<'a>,
     pub(crate) needs: Vec<Need<'a>>,
-    api_providers: Vec<NodeId>,
+    pub(crate) providers: PossibleProviders,
 }
 
 /// Clusters are planned apart, and again until twins have the same waits.
@@ -56,11 +56,11 @@ pub(crate) fn plan_unwritten<'a>(config: &'a Config, clusters: &'a [Cluster]) ->
 impl<'a> Plan<'a> {
     fn of_waves(order: Order<'a>, inventory: &Inventory<'a>) -> Self {
         let needs = needs::judged(inventory, &order);
-        Self { api_providers: needs::api_providers(inventory, &needs, &order), order, needs }
+        Self { providers: needs::possible_providers(inventory, &needs, &order), order, needs }
     }
 
     pub(crate) fn maker<'p>(&'p self, agreement: &'p Agreement) -> WaitMaker<'p, 'a> {
-        let hazards = needs::hazards(&self.needs, &self.api_providers, &self.order);
+        let hazards = needs::hazards(&self.needs, &self.providers, &self.order);
         WaitMaker::new(&self.order, agreement, hazards)
     }
 

@@ -52,12 +52,17 @@ pub fn check() -> Result<()> {
 
 /// Runs a program to its end, or until a signal comes.
 pub(crate) fn run(command: &duct::Expression) -> Result<Output> {
-    let program =
-        Arc::new(command.stdin_null().stdout_capture().stderr_capture().unchecked().start()?);
+    let program = start(&command.stdin_null().stdout_capture().stderr_capture().unchecked())?;
+    Ok(program.wait()?.clone())
+}
+
+/// Starts a program that a signal will end.
+pub(crate) fn start(command: &duct::Expression) -> Result<Arc<duct::Handle>> {
+    let program = Arc::new(command.start()?);
     state().running.retain(|program| program.strong_count() > 0);
     state().running.push(Arc::downgrade(&program));
     if check().is_err() {
         program.kill()?;
     }
-    Ok(program.wait()?.clone())
+    Ok(program)
 }

@@ -3,7 +3,7 @@
 //! A [`Tree`] is what Git has, and an artifact is what a Flux source hands on of that. A [`Builder`]
 //! runs kustomize on an artifact, Flux's variables are substituted, and each Kustomization in the
 //! result is followed in turn. A [`Rendering`] holds every [`Resource`] that comes of this, and a
-//! [`Gap`] for all that could not be read.
+//! [`Gap`] for all that could not be read. [`Charts`] adds what each release installs.
 //!
 //! ```no_run
 //! use std::sync::Arc;
@@ -22,11 +22,12 @@
 //! ```
 //!
 //! It writes nothing to the repository, runs none of its code, and reaches the network only if
-//! [`Renderer::allow_remote`] says so.
+//! [`Renderer::allow_remote`] or [`ChartOptions::may_download`] says so.
 #![deny(missing_docs)]
 
 mod artifact;
 mod build;
+mod chart;
 mod discover;
 mod error;
 mod glob;
@@ -34,19 +35,24 @@ pub mod interrupt;
 pub mod manifest;
 pub mod path;
 mod render;
+mod scratch;
 mod secret;
 mod site;
+mod store;
 mod substitute;
 mod tree;
 mod work_tree;
 
 pub use artifact::{Artifact, Bootstrap, Snapshot};
 pub use build::{Builder, Built, Cache, Failure, Fault, Footprint, Gap, Input, Kustomize, Unread};
+pub use chart::{
+    ChartInput, ChartOptions, ChartStage, Charts, Helm, Outlines, RenderedChart, Templater, Values,
+};
 pub use discover::{Discovery, likely_folders};
 pub use error::{Error, parse_yaml, read_text};
 pub use render::{
-    Build, BuildId, ClusterId, ClusterName, Destination, GuessedVariables, Origin, Outside,
-    RenderedCluster, Renderer, Rendering, Resource, UnreadBuild,
+    Build, BuildId, ClusterId, ClusterName, Destination, GuessedVariables, Neighbours, Origin,
+    Outside, RenderedCluster, Renderer, Rendering, Resource, UnreadBuild,
 };
 pub use secret::may_hold_secret;
 pub use site::{STDIN, Site};

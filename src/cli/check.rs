@@ -72,6 +72,9 @@ impl CheckCommand {
             ));
         }
         let scope = self.scope();
+        if let Some(lack) = workspace.lacking_charts() {
+            note(format!("the locks are not judged: {}; {}", lack.cause, lack.help));
+        }
         let Some(baseline) = baseline else {
             return Ok(workspace.to_report(workspace.check(scope)?));
         };

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
-use flux_render::{Builder, Cache, Kustomize, WorkTree};
+use flux_render::WorkTree;
 
 use super::options::{CONFIG_NAME, ConfigOptions, RootOption, inside, read_file};
 use crate::error::{Error, Result};
 use crate::output::{human, note};
 use crate::plan::Plan;
 use crate::workspace::since::Baseline;
+use crate::workspace::tools::Tools;
 use crate::workspace::{Selection, Workspace};
 
 #[derive(Args)]
@@ -31,6 +32,9 @@ pub(super) struct InputOptions {
     /// Let kustomize download remote references
     #[arg(long)]
     remote: bool,
+    /// Download the charts of releases, and render them to see what they need
+    #[arg(long)]
+    charts: bool,
     /// Build everything anew, and keep no result
     #[arg(long)]
     no_cache: bool,
@@ -41,7 +45,7 @@ pub(super) struct Opened<'a> {
     input: &'a InputOptions,
     work_tree: Arc<WorkTree>,
     selection: Selection,
-    builder: Arc<dyn Builder>,
+    tools: Arc<Tools>,
 }
 
 fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
@@ -93,9 +97,8 @@ impl InputOptions {
             vars: self.var.clone(),
             allow_remote: self.remote,
         };
-        let kustomize = Kustomize::find()?;
-        let builder = if self.no_cache { Arc::new(kustomize) } else { cached(kustomize) };
-        Ok(Opened { input: self, work_tree: Arc::new(WorkTree::read(&root)?), selection, builder })
+        let tools = Tools::find(self.charts, !self.no_cache)?;
+        Ok(Opened { input: self, work_tree: Arc::new(WorkTree::read(&root)?), selection, tools })
     }
 }
 
@@ -118,7 +121,7 @@ impl Opened<'_> {
 
     fn read(&self, state: Arc<WorkTree>, has_config: bool) -> Result<Workspace> {
         let config = self.input.config.load(&state.root, has_config.then(|| state.tree()))?;
-        Workspace::of_repository(state, config, &self.selection, &self.builder)
+        Workspace::of_repository(state, config, &self.selection, &self.tools)
     }
 
     fn with_git(&self, flag: &str) -> Result<&WorkTree> {
@@ -131,10 +134,6 @@ impl Opened<'_> {
 
 fn say_what_was_found(workspace: &Workspace) {
     workspace.found.iter().for_each(note);
-}
-
-pub(super) fn cached(kustomize: Kustomize) -> Arc<dyn Builder> {
-    Cache::around(kustomize, env!("CARGO_PKG_NAME"))
 }
 
 /// The plans, for a command that only counts the findings.

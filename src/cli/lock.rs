@@ -36,6 +36,10 @@ impl LockCommand {
     pub(super) fn run(self, out: &mut dyn Write) -> Result<Exit> {
         let opened = self.input.open("`lock` writes into a repository")?;
         let workspace = if self.staged { opened.staged_workspace() } else { opened.workspace() }?;
+        if let Some(lack) = workspace.lacking_charts() {
+            note(format!("the locks are left as they are: {}; {}", lack.cause, lack.help));
+            return Ok(Exit::Fine);
+        }
         let plans = workspace.plans();
         let (locker, repository) = workspace
             .locker(&plans)

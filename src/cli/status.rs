@@ -9,11 +9,10 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, SystemTime};
 
 use clap::Args;
-use flux_render::{Kustomize, WorkTree, parse_yaml};
+use flux_render::{WorkTree, parse_yaml};
 use krm_fn::{Source, Stream};
 
 use super::ending::Exit;
-use super::input::cached;
 use super::options::{ConfigOptions, RootOption, read_file};
 use crate::config::Config;
 use crate::error::{Error, Result};
@@ -21,6 +20,7 @@ use crate::live::{self, State};
 use crate::model::{self, Id};
 use crate::order::Order;
 use crate::output::{human, note, status};
+use crate::workspace::tools::Tools;
 use crate::workspace::{Selection, Workspace};
 
 const WATCH_INTERVAL: Duration = Duration::from_secs(2);
@@ -109,9 +109,9 @@ impl StatusCommand {
         if config.spec.clusters.is_empty() && !root.join(".git").exists() {
             return HashMap::new();
         }
-        let workspace = Kustomize::find().map_err(Error::from).and_then(|kustomize| {
-            let (work_tree, builder) = (Arc::new(WorkTree::read(root)?), cached(kustomize));
-            Workspace::of_repository(work_tree, config.clone(), &Selection::default(), &builder)
+        let workspace = Tools::find(false, true).and_then(|tools| {
+            let work_tree = Arc::new(WorkTree::read(root)?);
+            Workspace::of_repository(work_tree, config.clone(), &Selection::default(), &tools)
         });
         let Ok(workspace) = workspace else { return HashMap::new() };
         let mut parents = HashMap::new();

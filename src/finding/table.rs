@@ -112,7 +112,7 @@ codes! {
     HeldWorkers            Warning  Cluster   Write    "Health checks can hold every worker while what they wait for needs one"
     UnmetNeed              Warning  Cluster   Write    "No order can give an object what it needs"
     UnorderedNeed          Warning  Function  AsError  "Nothing puts the provider of a need first"
-    UnknownProvider        Warning  Needs     Nothing  "Nothing is known to provide an API group"
+    UnknownProvider        Warning  Needs     Nothing  "Nothing is known to provide an API group, or a namespace for Helm's records"
     UnmatchedLine          Warning  Cluster   Nothing  "A line of `provides` or `preinstalled` matches nothing"
     UnusedHealthExpression Warning  Cluster   Nothing  "A health expression is for a kind that its Kustomization never checks"
     SlowRetry              Warning  Needs     Nothing  "A failed health check holds others up until a retry that is far off"

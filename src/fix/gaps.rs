@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::document::{Access, BuiltCopy, Document};
-use super::manifest_edit::reason_for;
-use crate::model::{Field, Id, Unread};
-use crate::needs::{Need, Verdict};
+use super::manifest_edit::{WITH_CHARTS, reason_for};
+use crate::model::{Field, Gap, Id, Unread};
+use crate::needs::Need;
 use crate::order::{Event, Order, Reason};
 use crate::plan::Plan;
 
@@ -29,11 +29,18 @@ pub(super) fn keep_what_rests_on_gaps(documents: &mut [Document<'_>], plans: &[P
     for document in documents.iter_mut().filter(|document| document.access == Access::Open) {
         let living = document.living_marks(plans);
         for copy in &document.copies {
-            for entry in unplanned(copy, Field::DependsOn, plans) {
-                let item = (Field::DependsOn, entry.position);
-                if living.contains(&item) && may_rest_on_a_gap(copy, &entry, &plans[copy.cluster]) {
-                    document.kept.insert(item);
-                    awaited.insert((copy.cluster, entry.target));
+            let plan = &plans[copy.cluster];
+            for field in Field::ALL {
+                for line in unplanned(copy, field, plans) {
+                    let is_unseen = may_rest_on_a_chart(copy, &line, &plan.order)
+                        || field == Field::DependsOn && may_rest_on_a_build(copy, &line, plan);
+                    if is_unseen
+                        && line.reason.starts_with(OF_A_NEED)
+                        && living.contains(&(field, line.position))
+                    {
+                        document.kept.insert((field, line.position));
+                        awaited.insert((copy.cluster, line.target));
+                    }
                 }
             }
         }
@@ -69,20 +76,35 @@ fn unplanned<'a>(
 }
 
 /// Either what has the need was not read, or it still has the need and the provider was not read.
-fn may_rest_on_a_gap(copy: &BuiltCopy<'_>, entry: &Unplanned<'_>, plan: &Plan<'_>) -> bool {
+fn may_rest_on_a_build(copy: &BuiltCopy<'_>, entry: &Unplanned<'_>, plan: &Plan<'_>) -> bool {
     let order = &plan.order;
     let is_still_open = |need: &Need<'_>| {
         need.blocked.map(Event::node) == Some(order.node_of(copy.manifest))
-            && !matches!(need.verdict, Verdict::Ordered | Verdict::Preinstalled)
-            && reason_for(&Reason::Need(Arc::new(need.requirement.whole()))) == entry.reason
+            && !need.verdict.is_met()
+            && reason_for(&Reason::Need(Arc::new(need.requirement.whole())))
+                == entry.reason.trim_end_matches(WITH_CHARTS)
     };
-    entry.reason.starts_with(OF_A_NEED)
-        && (has_a_gap(&copy.as_written.id, order)
-            || has_a_gap(&entry.target, order) && plan.needs.iter().any(is_still_open))
+    has_a_gap(&copy.as_written.id, order)
+        || has_a_gap(&entry.target, order) && plan.needs.iter().any(is_still_open)
 }
 
-/// In what it applies. No run reads a template, so no line can have come from one.
+/// Most runs download no chart, so for those it takes a mark that says that its own run did.
+fn may_rest_on_a_chart(copy: &BuiltCopy<'_>, line: &Unplanned<'_>, order: &Order<'_>) -> bool {
+    let is_at_an_end = |release: &Id| {
+        let parents = order.nodes.find(release).map(|node| order.nodes.appliers(node));
+        let mut around = parents.into_iter().flatten().map(|node| order.id(node)).chain([release]);
+        around.any(|id| *id == copy.as_written.id || *id == line.target)
+    };
+    let may_hide_it = |gap: &Gap| match gap.unread {
+        Unread::RemoteChart { is_located } => is_located && line.reason.ends_with(WITH_CHARTS),
+        Unread::Chart(_) => gap.applier.as_ref().is_some_and(is_at_an_end),
+        _ => false,
+    };
+    order.cluster.gaps().iter().any(may_hide_it)
+}
+
+/// In its build. No run reads a template, so no line can have come from one.
 fn has_a_gap(id: &Id, order: &Order<'_>) -> bool {
     let mut gaps = order.cluster.gaps().iter().filter(|gap| gap.applier.as_ref() == Some(id));
-    gaps.any(|gap| !matches!(gap.unread, Unread::Template { .. }))
+    gaps.any(|gap| !gap.is_a_chart() && !matches!(gap.unread, Unread::Template { .. }))
 }

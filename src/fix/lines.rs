@@ -28,6 +28,8 @@ pub(crate) struct Line {
     /// As it is written. Without a namespace, that is the object's own.
     pub(super) name: Id,
     pub(super) ready_expr: Option<&'static str>,
+    /// A run without `--charts` may not see its reason.
+    pub(super) needs_downloads: bool,
 }
 
 /// A wait that no line can give one object of a document.
@@ -74,7 +76,16 @@ impl Lines {
                         let target = twins[copy].order.id(wait.to).clone();
                         let (field, reason) = (wait.field, wait.reason.clone());
                         let ready_expr = wait.condition.ready_expr(target.kind);
-                        waits.push(Line { field, reason, target, name, ready_expr });
+                        let needs_downloads = matches!(reason, Reason::Need(_))
+                            && twins[copy].order.cluster.has_downloaded_charts();
+                        waits.push(Line {
+                            field,
+                            reason,
+                            target,
+                            name,
+                            ready_expr,
+                            needs_downloads,
+                        });
                     }
                     Err(cause) => misfits.push(Misfit { copy, wait: wait.clone(), cause }),
                 }

@@ -15,6 +15,8 @@ use crate::model::{
 use crate::order::Reason;
 
 const TIMEOUT: &str = "timeout";
+/// It ends the mark of a line that `needs_downloads`. A line stays whether or not it has it.
+pub(super) const WITH_CHARTS: &str = " (--charts)";
 const FOR_A_KEY: &str = "added";
 const FOR_A_TIMEOUT: &str = "ends the health check in time for the next commit";
 
@@ -78,7 +80,9 @@ impl ManifestEdit {
             let value = Value::copy_of(*node).unwrap_or(Value::Map(Vec::new()));
             let stays = match &in_file.mark {
                 Some(_) if document.keeps(field, in_file.position) => true,
-                Some(reason) => lacking.remove(&(meaning(&value), reason.to_string())),
+                Some(reason) => {
+                    lacking.remove(&(meaning(&value), reason.trim_end_matches(WITH_CHARTS).into()))
+                }
                 None => field != Field::DependsOn || !lines.dropped.contains(&in_file.position),
             };
             if stays {
@@ -89,10 +93,8 @@ impl ManifestEdit {
             }
         }
         let added = wanted.iter().filter(|line| lacking.contains(&key_of(line))).collect_vec();
-        let commented = |line: &&&Line| Commented {
-            value: line.value(),
-            comment: comment_for(&reason_for(&line.reason)),
-        };
+        let commented =
+            |line: &&&Line| Commented { value: line.value(), comment: comment_for(&line.mark()) };
         let append = added.iter().map(commented).collect_vec();
         let key_goes = is_marked_key(item, field.key()) && is_block_or_null(item, field)
             || field == Field::DependsOn && !lines.dropped.is_empty();
@@ -167,6 +169,10 @@ impl ListChange {
 }
 
 impl Line {
+    fn mark(&self) -> String {
+        reason_for(&self.reason) + if self.needs_downloads { WITH_CHARTS } else { "" }
+    }
+
     pub(crate) fn value(&self) -> Value {
         match self.field {
             Field::DependsOn => entry_for(&self.name.in_namespace(""), &self.name, self.ready_expr),

@@ -45,7 +45,8 @@ impl Locker<'_> {
             }
         }
         let current = self.on_disk.locks.get(folder.path).and_then(|lock| lock.text().ok());
-        let lock_text = lock::text(served, patches, current.as_ref().map(|source| source.text()));
+        let current = current.as_ref().map(|source| source.text());
+        let lock_text = lock::text(served, self.charts_used(served), patches, current);
         Ok([(lock, Some(lock_text)), (kustomization, Some(text))].into())
     }
 

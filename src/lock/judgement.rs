@@ -36,6 +36,7 @@ impl Locker<'_> {
         let mut own = unread_cluster::check(&self.evidence);
         // Without any lock, the waves may be meant for the function.
         if !self.on_disk.has_locks()
+            || self.on_disk.lacking_charts(self.rendering, self.evidence.config).is_some()
             || self.sort_out(findings.to_vec()).stopping.iter().any(Finding::is_error)
         {
             return Ok(own);

@@ -2,6 +2,7 @@
 //!
 //! Nothing here writes. It works out the files, and proves them by building again.
 
+mod charts;
 mod drift;
 mod files;
 mod folder;
@@ -18,6 +19,7 @@ mod proven;
 mod spelling;
 mod unlock;
 
+pub(crate) use charts::LackingCharts;
 pub(crate) use drift::Drift;
 pub(crate) use guards::needs_create;
 pub(crate) use judgement::Judged;

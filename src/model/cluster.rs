@@ -4,7 +4,7 @@ use std::ops::Index;
 use std::sync::Arc;
 
 use flux_render::manifest::{Id, Kind};
-use flux_render::{BuildId, ClusterName, Gap, RenderedCluster, Resource, Site};
+use flux_render::{BuildId, ClusterName, Gap, RenderedChart, RenderedCluster, Resource, Site};
 
 use super::controllers::Controllers;
 use super::object::Object;
@@ -16,9 +16,11 @@ pub(crate) struct Cluster {
     /// The manifests that would be objects if they had a name.
     pub(crate) nameless: Vec<(Kind, Site)>,
     pub(crate) controllers: Controllers,
-    /// A stream shows neither of these.
+    /// A stream shows none of these.
     pub(crate) rendered: Option<RenderedCluster>,
     pub(crate) resources: Vec<Arc<Resource>>,
+    /// What its Kustomizations apply to other clusters, through `kubeConfig`.
+    pub(crate) sent: Vec<Arc<Resource>>,
 }
 
 /// A manifest, by its place in [`Cluster::objects`].
@@ -37,6 +39,19 @@ impl Cluster {
 
     pub(crate) fn gaps(&self) -> &[Gap] {
         self.rendered.as_ref().map_or(&[], |rendered| &rendered.gaps)
+    }
+
+    pub(crate) fn charts(&self) -> &[RenderedChart] {
+        self.rendered.as_ref().map_or(&[], |rendered| &rendered.charts)
+    }
+
+    pub(crate) fn has_downloaded_charts(&self) -> bool {
+        self.charts().iter().any(|chart| chart.is_downloaded)
+    }
+
+    /// The releases whose charts were rendered with all of their values.
+    pub(crate) fn fully_rendered(&self) -> impl Iterator<Item = &Id> {
+        self.charts().iter().filter(|chart| !chart.is_a_guess).flat_map(|chart| &chart.release.id)
     }
 
     pub(crate) fn operator_made(&self) -> &[Id] {

@@ -12,12 +12,21 @@ use super::duration::seconds_in;
 const REQUEUE: &str = "--requeue-dependency";
 const CONCURRENT: &str = "--concurrent";
 const FEATURE_GATES: &str = "--feature-gates";
+/// Each with how the names of its controllers begin.
+const OPTIONAL_GROUPS: [(&str, &str); 3] = [
+    ("notification.toolkit.fluxcd.io", "notification-"),
+    ("image.toolkit.fluxcd.io", "image-"),
+    ("source.extensions.fluxcd.io", "source-watcher"),
+];
 /// The first release of Flux that knows `readyExpr`.
 pub(crate) const READY_EXPR_SINCE: FluxVersion = FluxVersion { major: 2, minor: 7 };
 
-/// The controller of each kind.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Controllers([Controller; 2]);
+pub(crate) struct Controllers {
+    by_kind: [Controller; 2],
+    /// What a FluxInstance installs, if one was seen.
+    components: Option<Vec<String>>,
+}
 
 /// A setting comes with the object that shows it.
 #[derive(Debug, Clone, Default)]
@@ -41,7 +50,16 @@ pub(crate) struct FluxVersion {
 
 impl Controllers {
     pub(crate) fn of(&self, kind: Kind) -> &Controller {
-        &self.0[kind as usize]
+        &self.by_kind[kind as usize]
+    }
+
+    /// Whether Flux itself serves an API group. Its operator installs only some controllers.
+    pub(crate) fn serve(&self, group: &str) -> bool {
+        let optional = OPTIONAL_GROUPS.iter().find(|(own, _)| *own == group);
+        match optional.zip(self.components.as_ref()) {
+            Some(((_, prefix), all)) => all.iter().any(|name| name.starts_with(prefix)),
+            None => optional.is_some() || group.ends_with(".toolkit.fluxcd.io"),
+        }
     }
 
     /// How long the controller of `kind` takes to look at an unmet dependency again.
@@ -56,7 +74,7 @@ impl Controllers {
 
     /// The oldest Flux that the repository shows, if that does not know `readyExpr`.
     pub(crate) fn without_ready_expr(&self) -> Option<&(FluxVersion, Site)> {
-        let versions = self.0.iter().filter_map(|controller| controller.version.as_ref());
+        let versions = self.by_kind.iter().filter_map(|controller| controller.version.as_ref());
         let oldest = versions.min_by_key(|(version, _)| *version);
         oldest.filter(|(version, _)| *version < READY_EXPR_SINCE)
     }
@@ -94,7 +112,7 @@ impl Controllers {
 
     fn read_deployment(&mut self, kind: Kind, deployment: Node<'_>, site: &Site) {
         let texts = texts_in(deployment.get("spec"));
-        let controller = &mut self.0[kind as usize];
+        let controller = &mut self.by_kind[kind as usize];
         controller.read_container(kind, &texts, site);
         // An image can be overridden, so the label counts only where no tag tells.
         let label = |key| deployment.text_at(&["metadata", "labels", key]);
@@ -109,20 +127,25 @@ impl Controllers {
         let section = |name| values?.get(name);
         self.read_instance(section("instance"), site);
         for (kind, name) in Kind::ALL.into_iter().zip(["helmController", "kustomizeController"]) {
-            self.0[kind as usize].read_container(kind, &texts_in(section(name)), site);
+            self.by_kind[kind as usize].read_container(kind, &texts_in(section(name)), site);
         }
     }
 
     fn read_instance(&mut self, spec: Option<Node<'_>>, site: &Site) {
         let Some(spec) = spec else { return };
+        if spec.get("components").or(spec.get("distribution")).is_some() {
+            let listed: Option<Vec<String>> = read(spec.get("components"));
+            let listed = listed.unwrap_or_else(|| vec!["notification-controller".into()]);
+            self.components.get_or_insert_default().extend(listed);
+        }
         let version = FluxVersion::pinned_by(spec.text_at(&["distribution", "version"]));
-        self.0.iter_mut().for_each(|controller| controller.saw(version, site));
+        self.by_kind.iter_mut().for_each(|controller| controller.saw(version, site));
         self.read_patches(spec.get("kustomize"), site);
     }
 
     fn read_patches(&mut self, holder: Option<Node<'_>>, site: &Site) {
         let patches: Vec<Patch> = read(holder.and_then(|holder| holder.get("patches")));
-        for (kind, controller) in Kind::ALL.into_iter().zip(&mut self.0) {
+        for (kind, controller) in Kind::ALL.into_iter().zip(&mut self.by_kind) {
             let name = kind.controller();
             let fits = |target: &PatchTarget| {
                 selects(&target.label_selector, name)

@@ -20,7 +20,7 @@ mod write;
 
 pub(crate) use annotations::{Annotations, BLOCKING, Flaw, GROUP, parse_wave};
 pub(crate) use cluster::{Cluster, ManifestId};
-pub(crate) use controllers::READY_EXPR_SINCE;
+pub(crate) use controllers::{FluxVersion, READY_EXPR_SINCE};
 pub(crate) use duration::flux_duration;
 pub(crate) use entry::{Condition, Dependency, EntryId, Field};
 pub(crate) use flux_render::manifest::{Id, Kind};

@@ -13,7 +13,14 @@ use super::source_lines::point_into_file;
 pub(crate) fn clusters_of(rendering: &Rendering, wave_keys: &[String]) -> Vec<Cluster> {
     let new = |rendered| Cluster { rendered: Some(rendered), ..Cluster::default() };
     let mut clusters = rendering.clusters.iter().cloned().map(new).collect_vec();
+    let mut home = 0;
     for build in &rendering.builds {
+        // A bootstrap folder comes before all that it leads to.
+        if build.via.is_empty() {
+            home = build.cluster.0;
+        } else if build.is_sent_from_home() {
+            clusters[home].sent.extend(build.resources.iter().cloned());
+        }
         let cluster = &mut clusters[build.cluster.0];
         for resource in &build.resources {
             cluster.controllers.learn(resource.item(), &resource.site);

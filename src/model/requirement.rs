@@ -5,9 +5,20 @@ use std::str::FromStr;
 
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
-/// The kinds that can be needed by name.
-const NEEDED_KINDS: &str =
-    "Secret ConfigMap GitRepository OCIRepository HelmRepository HelmChart Bucket ExternalArtifact";
+/// The kinds that can be needed by name: their group, those with a namespace, and those without.
+const NAMED_KINDS: [(&str, &str, &str); 7] = [
+    ("", "Secret ConfigMap ServiceAccount Service PersistentVolumeClaim", "PersistentVolume"),
+    (
+        "source.toolkit.fluxcd.io",
+        "GitRepository OCIRepository HelmRepository HelmChart Bucket ExternalArtifact",
+        "",
+    ),
+    ("storage.k8s.io", "", "StorageClass CSIDriver"),
+    ("resource.k8s.io", "ResourceClaim ResourceClaimTemplate", "DeviceClass"),
+    ("k8s.cni.cncf.io", "NetworkAttachmentDefinition", ""),
+    ("external-secrets.io", "SecretStore", "ClusterSecretStore"),
+    ("cert-manager.io", "Issuer", "ClusterIssuer"),
+];
 
 #[derive(
     Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr,
@@ -19,12 +30,27 @@ pub(crate) enum Requirement {
         kind: Option<String>,
     },
     Namespace(String),
-    /// A Secret, a ConfigMap or a source.
+    /// Of one of the named kinds. The namespace is empty where the kind has none.
     Object {
         kind: String,
         namespace: String,
         name: String,
     },
+    /// For a claim that names no StorageClass.
+    DefaultClass,
+    /// A role for a ServiceAccount, by its `namespace/name`.
+    Binding(String),
+    /// The controller of an API group, running.
+    Operator(String),
+    /// An admission webhook that serves, by the `namespace/name` of what runs it.
+    Webhook(String),
+}
+
+fn named_kinds() -> impl Iterator<Item = (&'static str, &'static str, bool)> {
+    NAMED_KINDS.into_iter().flat_map(|(group, with, without)| {
+        let with = with.split_whitespace().map(move |kind| (group, kind, true));
+        with.chain(without.split_whitespace().map(move |kind| (group, kind, false)))
+    })
 }
 
 impl Requirement {
@@ -36,8 +62,25 @@ impl Requirement {
         Self::Api { group: group.into(), kind: None }
     }
 
+    /// A kind that has no namespace loses it.
     pub(crate) fn object(kind: &str, namespace: &str, name: &str) -> Self {
+        let is_cluster_wide = named_kinds().any(|(_, own, has_one)| own == kind && !has_one);
+        let namespace = if is_cluster_wide { "" } else { namespace };
         Self::Object { kind: kind.into(), namespace: namespace.into(), name: name.into() }
+    }
+
+    pub(crate) fn can_name(group: &str, kind: &str) -> bool {
+        named_kinds().any(|own| (own.0, own.1) == (group, kind))
+    }
+
+    /// Whether it can be looked for: no part of it is empty, malformed or a variable.
+    pub(crate) fn is_complete(&self) -> bool {
+        let written = self.to_string();
+        !written.contains("${") && written.parse().as_ref() == Ok(self)
+    }
+
+    pub(crate) fn can_be_a_pods(&self) -> bool {
+        matches!(self, Self::Object { .. } | Self::DefaultClass | Self::Operator(_))
     }
 
     /// An API group for one of its kinds; anything else as it is.
@@ -53,7 +96,11 @@ impl Requirement {
         match self {
             Self::Api { group, .. } => format!("the API group {group}"),
             Self::Namespace(name) => format!("the namespace {name}"),
-            Self::Object { kind, namespace, name } => format!("{kind} {namespace}/{name}"),
+            Self::Object { .. } => self.to_string().replacen('/', " ", 1),
+            Self::DefaultClass => "a default StorageClass".into(),
+            Self::Binding(account) => format!("a binding for ServiceAccount {account}"),
+            Self::Operator(group) => format!("the operator of {group}"),
+            Self::Webhook(runner) => format!("the webhook of {runner}"),
         }
     }
 }
@@ -65,9 +112,16 @@ impl fmt::Display for Requirement {
             Self::Api { group, kind: None } => write!(formatter, "{group}"),
             Self::Api { group, kind: Some(kind) } => write!(formatter, "{group}/{kind}"),
             Self::Namespace(name) => write!(formatter, "Namespace/{name}"),
+            Self::Object { kind, namespace, name } if namespace.is_empty() => {
+                write!(formatter, "{kind}/{name}")
+            }
             Self::Object { kind, namespace, name } => {
                 write!(formatter, "{kind}/{namespace}/{name}")
             }
+            Self::DefaultClass => write!(formatter, "DefaultStorageClass"),
+            Self::Binding(account) => write!(formatter, "Binding/{account}"),
+            Self::Operator(group) => write!(formatter, "Operator/{group}"),
+            Self::Webhook(runner) => write!(formatter, "Webhook/{runner}"),
         }
     }
 }
@@ -77,27 +131,32 @@ impl FromStr for Requirement {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let parts: Vec<_> = text.trim().split('/').collect();
-        let kind = NEEDED_KINDS.split(' ').find(|kind| kind.eq_ignore_ascii_case(parts[0]));
-        let is_group = parts[0].contains('.');
-        let api = |kind| Self::Api { group: parts[0].to_lowercase(), kind };
+        let (first, rest) = (parts[0], parts[1..].join("/"));
+        let is = |word: &str| first.eq_ignore_ascii_case(word);
+        let kind = named_kinds().find(|(_, kind, _)| is(kind));
+        let api = |kind| Self::Api { group: first.to_lowercase(), kind };
         match (&parts[1..], kind) {
             _ if parts.iter().any(|part| part.is_empty() || part.contains(char::is_whitespace)) => {
                 None
             }
-            ([], _) if is_group => Some(api(None)),
-            ([kind], _) if is_group && kind.starts_with(char::is_uppercase) => {
-                Some(api(Some((*kind).to_owned())))
+            ([], _) if first.contains('.') => Some(api(None)),
+            ([kind], _) if first.contains('.') && kind.starts_with(char::is_uppercase) => {
+                Some(api(Some(rest)))
             }
-            ([name], _) if parts[0].eq_ignore_ascii_case("Namespace") => {
-                Some(Self::Namespace((*name).to_owned()))
-            }
-            ([namespace, name], Some(kind)) => Some(Self::object(kind, namespace, name)),
+            ([], _) if is("DefaultStorageClass") => Some(Self::DefaultClass),
+            ([_], _) if is("Namespace") => Some(Self::Namespace(rest)),
+            ([_], _) if is("Operator") => Some(Self::Operator(rest)),
+            ([_, _], _) if is("Binding") => Some(Self::Binding(rest)),
+            ([_, _], _) if is("Webhook") => Some(Self::Webhook(rest)),
+            ([namespace, name], Some((_, kind, true))) => Some(Self::object(kind, namespace, name)),
+            // The name of a driver can hold a slash.
+            ([_, ..], Some((_, kind, false))) => Some(Self::object(kind, "", &rest)),
             _ => None,
         }
         .ok_or_else(|| {
             format!(
                 "`{text}` is nothing that can be needed; write an API group without its version, \
-                 Namespace/NAME, or KIND/NAMESPACE/NAME for a Secret, a ConfigMap or a source"
+                 Namespace/NAME, or KIND/[NAMESPACE/]NAME for a Secret, a source, a class or the like"
             )
         })
     }

@@ -60,15 +60,17 @@ pub(super) fn named(name: &str, url: &str) -> impl Iterator<Item = (&'static Cha
 
 /// The charts that can install an API group, and whose name alone tells them.
 pub(super) fn names_of_charts_with(group: &str) -> impl Iterator<Item = &'static str> {
-    let has_group = move |requirement: &Requirement| matches!(requirement, Requirement::Api { group: own, .. } if own == group);
-    let charts = CHARTS
-        .iter()
-        .filter(move |chart| chart.apis.items.iter().map(|api| &api.requirement).any(has_group));
+    let charts = CHARTS.iter().filter(move |chart| chart.has_group(group));
     let names = charts.flat_map(|chart| &chart.names);
     names.filter(|(word, _)| word.is_empty()).map(|(_, name)| *name)
 }
 
 impl Chart {
+    pub(super) fn has_group(&self, group: &str) -> bool {
+        let mut apis = self.apis.items.iter().map(|api| &api.requirement);
+        apis.any(|api| matches!(api, Requirement::Api { group: own, .. } if own == group))
+    }
+
     fn parse(line: &'static str) -> Option<Self> {
         let [names, groups, switch, webhook, drivers, checked] =
             line.split_whitespace().collect::<Vec<_>>()[..]

@@ -41,6 +41,11 @@ impl<T: Copy> ByName<T> {
     }
 }
 
+/// A chart that may bring storage, which a name is all there is to tell by.
+pub(super) fn sounds_like_storage(chart: &str) -> bool {
+    chart.split('-').any(|word| ["csi", "provisioner", "storage", "ceph", "nfs"].contains(&word))
+}
+
 pub(super) fn sounds_like_a_provider(chart: &str) -> bool {
     chart.split('-').any(|word| ["operator", "controller", "crds", "crd"].contains(&word))
 }

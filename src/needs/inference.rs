@@ -1,194 +1,230 @@
-//! Reading from each resource what it needs and what it provides.
+//! Reading from each resource of a cluster what it needs and what it provides, and when.
 
 use std::collections::HashMap;
 
-use flux_render::manifest::{
-    CommonSpec, GeneratorSpec, Header, KustomizationSpec, ReleaseSpec, SettingsRef, Skip,
-    SourceRef, spec_of,
-};
-use serde::Deserialize;
+use flux_render::manifest::{Header, Skip};
+use flux_render::{ChartStage, RenderedChart};
+use itertools::Itertools;
 
-use super::inventory::{Basis, Inventory, Moment, Provision};
-use super::{built_in, release};
-use crate::model::{Cluster, Kind, Requirement, Resource};
+use super::flux_objects::{Awaiters, Surroundings, is_retried};
+use super::inventory::{Basis, Demand, Inventory, Moment, Provision, RunningWebhook};
+use super::need::Consequence;
+use super::outline::{OPERATED, Outline};
+use super::{admission, built_in};
+use crate::model::{Cluster, Id, Requirement, Resource};
 
 const STANDARD_NAMESPACES: [&str; 5] =
     ["default", "kube-system", "kube-public", "kube-node-lease", "flux-system"];
 
-/// The spec of a CustomResourceDefinition, or of Crossplane's CompositeResourceDefinition.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Definition {
-    group: Option<String>,
-    scope: String,
-    names: DefinedNames,
-    claim_names: DefinedNames,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct DefinedNames {
-    kind: Option<String>,
+/// A resource that reaches a cluster.
+pub(super) struct Applied<'a> {
+    outline: Outline,
+    /// What it means to lack something as it is applied. The requirement is its own kind.
+    pub(super) demand: Demand<'a>,
+    chart: Option<(&'a RenderedChart, ChartStage)>,
+    /// Whether Flux goes on trying if the API server refuses it.
+    pub(super) is_retried: bool,
 }
 
 impl<'a> Inventory<'a> {
     /// Only a cluster that is bootstrapped shows enough to have one.
     pub(crate) fn of(cluster: &'a Cluster) -> Self {
         let mut inventory = Self::default();
-        let Some(rendered) = &cluster.rendered else { return inventory };
-        let Some(source) = &rendered.source else { return inventory };
-        let mut is_namespaced = HashMap::new();
-        for resource in &cluster.resources {
-            let Header { kind, namespace, name, .. } = resource.header();
-            inventory.by_name.insert([kind, namespace, name], resource);
-            if kind == "CustomResourceDefinition" {
-                let Definition { group, scope, names, .. } = spec_of(resource.item());
-                let defined =
-                    group.zip(names.kind).map(|(group, kind)| Requirement::api(&group, &kind));
-                is_namespaced.extend(defined.map(|defined| (defined, scope != "Cluster")));
-            }
+        if cluster.rendered.as_ref().is_none_or(|rendered| rendered.source.is_none()) {
+            return inventory;
         }
-        for resource in &cluster.resources {
-            if !Skip::of(resource.item()).is_some_and(Skip::prevents_creation) {
-                inventory.read(resource, &is_namespaced, cluster);
-            }
-        }
+        let is_created =
+            |own: &&Resource| !Skip::of(own.item()).is_some_and(Skip::prevents_creation);
+        let manifests = cluster.resources.iter().chain(&cluster.sent).map(|own| &**own);
+        let charts = cluster.charts().iter().filter(|chart| is_created(&&*chart.release));
+        let all = manifests.filter(is_created).map(Applied::manifest);
+        let all = all
+            .chain(charts.clone().flat_map(|chart| Applied::all_of(chart, cluster)))
+            .collect_vec();
 
-        let namespaces = STANDARD_NAMESPACES.into_iter().chain([&*source.namespace]);
-        let mut preinstalled =
-            Vec::from_iter(namespaces.map(|name| Requirement::Namespace(name.into())));
-        preinstalled.push(Requirement::object(&source.kind, &source.namespace, &source.name));
-        preinstalled
-            .extend(rendered.has_operator.then(|| Requirement::group("fluxcd.controlplane.io")));
-        // Flux could not have built the bootstrap folder without what its Kustomization names.
-        let own = cluster.objects.iter().find(|object| object.parent.as_ref() == Some(&object.id));
-        let own = own.filter(|own| own.resource.iter().all(|resource| resource.applier.is_none()));
-        for demand in &inventory.demands {
-            if own.is_some_and(|own| demand.resource.id.as_ref() == Some(&own.id)) {
-                preinstalled.push(demand.requirement.clone());
-            }
+        let scopes = all.iter().flat_map(|Applied { outline, .. }| {
+            outline.makes.iter().filter_map(|api| Some((api, outline.is_namespaced?)))
+        });
+        let (scopes, surroundings): (HashMap<_, _>, _) =
+            (scopes.collect(), Surroundings::of(cluster));
+        let awaiters = Awaiters::of(cluster);
+        for applied in &all {
+            inventory.read_demands(
+                applied,
+                scopes.get(&applied.demand.requirement).copied(),
+                cluster,
+            );
+            inventory.read_wants(
+                applied,
+                awaiters.of_resource(applied.demand.resource, applied.is_a_hook()),
+            );
+            inventory.read_provisions(applied);
+            inventory.read_flux_object(applied.demand.resource, &surroundings);
         }
-        Self { preinstalled, ..inventory }
+        charts.for_each(|chart| inventory.read_operator(chart));
+        admission::add_races(&mut inventory, &all);
+        inventory.note_preinstalled(cluster);
+        inventory
     }
 
-    fn read(
+    /// What the API server refuses a resource without.
+    fn read_demands(
         &mut self,
-        resource: &'a Resource,
-        is_namespaced: &HashMap<Requirement, bool>,
+        applied: &Applied<'a>,
+        is_namespaced: Option<bool>,
         cluster: &Cluster,
     ) {
-        let Header { group, kind, namespace, .. } = resource.header();
-        let api = Requirement::api(group, kind);
-        let known_scope = is_namespaced.get(&api).copied();
-        if !built_in::has_group(group) {
-            self.demand(resource, api, Moment::Applied);
+        let (demand, stalls) = (&applied.demand, !applied.is_retried);
+        let Header { group, kind, namespace, .. } = demand.resource.header();
+        if !built_in::has_group(group) && !cluster.controllers.serve(group) {
+            // Helm stores no release that has an unknown kind, unless that is in a hook.
+            let is_dropped = applied
+                .chart
+                .is_some_and(|(chart, _)| chart.optional_groups.iter().any(|own| own == group));
+            self.demand(Demand {
+                stalls: is_dropped || stalls && applied.is_a_hook(),
+                ..demand.clone()
+            });
         }
-        if known_scope.unwrap_or_else(|| !built_in::seems_cluster_wide(kind)) {
-            self.demand(resource, Requirement::Namespace(namespace.to_owned()), Moment::Applied);
+        let is_the_releases = applied.chart.is_some_and(|(chart, _)| chart.namespace == namespace);
+        if is_namespaced.unwrap_or_else(|| !built_in::seems_cluster_wide(kind)) && !is_the_releases
+        {
+            self.demand(Demand { stalls, ..demand.of(Requirement::Namespace(namespace.into())) });
         }
-        // Flux applies these two before the rest of a build.
-        let is_early = ["CustomResourceDefinition", "Namespace"].contains(&kind);
-        let moment = if is_early { Moment::Applied } else { Moment::Reconciled };
-        for requirement in made_by(resource) {
-            self.provisions.push(Provision { resource, requirement, moment, basis: Basis::Known });
-        }
-        match resource.id.as_ref().map(|id| id.kind) {
-            Some(Kind::Kustomization) => self.read_kustomization(resource),
-            Some(Kind::HelmRelease) => {
-                let spec: ReleaseSpec = spec_of(resource.item());
-                if self.read_references(resource, &spec.values_from, "", spec.source()) {
-                    release::read(self, resource, &spec, cluster);
-                }
-            }
-            None => {}
+        if let Some(account) = &applied.outline.account {
+            self.demand(Demand { stalls, ..demand.of(account.clone()) });
         }
     }
 
-    fn read_kustomization(&mut self, resource: &'a Resource) {
-        let spec: KustomizationSpec = spec_of(resource.item());
-        let settings = spec.post_build.map(|build| build.substitute_from).unwrap_or_default();
-        let (key, source) = (&spec.decryption.secret_ref.name, spec.source_ref.as_ref());
-        if self.read_references(resource, &settings, key, source) && !spec.wait {
-            for check in &spec.health_checks {
-                if check.kind == "CustomResourceDefinition" {
-                    let group = Requirement::group(group_in(&check.name.value));
-                    self.provide(resource, group, Basis::Checked);
-                }
+    /// What keeps a resource from turning ready, and with it those that await it.
+    fn read_wants(&mut self, Applied { outline, demand, .. }: &Applied<'a>, awaiters: Vec<&'a Id>) {
+        for awaiter in awaiters.into_iter().filter(|_| outline.has_status) {
+            for wanted in &outline.wants {
+                let (moment, consequence) = (Moment::Ready(awaiter), Consequence::Delay);
+                self.demands.push(Demand {
+                    moment,
+                    consequence,
+                    is_of_a_build: false,
+                    ..demand.of(wanted.clone())
+                });
             }
         }
     }
 
-    /// Demands what a HelmRelease or a Kustomization names, and says whether it works on its own cluster.
-    fn read_references(
-        &mut self,
-        resource: &'a Resource,
-        settings: &[SettingsRef],
-        decryption_key: &str,
-        source: Option<&SourceRef>,
-    ) -> bool {
-        let (own, common) = (resource.header().namespace, spec_of::<CommonSpec>(resource.item()));
-        let settings = settings.iter().filter(|reference| !reference.optional);
-        let mut named = Vec::from_iter(settings.map(|named| (&*named.kind, own, &*named.name)));
-        if let Some(kube_config) = &common.kube_config {
-            named.push(("Secret", own, &kube_config.secret_ref.name));
-            named.push(("ConfigMap", own, &kube_config.config_map_ref.name));
+    fn read_provisions(&mut self, applied @ Applied { outline, demand, chart, .. }: &Applied<'a>) {
+        let (resource, kind) = (demand.resource, demand.resource.header().kind);
+        let is_in_crds_folder = chart.is_some_and(|(_, stage)| stage == ChartStage::CrdsFolder);
+        // These stand for pods. And a chart's own CRDs come only with an install that succeeds.
+        let takes_pods = ["Service", "CSIDriver", "Driver", "DeviceClass"].contains(&kind)
+            || kind.ends_with("Definition") && outline.wants.is_empty() && !is_in_crds_folder;
+        for made in &outline.makes {
+            self.provisions.push(Provision {
+                moment: if takes_pods {
+                    Moment::running(resource)
+                } else {
+                    Moment::applying(resource)
+                },
+                is_early: ["CustomResourceDefinition", "Namespace"].contains(&kind),
+                wants: outline.wants.clone(),
+                ..applied.provision(made.clone())
+            });
         }
-        named.push(("Secret", own, decryption_key));
-        let source = source.map(|source| source.seen_from(own));
-        named
-            .extend(source.iter().map(|source| (&*source.kind, &*source.namespace, &*source.name)));
-        for (kind, namespace, name) in named {
-            self.demand(resource, Requirement::object(kind, namespace, name), Moment::Start);
+        let runner = resource
+            .applier
+            .iter()
+            .flat_map(|runner| outline.webhooks.iter().map(move |own| (runner, own)));
+        self.webhooks.extend(runner.map(|(runner, webhook)| RunningWebhook {
+            webhook: webhook.clone(),
+            provision: applied.provision(Requirement::Webhook(runner.path())),
+        }));
+    }
+
+    /// A chart with the CRDs of a group and a Deployment is taken to be its operator.
+    fn read_operator(&mut self, chart: &'a RenderedChart) {
+        let headers = || chart.resources.iter().map(|(_, resource)| resource.header());
+        let defines = |group: &&str| {
+            headers().any(|own| {
+                own.kind == "CustomResourceDefinition"
+                    && super::outline::group_in(own.name) == *group
+            })
+        };
+        if headers().any(|own| own.kind == "Deployment") && !chart.is_a_guess {
+            let operators = OPERATED
+                .into_iter()
+                .filter(defines)
+                .map(|group| Requirement::Operator(group.into()));
+            self.provisions.extend(
+                operators.map(|own| Provision::once_ready(&chart.release, own, Basis::Known)),
+            );
         }
-        common.kube_config.is_none()
+    }
+
+    fn note_preinstalled(&mut self, cluster: &Cluster) {
+        let Some(rendered) = &cluster.rendered else { return };
+        let namespaces = STANDARD_NAMESPACES.map(|name| Requirement::Namespace(name.into()));
+        self.preinstalled.extend(namespaces);
+        if let Some(source) = &rendered.source {
+            self.preinstalled.push(Requirement::Namespace(source.namespace.clone()));
+            self.preinstalled.push(Requirement::object(
+                &source.kind,
+                &source.namespace,
+                &source.name,
+            ));
+        }
+        self.preinstalled
+            .extend(rendered.has_operator.then(|| Requirement::group("fluxcd.controlplane.io")));
+        // Flux could not have built the bootstrap folder without what its Kustomization and its source name.
+        let own = cluster.objects.iter().find(|object| object.parent.as_ref() == Some(&object.id));
+        let own = own.filter(|own| own.resource.iter().all(|resource| resource.applier.is_none()));
+        let named = self
+            .demands
+            .iter()
+            .filter(|demand| own.is_some_and(|own| demand.resource.id.as_ref() == Some(&own.id)));
+        self.preinstalled.extend(named.map(|demand| demand.requirement.clone()));
+        let sources =
+            self.provisions.iter().filter(|own| self.preinstalled.contains(&own.requirement));
+        let sources =
+            sources.filter(|own| own.resource.header().group == "source.toolkit.fluxcd.io");
+        let logins = sources.flat_map(|source| source.wants.clone()).collect_vec();
+        self.preinstalled.extend(logins);
     }
 }
 
-/// What a resource is, or has a controller make. [`may_make`] has to know each of these kinds.
-fn made_by(resource: &Resource) -> Vec<Requirement> {
-    let (item, Header { group, kind, namespace, name }) = (resource.item(), resource.header());
-    let object = |kind, name: &str| Requirement::object(kind, namespace, name);
-    let secret = |field: &[&str]| vec![object("Secret", item.text_at(field).unwrap_or(name))];
-    match (group, kind) {
-        ("", "Namespace") => vec![Requirement::Namespace(name.to_owned())],
-        ("", "Secret" | "ConfigMap") | ("source.toolkit.fluxcd.io", _) => vec![object(kind, name)],
-        ("apiextensions.k8s.io", "CustomResourceDefinition")
-        | ("apiextensions.crossplane.io", "CompositeResourceDefinition") => defined_by(resource),
-        ("external-secrets.io", "ExternalSecret") => secret(&["spec", "target", "name"]),
-        ("bitnami.com", "SealedSecret") => secret(&["metadata", "name"]),
-        ("cert-manager.io", "Certificate") => secret(&["spec", "secretName"]),
-        ("source.extensions.fluxcd.io", "ArtifactGenerator") => {
-            let artifacts = spec_of::<GeneratorSpec>(item).artifacts;
-            artifacts.iter().map(|made| object("ExternalArtifact", &made.name)).collect()
-        }
-        _ => Vec::new(),
+impl<'a> Applied<'a> {
+    fn manifest(resource: &'a Resource) -> Self {
+        let Header { group, kind, .. } = resource.header();
+        let demand =
+            Demand::new(resource, Requirement::api(group, kind), Moment::applying(resource));
+        let demand = Demand { is_of_a_build: true, ..demand };
+        Self { outline: Outline::of(resource), demand, chart: None, is_retried: true }
     }
-}
 
-/// The kinds of which an object that was not read could provide a requirement.
-pub(super) fn may_make(requirement: &Requirement) -> Vec<&str> {
-    let mut kinds = match requirement {
-        Requirement::Api { .. } => vec!["CustomResourceDefinition", "CompositeResourceDefinition"],
-        Requirement::Namespace(_) => vec!["Namespace"],
-        Requirement::Object { kind, .. } => match kind.as_str() {
-            "Secret" => vec![kind, "ExternalSecret", "SealedSecret", "Certificate"],
-            "ExternalArtifact" => vec![kind, "ArtifactGenerator"],
-            _ => vec![kind.as_str()],
-        },
-    };
-    kinds.push(Kind::HelmRelease.name());
-    kinds
-}
+    /// A release can start, and so apply its folder `crds`, without what the rest of its chart needs.
+    fn all_of(chart: &'a RenderedChart, cluster: &Cluster) -> impl Iterator<Item = Self> {
+        let is_retried = is_retried(&chart.release, cluster);
+        chart.resources.iter().map(move |(stage, resource)| {
+            let own = Self::manifest(resource);
+            let (moment, is_a_guess) = (Moment::running(resource), chart.is_a_guess);
+            let demand = Demand { moment, is_a_guess, is_of_a_build: false, ..own.demand };
+            Self { demand, chart: Some((chart, *stage)), is_retried, ..own }
+        })
+    }
 
-/// The name of a definition is always `plural.group`.
-fn group_in(name: &str) -> &str {
-    name.split_once('.').map_or("", |(_, group)| group)
-}
+    fn is_a_hook(&self) -> bool {
+        self.chart.is_some_and(|(_, stage)| stage == ChartStage::Hook)
+    }
 
-/// Where it shows no kind, any may be meant.
-fn defined_by(definition: &Resource) -> Vec<Requirement> {
-    let Definition { group, names, claim_names, .. } = spec_of(definition.item());
-    let group = group.as_deref().unwrap_or(group_in(definition.header().name));
-    let Some(kind) = names.kind else { return vec![Requirement::group(group)] };
-    [kind].into_iter().chain(claim_names.kind).map(|kind| Requirement::api(group, &kind)).collect()
+    /// Once all that came with it runs.
+    fn provision(&self, requirement: Requirement) -> Provision<'a> {
+        let Demand { resource, ref cluster, is_a_guess, .. } = self.demand;
+        Provision {
+            resource,
+            requirement,
+            cluster: cluster.clone(),
+            moment: Moment::running(resource),
+            basis: if is_a_guess { Basis::Guessed } else { Basis::Known },
+            is_early: false,
+            wants: Vec::new(),
+        }
+    }
 }

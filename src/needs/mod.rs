@@ -1,18 +1,29 @@
 //! What each resource needs, what provides it, and the verdict on whether that comes first.
+//!
+//! ```text
+//! resource ──► Outline ──► Inventory ──with the order──► Need, with its Verdict ──► waits
+//! ```
 
+mod admission;
 mod built_in;
 mod charts;
+mod flux_objects;
 mod guess;
 mod inference;
 mod inventory;
+mod known_chart;
 mod need;
 mod ordering;
+mod outline;
+mod pods;
 mod providers;
-mod release;
 mod verdict;
+mod webhook;
 
+pub(crate) use built_in::has_group as is_built_in;
 pub(crate) use inventory::Inventory;
 pub(crate) use need::{Doubt, Hindrance, Need, Verdict};
 pub(crate) use ordering::{hazards, put_providers_first};
-pub(crate) use providers::api_providers;
+pub(crate) use outline::OUTLINES;
+pub(crate) use providers::possible_providers;
 pub(crate) use verdict::{judge, judged};

@@ -1,5 +1,6 @@
 //! One thing that a build, a HelmRelease or a Kustomization waits for, and the verdict on it.
 
+use flux_render::Destination;
 use serde::Serialize;
 
 use crate::model::{Gap, Requirement, Resource};
@@ -8,6 +9,11 @@ use crate::order::Event;
 #[derive(Debug, Clone)]
 pub(crate) struct Need<'a> {
     pub(crate) requirement: Requirement,
+    /// Where it is needed: here, or behind a `kubeConfig`.
+    pub(crate) cluster: Destination,
+    /// What leads to it, from what a resource names itself: for a driver, the claim and its class.
+    pub(crate) through: Vec<Requirement>,
+    pub(crate) consequence: Consequence,
     /// What cannot happen without it. None is the bootstrap.
     pub(crate) blocked: Option<Event>,
     pub(crate) resources: Vec<&'a Resource>,
@@ -19,6 +25,17 @@ pub(crate) struct Need<'a> {
     /// Why things may be better than the verdict says. It never changes the verdict.
     pub(crate) doubt: Option<Doubt<'a>>,
     pub(super) candidates: Candidates<'a>,
+}
+
+/// What comes of it if a provider is late. The gravest is first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Consequence {
+    /// An attempt fails.
+    Failure,
+    /// One fails only while the provider is on its way: a webhook that is not there refuses nothing.
+    Race,
+    /// A pod or an object does not turn ready meanwhile.
+    Delay,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -36,6 +53,8 @@ pub(super) struct Candidates<'a> {
     pub(super) is_preinstalled: bool,
     /// Whether it is needed as a build is applied, and not before a Flux object starts.
     pub(super) is_of_a_build: bool,
+    /// Whether it is needed only by a guess at a chart's values.
+    pub(super) is_a_guess: bool,
     pub(super) known: Vec<Provider<'a>>,
     /// Known providers that a new cluster never runs.
     pub(super) suspended: Vec<Provider<'a>>,
@@ -54,6 +73,8 @@ pub(crate) enum Verdict {
     Preinstalled,
     /// A provider comes first.
     Ordered,
+    /// Its webhook comes only afterwards, or never.
+    Moot,
     /// A provider could come first, and nothing makes it.
     Unordered,
     /// No provider can come first.
@@ -82,9 +103,32 @@ pub(crate) enum Doubt<'a> {
     Guess { event: Event, comes_first: bool },
     /// This could come first, and may hold anything.
     Gap(&'a Gap),
+    /// With the values that a chart really gets, there may be no such need.
+    Values,
+}
+
+impl Verdict {
+    pub(crate) fn is_met(&self) -> bool {
+        matches!(self, Self::Preinstalled | Self::Ordered | Self::Moot)
+    }
 }
 
 impl Need<'_> {
+    /// Whether it calls for a wait. A guess never does.
+    pub(crate) fn is_to_be_ordered(&self) -> bool {
+        self.verdict == Verdict::Unordered && self.doubt.is_none()
+    }
+
+    /// In a sentence.
+    pub(crate) fn describe(&self) -> String {
+        match self.cluster.is_home() {
+            true => self.requirement.describe(),
+            false => {
+                format!("{} in the cluster behind {}", self.requirement.describe(), self.cluster)
+            }
+        }
+    }
+
     /// The events of its providers, and of the guess at one.
     pub(crate) fn possible_events(&self) -> impl Iterator<Item = Event> {
         self.providers.iter().filter_map(|provider| provider.event).chain(self.guess())
@@ -93,7 +137,7 @@ impl Need<'_> {
     pub(crate) fn guess(&self) -> Option<Event> {
         match self.doubt? {
             Doubt::Guess { event, .. } => Some(event),
-            Doubt::Gap(_) => None,
+            Doubt::Gap(_) | Doubt::Values => None,
         }
     }
 }

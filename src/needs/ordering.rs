@@ -5,17 +5,22 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::need::{Need, Provider, Verdict};
+use super::need::{Consequence, Need, Provider};
 use super::verdict::Timing;
 use crate::order::graph::choices::Schedule;
-use crate::order::maker::{Hazards, WaitMaker};
-use crate::order::{Event, NodeId, Order, Reason};
+use crate::order::maker::{Hazards, PossibleProviders, WaitMaker};
+use crate::order::{Event, Order, Reason};
 
 /// An open need is a wait for the provider that can come earliest. A guess may be right, and of needs
 /// that wait for each other any one may be met by hand.
-pub(crate) fn hazards(needs: &[Need<'_>], providers: &[NodeId], order: &Order<'_>) -> Hazards {
+pub(crate) fn hazards(
+    needs: &[Need<'_>],
+    providers: &PossibleProviders,
+    order: &Order<'_>,
+) -> Hazards {
     let schedule = schedule(needs, order);
-    let open_needs = needs.iter().filter_map(|need| {
+    let waits = needs.iter().filter(|need| need.consequence != Consequence::Race);
+    let open_needs = waits.filter_map(|need| {
         let is_open = |event: &Event| {
             need.timing(&Provider { event: Some(*event), ..Provider::default() }, &order.graph)
                 == Timing::Open
@@ -24,25 +29,25 @@ pub(crate) fn hazards(needs: &[Need<'_>], providers: &[NodeId], order: &Order<'_
             need.possible_events().filter(is_open).min_by_key(|event| turn(&schedule, *event));
         need.blocked.zip(earliest)
     });
-    Hazards { open_needs: open_needs.collect(), providers: providers.to_vec() }
+    Hazards { open_needs: open_needs.collect(), providers: providers.clone() }
 }
 
 pub(crate) fn put_providers_first(needs: &[Need<'_>], maker: &mut WaitMaker<'_, '_>) {
     let schedule = schedule(needs, maker.order);
     let mut open = Vec::new();
-    for need in needs.iter().filter(|need| need.verdict == Verdict::Unordered) {
+    for need in needs.iter().filter(|need| need.is_to_be_ordered()) {
         let providers = need.possible_events().sorted_by_key(|event| turn(&schedule, *event));
-        open.extend(
-            need.blocked.map(|blocked| (blocked, providers.collect_vec(), &need.requirement)),
-        );
+        open.extend(need.blocked.map(|blocked| (need, blocked, providers.collect_vec())));
     }
-    // A late provider often comes after the early ones already, so one entry serves many needs.
-    open.sort_by_key(|(blocked, providers, requirement)| {
-        (turn(&schedule, *blocked), Reverse(turn(&schedule, providers[0]).0), *requirement)
+    // One wait can rule out another, so the gravest needs go first. A late provider often comes
+    // after the early ones already, so one entry serves many needs.
+    open.sort_by_key(|(need, blocked, providers)| {
+        let provided = Reverse(turn(&schedule, providers[0]).0);
+        (need.consequence, turn(&schedule, *blocked), provided, &need.requirement)
     });
-    for (blocked, providers, requirement) in open {
+    for (need, blocked, providers) in open {
         if !providers.iter().any(|provider| maker.is_ordered(blocked, *provider)) {
-            let reason = Reason::Need(Arc::new(requirement.whole()));
+            let reason = Reason::Need(Arc::new(need.requirement.whole()));
             maker.put_first(&providers, blocked.node(), reason);
         }
     }
@@ -50,8 +55,7 @@ pub(crate) fn put_providers_first(needs: &[Need<'_>], maker: &mut WaitMaker<'_, 
 
 /// How the events would come about if each need were a wait.
 fn schedule(needs: &[Need<'_>], order: &Order<'_>) -> Schedule {
-    let unordered = needs.iter().filter(|need| need.verdict == Verdict::Unordered);
-    order.graph.schedule(&unordered.filter_map(Need::choice).collect_vec())
+    order.graph.schedule(&needs.iter().filter_map(Need::choice).collect_vec())
 }
 
 fn turn(schedule: &Schedule, event: Event) -> (u32, Event) {

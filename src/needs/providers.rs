@@ -3,19 +3,26 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
+use flux_render::Destination;
 use itertools::Itertools;
 
 use super::charts::names_of_charts_with;
-use super::guess::{ByName, Likeness, sounds_like_a_provider};
-use super::inventory::{Basis, Inventory, Moment};
+use super::guess::{ByName, Likeness, sounds_like_a_provider, sounds_like_storage};
+use super::inventory::{Basis, Inventory, Moment, Provision};
 use super::need::{Candidates, Need, Provider};
 use crate::model::{Gap, Requirement, Resource, Unread};
+use crate::order::maker::PossibleProviders;
 use crate::order::{Event, NodeId, Nodes, Order};
+
+/// No real chain has half as many links.
+const MAX_CHAIN: usize = 12;
 
 #[derive(Default)]
 pub(super) struct Providers<'p, 'a> {
     preinstalled: HashSet<&'p Requirement>,
-    by_requirement: HashMap<(&'p Requirement, Basis), Vec<Provider<'a>>>,
+    by_requirement: HashMap<(Destination, &'p Requirement, Basis), Vec<Provider<'a>>>,
+    /// What all known providers of a requirement are of no use without.
+    wants: HashMap<(Destination, &'p Requirement), Vec<&'p Requirement>>,
     /// The releases whose charts are not known, by their names and those of their charts.
     releases: ByName<Provider<'a>>,
     /// The Kustomizations with a gap, by the names and URLs that hint at what it holds.
@@ -23,7 +30,7 @@ pub(super) struct Providers<'p, 'a> {
     hints: Vec<(String, Provider<'a>)>,
     /// For each API group that was asked about, what has a name like it.
     alike: HashMap<String, Vec<(Likeness, Provider<'a>)>>,
-    /// By kind and name.
+    /// Those of the cluster itself, by kind and name.
     objects: HashMap<[&'p str; 2], &'p Requirement>,
 }
 
@@ -35,15 +42,13 @@ impl Provider<'_> {
     }
 }
 
-impl Moment {
+impl Moment<'_> {
     /// None is the bootstrap.
-    pub(super) fn event(self, resource: &Resource, nodes: &Nodes<'_>) -> Option<Event> {
+    pub(super) fn event(self, nodes: &Nodes<'_>) -> Option<Event> {
         match self {
-            Self::Applied | Self::Reconciled => {
-                nodes.find(resource.applier.as_ref()?).map(Event::Start)
-            }
-            Self::Start => nodes.find(resource.id.as_ref()?).map(Event::Start),
-            Self::Ready => nodes.find(resource.id.as_ref()?).map(Event::Ready),
+            Self::Bootstrap => None,
+            Self::Start(id) => nodes.find(id).map(Event::Start),
+            Self::Ready(id) => nodes.find(id).map(Event::Ready),
         }
     }
 }
@@ -54,26 +59,34 @@ impl<'p, 'a> Providers<'p, 'a> {
         let stated = spec.preinstalled.iter().map(|line| &line.requirement);
         let preinstalled = inventory.preinstalled.iter().chain(stated).collect();
         let mut all = Self { preinstalled, ..Self::default() };
-        let at = |moment: Moment, resource: &'a Resource| Provider {
-            event: moment.event(resource, nodes),
-            file: resource.site.file(),
-            serves_at_once: moment == Moment::Applied,
+        let once_ready = |object: &'a Resource| Provider {
+            event: object.id.as_ref().and_then(|id| Moment::Ready(id).event(nodes)),
+            file: object.site.file(),
+            serves_at_once: false,
         };
-        for provision in &inventory.provisions {
-            let providers = all.by_requirement.entry((&provision.requirement, provision.basis));
-            providers.or_default().push(at(provision.moment, provision.resource));
+        for Provision { resource, requirement, cluster, moment, basis, is_early, wants } in
+            &inventory.provisions
+        {
+            let (event, file) = (moment.event(nodes), resource.site.file());
+            let provider = Provider { event, file, serves_at_once: *is_early };
+            all.add((cluster.clone(), requirement, *basis), provider, wants);
         }
         for resource in &order.cluster.resources {
             let Some(id) = &resource.id else { continue };
             let stated = spec.provides.iter().filter(|(selector, _)| selector.matches(id));
             for line in stated.flat_map(|(_, lines)| lines) {
-                let providers = all.by_requirement.entry((&line.requirement, Basis::Known));
-                providers.or_default().push(at(Moment::Ready, resource));
+                all.add(
+                    (resource.works_on(), &line.requirement, Basis::Known),
+                    once_ready(resource),
+                    &[],
+                );
             }
         }
-        for (release, chart) in &inventory.unknown_charts {
-            all.releases.insert(chart, at(Moment::Ready, release));
-            all.releases.insert(release.header().name, at(Moment::Ready, release));
+        for (release, chart) in
+            inventory.unknown_charts.iter().filter(|(own, _)| own.works_on().is_home())
+        {
+            all.releases.insert(chart, once_ready(release));
+            all.releases.insert(release.header().name, once_ready(release));
         }
         for gap in order.cluster.gaps() {
             let provider = Provider::in_gap(gap, nodes);
@@ -88,7 +101,8 @@ impl<'p, 'a> Providers<'p, 'a> {
             all.hinted.insert(&hint, provider);
             all.hints.push((hint, provider));
         }
-        let provided = inventory.provisions.iter().map(|provision| &provision.requirement);
+        let at_home = inventory.provisions.iter().filter(|provision| provision.cluster.is_home());
+        let provided = at_home.map(|provision| &provision.requirement);
         for requirement in provided.chain(&inventory.preinstalled) {
             if let Requirement::Object { kind, name, .. } = requirement {
                 all.objects.entry([kind, name]).or_insert(requirement);
@@ -97,8 +111,48 @@ impl<'p, 'a> Providers<'p, 'a> {
         all
     }
 
+    fn add(
+        &mut self,
+        key: (Destination, &'p Requirement, Basis),
+        provider: Provider<'a>,
+        wants: &'p [Requirement],
+    ) {
+        if key.2 == Basis::Known {
+            let shared = self.wants.entry((key.0.clone(), key.1));
+            shared
+                .and_modify(|shared| shared.retain(|own| wants.contains(own)))
+                .or_insert(wants.iter().collect());
+        }
+        self.by_requirement.entry(key).or_default().push(provider);
+    }
+
+    /// `first`, and all that its providers want in turn, each with the links that lead to it.
+    pub(super) fn chain_from(
+        &self,
+        cluster: &Destination,
+        first: &'p Requirement,
+    ) -> Vec<(&'p Requirement, Vec<&'p Requirement>)> {
+        let (mut chain, mut next) = (vec![(first, Vec::new())], 0);
+        while let Some((link, mut through)) = chain.get(next).cloned().filter(|_| next < MAX_CHAIN)
+        {
+            through.push(link);
+            let wants = self
+                .wants
+                .get(&(cluster.clone(), link))
+                .filter(|_| !self.preinstalled.contains(link));
+            for wanted in wants.into_iter().flatten() {
+                if !chain.iter().any(|(known, _)| known == wanted) {
+                    chain.push((wanted, through.clone()));
+                }
+            }
+            next += 1;
+        }
+        chain
+    }
+
     pub(super) fn of(
         &mut self,
+        cluster: &Destination,
         requirement: &Requirement,
         blocked: Option<Event>,
         nodes: &Nodes<'_>,
@@ -112,17 +166,22 @@ impl<'p, 'a> Providers<'p, 'a> {
             event.is_some_and(|event| nodes.suspended_at_or_above(event.node()).is_some())
         };
         let runs = |provider: &Provider<'_>| !is_off(provider.event) || is_off(blocked);
+        let patterns = patterns_for(requirement);
         let find = |basis| {
-            let keys = [requirement, &whole].into_iter().dedup();
-            let all = keys.filter_map(|key| self.by_requirement.get(&(key, basis))).flatten();
-            all.copied()
-                .unique_by(|provider| (provider.event, provider.serves_at_once))
-                .collect_vec()
+            let under = |key| self.by_requirement.get(&(cluster.clone(), key, basis));
+            let mut found =
+                [requirement, &whole].into_iter().dedup().filter_map(under).collect_vec();
+            if found.is_empty() {
+                found.extend(patterns.iter().filter_map(under));
+            }
+            let all = found.into_iter().flatten().copied();
+            all.unique_by(|provider| (provider.event, provider.serves_at_once)).collect_vec()
         };
         let (known, suspended): (Vec<_>, Vec<_>) = find(Basis::Known).into_iter().partition(runs);
         let (checking, mut guessed, mut namesake) =
             (find(Basis::Checked), find(Basis::Guessed), None);
         match requirement {
+            _ if !cluster.is_home() => {}
             Requirement::Api { group, .. } => {
                 // Beside a known provider, a name that has more words is mostly one of its users.
                 let least = if known.is_empty() { Likeness::Part } else { Likeness::Same };
@@ -132,7 +191,7 @@ impl<'p, 'a> Providers<'p, 'a> {
             Requirement::Object { kind, name, .. } => {
                 namesake = self.objects.get(&[kind.as_str(), name]).copied().cloned();
             }
-            Requirement::Namespace(_) => {}
+            _ => {}
         }
         guessed.retain(runs);
         Candidates { known, suspended, checking, guessed, namesake, ..Candidates::default() }
@@ -154,29 +213,55 @@ impl<'p, 'a> Providers<'p, 'a> {
     }
 }
 
-/// The objects that may bring an API group, whether or not anything that was read needs it.
-pub(crate) fn api_providers(
+/// `*.b.c` and `*.c` for the driver `a.b.c`, as the known charts have those that users name.
+fn patterns_for(requirement: &Requirement) -> Vec<Requirement> {
+    match requirement {
+        Requirement::Object { kind, name, .. } if kind == "CSIDriver" => {
+            let endings = name.match_indices('.').map(|(at, _)| &name[at..]);
+            endings.map(|ending| Requirement::object(kind, "", &format!("*{ending}"))).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// The objects that may bring what a chart needs, whether or not anything that was read needs it.
+pub(crate) fn possible_providers(
     inventory: &Inventory<'_>,
     needs: &[Need<'_>],
     order: &Order<'_>,
-) -> Vec<NodeId> {
+) -> PossibleProviders {
     let (spec, nodes) = (&order.config.spec, &order.nodes);
-    let is_new_api = |provided: &Requirement| {
-        let mut preinstalled = spec.preinstalled.iter().map(|line| &line.requirement);
-        matches!(provided, Requirement::Api { .. })
-            && !preinstalled.any(|there| there == provided || *there == provided.whole())
+    let of = |counts: fn(&Requirement) -> bool, sounds_like_one: fn(&str) -> bool| -> Vec<NodeId> {
+        let is_new = |provided: &Requirement| {
+            let mut preinstalled = spec.preinstalled.iter().map(|line| &line.requirement);
+            counts(provided)
+                && !preinstalled.any(|there| there == provided || *there == provided.whole())
+        };
+        let known = inventory.provisions.iter();
+        let known = known.filter(|one| one.basis != Basis::Checked && is_new(&one.requirement));
+        let known = known.filter_map(|one| one.moment.object());
+        let alike = inventory.unknown_charts.iter().filter(|(_, chart)| sounds_like_one(chart));
+        let alike = alike.flat_map(|(release, _)| &release.id);
+        let guessed = needs.iter().filter(|need| is_new(&need.requirement)).filter_map(Need::guess);
+        let stated = order.objects().filter(|(_, object)| {
+            let mut lines =
+                spec.provides.iter().filter(|(selector, _)| selector.matches(&object.id));
+            lines.any(|(_, lines)| lines.iter().any(|line| is_new(&line.requirement)))
+        });
+        let found =
+            known.chain(alike).filter_map(|id| nodes.find(id)).chain(guessed.map(Event::node));
+        found.chain(stated.map(|(node, _)| node)).sorted().dedup().collect()
     };
-    let known = inventory.provisions.iter();
-    let known = known.filter(|one| one.basis != Basis::Checked && is_new_api(&one.requirement));
-    let known = known.filter_map(|one| one.moment.event(one.resource, nodes));
-    let operators =
-        inventory.unknown_charts.iter().filter(|(_, chart)| sounds_like_a_provider(chart));
-    let operators = operators.filter_map(|(release, _)| Moment::Ready.event(release, nodes));
-    let guessed = needs.iter().filter(|need| is_new_api(&need.requirement)).filter_map(Need::guess);
-    let stated = order.objects().filter(|(_, object)| {
-        let mut lines = spec.provides.iter().filter(|(selector, _)| selector.matches(&object.id));
-        lines.any(|(_, lines)| lines.iter().any(|line| is_new_api(&line.requirement)))
-    });
-    let found = known.chain(operators).chain(guessed).map(Event::node);
-    found.chain(stated.map(|(node, _)| node)).sorted().dedup().collect()
+    PossibleProviders {
+        of_apis: of(|provided| matches!(provided, Requirement::Api { .. }), sounds_like_a_provider),
+        for_pods: of(serves_the_whole_cluster, sounds_like_storage),
+    }
+}
+
+/// A class, a driver, a store, an issuer or its operator.
+fn serves_the_whole_cluster(provided: &Requirement) -> bool {
+    match provided {
+        Requirement::Object { namespace, .. } => namespace.is_empty(),
+        other => matches!(other, Requirement::Operator(_)),
+    }
 }

@@ -3,37 +3,49 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::inference::may_make;
-use super::inventory::{Inventory, Moment};
-use super::need::{Candidates, Doubt, Hindrance, Need, Provider, Verdict};
+use super::inventory::Inventory;
+use super::need::{Candidates, Consequence, Doubt, Hindrance, Need, Provider, Verdict};
+use super::outline::may_make;
 use super::providers::Providers;
 use crate::model::Gap;
-use crate::order::Order;
 use crate::order::graph::Graph;
 use crate::order::graph::choices::Choice;
+use crate::order::{Event, Order};
 
 /// Every need of a cluster, with its verdict.
 pub(crate) fn judged<'a>(inventory: &Inventory<'a>, order: &Order<'a>) -> Vec<Need<'a>> {
     let mut providers = Providers::new(inventory, order);
     let mut needs = IndexMap::new();
     for demand in &inventory.demands {
-        let blocked = demand.moment.event(demand.resource, &order.nodes);
-        let need =
-            needs.entry((&demand.requirement, blocked, demand.moment)).or_insert_with(|| Need {
-                requirement: demand.requirement.clone(),
-                blocked,
-                resources: Vec::new(),
-                stalls: false,
-                verdict: Verdict::Unknown,
-                providers: Vec::new(),
-                doubt: None,
-                candidates: Candidates {
-                    is_of_a_build: demand.moment == Moment::Applied,
-                    ..providers.of(&demand.requirement, blocked, &order.nodes)
-                },
+        let blocked = demand.moment.event(&order.nodes);
+        for (requirement, through) in providers.chain_from(&demand.cluster, &demand.requirement) {
+            let key = (&demand.cluster, requirement, blocked, demand.is_of_a_build);
+            let need = needs.entry(key).or_insert_with(|| {
+                let mut candidates =
+                    providers.of(&demand.cluster, requirement, blocked, &order.nodes);
+                (candidates.is_of_a_build, candidates.is_a_guess) = (demand.is_of_a_build, true);
+                // Operators copy Secrets between namespaces, so only Flux's own references can miss.
+                let is_fluxs = demand.resource.id.is_some() && through.is_empty();
+                candidates.namesake.take_if(|_| !is_fluxs);
+                Need {
+                    requirement: requirement.clone(),
+                    cluster: demand.cluster.clone(),
+                    through: through.into_iter().cloned().collect(),
+                    consequence: demand.consequence,
+                    blocked,
+                    resources: Vec::new(),
+                    stalls: false,
+                    verdict: Verdict::Unknown,
+                    providers: Vec::new(),
+                    doubt: None,
+                    candidates,
+                }
             });
-        need.resources.push(demand.resource);
-        need.stalls |= demand.stalls;
+            need.resources.push(demand.resource);
+            need.stalls |= demand.stalls;
+            need.consequence = need.consequence.min(demand.consequence);
+            need.candidates.is_a_guess &= demand.is_a_guess;
+        }
     }
     let mut needs = needs.into_values().collect_vec();
     judge(&mut needs, order);
@@ -60,7 +72,7 @@ fn judge_by(needs: &mut [Need<'_>], graph: &Graph) {
     for need in needs.iter_mut() {
         (need.verdict, need.providers) = need.verdict_by(graph);
     }
-    let mut open = needs.iter_mut().filter(|need| need.verdict == Verdict::Unordered).collect_vec();
+    let mut open = needs.iter_mut().filter(|need| need.choice().is_some()).collect_vec();
     if open.is_empty() {
         return;
     }
@@ -97,6 +109,7 @@ impl<'a> Need<'a> {
             _ if *is_preinstalled => (Verdict::Preinstalled, Vec::new()),
             Some(provider) => (Verdict::Ordered, vec![*provider]),
             None if !open.is_empty() => (Verdict::Unordered, open),
+            None if self.consequence == Consequence::Race => (Verdict::Moot, Vec::new()),
             None if !known.is_empty() => (Verdict::Unmet(Hindrance::ComesAfter), known.clone()),
             None if is_hopeless => (Verdict::Unmet(Hindrance::Suspended), suspended.clone()),
             None => (namesake.clone().map_or(Verdict::Unknown, Verdict::Misplaced), Vec::new()),
@@ -116,8 +129,10 @@ impl<'a> Need<'a> {
                     != Timing::TooLate
         };
         match self.verdict {
-            Verdict::Preinstalled | Verdict::Ordered | Verdict::Unordered => None,
+            Verdict::Preinstalled | Verdict::Ordered | Verdict::Moot => None,
             Verdict::Unknown => guess(),
+            _ if self.candidates.is_a_guess => Some(Doubt::Values),
+            Verdict::Unordered => None,
             Verdict::Unmet(_) | Verdict::Misplaced(_) => {
                 guess().or_else(|| order.cluster.gaps().iter().find(may_help).map(Doubt::Gap))
             }
@@ -125,7 +140,9 @@ impl<'a> Need<'a> {
     }
 
     pub(super) fn timing(&self, provider: &Provider<'_>, graph: &Graph) -> Timing {
-        let is_in_time = provider.serves_at_once && self.candidates.is_of_a_build;
+        // What an object provides by the time that it is ready, its own resources get by then.
+        let is_in_time = provider.serves_at_once && self.candidates.is_of_a_build
+            || matches!(self.blocked, Some(Event::Ready(_)));
         match (self.blocked, provider.event) {
             (own, event) if own == event && !is_in_time => Timing::TooLate,
             (_, None) => Timing::First,
@@ -136,8 +153,11 @@ impl<'a> Need<'a> {
         }
     }
 
-    /// Each need that is unordered has one.
+    /// The wait that an unordered need is. A race is none: it ends well either way round.
     pub(super) fn choice(&self) -> Option<Choice> {
+        if self.verdict != Verdict::Unordered || self.consequence == Consequence::Race {
+            return None;
+        }
         let any_of = self.providers.iter().filter_map(|provider| provider.event).collect();
         Some(Choice { waiting: self.blocked?, any_of })
     }

@@ -46,7 +46,7 @@ pub(crate) enum Obstacle {
     Suspended,
     /// It is marked non-blocking.
     NonBlocking,
-    /// It provides an API group, and would wait for this release, whose chart may need that.
+    /// It is a provider, and would wait for this release, whose chart may need that.
     UnreadChart(NodeId),
     /// Its name holds a variable with no value.
     Unnamed,

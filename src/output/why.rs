@@ -7,7 +7,7 @@ use itertools::Itertools;
 use tabwriter::TabWriter;
 
 use super::terminal::printable;
-use crate::model::Id;
+use crate::model::{Id, Requirement};
 use crate::needs::Verdict;
 use crate::order::Reason;
 use crate::view::{NeedView, ObjectView, PlanView, WaitView};
@@ -184,7 +184,7 @@ fn needs(out: &mut dyn Write, needs: &[NeedView]) -> io::Result<()> {
     if needs.is_empty() {
         return Ok(());
     }
-    table(out, "It needs", needs.iter().map(|need| (need.need.describe(), provider(need))))?;
+    table(out, "It needs", needs.iter().map(|need| (chain(need), provider(need))))?;
     let by_group =
         needs.iter().filter_map(|need| need.provided_in.clone()).into_grouping_map().max();
     for (group, wave) in by_group.into_iter().sorted() {
@@ -194,6 +194,11 @@ fn needs(out: &mut dyn Write, needs: &[NeedView]) -> io::Result<()> {
     Ok(())
 }
 
+fn chain(need: &NeedView) -> String {
+    let links = need.through.iter().chain([&need.need]).map(Requirement::describe).join(" -> ");
+    if need.behind.is_empty() { links } else { format!("{links}, behind {}", need.behind) }
+}
+
 fn provider(need: &NeedView) -> String {
     let names = match &need.providers[..] {
         [] => "the bootstrap folder".to_owned(),
@@ -201,7 +206,9 @@ fn provider(need: &NeedView) -> String {
     };
     let known = match &need.verdict {
         Verdict::Misplaced(namesake) => format!("only {} exists", namesake.describe()),
-        Verdict::Ordered | Verdict::Preinstalled => format!("from {names}, which comes first"),
+        Verdict::Ordered | Verdict::Preinstalled | Verdict::Moot => {
+            format!("from {names}, which comes first")
+        }
         Verdict::Unordered => format!("from {names}, which nothing puts first"),
         Verdict::Unmet(_) => format!("from {names}, which cannot come first"),
         Verdict::Unknown => "nothing is known to provide it".to_owned(),

@@ -5,6 +5,7 @@ use std::mem::discriminant;
 use flux_render::{ClusterName, UnreadBuild, path};
 use indexmap::IndexMap;
 
+use super::need_groups::free_an_operator;
 use super::obstacles::explain;
 use super::prelude::*;
 use super::unread_cluster::LIST_EVERY_CLUSTER;
@@ -205,17 +206,17 @@ pub(crate) fn unsafe_needs(plans: &[Option<&Plan<'_>>]) -> Vec<Finding> {
         };
         for refusal in order.refusals.iter().filter(is_left) {
             let by_provider = groups.entry(discriminant(&refusal.obstacle.0)).or_default();
-            by_provider.entry(order.id(refusal.earlier)).or_default().push((order, refusal));
+            by_provider.entry(order.id(refusal.earlier)).or_default().push((*plan, refusal));
         }
     }
     groups.values().map(unsafe_finding).collect()
 }
 
-fn unsafe_finding(by_provider: &IndexMap<&Id, Vec<(&Order<'_>, &Refusal)>>) -> Finding {
-    let waiting = |refusals: &[(&Order<'_>, &Refusal)]| {
+fn unsafe_finding(by_provider: &IndexMap<&Id, Vec<(&Plan<'_>, &Refusal)>>) -> Finding {
+    let waiting = |refusals: &[(&Plan<'_>, &Refusal)]| {
         refusals
             .iter()
-            .map(|(order, refusal)| order.id(refusal.later).path())
+            .map(|(plan, refusal)| plan.order.id(refusal.later).path())
             .unique()
             .collect_vec()
     };
@@ -223,8 +224,13 @@ fn unsafe_finding(by_provider: &IndexMap<&Id, Vec<(&Order<'_>, &Refusal)>>) -> F
         .iter()
         .map(|(provider, refusals)| format!("after {provider}: {}", some_of(waiting(refusals))));
     let all = by_provider.values().flat_map(|refusals| waiting(refusals)).unique().count();
-    let (order, first) = by_provider[0][0];
+    let (Plan { order, .. }, first) = by_provider[0][0];
     let (cause, help) = explain(order, first.obstacle);
+    let moves = by_provider.values().flatten().find_map(|(plan, refusal)| {
+        let mut needs = plan.needs.iter();
+        free_an_operator(plan, needs.find(|need| refusal.is_for(need.blocked, &need.requirement))?)
+    });
+    let help = format!("{help}{}", moves.unwrap_or_default());
     let message = format!(
         "no entry is safe for the needs of {}{}\nfor example, {cause}",
         count(all, "object"),

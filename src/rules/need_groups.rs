@@ -1,15 +1,16 @@
-//! What the rules on needs share: one finding stands for all who need one thing of one provider.
+//! What the rules on needs share: one finding stands for all who need something of one provider.
 
 use indexmap::IndexMap;
 
 use super::prelude::*;
 use crate::config::Selector;
+use crate::model::Requirement;
 use crate::needs::{Need, Verdict};
 
 pub(super) struct NeedGroup<'p, 'a> {
     order: &'p Order<'a>,
     pub(super) first: &'p Need<'a>,
-    all: Vec<&'p Need<'a>>,
+    pub(super) all: Vec<&'p Need<'a>>,
 }
 
 pub(super) fn groups<'p, 'a>(
@@ -20,7 +21,10 @@ pub(super) fn groups<'p, 'a>(
     for need in plan.needs.iter().filter(|need| counts(need)) {
         let (provider, is_doubted) = (need.possible_events().next(), need.doubt.is_some());
         let stalls = need.stalls && need.verdict == Verdict::Unordered;
-        let key = (need.requirement.whole(), &need.verdict, provider, is_doubted, stalls);
+        // A guess is confirmed for one thing at a time.
+        let subject =
+            (provider.is_none() || need.guess().is_some()).then(|| need.requirement.whole());
+        let key = (subject, &need.verdict, provider, is_doubted, stalls);
         let new = NeedGroup { order: &plan.order, first: need, all: Vec::new() };
         groups.entry(key).or_insert(new).all.push(need);
     }
@@ -32,11 +36,17 @@ impl NeedGroup<'_, '_> {
     pub(super) fn finding(&self, code: Code, fault: &str, detail: &str, help: String) -> Finding {
         let resources = self.all.iter().flat_map(|need| &need.resources);
         let names = resources.map(ToString::to_string).unique().collect_vec();
+        let through = match &self.first.through[..] {
+            [] => String::new(),
+            links => {
+                format!("\nthrough {}", links.iter().map(Requirement::describe).join(", then "))
+            }
+        };
         let message = format!(
-            "{} {} {}, and {fault}\n{}{detail}",
+            "{} {} {}, and {fault}\n{}{through}{detail}",
             count(names.len(), "object"),
             if names.len() == 1 { "needs" } else { "need" },
-            self.first.requirement.describe(),
+            some_of(self.all.iter().map(|need| need.describe()).unique()),
             some_of(&names),
         );
         let blocked = self.first.blocked.and_then(|event| self.order.object(event.node()));
@@ -44,8 +54,10 @@ impl NeedGroup<'_, '_> {
         if self.first.resources[0].site.file().is_some() {
             finding = finding.at(&self.first.resources[0].site);
         }
-        let requirement = self.first.requirement.whole();
-        finding.made_of(names.iter().map(|name| format!("{name} {requirement}"))).preexisting(true)
+        let parts = self.all.iter().flat_map(|need| {
+            need.resources.iter().map(|resource| format!("{resource} {}", need.requirement.whole()))
+        });
+        finding.made_of(parts).preexisting(true)
     }
 
     /// The first known provider, or else the guess at one.
@@ -66,4 +78,20 @@ impl NeedGroup<'_, '_> {
         let provider = Selector::from(self.order.id(guess.node())).text;
         format!("add `{provider}: [{}]` under `provides`", self.first.requirement.whole())
     }
+}
+
+/// The end of a help, where one file beside an operator is all that makes its Kustomization wait.
+pub(super) fn free_an_operator(plan: &Plan<'_>, need: &Need<'_>) -> Option<String> {
+    let (order, Some(Event::Start(waiting))) = (&plan.order, need.blocked) else { return None };
+    let is_alike = |other: &&Need<'_>| {
+        other.blocked == need.blocked && other.possible_events().eq(need.possible_events())
+    };
+    let resources = plan.needs.iter().filter(is_alike).flat_map(|need| &need.resources);
+    let file = resources.map(|resource| resource.site.file()).all_equal_value().ok()??;
+    let is_beside = |node: &&NodeId| {
+        order.nodes.appliers(**node).contains(&waiting)
+            && order.object(**node).is_some_and(|own| own.site.file() != Some(file))
+    };
+    let operator = order.id(*plan.providers.of_apis.iter().find(is_beside)?);
+    Some(format!("; moving {file} to a Kustomization of its own would free {operator}"))
 }

@@ -1,6 +1,7 @@
 //! All that was left out, each with what would bring it in.
 
 use flux_render::{File, Rendering};
+use indexmap::IndexMap;
 use krm_fn::Stream;
 
 use super::build_failed::failures;
@@ -33,6 +34,7 @@ pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
             "Flux gets no symlink: commit the file itself, or name it in a kustomization file",
         ),
         list(unseen, "folder", "Flux applies what they hold, and it is not known here"),
+        failed_charts(evidence),
         names_with_variables(evidence, rendering),
         unreached_waves(rendering, &evidence.config.wave_keys()),
     ];
@@ -68,6 +70,26 @@ fn unfollowed<'a>(evidence: &Evidence<'a>, order: &'a Order<'a>) -> impl Iterato
     let unknown =
         finding(&variables, "a path or a component holds a variable with no value", &give);
     elsewhere.into_iter().chain(unknown)
+}
+
+/// Each cause once, with its releases.
+fn failed_charts(evidence: &Evidence<'_>) -> Option<Finding> {
+    let mut by_cause = IndexMap::<_, Vec<_>>::new();
+    for order in evidence.orders() {
+        for gap in order.cluster.gaps() {
+            if let Unread::Chart(cause) = &gap.unread {
+                by_cause.entry(cause).or_default().extend(evidence.applier_of(gap, order));
+            }
+        }
+    }
+    let releases = by_cause.values().flatten().unique_by(|release| &release.id).collect_vec();
+    let lines = by_cause.iter().map(|(cause, releases)| {
+        format!("\n{}: {cause}", releases.iter().map(|own| own.id.path()).unique().join(", "))
+    });
+    let message = format!("left out {}{}", count(releases.len(), "chart"), lines.format(""));
+    let help = "what they need is not known; for a private one, log in with `helm` or `git` first";
+    let parts = releases.iter().map(|release| format!("the chart of {}", release.id));
+    Some(Finding::new(Code::NotRead, message, help).on(**releases.first()?).made_of(parts))
 }
 
 fn names_with_variables(evidence: &Evidence<'_>, rendering: &Rendering) -> Option<Finding> {

@@ -53,10 +53,10 @@ pub(super) fn explain(order: &Order<'_>, (obstacle, blamed): Blamed) -> (String,
         }
         Obstacle::UnreadChart(release) => (
             &*format!(
-                "provides an API group, and would wait for {}, whose chart was not read and may need it",
+                "is a provider, and would wait for {}, whose chart was not read and may need it",
                 path(release)
             ),
-            "move what needs the provider to a Kustomization that provides nothing, or order them by hand if that chart needs nothing of it",
+            "pass --charts to read it, or move what has the need to a Kustomization that provides nothing",
         ),
         Obstacle::Unnamed => ("has a variable in its name", "give its value with --var KEY=VALUE"),
         Obstacle::OtherSource(other) => (

@@ -28,11 +28,15 @@ pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
     let needs = evidence.plans.iter().flat_map(|plan| &plan.needs).map(|need| &need.requirement);
     let needed: BTreeSet<_> =
         needs.flat_map(|needed| [needed.whole().to_string(), needed.to_string()]).collect();
+    let lacks_charts =
+        evidence.orders().flat_map(|order| order.cluster.gaps()).any(Gap::is_a_chart);
     let provided = spec.provides.iter().flat_map(|(_, lines)| lines).map(|line| ("provides", line));
     for (field, line) in provided.chain(spec.preinstalled.iter().map(|line| ("preinstalled", line)))
     {
         let written = line.requirement.to_string();
-        if !needed.contains(&written) {
+        // A chart that was left out may need anything, so then only a near miss is a fault.
+        let is_near = |other: &String| strsim::osa_distance(other, &written) <= 2;
+        if !needed.contains(&written) && (!lacks_charts || needed.iter().any(is_near)) {
             let message = format!("`{field}` lists `{written}`, which nothing needs");
             findings.push(
                 Finding::new(Code::UnmatchedLine, message, did_you_mean(&written, &needed))

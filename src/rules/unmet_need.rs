@@ -45,6 +45,10 @@ fn finding(order: &Order<'_>, group: &NeedGroup<'_, '_>) -> Finding {
                 "; if that provides it, say so under `provides`; if it is there before Flux, {preinstalled}"
             ),
         ),
+        Some(Doubt::Values) => (
+            "\nunless a value of its chart that is not known here changes that".into(),
+            String::new(),
+        ),
         None if is_new => Default::default(),
         None if need.providers.is_empty() => {
             (String::new(), format!("; if something else creates it, {preinstalled}"))
@@ -58,6 +62,10 @@ fn finding(order: &Order<'_>, group: &NeedGroup<'_, '_>) -> Finding {
 
 fn move_it(need: &Need<'_>) -> String {
     let own = need.resources[0].site.file().unwrap_or("it");
+    if let (Some(Event::Ready(_)), Some(Event::Ready(_))) = (need.blocked, need.providers[0].event)
+    {
+        return "remove the dependency that puts the provider later".into();
+    }
     match (need.providers[0].event, need.providers[0].file) {
         (Some(Event::Start(_)), Some(file)) => {
             format!("move {file} to a Kustomization that comes earlier")

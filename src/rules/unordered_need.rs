@@ -3,11 +3,11 @@
 
 use std::sync::Arc;
 
-use super::need_groups::{NeedGroup, groups};
+use super::need_groups::{NeedGroup, free_an_operator, groups};
 use super::obstacles::explain;
 use super::prelude::*;
 use crate::config::Needs;
-use crate::model::Field;
+use crate::model::{Field, Requirement};
 use crate::needs::{Doubt, Need, Verdict};
 use crate::order::agreement::Agreement;
 use crate::order::maker::WaitMaker;
@@ -22,7 +22,7 @@ pub(super) fn check(plan: &Plan<'_>, scope: Scope) -> Vec<Finding> {
         return vec![Finding::new(Code::UnorderedNeed, message, help)];
     }
     let groups = groups(plan, |need| match (&need.verdict, need.doubt) {
-        (Verdict::Unordered, _) => need.stalls || scope == Scope::Needs,
+        (Verdict::Unordered, doubt) => need.stalls && doubt.is_none() || scope == Scope::Needs,
         (Verdict::Unknown, Some(Doubt::Guess { comes_first: false, .. })) => scope == Scope::Needs,
         _ => false,
     });
@@ -40,13 +40,24 @@ pub(super) fn check(plan: &Plan<'_>, scope: Scope) -> Vec<Finding> {
         }
         let mut detail = String::new();
         if group.first.stalls {
-            detail += "\nif it comes late, the install fails and is never tried again";
+            detail += match group.first.requirement {
+                Requirement::Api { .. } => {
+                    "\nif it comes late, the release does without them or fails, and is not tried again"
+                }
+                _ => "\nif it comes late, the install fails and is never tried again",
+            };
         }
-        let help = advice(group.first, &mut maker).unwrap_or_else(|obstacle| {
+        if let Some(Doubt::Values) = group.first.doubt {
+            detail += "\nthat is a guess: a value of the chart is not known here";
+            let help = "give the value with --var, or add the entry by hand".to_owned();
+            return group.finding(Code::UnorderedNeed, &fault, &detail, help);
+        }
+        let mut help = advice(group.first, &mut maker).unwrap_or_else(|obstacle| {
             let (cause, help) = explain(order, obstacle);
             detail += &format!("\nno entry is safe: {cause}");
             help.to_owned()
         });
+        help.extend(group.all.iter().find_map(|need| free_an_operator(plan, need)));
         group.finding(Code::UnorderedNeed, &fault, &detail, help)
     };
     groups.iter().map(finding).collect()

@@ -7,6 +7,7 @@ use flux_render::{Builder, Built, Failure, Input, Snapshot, Tree, WorkTree, pars
 use itertools::Itertools;
 use krm_fn::{Fields, Source};
 
+use super::recorded::tools;
 use crate::config::Config;
 use crate::error::Error;
 use crate::finding::{Finding, Scope};
@@ -154,7 +155,7 @@ impl Fixture {
             sources: sources.into(),
             ..Selection::default()
         };
-        Workspace::of_repository(work_tree, config.unwrap(), &selection, &(Arc::new(Verbatim) as _))
+        Workspace::of_repository(work_tree, config.unwrap(), &selection, &tools(Arc::new(Verbatim)))
     }
 
     pub(super) fn planned<T>(&self, answer: impl FnOnce(&Plan<'_>) -> T) -> T {
@@ -165,7 +166,7 @@ impl Fixture {
     pub(super) fn verdicts(&self) -> String {
         let describe = |need: &Need<'_>| {
             let verdict = match &need.verdict {
-                Verdict::Preinstalled => return None,
+                Verdict::Preinstalled | Verdict::Moot => return None,
                 Verdict::Unknown if need.requirement.to_string().ends_with("/elsewhere") => {
                     return None;
                 }
@@ -176,6 +177,7 @@ impl Fixture {
             let doubt = match need.doubt {
                 Some(Doubt::Guess { .. }) => " but for a guess",
                 Some(Doubt::Gap(_)) => " but for a gap",
+                Some(Doubt::Values) => " but for a value",
                 None => "",
             };
             Some(format!("{}: {verdict}{doubt}", need.requirement.whole()))

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use flux_render::{Builder, WorkTree};
+use flux_render::WorkTree;
 use tempfile::TempDir;
 
-use super::recorded::Recorded;
+use super::recorded::{Recorded, tools};
 use crate::config::Config;
 use crate::edit::write_all;
 use crate::error::Result;
@@ -110,6 +110,10 @@ pub(super) fn files_in(root: &Path) -> BTreeMap<String, String> {
 
 pub(super) fn workspace_of(work_tree: WorkTree, folder: Option<&str>) -> Result<Workspace> {
     let selection = Selection { folder: folder.map(str::to_owned), ..Selection::default() };
-    let builder: Arc<dyn Builder> = Arc::new(Recorded);
-    Workspace::of_repository(Arc::new(work_tree), Config::default(), &selection, &builder)
+    Workspace::of_repository(
+        Arc::new(work_tree),
+        Config::default(),
+        &selection,
+        &tools(Arc::new(Recorded)),
+    )
 }

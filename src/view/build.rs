@@ -132,12 +132,24 @@ fn needs_by_node(Plan { order, needs, .. }: &Plan<'_>) -> PerNode<Vec<NeedView>>
 /// What was there before Flux, or is an object that nothing here makes, has no bearing on the order.
 fn need_view(order: &Order<'_>, need: &Need<'_>) -> Option<NeedView> {
     let is_api = matches!(need.requirement, Requirement::Api { .. });
-    if need.verdict == Verdict::Preinstalled || need.verdict == Verdict::Unknown && !is_api {
+    let is_own = |event: Event| Some(event.node()) == need.blocked.map(Event::node);
+    let is_idle = match need.verdict {
+        Verdict::Preinstalled | Verdict::Moot => true,
+        Verdict::Unknown => !is_api,
+        // A chart is full of pods that take their own account and settings.
+        Verdict::Ordered => {
+            matches!(need.blocked, Some(Event::Ready(_))) && need.possible_events().any(is_own)
+        }
+        _ => false,
+    };
+    if is_idle {
         return None;
     }
     let name = |event: Event| order.id(event.node()).clone();
     Some(NeedView {
         need: need.requirement.whole(),
+        through: need.through.clone(),
+        behind: need.cluster.to_string(),
         verdict: need.verdict.clone(),
         providers: need.providers.iter().filter_map(|provider| provider.event).map(name).collect(),
         guess: need.guess().map(name),

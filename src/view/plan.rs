@@ -101,6 +101,12 @@ pub(crate) struct WaitView {
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
 pub(crate) struct NeedView {
     pub(crate) need: Requirement,
+    /// The links that lead to it: for a driver, the claim and its class.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) through: Vec<Requirement>,
+    /// The kubeconfig of the cluster that it is needed in, if that is another.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub(crate) behind: String,
     #[serde(flatten)]
     pub(crate) verdict: Verdict,
     /// The known providers that the verdict speaks of, unless that is the bootstrap folder.

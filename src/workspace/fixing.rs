@@ -47,6 +47,9 @@ pub(crate) struct Fixed {
 impl Workspace {
     pub(crate) fn fix(&self) -> Result<Fixed> {
         let repository = self.repository.as_ref().expect("a repository was opened");
+        if let Some(lack) = self.lacking_charts() {
+            return Err(Error::new(lack.cause, lack.help));
+        }
         let fix = Fix::of(&self.config, &self.clusters, &repository.rendering)?;
         let plans = plan(&fix.config, &fix.clusters);
         let stopping = fix.stopped.values().flatten().cloned().map(as_a_refusal).collect_vec();
@@ -131,12 +134,12 @@ impl Repository {
         let texts = changes.iter().map(|change| (change.path.clone(), change.after.clone()));
         let snapshot = Snapshot::new(self.work_tree.tree().with(&texts.collect()));
         let (root, git) = (self.work_tree.root.clone(), self.work_tree.git.clone());
-        let (config, selection, builder) = &self.reading;
+        let (config, selection, tools) = &self.reading;
         Workspace::of_repository(
             Arc::new(WorkTree { root, git, snapshot }),
             config.clone(),
             selection,
-            builder,
+            tools,
         )
     }
 }

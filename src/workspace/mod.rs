@@ -3,23 +3,25 @@
 pub(crate) mod fixing;
 mod selection;
 pub(crate) mod since;
+pub(crate) mod tools;
 
 use std::sync::Arc;
 
 use flux_render::{
-    Bootstrap, Builder, ClusterName, Renderer, Rendering, Snapshot, WorkTree, parse_yaml, path,
+    Bootstrap, ClusterName, Renderer, Rendering, Snapshot, WorkTree, parse_yaml, path,
 };
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use itertools::Itertools;
 use krm_fn::Source;
 use selection::Chosen;
 pub(crate) use selection::Selection;
+use tools::Tools;
 
 use crate::config::{ClusterSpec, Config, Route};
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Scope};
-use crate::lock::{LockFiles, Locker};
-use crate::model::{self, Cluster, Object};
+use crate::lock::{LackingCharts, LockFiles, Locker};
+use crate::model::{self, Cluster, Object, Unread};
 use crate::plan::{Plan, plan, plan_unwritten};
 use crate::rules::{self, Evidence, build_failed};
 use crate::words::{count, some_of};
@@ -41,7 +43,7 @@ pub(crate) struct Repository {
     pub(crate) rendering: Rendering,
     lock_files: LockFiles,
     /// What it takes to read another state of it.
-    reading: (Config, Selection, Arc<dyn Builder>),
+    reading: (Config, Selection, Arc<Tools>),
 }
 
 impl Repository {
@@ -66,20 +68,21 @@ impl Workspace {
         work_tree: Arc<WorkTree>,
         mut config: Config,
         selection: &Selection,
-        builder: &Arc<dyn Builder>,
+        tools: &Arc<Tools>,
     ) -> Result<Self> {
-        let reading = (config.clone(), selection.clone(), Arc::clone(builder));
+        let reading = (config.clone(), selection.clone(), Arc::clone(tools));
         let lock_files = LockFiles::find(work_tree.tree(), |_| false);
         let unlocked = Snapshot::new(work_tree.tree().with(&lock_files.removal));
         let Chosen { specs, focus, discovered } = selection.choose(&config, &unlocked)?;
-        let mut renderer = Renderer::new(Arc::clone(builder));
+        let mut renderer = Renderer::new(Arc::clone(&tools.builder));
         (renderer.allow_remote, renderer.progress) = (selection.allow_remote, progress_bar());
         let bootstraps = specs
             .iter()
             .cloned()
             .map(|ClusterSpec { path, sources, vars, .. }| Bootstrap { path, sources, vars });
-        let rendering =
+        let mut rendering =
             Rendering::of(unlocked, work_tree.git.as_deref(), &bootstraps.collect_vec(), renderer)?;
+        tools.render_charts(&mut rendering, &config)?;
         let clusters = model::clusters_of(&rendering, &config.wave_keys());
 
         let is_empty = clusters.iter().all(|cluster| cluster.objects.is_empty());
@@ -121,6 +124,11 @@ impl Workspace {
     pub(crate) fn locker<'a>(&'a self, plans: &'a [Plan<'a>]) -> Option<Locker<'a>> {
         let Repository { work_tree, rendering, lock_files, .. } = self.repository.as_ref()?;
         Some(Locker::new(self.evidence(plans), rendering, work_tree, lock_files))
+    }
+
+    pub(crate) fn lacking_charts(&self) -> Option<LackingCharts> {
+        let Repository { rendering, lock_files, .. } = self.repository.as_ref()?;
+        lock_files.lacking_charts(rendering, &self.config)
     }
 
     /// All that `check` has to say, before `ignore` and `strict`.
@@ -168,7 +176,7 @@ impl Workspace {
 
 /// It shows on a terminal only.
 fn progress_bar() -> ProgressBar {
-    let style = ProgressStyle::with_template("building {bar:30} {pos}/{len}")
+    let style = ProgressStyle::with_template("rendering {bar:30} {pos}/{len}")
         .expect("the template is valid");
     ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear)
 }
@@ -185,5 +193,13 @@ fn describe_found(clusters: &[String], rendering: &Rendering) -> Option<String> 
     if !settings.is_empty() {
         parts.push(format!("variables in {}", some_of(settings)));
     }
-    (!parts.is_empty()).then(|| format!("found {}", parts.join("; ")))
+    if let Some(first) = parts.first_mut() {
+        first.insert_str(0, "found ");
+    }
+    let gaps = rendering.clusters.iter().flat_map(|cluster| &cluster.gaps);
+    let charts = gaps.filter(|gap| matches!(gap.unread, Unread::RemoteChart { is_located: true }));
+    if let charts @ 1.. = charts.count() {
+        parts.push(format!("left out {}, which --charts downloads", count(charts, "chart")));
+    }
+    (!parts.is_empty()).then(|| parts.join("; "))
 }

@@ -99,7 +99,7 @@ impl Sources {
         };
         let spec: SourceSpec = spec_of(item);
         let upstream = (kind == "GitRepository" && !spec.url.is_empty())
-            .then(|| Upstream { url: plain_url(&spec.url), reference: reference_of(&spec) });
+            .then(|| Upstream { url: plain_url(&spec.url), reference: spec.r#ref.revision() });
         let source = SeenSource { upstream, checkout: Checkout::of(kind, &spec) };
         self.manifests.insert(SourceRef::new(kind, namespace, name), source);
     }
@@ -181,19 +181,6 @@ impl Resolver<'_> {
         };
         Some(has_our_url && has_our_branch)
     }
-}
-
-/// Of several, the controller takes the most exact.
-fn reference_of(SourceSpec { r#ref: wanted, .. }: &SourceSpec) -> String {
-    let fields = [
-        ("", &wanted.commit),
-        ("", &wanted.name),
-        ("", &wanted.semver),
-        ("refs/tags/", &wanted.tag),
-        ("refs/heads/", &wanted.branch),
-    ];
-    let first = fields.into_iter().find(|(_, name)| !name.is_empty());
-    first.map_or("refs/heads/master".into(), |(prefix, name)| format!("{prefix}{name}"))
 }
 
 /// `host/path`, the same for every way to spell the URL of one repository.

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use crate::error::Error;
 use crate::secret::may_hold_secret;
 use crate::site::Site;
+use crate::store::digest;
 
 /// All that decides the result of a build, together with the builder's version.
 #[derive(Debug, Clone, Default)]
@@ -112,14 +112,4 @@ impl Input {
     pub fn texts(&self) -> impl Iterator<Item = (&str, &str)> {
         self.files.iter().filter_map(|(path, bytes)| Some((&**path, str::from_utf8(bytes).ok()?)))
     }
-}
-
-/// Each part goes in with its length, so that no two lists give the same bytes.
-pub(super) fn digest<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
-    let mut hash = Sha256::new();
-    for part in parts {
-        hash.update((part.len() as u64).to_le_bytes());
-        hash.update(part);
-    }
-    format!("{:x}", hash.finalize())
 }

@@ -7,7 +7,7 @@ use crate::substitute::Names;
 /// A part of a cluster that was not read, and so may hold objects that nobody here knows of.
 #[derive(Debug, Clone)]
 pub struct Gap {
-    /// The Kustomization that would apply them. None is the bootstrap folder.
+    /// The Kustomization or the release that would apply them. None is the bootstrap folder.
     pub applier: Option<Id>,
     /// What was not read.
     pub unread: Unread,
@@ -31,16 +31,26 @@ pub enum Unread {
     Template { resource_set: String, kind: Option<String>, has_names: bool },
     /// All else that runs in a cluster which this repository only reaches through `kubeConfig`.
     RestOfCluster,
+    /// A chart that could not be had or rendered, with the cause.
+    Chart(String),
+    /// A chart that nobody asked to download. If it `is_located`, a download could be tried.
+    RemoteChart { is_located: bool },
 }
 
 impl Gap {
-    /// Whether it may hold an object of `kind`, or a Kustomization that applies one.
+    /// Whether it is a chart.
+    pub fn is_a_chart(&self) -> bool {
+        matches!(self.unread, Unread::Chart(_) | Unread::RemoteChart { .. })
+    }
+
+    /// Whether it may hold an object of `kind`, or a Kustomization that applies one. Nearly every
+    /// cluster has charts that were not read, so a chart casts no such doubt.
     pub fn may_hold(&self, kind: &str) -> bool {
         match &self.unread {
             Unread::Template { kind: Some(made), .. } => {
                 made == kind || made == Kind::Kustomization.name()
             }
-            _ => true,
+            _ => !self.is_a_chart(),
         }
     }
 

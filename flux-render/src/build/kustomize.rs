@@ -9,7 +9,7 @@ use krm_fn::{Editor, Fields, Source};
 use super::aliases::refuse_alias_bomb;
 use super::builder::{Builder, Built, Failure, Fault, Input};
 use crate::error::{Error, Result, parse_yaml};
-use crate::{interrupt, path};
+use crate::{interrupt, path, scratch};
 
 const ORIGIN: &str = "config.kubernetes.io/origin";
 /// What kustomize says of a fault that no further file could mend.
@@ -91,15 +91,9 @@ impl Builder for Kustomize {
         for (path, text) in input.texts().filter(|(path, _)| !input.data_files.contains(*path)) {
             refuse_alias_bomb(path, text)?;
         }
-        let mut scratch = tempfile::Builder::new();
-        #[cfg(unix)]
-        scratch.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let scratch = scratch.prefix("flux-render-").tempdir().map_err(Failure::new)?;
+        let scratch = scratch::folder().map_err(Failure::new)?;
         let write = |path: &str, bytes: &[u8]| {
-            let file = scratch.path().join("source").join(path);
-            fs_err::create_dir_all(file.parent().unwrap_or(&file))
-                .and_then(|()| fs_err::write(file, bytes))
-                .map_err(Failure::new)
+            scratch::write(&scratch.path().join("source").join(path), bytes).map_err(Failure::new)
         };
         for (path, bytes) in &input.files {
             write(path, bytes)?;

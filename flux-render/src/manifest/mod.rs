@@ -15,7 +15,8 @@ pub use kustomization::{
 };
 pub(crate) use operator::{InstanceSync, Templated};
 pub use read::{Spanned, read, spec_of};
+pub(crate) use release::ChartDependency;
 pub use release::{Action, ChartSpec, ReleaseSpec};
 pub use skip::Skip;
-pub use source::{CopyOperation, GeneratorSpec, SourceRef, SourceSpec};
+pub use source::{CopyOperation, GeneratorSpec, GitRef, SourceRef, SourceSpec};
 pub use spec::{CommonSpec, DependencyRef, KubeConfig, LocalRef, SettingsRef};

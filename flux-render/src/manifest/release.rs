@@ -1,13 +1,15 @@
 //! The fields that only a HelmRelease has, but for its `values`.
 
 use super::read::specs;
-use super::source::SourceRef;
+use super::source::{GitRef, SourceRef};
 use super::spec::SettingsRef;
 
 specs! {
     pub struct ReleaseSpec {
         pub chart: ChartTemplate,
         pub chart_ref: Option<SourceRef>,
+        pub release_name: String,
+        pub post_render_strategy: String,
         pub target_namespace: String,
         pub storage_namespace: String,
         pub values_from: Vec<SettingsRef>,
@@ -16,13 +18,26 @@ specs! {
     }
 
     pub struct ChartTemplate {
+        pub kind: String,
         pub spec: ChartSpec,
     }
 
-    /// Also the spec of a HelmChart.
+    /// Also the spec of a HelmChart. For the kind OCIRepository it has the last three fields.
     pub struct ChartSpec {
         pub chart: Option<String>,
+        pub version: String,
+        pub values_files: Vec<String>,
         pub source_ref: Option<SourceRef>,
+        pub url: String,
+        pub r#ref: GitRef,
+        pub insecure: bool,
+    }
+
+    /// An item of `dependencies` in a `Chart.yaml`.
+    pub(crate) struct ChartDependency {
+        pub name: String,
+        pub version: String,
+        pub repository: String,
     }
 
     /// An install or an upgrade.
@@ -31,8 +46,6 @@ specs! {
         pub disable_wait: bool,
         pub timeout: String,
         pub crds: String,
-        #[serde(rename = "skipCRDs")]
-        pub skip_crds: bool,
         pub strategy: Strategy,
         pub remediation: Remediation,
     }

@@ -17,13 +17,24 @@ specs! {
     pub struct SourceSpec {
         pub url: String,
         pub r#ref: GitRef,
+        pub insecure: bool,
+        pub secret_ref: LocalRef,
+        pub cert_secret_ref: LocalRef,
+        pub proxy_secret_ref: LocalRef,
+        pub verify: Verification,
         pub ignore: String,
         pub sparse_checkout: Vec<String>,
         pub recurse_submodules: bool,
         pub include: Vec<Include>,
     }
 
+    pub struct Verification {
+        pub secret_ref: LocalRef,
+    }
+
+    /// An OCIRepository has some of its fields, and the digest.
     pub struct GitRef {
+        pub digest: String,
         pub commit: String,
         pub name: String,
         pub semver: String,
@@ -59,6 +70,21 @@ specs! {
         pub to: String,
         pub exclude: Vec<String>,
         pub strategy: String,
+    }
+}
+
+impl GitRef {
+    /// Of several, the controller takes the most exact.
+    pub(crate) fn revision(&self) -> String {
+        let fields = [
+            ("", &self.commit),
+            ("", &self.name),
+            ("", &self.semver),
+            ("refs/tags/", &self.tag),
+            ("refs/heads/", &self.branch),
+        ];
+        let first = fields.into_iter().find(|(_, name)| !name.is_empty());
+        first.map_or("refs/heads/master".into(), |(prefix, name)| format!("{prefix}{name}"))
     }
 }
 

@@ -8,6 +8,7 @@ specs! {
         pub suspend: bool,
         pub interval: String,
         pub timeout: String,
+        pub service_account_name: String,
         /// With one, it applies and checks objects in another cluster.
         pub kube_config: Option<KubeConfig>,
     }
@@ -36,5 +37,6 @@ specs! {
         pub optional: bool,
         pub values_key: Option<String>,
         pub target_path: Option<String>,
+        pub literal: bool,
     }
 }

@@ -33,6 +33,11 @@ impl Destination {
         self.0.is_empty()
     }
 
+    /// Whether an object of the bootstrapped cluster works on it.
+    pub fn is_next_to_home(&self) -> bool {
+        self.0.len() == 1
+    }
+
     /// The cluster that an object of this one, in `namespace`, works on.
     pub(super) fn through(&self, kube_config: Option<&KubeConfig>, namespace: &str) -> Self {
         let (name, detail) = match kube_config {
@@ -58,6 +63,13 @@ impl Destination {
             _ => self.0.iter().map(|hop| format!("{}{}", hop.path, hop.detail)).collect(),
         };
         ClusterName { bootstrap: bootstrap.to_owned(), hops }
+    }
+}
+
+/// It prints as the name of its kubeconfig, and the bootstrapped cluster as nothing.
+impl fmt::Display for Destination {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.last().map_or(Ok(()), |hop| formatter.write_str(&hop.path))
     }
 }
 

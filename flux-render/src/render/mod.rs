@@ -2,6 +2,7 @@
 
 mod destination;
 mod job;
+mod neighbours;
 mod origin;
 mod outside;
 mod reader;
@@ -11,6 +12,7 @@ mod resource;
 mod walk;
 
 pub use destination::{ClusterName, Destination};
+pub use neighbours::Neighbours;
 pub use origin::Origin;
 pub use outside::{Outside, UnreadBuild};
 pub use renderer::Renderer;

@@ -12,7 +12,9 @@ use super::walk::{MAX_BUILDS, Step, Walk, Walker};
 use crate::artifact::{Artifact, Bootstrap, FLUX_SYSTEM, Snapshot};
 use crate::build::{Gap, Unread};
 use crate::error::Result;
-use crate::manifest::{Header, Id, InstanceSync, Kind, Templated};
+use crate::manifest::{
+    ChartSpec, Header, Id, InstanceSync, Kind, ReleaseSpec, SourceRef, Templated, spec_of,
+};
 use crate::tree::Git;
 
 impl Rendering {
@@ -53,6 +55,7 @@ impl Rendering {
     ) -> Result<()> {
         let mut walker = Walker::new(bootstrap, &self.snapshot, &self.renderer, git, syncs)?;
         let walk = walker.walk(MAX_BUILDS - self.builds.len())?;
+        let chart_sources = chart_sources(&walk, &walker);
         let (own_source, named, sync) = (walker.own_source(), walker.named, walker.sync);
         if named.is_empty() {
             self.found_sources.extend(sources_found(&walk, &own_source.name));
@@ -64,6 +67,9 @@ impl Rendering {
         let home = &mut self.clusters[ids[&Destination::default()].0];
         (home.source, home.has_operator) = (Some(own_source), sync.is_some());
         home.operator_made.extend(sync.iter().map(InstanceSync::kustomization));
+        for (destination, source, artifact) in chart_sources {
+            self.clusters[ids[&destination].0].chart_sources.insert(source, artifact);
+        }
         for step in walk.steps {
             let cluster = ids[&step.job.destination];
             self.add_step(step, &bootstrap.path, cluster);
@@ -90,6 +96,8 @@ impl Rendering {
                 operator_made: Vec::new(),
                 source: None,
                 has_operator: false,
+                charts: Vec::new(),
+                chart_sources: HashMap::new(),
             });
         }
         ids
@@ -123,6 +131,26 @@ impl Rendering {
             job,
         });
     }
+}
+
+/// Those that are this repository, each with the cluster that has it.
+fn chart_sources(walk: &Walk, walker: &Walker<'_>) -> Vec<(Destination, SourceRef, Artifact)> {
+    let resources = walk.steps.iter().flat_map(|step| &step.result).flatten();
+    let named = resources.filter_map(|resource| {
+        let Header { kind, namespace, .. } = resource.header();
+        let source = match kind {
+            "HelmRelease" => spec_of::<ReleaseSpec>(resource.item()).source().cloned(),
+            "HelmChart" => spec_of::<ChartSpec>(resource.item()).source_ref,
+            _ => None,
+        };
+        let holds_files = |source: &SourceRef| {
+            ["GitRepository", "Bucket", "ExternalArtifact"].contains(&&*source.kind)
+        };
+        Some((resource.destination.clone(), source.filter(holds_files)?.seen_from(namespace)))
+    });
+    let with_artifact =
+        |(cluster, source)| walker.artifact(&cluster, &source).map(|own| (cluster, source, own));
+    named.unique().filter_map(with_artifact).collect()
 }
 
 /// The sources that were followed though their name does not say so.

@@ -38,7 +38,7 @@ impl Renderer {
     }
 
     /// Runs `work` on each job in parallel.
-    pub(super) fn each<J: Sync, T: Send>(
+    pub(crate) fn each<J: Sync, T: Send>(
         &self,
         jobs: &[J],
         work: impl Fn(&J) -> T + Sync,

@@ -1,15 +1,17 @@
 //! All that some clusters would apply, and what it takes to build any of it again.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
 use super::destination::ClusterName;
 use super::job::Job;
+use super::neighbours::Neighbours;
 use super::outside::Outside;
 use super::renderer::Renderer;
 use super::resource::Resource;
 use crate::artifact::{Artifact, NamedSources, Snapshot};
 use crate::build::{Failure, Footprint, Gap, Recipe};
+use crate::chart::RenderedChart;
 use crate::error::Result;
 use crate::manifest::{Id, SourceRef};
 use crate::substitute::Mode;
@@ -27,7 +29,7 @@ pub struct Rendering {
     pub found_sources: BTreeSet<String>,
     /// The ConfigMaps and Secrets that gave variables, as `Kind name`.
     pub found_settings: BTreeSet<String>,
-    pub(super) renderer: Renderer,
+    pub(crate) renderer: Renderer,
     /// The sources that the user has named for each cluster, and the names of their own.
     pub(super) named_sources: Vec<NamedSources>,
     pub(super) own_sources: HashSet<String>,
@@ -46,12 +48,25 @@ pub struct RenderedCluster {
     pub name: ClusterName,
     /// With none, an object that no build has does not exist.
     pub gaps: Vec<Gap>,
-    /// What a FluxInstance or a ResourceSet creates. These exist, and have no manifest.
+    /// What a FluxInstance, a ResourceSet or a chart creates. These exist, and have no manifest.
     pub operator_made: Vec<Id>,
     /// The source of its bootstrap folder. A cluster behind a `kubeConfig` has none.
     pub source: Option<SourceRef>,
     /// Whether flux-operator bootstraps it.
     pub has_operator: bool,
+    /// Those of its releases that [`Charts`](crate::Charts) has rendered.
+    pub charts: Vec<RenderedChart>,
+    /// The sources of its charts that are this repository.
+    pub(super) chart_sources: HashMap<SourceRef, Artifact>,
+}
+
+impl RenderedCluster {
+    pub(crate) fn add_chart(&mut self, chart: RenderedChart) {
+        let at_home =
+            chart.resources.iter().filter(|(_, own)| own.destination == chart.release.destination);
+        self.operator_made.extend(at_home.filter_map(|(_, resource)| Id::of(resource.item())));
+        self.charts.push(chart);
+    }
 }
 
 /// A place among [`Rendering::clusters`].
@@ -85,6 +100,11 @@ pub struct Build {
 }
 
 impl Build {
+    /// Whether the bootstrapped cluster applies it to another, through `kubeConfig`.
+    pub fn is_sent_from_home(&self) -> bool {
+        self.is_remote && self.job.destination.is_next_to_home()
+    }
+
     /// The Kustomization that builds it. A bootstrap folder may hold none for itself.
     pub fn owner(&self) -> Option<&Id> {
         self.job.owner.as_ref()
@@ -110,6 +130,15 @@ impl Rendering {
     /// The resources of all builds.
     pub fn resources(&self) -> impl Iterator<Item = &Arc<Resource>> {
         self.builds.iter().flat_map(|build| &build.resources)
+    }
+
+    /// The resources of one cluster's builds.
+    pub fn neighbours(&self, cluster: ClusterId) -> Neighbours<'_> {
+        let builds = self.builds.iter().filter(|build| build.cluster == cluster);
+        let mut neighbours =
+            Neighbours::among(builds.flat_map(|build| &build.resources).map(Arc::as_ref));
+        neighbours.artifacts = Some(&self.clusters[cluster.0].chart_sources);
+        neighbours
     }
 
     /// Repeats some builds on other files, with the same variables. Their resources get no origin.

@@ -11,7 +11,7 @@ use super::job::Job;
 use super::origin::{Origin, Origins};
 use super::renderer::Attempt;
 use crate::build::Failure;
-use crate::manifest::{Header, Id, Kind};
+use crate::manifest::{CommonSpec, Header, Id, Kind, spec_of};
 use crate::secret::{hide, may_hold_secret};
 use crate::site::Site;
 use crate::substitute::{Expansion, Names, Substitution, Unexpandable};
@@ -39,10 +39,12 @@ pub struct Resource {
     pub unset: Names,
     /// Worked out for a HelmRelease or a Kustomization only.
     pub guessed: GuessedVariables,
+    /// Whether a `${NAME}` that is left in it may be a variable with no known value.
+    pub(crate) has_open_variables: bool,
     raw: Arc<Stream>,
     pub(super) substituted: Arc<Stream>,
     /// The values in it that were given for variables, and may stand in for a Secret's.
-    pub(super) secrets: Vec<String>,
+    pub(crate) secrets: Vec<String>,
 }
 
 /// The variables whose defaults stand in for values that may be in the cluster, by where they went.
@@ -82,6 +84,38 @@ impl Resource {
         hide(message, &self.secrets)
     }
 
+    /// What was kept of an object that a chart renders. Any other has none.
+    pub fn outline(&self) -> Option<Node<'_>> {
+        let is_of_a_chart = self.applier.as_ref().is_some_and(|id| id.kind == Kind::HelmRelease);
+        self.item().get("outline").filter(|_| is_of_a_chart)
+    }
+
+    /// The cluster that a HelmRelease or a Kustomization applies to.
+    pub fn works_on(&self) -> Destination {
+        let kube_config = spec_of::<CommonSpec>(self.item()).kube_config;
+        self.destination.through(kube_config.as_ref(), self.header().namespace)
+    }
+
+    /// An object that the chart of `release` renders.
+    pub(crate) fn of_chart(text: &str, release: &Self) -> Option<Arc<Self>> {
+        let stream = parse(text).ok().filter(|stream| stream.documents().next().is_some())?;
+        Some(Arc::new(Self {
+            applier: release.id.clone(),
+            destination: release.works_on(),
+            id: None,
+            raw_id: None,
+            site: release.site.clone(),
+            origin: None,
+            allows_substitution: false,
+            unset: Names::new(),
+            guessed: GuessedVariables::default(),
+            has_open_variables: false,
+            raw: Arc::clone(&stream),
+            substituted: stream,
+            secrets: Vec::new(),
+        }))
+    }
+
     pub(super) fn all_of(job: &Job, attempt: &Attempt) -> Result<Vec<Arc<Self>>, Failure> {
         let (objects, tree) = attempt.result.as_ref().map_err(Failure::clone)?;
         let mut origins = Origins::new(tree, &job.recipe.folder);
@@ -114,6 +148,7 @@ impl Resource {
                 site,
                 origin,
                 allows_substitution,
+                has_open_variables: expansion.has_unknown,
                 unset: expansion.unset,
                 guessed,
                 raw,

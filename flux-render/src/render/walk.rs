@@ -274,7 +274,7 @@ impl<'a> Walker<'a> {
         own.or(of_operator).cloned().unwrap_or_else(bootstrap_source)
     }
 
-    fn artifact(&self, cluster: &Destination, source: &SourceRef) -> Option<Artifact> {
+    pub(super) fn artifact(&self, cluster: &Destination, source: &SourceRef) -> Option<Artifact> {
         let none = Sources::default();
         let sources = self.seen.get(cluster).map_or(&none, |seen| &seen.sources);
         Resolver { named: &self.named, sources, own: &self.own_source(), git: self.git }

@@ -50,6 +50,8 @@ pub(crate) struct Expansion {
     pub(crate) guessed: Names,
     /// Variables that certainly have no value and no default.
     pub(crate) unset: Names,
+    /// Whether any variable stays as it was written.
+    pub(crate) has_unknown: bool,
     /// All that it holds of variables that are secret.
     pub(crate) secrets: Vec<String>,
 }
@@ -112,6 +114,7 @@ impl Expansion {
         self.guessed.append(&mut other.guessed);
         self.unset.append(&mut other.unset);
         self.secrets.append(&mut other.secrets);
+        self.has_unknown |= other.has_unknown;
     }
 }
 
@@ -227,6 +230,7 @@ impl<'a> Parser<'a> {
                 out.unset.extend((mode == Mode::Closed && variable.is_none()).then(|| name.into()));
             }
         }
+        out.has_unknown |= out.text.contains("${");
         if variable.is_some_and(|variable| variable.is_secret) && !out.text.is_empty() {
             out.secrets.push(out.text.clone());
         }

@@ -5,4 +5,4 @@ mod settings;
 
 pub(crate) use expand::{Expansion, Mode, Substitution, Unexpandable};
 pub use expand::{Names, variables_in};
-pub(crate) use settings::{Settings, from_given};
+pub(crate) use settings::{Settings, from_given, is_filled_elsewhere, text_in};

@@ -80,7 +80,7 @@ pub(crate) fn from_given(given: &IndexMap<String, String>, snapshot: &Snapshot) 
 }
 
 /// An empty one, or one that Flux leaves alone, gets its values from something else.
-fn is_filled_elsewhere(item: Node<'_>) -> bool {
+pub(crate) fn is_filled_elsewhere(item: Node<'_>) -> bool {
     Skip::of(item).is_some() || FIELDS.iter().all(|field| entries(item, field).is_empty())
 }
 
@@ -92,17 +92,26 @@ fn entries<'a>(item: Node<'a>, field: &str) -> Vec<(Node<'a>, Node<'a>)> {
     item.get(field).map(Node::entries).unwrap_or_default()
 }
 
+/// The value of one key of a ConfigMap or a Secret.
+pub(crate) fn text_in(item: Node<'_>, key: &str) -> Option<String> {
+    FIELDS.iter().rev().find_map(|field| Some(decoded(item, field, item.at(&[field, key])?)))
+}
+
+fn decoded(item: Node<'_>, field: &str, value: Node<'_>) -> String {
+    let written = value.text().unwrap_or_default();
+    let is_encoded = field == "data" && item.text_at(&["kind"]) == Some("Secret");
+    match is_encoded.then(|| BASE64_STANDARD.decode(written.replace(['\r', '\n'], ""))) {
+        Some(Ok(bytes)) => String::from_utf8_lossy(&bytes).into_owned(),
+        _ => written.to_owned(),
+    }
+}
+
 fn variables_of(item: Node<'_>, snapshot: &Snapshot) -> Variables {
     let is_secret = item.text_at(&["kind"]) == Some("Secret");
     let mut variables = Variables::new();
     for field in FIELDS {
         for (name, value) in entries(item, field) {
-            let written = value.text().unwrap_or_default();
-            let decoded = BASE64_STANDARD.decode(written.replace(['\r', '\n'], "")).ok();
-            let text = match decoded.as_deref().filter(|_| is_secret && field == "data") {
-                Some(bytes) => String::from_utf8_lossy(bytes),
-                None => written.into(),
-            };
+            let text = decoded(item, field, value);
             let is_hidden =
                 text.starts_with("ENC[") || is_secret && !snapshot.names_folders(text.trim());
             let variable = if is_hidden { Variable::default() } else { plain(&text) };

@@ -20,6 +20,9 @@ pub(crate) const EMPTIED: &str =
 const FORMAT: &str = "# format: ";
 const CLUSTER: &str = "# cluster: ";
 const VIA: &str = "# via: ";
+const CHARTS: &str = "# charts: ";
+const DOWNLOADED: &str = "downloaded";
+const WITHOUT_CHART: &str = "# without chart: ";
 /// It ends in the checksum of its document.
 const PATCH: &str = "patch: | # ";
 /// Each patch costs Flux a pass over the build. Past this many, objects that need the same list
@@ -32,12 +35,28 @@ pub(crate) enum Unwritable {
     Edited,
 }
 
+/// The charts that a lock rests on.
+pub(crate) struct ChartsUsed {
+    pub(crate) are_downloaded: bool,
+    /// The `namespace/name` of each release whose chart was not to be had.
+    pub(crate) without: Vec<String>,
+}
+
 /// `builds` are those that the lock reaches. A `current` one of the first format stays as long as
 /// it says the same.
-pub(crate) fn text(builds: &[&Build], patches: &[Patch], current: Option<&str>) -> String {
+pub(crate) fn text(
+    builds: &[&Build],
+    charts: Option<ChartsUsed>,
+    patches: &[Patch],
+    current: Option<&str>,
+) -> String {
     let clusters = builds.iter().map(|build| path::show(&build.bootstrap).to_owned());
     let via = builds.iter().flat_map(|build| &build.via).map(Id::path);
-    let served = header_lines(CLUSTER, clusters) + &header_lines(VIA, via);
+    let mut served = header_lines(CLUSTER, clusters) + &header_lines(VIA, via);
+    if let Some(ChartsUsed { are_downloaded, without }) = charts {
+        let _ = writeln!(served, "{CHARTS}{}", if are_downloaded { DOWNLOADED } else { "local" });
+        served += &header_lines(WITHOUT_CHART, without.into_iter());
+    }
     if let Some(current) = current.filter(|current| format_of(current) == Some("1"))
         && says_the_same(current, &lock_v1::text(&served, &shared(patches)))
     {
@@ -157,6 +176,11 @@ pub(crate) fn kustomizations_of(lock: &str) -> Vec<String> {
     names_after(lock, VIA).collect()
 }
 
+pub(crate) fn charts_of(lock: &str) -> Option<ChartsUsed> {
+    let are_downloaded = header_values(lock, CHARTS).next()? == DOWNLOADED;
+    Some(ChartsUsed { are_downloaded, without: names_after(lock, WITHOUT_CHART).collect() })
+}
+
 fn names_after(lock: &str, key: &'static str) -> impl Iterator<Item = String> {
     header_values(lock, key).filter_map(|name| serde_yaml::from_str(name).ok())
 }
@@ -182,7 +206,8 @@ mod tests {
 
     #[test]
     fn any_edit_to_a_patch_shows() {
-        let lock = text(&[], &[waiting("api", &["db"], None), waiting("ui", &["api"], None)], None);
+        let lock =
+            text(&[], None, &[waiting("api", &["db"], None), waiting("ui", &["api"], None)], None);
         assert_eq!(fault_of(&lock), None);
         assert_eq!(fault_of(&format!("# schema\r\n{}", lock.replace('\n', "\r\n"))), None);
         for (old, new) in
@@ -211,7 +236,7 @@ mod tests {
         let patches = |count| {
             (0..count).map(|number| waiting(&format!("r{number}"), &["db"], None)).collect_vec()
         };
-        let documents = |count| text(&[], &patches(count), None).matches("---").count();
+        let documents = |count| text(&[], None, &patches(count), None).matches("---").count();
         assert_eq!([documents(MAX_SEPARATE_PATCHES), documents(MAX_SEPARATE_PATCHES + 1)], [50, 1]);
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::WaitMaker;
+use super::{PossibleProviders, WaitMaker};
 use crate::model::{Field, Kind};
 use crate::order::graph::{Event, NodeId};
 use crate::order::obstacle::{Blamed, Obstacle};
@@ -82,24 +82,34 @@ impl WaitMaker<'_, '_> {
         later: NodeId,
         earlier: NodeId,
     ) -> Option<Blamed> {
-        let (_, last) = waits.last().filter(|_| !self.providers.is_empty())?;
+        let PossibleProviders { of_apis, for_pods } = &self.providers;
+        let (_, last) = waits.last().filter(|_| !of_apis.is_empty() || !for_pods.is_empty())?;
         let (order, ordered, cautious) = (self.order, self.ordered.graph(), self.cautious.graph());
         let held: HashSet<_> =
             waits.iter().flat_map(|(from, wait)| cautious.behind(wait.holds_back(*from))).collect();
-        let providers = self.providers.iter().filter(|node| held.contains(&Event::Start(**node)));
-        let providers = Some(providers.collect_vec()).filter(|held| !held.is_empty())?;
+        let is_held = |node: &&NodeId| held.contains(&Event::Start(**node));
+        of_apis.iter().chain(for_pods).find(is_held)?;
+
+        let can_start_without = matches!(last.reason, Reason::Need(_))
+            && !cautious.before(Event::Start(later)).contains(&Event::Start(earlier));
+        // A wait that only spares a pod some waiting has to be safe for the pods of that chart too.
+        let is_for_a_pod =
+            matches!(&last.reason, Reason::Need(own) if can_start_without && own.can_be_a_pods());
+        let providers =
+            of_apis.iter().chain(for_pods.iter().filter(|_| is_for_a_pod)).filter(is_held);
 
         let awaited = waits.iter().flat_map(|(_, wait)| ordered.before(Event::Ready(wait.to)));
-        let is_release = |event: &Event| matches!(*event, Event::Ready(node) if order.id(node).kind == Kind::HelmRelease);
-        let releases = awaited.filter(is_release).sorted().dedup().collect_vec();
+        let is_unread = |event: &Event| matches!(*event, Event::Ready(node) if order.id(node).kind == Kind::HelmRelease && !self.rendered.contains(&node));
+        let releases = awaited.filter(is_unread).sorted().dedup().collect_vec();
         // What `later` could not do without, or what the waves ask it to follow.
-        let mut unavoidable = ordered.before(Event::Start(earlier));
+        let mut unavoidable =
+            if can_start_without { HashSet::new() } else { ordered.before(Event::Start(earlier)) };
         if let Reason::Bridge(_) = last.reason {
             unavoidable.extend(ordered.before(Event::Ready(earlier)));
             unavoidable.extend(order.earlier(later, Kind::HelmRelease).map(Event::Ready));
         }
         let needs_later = cautious.behind(Event::Start(later));
-        providers.into_iter().find_map(|&provider| {
+        providers.unique().find_map(|&provider| {
             let (start, already) = (Event::Start(provider), ordered.before(Event::Start(provider)));
             let is_anyway = |release: &Event| {
                 already.contains(release)

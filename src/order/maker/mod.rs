@@ -6,7 +6,7 @@
 
 mod guards;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::Order;
 use super::agreement::Agreement;
@@ -26,8 +26,15 @@ pub(crate) type Waits = Vec<(NodeId, Wait)>;
 pub(crate) struct Hazards {
     /// The pairs of events that no wait may put the wrong way round, the later first.
     pub(crate) open_needs: Vec<(Event, Event)>,
-    /// The objects that may provide an API group, in order.
-    pub(crate) providers: Vec<NodeId>,
+    pub(crate) providers: PossibleProviders,
+}
+
+/// The objects that may provide what a chart needs, in order.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct PossibleProviders {
+    pub(crate) of_apis: Vec<NodeId>,
+    /// Of classes, drivers, stores and the like.
+    pub(crate) for_pods: Vec<NodeId>,
 }
 
 /// It works on copies of the graph, so that waits which turn out needless can still go.
@@ -40,7 +47,9 @@ pub(crate) struct WaitMaker<'o, 'a> {
     cautious: IncrementalGraph,
     /// Under `gate: commit`: which Kustomizations apply a commit only after which.
     commits: IncrementalGraph,
-    providers: Vec<NodeId>,
+    providers: PossibleProviders,
+    /// The releases that need nothing beyond what the hazards show.
+    rendered: HashSet<NodeId>,
     made: BTreeMap<(Field, NodeId, NodeId), Wait>,
     refusals: Vec<Refusal>,
 }
@@ -54,6 +63,11 @@ impl<'o, 'a> WaitMaker<'o, 'a> {
             cautious: IncrementalGraph::new(order.graph.clone()),
             commits: IncrementalGraph::new(Graph::new(order.nodes.len())),
             providers: hazards.providers,
+            rendered: order
+                .cluster
+                .fully_rendered()
+                .filter_map(|id| order.nodes.find(id))
+                .collect(),
             made: BTreeMap::new(),
             refusals: Vec::new(),
         };
@@ -78,7 +92,7 @@ impl<'o, 'a> WaitMaker<'o, 'a> {
     }
 
     pub(super) fn may_provide_an_api(&self, node: NodeId) -> bool {
-        self.providers.binary_search(&node).is_ok()
+        self.providers.of_apis.binary_search(&node).is_ok()
     }
 
     pub(crate) fn is_ordered(&mut self, later: Event, earlier: Event) -> bool {

@@ -1,0 +1,163 @@
+//! Fetching the archive of a chart with `helm` or `git`, and so with the user's own credentials.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Duration;
+
+use krm_fn::{Fields, Source, Stream, Value};
+use tempfile::TempDir;
+
+use super::location::Remote;
+use super::{Cause, bounded};
+use crate::{interrupt, scratch};
+
+const LIMIT: Duration = Duration::from_secs(60);
+const MAX_ARCHIVE: u64 = 100 << 20;
+
+/// Work that several threads may ask for, and one does.
+pub(super) struct Once<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
+
+impl<K, V> Default for Once<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: std::hash::Hash + Eq, V: Clone> Once<K, V> {
+    pub(super) fn get(&self, key: K, work: impl FnOnce() -> V) -> V {
+        let cell = Arc::clone(
+            self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default(),
+        );
+        cell.get_or_init(work).clone()
+    }
+}
+
+pub(super) struct Downloader {
+    helm: PathBuf,
+    /// For each Helm repository, a folder with its entry and its index.
+    indexes: Once<String, Result<Arc<TempDir>, Cause>>,
+    users_repositories: OnceLock<Vec<Value>>,
+}
+
+impl Downloader {
+    pub(super) fn new(helm: PathBuf) -> Self {
+        Self { helm, indexes: Once::default(), users_repositories: OnceLock::new() }
+    }
+
+    pub(super) fn archive(&self, remote: &Remote) -> Result<Vec<u8>, Cause> {
+        let scratch = scratch::folder().map_err(|error| error.to_string())?;
+        let folder = scratch.path();
+        let versions = |range: &str| (!range.is_empty()).then(|| format!("--version={range}"));
+        match remote {
+            Remote::Repository { url, name, version } => {
+                let index = self.indexes.get(url.clone(), || self.index_of(url))?;
+                self.pull(&format!("source/{name}"), versions(version), folder, index.path())?;
+            }
+            Remote::Registry { reference, versions: range, is_plain_http } => {
+                let flags =
+                    versions(range).into_iter().chain(is_plain_http.then(|| "--plain-http".into()));
+                self.pull(reference, flags, folder, folder)?;
+            }
+            Remote::Git { url, revision, path, .. } => pack_from_git(url, revision, path, folder)?,
+        }
+        let mut files =
+            fs_err::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        let archive = files.find(|file| file.extension().is_some_and(|end| end == "tgz"));
+        let archive = archive.ok_or("the download gave no archive")?;
+        if archive.metadata().is_ok_and(|metadata| metadata.len() > MAX_ARCHIVE) {
+            return Err(format!("its archive is over the limit of {} MiB", MAX_ARCHIVE >> 20));
+        }
+        fs_err::read(archive).map_err(|error| error.to_string())
+    }
+
+    fn pull(
+        &self,
+        chart: &str,
+        flags: impl IntoIterator<Item = String>,
+        folder: &Path,
+        settings: &Path,
+    ) -> Result<(), Cause> {
+        let arguments =
+            ["pull".to_owned()].into_iter().chain(flags).chain(["--".into(), chart.into()]);
+        self.helm(arguments, folder, settings)
+    }
+
+    /// It leaves the user's own list of repositories and their caches as they are.
+    fn helm(
+        &self,
+        arguments: impl IntoIterator<Item = impl Into<OsString>>,
+        folder: &Path,
+        settings: &Path,
+    ) -> Result<(), Cause> {
+        let command = duct::cmd(&self.helm, arguments)
+            .dir(folder)
+            .stdout_null()
+            .env("HELM_REPOSITORY_CONFIG", settings.join("repositories.yaml"))
+            .env("HELM_REPOSITORY_CACHE", settings.join("indexes"))
+            .env("HELM_CACHE_HOME", folder.join("cache"))
+            .env("HELM_PLUGINS", folder.join("no-plugins"));
+        bounded::run(&command, folder, LIMIT)
+    }
+
+    /// The login is the one that the user has given `helm repo add` for this URL.
+    fn index_of(&self, url: &str) -> Result<Arc<TempDir>, Cause> {
+        let is_this = |entry: &&Value| {
+            entry
+                .get("url")
+                .and_then(Value::text)
+                .is_some_and(|own| own.trim_end_matches('/') == url)
+        };
+        let known = self
+            .users_repositories
+            .get_or_init(|| self.read_users_repositories().unwrap_or_default());
+        let mut entry =
+            known.iter().find(is_this).cloned().unwrap_or(Value::map([("url", url.into())]));
+        entry.insert("name", "source".into());
+        let list = Value::map([("repositories", Value::List(vec![entry]))]).to_string();
+        let folder = scratch::folder().map_err(|error| error.to_string())?;
+        scratch::write(&folder.path().join("repositories.yaml"), list.as_bytes())
+            .map_err(|error| error.to_string())?;
+        // Helm says why an index cannot be had on stdout, and on stderr only that.
+        let said = folder.path().join("stdout");
+        let command = duct::cmd!(&self.helm, "repo", "update")
+            .stdout_path(&said)
+            .env("HELM_REPOSITORY_CONFIG", folder.path().join("repositories.yaml"))
+            .env("HELM_REPOSITORY_CACHE", folder.path().join("indexes"))
+            .env("HELM_PLUGINS", folder.path().join("no-plugins"));
+        let outcome = bounded::run(&command, folder.path(), LIMIT);
+        let said = fs_err::read_to_string(said).unwrap_or_default();
+        match said.lines().find_map(|line| line.strip_prefix('\t')) {
+            Some(cause) => Err(cause.chars().take(400).collect()),
+            None => outcome.map(|()| Arc::new(folder)),
+        }
+    }
+
+    fn read_users_repositories(&self) -> Option<Vec<Value>> {
+        let answer =
+            interrupt::run(&duct::cmd!(&self.helm, "env", "HELM_REPOSITORY_CONFIG")).ok()?;
+        let file = fs_err::File::open(str::from_utf8(&answer.stdout).ok()?.trim()).ok()?;
+        let stream = Stream::parse(Source::read("", file).ok()?, &Fields::all()).ok()?;
+        Some(Value::copy_of(stream.documents().next()?.get("repositories")?).ok()?.items().to_vec())
+    }
+}
+
+/// Nothing is checked out, so no filter or hook of the repository runs.
+fn pack_from_git(url: &str, revision: &str, path: &str, folder: &Path) -> Result<(), Cause> {
+    let tree = format!("FETCH_HEAD:{path}");
+    let steps: [&[&str]; 3] = [
+        &["init", "--quiet", "--bare"],
+        &["fetch", "--quiet", "--depth=1", "--no-tags", "--", url, revision],
+        &["archive", "--format=tgz", "--prefix=chart/", "--output=chart.tgz", &tree],
+    ];
+    steps.into_iter().try_for_each(|arguments| {
+        let mut command = duct::cmd("git", arguments).dir(folder).stdout_null();
+        // A hook of the user's own repository may have set these.
+        for name in ["GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"] {
+            command = command.env_remove(name);
+        }
+        let command = command.env("GIT_DIR", folder.join("git")).env("GIT_TERMINAL_PROMPT", "0");
+        bounded::run(&command.env("GIT_ALLOW_PROTOCOL", "https:http:ssh"), folder, LIMIT)
+    })
+}

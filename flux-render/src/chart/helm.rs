@@ -1,0 +1,88 @@
+//! The real Helm, run on a scratch folder with no kubeconfig, no plugin and no cause to connect.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Cause, bounded};
+use crate::scratch;
+
+const LIMIT: Duration = Duration::from_secs(60);
+/// The default of some builds of Helm 3 is one that most charts refuse.
+const KUBERNETES: &str = "1.35.0";
+
+/// All that decides a render, together with the version of Helm.
+#[derive(Debug, Clone)]
+pub struct ChartInput {
+    /// The chart, by paths from its own folder.
+    pub files: BTreeMap<String, Arc<[u8]>>,
+    /// Of the release.
+    pub name: String,
+    /// The one that it installs into.
+    pub namespace: String,
+    /// As YAML.
+    pub values: String,
+    /// What `.Capabilities.APIVersions` has beyond Helm's own list.
+    pub apis: Vec<String>,
+}
+
+/// Whatever answers as `helm template --include-crds` does.
+pub trait Templater: Send + Sync {
+    /// What tells it from one that could answer otherwise.
+    fn version(&self) -> &str;
+
+    /// Writes the manifests to the file `output`, or says why there are none.
+    fn template(&self, input: &ChartInput, output: &Path) -> Result<(), String>;
+}
+
+/// Helm 3.16 or later.
+pub struct Helm {
+    pub(super) program: PathBuf,
+    version: String,
+}
+
+impl Helm {
+    /// Looks for it on PATH.
+    pub fn find() -> Option<Self> {
+        let program = which::which_global("helm").ok()?;
+        // To ask it would take as long as all else in a warm run.
+        let file = program.metadata().ok()?;
+        let version = format!("{} {} {:?}", program.display(), file.len(), file.modified().ok());
+        Some(Self { program, version })
+    }
+}
+
+impl Templater for Helm {
+    fn version(&self) -> &str {
+        &self.version
+    }
+
+    fn template(&self, input: &ChartInput, output: &Path) -> Result<(), Cause> {
+        let folder = output.parent().expect("the output lies in a scratch folder");
+        let files =
+            input.files.iter().map(|(file, bytes)| (folder.join("chart").join(file), &**bytes));
+        for (file, bytes) in files.chain([(folder.join("values.yaml"), input.values.as_bytes())]) {
+            scratch::write(&file, bytes).map_err(|error| error.to_string())?;
+        }
+        let mut arguments = vec![
+            "template".to_owned(),
+            "--include-crds".into(),
+            // Helm would fetch each `$ref` of the chart's schema.
+            "--skip-schema-validation".into(),
+            "--values=values.yaml".into(),
+            format!("--kube-version={KUBERNETES}"),
+            format!("--namespace={}", input.namespace),
+        ];
+        arguments.extend(input.apis.iter().map(|api| format!("--api-versions={api}")));
+        arguments.extend(["--".into(), input.name.clone(), "./chart".into()]);
+        let command = duct::cmd(&self.program, arguments).dir(folder).stdout_path(output);
+        let home = folder.join("home");
+        // A render is over before collecting garbage pays, and we run one for each core.
+        let command = command.env("GOGC", "400").env("GOMEMLIMIT", "1GiB").env("GOMAXPROCS", "1");
+        let command = command.env("HOME", &home).env("KUBECONFIG", home.join("none"));
+        // A version manager's shim needs these two to find the program.
+        let kept = std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "SystemRoot");
+        bounded::run(&command.full_env(kept), folder, LIMIT)
+    }
+}

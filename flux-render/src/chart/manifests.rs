@@ -1,0 +1,142 @@
+//! From Helm's output to the outline of each object that an install applies.
+
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+
+use krm_fn::{Fields, Node, Source, Stream, Value};
+use serde::{Deserialize, Serialize};
+
+use super::Cause;
+use super::release::ChartStage;
+use crate::build::{Builder, Input};
+use crate::manifest::Header;
+
+const MAX_BYTES: u64 = 64 << 20;
+
+/// What is kept of a rendered object. The rest, and so every value, is dropped at once.
+#[derive(Clone, Copy)]
+pub struct Outlines {
+    /// It has to change whenever [`Self::of`] does.
+    pub version: &'static str,
+    /// From an object and its namespace to its [`Resource::outline`](crate::Resource::outline).
+    pub of: fn(Node<'_>, &str) -> Value,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Outlined {
+    pub(super) stage: ChartStage,
+    pub(super) group: String,
+    /// Its header and its outline, as YAML.
+    pub(super) text: String,
+}
+
+/// What comes between Helm's output and the cluster.
+pub(super) struct Finishing<'a> {
+    pub(super) namespace: &'a str,
+    pub(super) skips_crds: bool,
+    /// The `patches` of each post-renderer, in order.
+    pub(super) patches: &'a [Value],
+    pub(super) patches_hooks: bool,
+    pub(super) builder: &'a dyn Builder,
+    pub(super) outlines: Outlines,
+}
+
+impl Finishing<'_> {
+    /// Without a post-renderer, only one document at a time is in memory.
+    pub(super) fn read(&self, output: &Path) -> Result<Vec<Outlined>, Cause> {
+        let file = fs_err::File::open(output).map_err(|error| error.to_string())?;
+        if file.metadata().is_ok_and(|metadata| metadata.len() > MAX_BYTES) {
+            return Err(format!("it renders over the limit of {} MiB", MAX_BYTES >> 20));
+        }
+        let (mut outlined, mut to_patch) = (Vec::new(), String::new());
+        for_each_document(BufReader::new(file), |text, is_in_crds| {
+            if is_in_crds && self.skips_crds {
+                return Ok(());
+            }
+            let mut found = self.outlines_in(text, is_in_crds)?;
+            let is_patched = |one: &Outlined| {
+                one.stage == ChartStage::Manifest
+                    || one.stage == ChartStage::Hook && self.patches_hooks
+            };
+            if !self.patches.is_empty() && found.iter().any(is_patched) {
+                to_patch.extend(["---\n", text]);
+            } else {
+                outlined.append(&mut found);
+            }
+            Ok(())
+        })?;
+        if to_patch.is_empty() {
+            return Ok(outlined);
+        }
+        for patches in self.patches {
+            to_patch = self.patched(to_patch, patches)?;
+        }
+        for_each_document(to_patch.as_bytes(), |text, _| {
+            outlined.extend(self.outlines_in(text, false)?);
+            Ok(())
+        })?;
+        Ok(outlined)
+    }
+
+    fn patched(&self, manifests: String, patches: &Value) -> Result<String, Cause> {
+        let listing = Value::map([
+            ("resources", Value::List(vec!["chart.yaml".into()])),
+            ("patches", patches.clone()),
+        ]);
+        let files = [("kustomization.yaml", listing.to_string()), ("chart.yaml", manifests)];
+        let files = files.map(|(name, text)| (name.to_owned(), text.into_bytes().into())).into();
+        let input = Input { files, is_confidential: true, ..Input::default() };
+        let built =
+            self.builder.build(&input).map_err(|_| "kustomize cannot run its post-renderer")?;
+        Ok(built.iter().flat_map(|object| ["---\n", &object.text]).collect())
+    }
+
+    fn outlines_in(&self, text: &str, is_in_crds: bool) -> Result<Vec<Outlined>, Cause> {
+        let stream = Stream::parse(Source::new("", text), &Fields::all());
+        let stream = stream.map_err(|_| "it renders something that is not YAML")?;
+        let outline = |item: Node<'_>| {
+            let Header { group, kind, namespace, name } = Header::of(item);
+            let namespace = if namespace.is_empty() { self.namespace } else { namespace };
+            let kept = Value::map([
+                ("apiVersion", item.text_at(&["apiVersion"])?.into()),
+                ("kind", kind.into()),
+                ("metadata", Value::map([("name", name.into()), ("namespace", namespace.into())])),
+                ("outline", (self.outlines.of)(item, namespace)),
+            ]);
+            let stage = if is_in_crds { ChartStage::CrdsFolder } else { stage_of(item)? };
+            Some(Outlined { stage, group: group.into(), text: kept.to_flow() })
+        };
+        Ok(stream.items().into_iter().filter_map(outline).collect())
+    }
+}
+
+/// A hook for a test, an upgrade or a deletion has no part in an install.
+fn stage_of(item: Node<'_>) -> Option<ChartStage> {
+    let Some(events) = item.annotation("helm.sh/hook") else { return Some(ChartStage::Manifest) };
+    events.split(',').any(|event| event.trim().ends_with("-install")).then_some(ChartStage::Hook)
+}
+
+/// Each with whether it comes from a folder `crds`. Helm names a file only above its first document.
+fn for_each_document(
+    reader: impl BufRead,
+    mut take: impl FnMut(&str, bool) -> Result<(), Cause>,
+) -> Result<(), Cause> {
+    let (mut document, mut is_in_crds) = (String::new(), false);
+    for line in reader.split(b'\n') {
+        let line = line.map_err(|error| error.to_string())?;
+        let line = String::from_utf8_lossy(&line);
+        if line
+            .strip_prefix("---")
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '\r']))
+        {
+            take(&std::mem::take(&mut document), is_in_crds)?;
+            continue;
+        }
+        if let Some(file) = line.strip_prefix("# Source: ").filter(|_| document.is_empty()) {
+            is_in_crds =
+                !file.contains("/templates/") && file.split('/').any(|part| part == "crds");
+        }
+        document.extend([&*line, "\n"]);
+    }
+    take(&document, is_in_crds)
+}

@@ -1,0 +1,258 @@
+//! One release, from its manifest to what its chart renders.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use krm_fn::{Node, Value};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::Cause;
+use super::api_tests::group_in;
+use super::helm::{ChartInput, Templater};
+use super::manifests::{Finishing, Outlined, Outlines};
+use super::packages::{Package, Packages};
+use super::values::{Values, merge};
+use crate::build::Builder;
+use crate::manifest::{Id, ReleaseSpec, spec_of};
+use crate::render::Resource;
+use crate::secret::hide;
+use crate::store::{Store, digest};
+use crate::{path, scratch};
+
+const MAX_NAME_LENGTH: usize = 53;
+/// A shorter value of a Secret is too often a part of ordinary names to be hidden in them.
+const MIN_HIDDEN: usize = 6;
+
+/// What the chart of one release renders.
+#[derive(Debug, Clone)]
+pub struct RenderedChart {
+    /// The HelmRelease.
+    pub release: Arc<Resource>,
+    /// The one that it installs into.
+    pub namespace: String,
+    /// Each has only its header and its outline, and the release for its applier and its site.
+    pub resources: Vec<(ChartStage, Arc<Resource>)>,
+    /// The API groups that it silently does without, for good, if it is installed before them.
+    pub optional_groups: Vec<String>,
+    /// Whether a value that it was rendered with is not known.
+    pub is_a_guess: bool,
+    /// Whether it came from outside the repository.
+    pub is_downloaded: bool,
+}
+
+/// When Helm applies an object.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ChartStage {
+    /// Before it renders anything, so also if the install then fails.
+    CrdsFolder,
+    /// Before or after the rest of an install, and then it waits for it.
+    Hook,
+    /// With the rest.
+    Manifest,
+}
+
+/// All that is kept of a render.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Outcome {
+    objects: Vec<Outlined>,
+    optional_groups: Vec<String>,
+}
+
+/// What all renders of a run share.
+pub(super) struct Workshop {
+    pub(super) templater: Arc<dyn Templater>,
+    pub(super) builder: Arc<dyn Builder>,
+    pub(super) packages: Packages,
+    pub(super) store: Option<Store>,
+    pub(super) outlines: Outlines,
+}
+
+/// A release whose chart is at hand.
+pub(super) struct Install {
+    pub(super) release: Arc<Resource>,
+    pub(super) package: Arc<Package>,
+    values: Values,
+    values_files: Vec<String>,
+    spec: ReleaseSpec,
+    patches: Vec<Value>,
+}
+
+impl Install {
+    pub(super) fn new(
+        release: &Arc<Resource>,
+        package: Arc<Package>,
+        values: Values,
+        values_files: Vec<String>,
+    ) -> Self {
+        let (item, release) = (release.item(), Arc::clone(release));
+        let renderers = item.at(&["spec", "postRenderers"]).into_iter().flat_map(Node::items);
+        let patches =
+            renderers.filter_map(|renderer| patches_of(renderer.get("kustomize")?)).collect();
+        Self { spec: spec_of(item), release, package, values, values_files, patches }
+    }
+
+    /// `apis` are those among its tests that the cluster will have. It may lack the `late` ones at first.
+    pub(super) fn render(
+        &self,
+        apis: &[String],
+        late: &[String],
+        workshop: &Workshop,
+    ) -> Result<RenderedChart, Cause> {
+        let (key, store) = (self.key(apis, workshop), workshop.store.as_ref());
+        let store = store.filter(|_| self.values.secrets.is_none());
+        let outcome = match store.and_then(|store| store.load(&key)) {
+            Some(outcome) => outcome,
+            None => {
+                let outcome = self
+                    .render_anew(apis, late, workshop)
+                    .map_err(|cause| self.without_secrets(cause))?;
+                store.iter().for_each(|store| store.keep(&key, &outcome));
+                outcome
+            }
+        };
+        let secrets =
+            self.values.secrets.iter().flatten().filter(|secret| secret.len() >= MIN_HIDDEN);
+        let secrets = secrets.cloned().collect_vec();
+        let resource = |Outlined { stage, text, .. }: Outlined| {
+            Some((
+                stage,
+                Resource::of_chart(&hide(&text, &secrets).replace("***", "hidden"), &self.release)?,
+            ))
+        };
+        Ok(RenderedChart {
+            release: Arc::clone(&self.release),
+            namespace: self.names().1,
+            resources: outcome.objects.into_iter().filter_map(resource).collect(),
+            optional_groups: outcome.optional_groups,
+            is_a_guess: self.values.is_a_guess(&self.release),
+            is_downloaded: self.package.is_downloaded,
+        })
+    }
+
+    fn key(&self, apis: &[String], workshop: &Workshop) -> String {
+        let settings = (
+            self.names(),
+            apis,
+            &self.values_files,
+            &self.spec.install.crds,
+            &self.spec.post_render_strategy,
+        );
+        let settings = format!("{settings:?} {:?} {}", self.patches, self.values.merged.to_flow());
+        let versions =
+            [env!("CARGO_PKG_VERSION"), workshop.outlines.version, workshop.templater.version()];
+        digest(
+            versions.into_iter().chain([&*self.package.facts.digest, &settings]).map(str::as_bytes),
+        )
+    }
+
+    fn render_anew(
+        &self,
+        apis: &[String],
+        late: &[String],
+        workshop: &Workshop,
+    ) -> Result<Outcome, Cause> {
+        let mut input = self.input(apis, workshop)?;
+        let objects = self.template(&input, workshop)?;
+        let uses = |objects: &[Outlined], group: &str| objects.iter().any(|own| own.group == group);
+        let used: BTreeSet<_> =
+            late.iter().map(|api| group_in(api)).filter(|group| uses(&objects, group)).collect();
+        if used.is_empty() {
+            return Ok(Outcome { objects, optional_groups: Vec::new() });
+        }
+        // A chart that fails without them is tried again, so only one that succeeds loses anything.
+        input.apis.retain(|api| !used.contains(group_in(api)));
+        let without = self.template(&input, workshop).unwrap_or_else(|_| objects.clone());
+        let is_lost = |group: &&str| !uses(&without, group);
+        Ok(Outcome {
+            optional_groups: used.into_iter().filter(is_lost).map(Into::into).collect(),
+            objects,
+        })
+    }
+
+    fn input(&self, apis: &[String], workshop: &Workshop) -> Result<ChartInput, Cause> {
+        let mut files = workshop.packages.files(&self.package)?;
+        if !self.values_files.is_empty() {
+            let mut defaults = Value::Map(Vec::new());
+            for file in &self.values_files {
+                // Their paths start at the top of the source, which may lie above the chart.
+                let file = path::within("", file);
+                let mut endings = file.match_indices('/').map(|(at, _)| &file[at + 1..]);
+                let stream =
+                    files.yaml(&file).or_else(|| endings.find_map(|ending| files.yaml(ending)));
+                let stream =
+                    stream.ok_or_else(|| format!("its chart has no values file {file}"))?;
+                stream
+                    .documents()
+                    .take(1)
+                    .flat_map(Value::copy_of)
+                    .for_each(|values| merge(&mut defaults, values));
+            }
+            files.by_path.insert("values.yaml".into(), defaults.to_string().into_bytes().into());
+        }
+        let ((name, namespace), values) = (self.names(), self.values.merged.to_string());
+        Ok(ChartInput { files: files.by_path, name, namespace, values, apis: apis.to_vec() })
+    }
+
+    fn template(&self, input: &ChartInput, workshop: &Workshop) -> Result<Vec<Outlined>, Cause> {
+        let folder = scratch::folder().map_err(|error| error.to_string())?;
+        let output = folder.path().join("manifests.yaml");
+        workshop.templater.template(input, &output)?;
+        let finishing = Finishing {
+            namespace: &input.namespace,
+            skips_crds: self.spec.install.crds == "Skip",
+            patches: &self.patches,
+            patches_hooks: self.spec.post_render_strategy != "nohooks",
+            builder: &*workshop.builder,
+            outlines: workshop.outlines,
+        };
+        finishing.read(&output)
+    }
+
+    /// The name that Helm knows it by, and its namespace.
+    fn names(&self) -> (String, String) {
+        let Id { namespace, name, .. } = self.release.id.as_ref().expect("a release has an id");
+        let ReleaseSpec { release_name, target_namespace: target, .. } = &self.spec;
+        let name = match (release_name.as_str(), target.as_str()) {
+            ("", "") => name.to_string(),
+            ("", _) => format!("{target}-{name}"),
+            (given, _) => given.to_owned(),
+        };
+        (shortened(name), if target.is_empty() { namespace.to_string() } else { target.clone() })
+    }
+
+    /// Helm quotes values and what they render to, whole or encoded.
+    fn without_secrets(&self, cause: Cause) -> Cause {
+        let is_ours = ["it passed the limit", "it renders", "its "]
+            .iter()
+            .any(|start| cause.starts_with(start));
+        match self.values.secrets {
+            Some(_) if !is_ours => "Helm fails, and its message may quote a Secret".into(),
+            _ => cause,
+        }
+    }
+}
+
+/// Only the text and the target of each patch, so that none can name a file.
+fn patches_of(kustomize: Node<'_>) -> Option<Value> {
+    let inline = |patch: Node<'_>| {
+        let mut copy = Value::map([("patch", patch.text_at(&["patch"])?.into())]);
+        patch
+            .get("target")
+            .into_iter()
+            .flat_map(Value::copy_of)
+            .for_each(|target| copy.insert("target", target));
+        Some(copy)
+    };
+    let patches = kustomize.get("patches")?.items().filter_map(inline).collect_vec();
+    (!patches.is_empty()).then_some(Value::List(patches))
+}
+
+fn shortened(name: String) -> String {
+    if name.len() <= MAX_NAME_LENGTH {
+        return name;
+    }
+    let hash = format!("{:x}", Sha256::digest(&name));
+    format!("{}-{}", &name[..name.floor_char_boundary(MAX_NAME_LENGTH - 13)], &hash[..12])
+}

@@ -1,0 +1,178 @@
+//! The values of a release, merged as helm-controller merges them.
+
+use krm_fn::{Fields, Node, Source, Stream, Value};
+
+use crate::manifest::{ReleaseSpec, SettingsRef, SourceRef, spec_of};
+use crate::render::{Neighbours, Resource};
+use crate::substitute::{is_filled_elsewhere, text_in};
+
+/// What a release gives its chart.
+#[derive(Debug, Clone)]
+pub struct Values {
+    /// It may hold the values of Secrets.
+    pub merged: Value,
+    /// Whether all that it takes values from could be read.
+    pub is_complete: bool,
+    /// The texts in it that came from a Secret, if anything did.
+    pub(super) secrets: Option<Vec<String>>,
+}
+
+impl Values {
+    /// `cluster` is where the release runs.
+    pub fn of(release: &Resource, cluster: &Neighbours<'_>) -> Self {
+        let copy = |node| Value::copy_of(node).ok().filter(|_| Node::is_mapping(node));
+        let nothing = || Value::Map(Vec::new());
+        let mut inline =
+            release.item().at(&["spec", "values"]).and_then(copy).unwrap_or_else(nothing);
+        let secrets = Some(release.secrets.clone()).filter(|secrets| !secrets.is_empty());
+        let mut values = Self { merged: nothing(), is_complete: true, secrets };
+        for reference in spec_of::<ReleaseSpec>(release.item()).values_from {
+            let holder =
+                SourceRef::new(&reference.kind, release.header().namespace, &reference.name);
+            match cluster.find(&holder).filter(|holder| !is_filled_elsewhere(holder.item())) {
+                Some(holder) => values.add(&reference, holder, &mut inline),
+                // What no manifest shows may be made in the cluster, even if it is optional.
+                None => values.is_complete = false,
+            }
+        }
+        merge(&mut values.merged, inline);
+        values
+    }
+
+    /// The value at a dotted path, unless it is null.
+    pub fn get(&self, path: &str) -> Option<&Value> {
+        let found = path.split('.').try_fold(&self.merged, |value, key| value.get(key));
+        found.filter(|value| **value != Value::Plain("null".into()))
+    }
+
+    /// Whether any of it is not known. Such a value stays `${NAME}`, or encrypted.
+    pub(super) fn is_a_guess(&self, release: &Resource) -> bool {
+        let is_unknown = |text: &str| {
+            text.starts_with("ENC[") || text.contains("${") && release.has_open_variables
+        };
+        !self.is_complete || texts_in(&self.merged).into_iter().any(is_unknown)
+    }
+
+    fn add(&mut self, reference: &SettingsRef, holder: &Resource, inline: &mut Value) {
+        let key = reference.values_key.as_deref().unwrap_or("values.yaml");
+        let Some(text) = text_in(holder.item(), key).filter(|text| !text.starts_with("ENC["))
+        else {
+            self.is_complete = false;
+            return;
+        };
+        let value = match &reference.target_path {
+            Some(_) => Some(typed(&text, reference.literal)),
+            None => parse(&text),
+        };
+        let Some(value) = value else {
+            self.is_complete = false;
+            return;
+        };
+        if reference.kind == "Secret" {
+            self.secrets
+                .get_or_insert_default()
+                .extend(texts_in(&value).into_iter().map(str::to_owned));
+        }
+        if !holder.secrets.is_empty() {
+            self.secrets.get_or_insert_default().extend(holder.secrets.iter().cloned());
+        }
+        self.is_complete &= !(holder.has_open_variables && text.contains("${"));
+        let Some(path) = reference.target_path.as_deref().map(steps_of) else {
+            return merge(&mut self.merged, value);
+        };
+        // The controller writes through to a mapping of the inline values, so there the path wins.
+        if path.len() > 1 && inline.get(&path[0]).is_some() && self.merged.get(&path[0]).is_none() {
+            set(inline, &path, value.clone());
+        }
+        set(&mut self.merged, &path, value);
+    }
+}
+
+fn parse(text: &str) -> Option<Value> {
+    let stream = Stream::parse(Source::new("values", text), &Fields::all()).ok()?;
+    let Some(top) = stream.documents().next() else { return Some(Value::Map(Vec::new())) };
+    Value::copy_of(top).ok().filter(|_| top.is_mapping())
+}
+
+/// Mappings are joined, and anything else is replaced.
+pub(super) fn merge(base: &mut Value, over: Value) {
+    match (&mut *base, over) {
+        (Value::Map(_), Value::Map(fields)) => {
+            for (key, value) in fields {
+                match base.get_mut(&key) {
+                    Some(old) => merge(old, value),
+                    None => base.insert(&key, value),
+                }
+            }
+        }
+        (_, over) => *base = over,
+    }
+}
+
+/// As `helm --set` reads it.
+fn typed(text: &str, is_literal: bool) -> Value {
+    let is_quoted =
+        ['\'', '"'].iter().any(|quote| text.starts_with(*quote) && text.ends_with(*quote));
+    let lower = text.to_lowercase();
+    let is_integer = text.parse::<i64>().is_ok() && (text == "0" || !text.starts_with('0'));
+    match text.strip_prefix('{').and_then(|list| list.strip_suffix('}')) {
+        _ if is_literal => text.into(),
+        _ if is_quoted => text.trim_matches(['\'', '"']).into(),
+        Some(list) => Value::List(list.split(',').map(|item| typed(item, false)).collect()),
+        None if is_integer || ["true", "false", "null"].contains(&&*lower) => Value::Plain(lower),
+        None => text.into(),
+    }
+}
+
+/// `a.b\.c[0]` is `a`, `b.c` and `[0]`.
+fn steps_of(path: &str) -> Vec<String> {
+    let marked = path.replace("\\.", "\0").replace('[', ".[");
+    marked.split('.').map(|step| step.replace('\0', ".")).collect()
+}
+
+fn set(place: &mut Value, path: &[String], value: Value) {
+    const MAX_INDEX: usize = 1 << 16;
+    let Some((step, rest)) = path.split_first() else { return *place = value };
+    let index = step.strip_prefix('[').and_then(|index| index.strip_suffix(']')?.parse().ok());
+    let null = || Value::Plain("null".into());
+    match index.filter(|index: &usize| *index <= MAX_INDEX) {
+        Some(index) => {
+            let mut items = place.items().to_vec();
+            items.resize_with(items.len().max(index + 1), null);
+            set(&mut items[index], rest, value);
+            *place = Value::List(items);
+        }
+        None => {
+            let mut inner = place.remove(step).unwrap_or_else(null);
+            set(&mut inner, rest, value);
+            place.insert(step, inner);
+        }
+    }
+}
+
+fn texts_in(value: &Value) -> Vec<&str> {
+    match value {
+        Value::Text(text) | Value::Plain(text) => vec![text],
+        Value::List(items) => items.iter().flat_map(texts_in).collect(),
+        Value::Map(fields) => fields.iter().flat_map(|(_, value)| texts_in(value)).collect(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_target_path_is_set_as_helm_would() {
+        for (path, text, expected) in [
+            ("a.c", "TRUE", "{a: {b: 1, c: true}}"),
+            ("a.b.c", "'true'", "{a: {b: {c: \"true\"}}}"),
+            (r"d\.e[1].f", "010", "{a: {b: 1}, d.e: [null, {f: \"010\"}]}"),
+            ("a", "{1,x}", "{a: [1, x]}"),
+        ] {
+            let mut values = parse("a: {b: 1}").unwrap();
+            set(&mut values, &steps_of(path), typed(text, false));
+            assert_eq!(values.to_flow(), expected);
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! Looking up what one resource names among the others of its cluster.
+
+use std::collections::HashMap;
+
+use super::resource::Resource;
+use crate::artifact::Artifact;
+use crate::manifest::{Header, SourceRef};
+
+/// The resources of one cluster, by kind, namespace and name.
+#[derive(Debug, Default)]
+pub struct Neighbours<'a> {
+    by_name: HashMap<[&'a str; 3], &'a Resource>,
+    pub(super) artifacts: Option<&'a HashMap<SourceRef, Artifact>>,
+}
+
+impl<'a> Neighbours<'a> {
+    /// Of two with the same name, the later counts.
+    pub fn among(resources: impl IntoIterator<Item = &'a Resource>) -> Self {
+        let by_name = resources.into_iter().map(|resource| {
+            let Header { kind, namespace, name, .. } = resource.header();
+            ([kind, namespace, name], resource)
+        });
+        Self { by_name: by_name.collect(), artifacts: None }
+    }
+
+    /// A reference to a source will do for an object of any kind.
+    pub fn find(&self, SourceRef { kind, namespace, name }: &SourceRef) -> Option<&'a Resource> {
+        let by_name: &HashMap<[&str; 3], &'a Resource> = &self.by_name;
+        by_name.get(&[kind.as_str(), namespace, name]).copied()
+    }
+
+    /// What a source of charts hands on, if that is of this repository.
+    pub(crate) fn artifact_of(&self, source: &SourceRef) -> Option<&'a Artifact> {
+        self.artifacts?.get(source)
+    }
+}

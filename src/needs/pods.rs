@@ -1,0 +1,115 @@
+//! What the pods of a workload cannot start without.
+
+use flux_render::manifest::Header;
+use krm_fn::Node;
+use serde::Deserialize;
+
+use crate::model::Requirement;
+
+/// Where a pod names an object: the way to the reference, the field with the name, and the kind.
+const IN_A_CONTAINER: [(&str, &str, &str); 4] = [
+    ("env.valueFrom.secretKeyRef", "name", "Secret"),
+    ("env.valueFrom.configMapKeyRef", "name", "ConfigMap"),
+    ("envFrom.secretRef", "name", "Secret"),
+    ("envFrom.configMapRef", "name", "ConfigMap"),
+];
+const IN_A_POD: [(&str, &str, &str); 8] = [
+    ("volumes.secret", "secretName", "Secret"),
+    ("volumes.configMap", "name", "ConfigMap"),
+    ("volumes.projected.sources.secret", "name", "Secret"),
+    ("volumes.projected.sources.configMap", "name", "ConfigMap"),
+    ("volumes.persistentVolumeClaim", "claimName", "PersistentVolumeClaim"),
+    ("volumes.csi", "driver", "CSIDriver"),
+    ("resourceClaims", "resourceClaimName", "ResourceClaim"),
+    ("resourceClaims", "resourceClaimTemplateName", "ResourceClaimTemplate"),
+];
+
+/// Any other object, and one that runs no pod, wants nothing.
+pub(super) fn wanted_by(item: Node<'_>, namespace: &str) -> Vec<Requirement> {
+    let Header { group, kind, .. } = Header::of(item);
+    let template = match (group, kind) {
+        ("", "Pod") => Some(item),
+        ("apps", _) | ("batch", "Job") => item.at(&["spec", "template"]),
+        _ => None,
+    };
+    let is_idle = item.text_at(&["spec", "replicas"]) == Some("0")
+        || item.at(&["spec", "suspend"]).is_some_and(Node::is_true);
+    let Some((template, pod)) =
+        template.and_then(|own| Some((own, own.get("spec")?))).filter(|_| !is_idle)
+    else {
+        return Vec::new();
+    };
+    let containers = ["initContainers", "containers"].into_iter().flat_map(|own| at_each(pod, own));
+    let holders = containers.map(|own| (own, &IN_A_CONTAINER[..])).chain([(pod, &IN_A_POD[..])]);
+    let mut wanted = Vec::new();
+    for (holder, table) in holders {
+        for (way, field, kind) in table {
+            let references = at_each(holder, way).into_iter();
+            let required = references.filter(|own| !own.get("optional").is_some_and(Node::is_true));
+            let names = required.filter_map(|reference| reference.text_at(&[field]));
+            wanted.extend(names.map(|name| Requirement::object(kind, namespace, name)));
+        }
+    }
+    let claims = [
+        at_each(item, "spec.volumeClaimTemplates.spec"),
+        at_each(pod, "volumes.ephemeral.volumeClaimTemplate.spec"),
+    ];
+    wanted.extend(claims.into_iter().flatten().filter_map(storage_of));
+    wanted.extend(networks_of(template, namespace));
+    wanted.extend(account(pod, namespace));
+    wanted
+}
+
+/// Every namespace has the account `default`.
+pub(super) fn account(pod: Node<'_>, namespace: &str) -> Option<Requirement> {
+    let name = pod.text_at(&["serviceAccountName"]).filter(|name| *name != "default")?;
+    Some(Requirement::object("ServiceAccount", namespace, name))
+}
+
+/// What the spec of a claim asks for.
+pub(super) fn storage_of(claim: Node<'_>) -> Option<Requirement> {
+    let text = |field| claim.get(field).filter(|own| !own.is_null()).and_then(Node::text);
+    match (text("volumeName").filter(|name| !name.is_empty()), text("storageClassName")) {
+        (Some(volume), _) => Some(Requirement::object("PersistentVolume", "", volume)),
+        (None, Some("")) => None,
+        (None, Some(class)) => Some(Requirement::object("StorageClass", "", class)),
+        (None, None) => Some(Requirement::DefaultClass),
+    }
+}
+
+/// Multus takes a list in JSON, or `[namespace/]name[@interface]` with commas between.
+fn networks_of(template: Node<'_>, namespace: &str) -> Vec<Requirement> {
+    #[derive(Deserialize)]
+    struct Network {
+        name: String,
+        namespace: Option<String>,
+    }
+    let network = |own: Option<&str>, name: &str| {
+        Requirement::object("NetworkAttachmentDefinition", own.unwrap_or(namespace), name)
+    };
+    let list = template.annotation("k8s.v1.cni.cncf.io/networks").unwrap_or_default().trim();
+    if list.starts_with('[') {
+        let all: Vec<Network> = serde_json::from_str(list).unwrap_or_default();
+        return all.iter().map(|own| network(own.namespace.as_deref(), &own.name)).collect();
+    }
+    let paths = list.split_terminator(',').filter_map(|own| own.trim().split('@').next());
+    let by_path = |path: &str| match path.split_once('/') {
+        Some((own, name)) => network(Some(own), name),
+        None => network(None, path),
+    };
+    paths.map(by_path).collect()
+}
+
+/// All that a dotted path leads to. Any step may be a list.
+pub(super) fn at_each<'a>(top: Node<'a>, dotted: &str) -> Vec<Node<'a>> {
+    let step = |nodes: Vec<Node<'a>>, key| {
+        let values =
+            nodes.into_iter().filter_map(|node| node.get(key)).filter(|own| !own.is_null());
+        values.flat_map(|own| own.items().chain((!own.is_sequence()).then_some(own))).collect()
+    };
+    dotted.split('.').fold(vec![top], step)
+}
+
+pub(super) fn texts_at<'a>(top: Node<'a>, dotted: &str) -> Vec<&'a str> {
+    at_each(top, dotted).into_iter().filter_map(Node::text).collect()
+}

@@ -1,0 +1,48 @@
+//! The programs that a repository is read with.
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use flux_render::{Builder, Cache, ChartOptions, Charts, ClusterId, Kustomize, Rendering};
+
+use crate::config::Config;
+use crate::error::Result;
+use crate::model::clusters_of;
+use crate::needs::{self, Inventory};
+
+/// In the user's cache.
+const FOLDER: &str = env!("CARGO_PKG_NAME");
+
+pub(crate) struct Tools {
+    pub(crate) builder: Arc<dyn Builder>,
+    pub(crate) charts: Charts,
+}
+
+/// It keeps nothing and downloads nothing.
+pub(crate) const OFFLINE: ChartOptions = ChartOptions {
+    may_download: false,
+    cache: None,
+    outlines: needs::OUTLINES,
+    is_built_in: needs::is_built_in,
+};
+
+impl Tools {
+    /// Those on PATH. Only kustomize has to be there.
+    pub(crate) fn find(downloads_charts: bool, is_cached: bool) -> Result<Arc<Self>> {
+        let kustomize = Kustomize::find()?;
+        let builder =
+            if is_cached { Cache::around(kustomize, FOLDER) } else { Arc::new(kustomize) };
+        let cache = is_cached.then_some(FOLDER);
+        let options = ChartOptions { may_download: downloads_charts, cache, ..OFFLINE };
+        Ok(Arc::new(Self { charts: Charts::new(&options, Arc::clone(&builder)), builder }))
+    }
+
+    pub(super) fn render_charts(&self, rendering: &mut Rendering, config: &Config) -> Result<()> {
+        let without_charts = OnceCell::new();
+        let groups_of = |rendering: &Rendering, cluster: ClusterId| {
+            let clusters = without_charts.get_or_init(|| clusters_of(rendering, &[]));
+            Inventory::of(&clusters[cluster.0]).api_groups(config)
+        };
+        Ok(self.charts.render(rendering, groups_of)?)
+    }
+}
