@@ -36,17 +36,17 @@ impl NeedGroup<'_, '_> {
     pub(super) fn finding(&self, code: Code, fault: &str, detail: &str, help: String) -> Finding {
         let resources = self.all.iter().flat_map(|need| &need.resources);
         let names = resources.map(ToString::to_string).unique().collect_vec();
-        let through = match &self.first.through[..] {
-            [] => String::new(),
-            links => {
-                format!("\nthrough {}", links.iter().map(Requirement::describe).join(", then "))
-            }
+        let line = |start: &str, rest: String| {
+            if rest.is_empty() { rest } else { format!("\n{start} {rest}") }
         };
+        let through = line("through", self.first.through.iter().map(Requirement::describe).join(", then "));
+        let others = self.all.iter().map(|need| need.describe()).unique().skip(1);
+        let others = line("the same goes for", some_of(others));
         let message = format!(
-            "{} {} {}, and {fault}\n{}{through}{detail}",
+            "{} {} {}, and {fault}\n{}{through}{others}{detail}",
             count(names.len(), "object"),
             if names.len() == 1 { "needs" } else { "need" },
-            some_of(self.all.iter().map(|need| need.describe()).unique()),
+            self.first.describe(),
             some_of(&names),
         );
         let blocked = self.first.blocked.and_then(|event| self.order.object(event.node()));
@@ -63,6 +63,11 @@ impl NeedGroup<'_, '_> {
     /// The first known provider, or else the guess at one.
     pub(super) fn provider(&self) -> String {
         self.name(self.first.possible_events().next())
+    }
+
+    /// As the config spells them.
+    pub(super) fn requirements(&self) -> String {
+        some_of(self.all.iter().map(|need| format!("`{}`", need.requirement.whole())).unique())
     }
 
     pub(super) fn blocked(&self) -> String {

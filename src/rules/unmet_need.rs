@@ -28,12 +28,12 @@ fn finding(order: &Order<'_>, group: &NeedGroup<'_, '_>) -> Finding {
             (never("is suspended, or lies under what is".into()), "resume it".into())
         }
         Verdict::Unmet(Hindrance::NeedsWhatComesAfter) => {
-            (never(format!("in turn needs what comes after {blocked}")), move_it(need))
+            (never(format!("in turn needs what comes after {blocked}")), move_it(order, need))
         }
-        _ => (never(format!("comes with or after {blocked}")), move_it(need)),
+        _ => (never(format!("comes with or after {blocked}")), move_it(order, need)),
     };
     let is_new = need.verdict == Verdict::Unmet(Hindrance::Waves);
-    let preinstalled = format!("list `{}` under `preinstalled`", need.requirement.whole());
+    let preinstalled = format!("list {} under `preinstalled`", group.requirements());
     let (detail, otherwise) = match need.doubt {
         Some(Doubt::Guess { event, .. }) => (
             format!("\nunless {} provides it, which is a guess", order.id(event.node())),
@@ -60,17 +60,18 @@ fn finding(order: &Order<'_>, group: &NeedGroup<'_, '_>) -> Finding {
     finding.severity(severity).preexisting(!is_new)
 }
 
-fn move_it(need: &Need<'_>) -> String {
-    let own = need.resources[0].site.file().unwrap_or("it");
-    if let (Some(Event::Ready(_)), Some(Event::Ready(_))) = (need.blocked, need.providers[0].event)
-    {
-        return "remove the dependency that puts the provider later".into();
-    }
-    match (need.providers[0].event, need.providers[0].file) {
-        (Some(Event::Start(_)), Some(file)) => {
-            format!("move {file} to a Kustomization that comes earlier")
+fn move_it(order: &Order<'_>, need: &Need<'_>) -> String {
+    let (resource, provider) = (need.resources[0], need.providers[0]);
+    let is_a_manifest = |event: Event| {
+        matches!(event, Event::Start(node) if order.id(node).kind == Kind::Kustomization)
+    };
+    match (need.blocked, provider.file.filter(|_| provider.event.is_some_and(is_a_manifest))) {
+        (_, Some(file)) => format!("move {file} to a Kustomization that comes earlier"),
+        (Some(Event::Ready(_)), None) => "break the chain that puts the provider later".into(),
+        _ => {
+            let own = resource.site.file().unwrap_or("it");
+            format!("move {own} to a Kustomization that comes after the provider")
         }
-        _ => format!("move {own} to a Kustomization that comes after the provider"),
     }
 }
 

@@ -114,7 +114,7 @@ fn raise(code: Code) -> Vec<Finding> {
             repository().build("one", "", &[keda()]).build("two", "", &[scaler()])
         }
         Code::UnknownProvider => repository().build("all", "", &[scaler()]),
-        Code::UnmatchedLine => pair("", "").with("preinstalled: [keda.sh]"),
+        Code::UnmatchedLine => pair("", "").with("provides: {absent: [keda.sh]}"),
         Code::UnusedHealthExpression => {
             layers("healthCheckExprs: [{apiVersion: v1, kind: Pod}]", "")
         }

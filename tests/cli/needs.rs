@@ -28,6 +28,6 @@ fn a_stream_has_no_needs_to_check() {
 fn a_line_that_names_no_need_is_refused_with_the_forms_that_do() {
     for spec in ["preinstalled: [cert-manager.io/v1]", "provides: {db: [Secret/login]}"] {
         let run = configured("", spec, &two_waves());
-        assert!(run.code != 0 && run.stderr.contains("KIND/NAMESPACE/NAME"), "{run:?}");
+        assert!(run.code != 0 && run.stderr.contains("KIND/[NAMESPACE/]NAME"), "{run:?}");
     }
 }
