@@ -1,11 +1,12 @@
 //! The figures of docs/performance.md. Each table comes from one run, with its baselines beside it.
 //!
-//! usage: scripts/with-tools cargo bench [-- filter|kustomize|check|shapes|reader|folder|fix|corpus]
+//! usage: scripts/with-tools cargo bench [-- filter|kustomize|check|shapes|reader|folder|fix|charts|corpus]
 #![allow(clippy::print_stdout, reason = "the figures are its output")]
 
 #[path = "../../tests/support/mod.rs"]
 mod support;
 
+mod charts;
 mod measure;
 mod repositories;
 mod streams;
@@ -13,7 +14,7 @@ mod streams;
 fn main() {
     let chosen: Vec<_> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let all: [(&str, fn()); 8] = [
+    let all: [(&str, fn()); 9] = [
         ("filter", streams::filter),
         ("kustomize", streams::kustomize),
         ("check", streams::check),
@@ -21,6 +22,7 @@ fn main() {
         ("reader", repositories::reader),
         ("folder", repositories::one_folder),
         ("fix", repositories::fix),
+        ("charts", charts::charts),
         ("corpus", repositories::corpus),
     ];
     all.iter()

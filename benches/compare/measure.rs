@@ -8,6 +8,8 @@ use crate::support::Folder;
 
 pub(crate) struct Cost {
     pub(crate) seconds: f64,
+    /// With all that it starts.
+    pub(crate) processor_seconds: f64,
     pub(crate) megabytes: f64,
 }
 
@@ -28,13 +30,13 @@ pub(crate) fn measure_after<const N: usize>(
     rounds: usize,
     commands: [(&str, &str); N],
 ) -> [Cost; N] {
-    let memory = tempfile::NamedTempFile::new().unwrap();
-    let mut times = [(); N].map(|()| Vec::new());
-    let mut megabytes = [0.0; N];
+    let report = tempfile::NamedTempFile::new().unwrap();
+    let mut costs = [(); N].map(|()| Vec::new());
     for _ in 0..rounds {
         for (index, (line, input)) in commands.iter().enumerate() {
             prepare();
-            let timed = format!("time --format %M --output {} {line}", memory.path().display());
+            let timed =
+                format!("time --format %M,%U,%S --output {} {line}", report.path().display());
             let stdin = match *input {
                 "" => Stdio::null(),
                 file => File::open(folder.path(file)).unwrap().into(),
@@ -43,14 +45,16 @@ pub(crate) fn measure_after<const N: usize>(
             command.stdin(stdin).stdout(Stdio::null()).stderr(Stdio::null());
             let start = Instant::now();
             assert!(command.status().unwrap().success(), "{line}");
-            times[index].push(start.elapsed().as_secs_f64());
-            let kibibytes = std::fs::read_to_string(&memory).unwrap();
-            megabytes[index] = kibibytes.trim().parse::<f64>().unwrap() * 1024.0 / 1e6;
+            let (seconds, used) =
+                (start.elapsed().as_secs_f64(), std::fs::read_to_string(&report).unwrap());
+            let used: Vec<f64> = used.trim().split(',').map(|one| one.parse().unwrap()).collect();
+            let (megabytes, processor_seconds) = (used[0] * 1024.0 / 1e6, used[1] + used[2]);
+            costs[index].push(Cost { seconds, processor_seconds, megabytes });
         }
     }
     std::array::from_fn(|index| {
-        times[index].sort_by(f64::total_cmp);
-        let cost = Cost { seconds: times[index][rounds / 2], megabytes: megabytes[index] };
+        costs[index].sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+        let cost = costs[index].swap_remove(rounds / 2);
         let (line, input) = commands[index];
         println!("  {:9.3} s {:6.0} MB  {line} {input}", cost.seconds, cost.megabytes);
         cost

@@ -1,6 +1,6 @@
 //! From the lines that a document should have to the edit that gives them, and what proves it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
 use krm_fn::{Commented, EditError, Editor, LineEdit, Node, Value};
@@ -15,7 +15,7 @@ use crate::model::{
 use crate::order::Reason;
 
 const TIMEOUT: &str = "timeout";
-/// It ends the mark of a line that `needs_downloads`. A line stays whether or not it has it.
+/// It ends the mark of a line that `needs_downloads`.
 pub(super) const WITH_CHARTS: &str = " (--charts)";
 const FOR_A_KEY: &str = "added";
 const FOR_A_TIMEOUT: &str = "ends the health check in time for the next commit";
@@ -73,15 +73,17 @@ impl ManifestEdit {
         lines: &Lines,
     ) {
         let wanted = lines.waits.iter().filter(|line| line.field == field).collect_vec();
-        let key_of = |line: &Line| (meaning(&line.value()), reason_for(&line.reason));
-        let mut lacking: HashSet<_> = wanted.iter().map(|line| key_of(line)).collect();
+        let mut lacking: HashMap<_, _> =
+            wanted.iter().map(|line| (meaning(&line.value()), *line)).collect();
         let (mut remove, mut removed, mut remaining) = (Vec::new(), Vec::new(), 0);
         for (node, in_file) in FileList::of(item, field.key()).iter() {
             let value = Value::copy_of(*node).unwrap_or(Value::Map(Vec::new()));
             let stays = match &in_file.mark {
                 Some(_) if document.keeps(field, in_file.position) => true,
-                Some(reason) => {
-                    lacking.remove(&(meaning(&value), reason.trim_end_matches(WITH_CHARTS).into()))
+                Some(mark) => {
+                    let meaning = meaning(&value);
+                    lacking.get(&meaning).is_some_and(|line| line.can_have(mark))
+                        && lacking.remove(&meaning).is_some()
                 }
                 None => field != Field::DependsOn || !lines.dropped.contains(&in_file.position),
             };
@@ -92,7 +94,10 @@ impl ManifestEdit {
                 removed.push(value);
             }
         }
-        let added = wanted.iter().filter(|line| lacking.contains(&key_of(line))).collect_vec();
+        let added = wanted
+            .iter()
+            .filter(|line| lacking.contains_key(&meaning(&line.value())))
+            .collect_vec();
         let commented =
             |line: &&&Line| Commented { value: line.value(), comment: comment_for(&line.mark()) };
         let append = added.iter().map(commented).collect_vec();
@@ -169,6 +174,14 @@ impl ListChange {
 }
 
 impl Line {
+    /// Runs with and without `--charts` must not take turns at rewording it.
+    fn can_have(&self, mark: &str) -> bool {
+        match mark.strip_suffix(WITH_CHARTS) {
+            Some(reason) => !self.needs_downloads || reason == reason_for(&self.reason),
+            None => mark == reason_for(&self.reason),
+        }
+    }
+
     fn mark(&self) -> String {
         reason_for(&self.reason) + if self.needs_downloads { WITH_CHARTS } else { "" }
     }

@@ -39,7 +39,8 @@ impl NeedGroup<'_, '_> {
         let line = |start: &str, rest: String| {
             if rest.is_empty() { rest } else { format!("\n{start} {rest}") }
         };
-        let through = line("through", self.first.through.iter().map(Requirement::describe).join(", then "));
+        let through =
+            line("through", self.first.through.iter().map(Requirement::describe).join(", then "));
         let others = self.all.iter().map(|need| need.describe()).unique().skip(1);
         let others = line("the same goes for", some_of(others));
         let message = format!(

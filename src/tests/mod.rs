@@ -1,5 +1,7 @@
 //! Whole repositories from manifests to findings, waits and locks, with no other program.
 
+mod chains;
+mod charts;
 mod fix;
 mod fixture;
 mod inference;

@@ -8,4 +8,6 @@ mod kpt;
 mod needs;
 mod never_worse;
 mod releases;
+mod renders;
 mod upgrades;
+mod webhooks;

@@ -6,6 +6,7 @@ pub(crate) mod cluster;
 pub(crate) mod daemon;
 pub(crate) mod registry;
 pub(crate) mod simulation;
+pub(crate) mod web_server;
 
 use std::collections::BTreeMap;
 use std::io::Write;

@@ -5,8 +5,10 @@ mod support;
 
 mod annotate;
 mod api_server;
+mod bad_charts;
 mod bridge;
 mod cache;
+mod charts;
 mod checkouts;
 mod discovery;
 mod docs;

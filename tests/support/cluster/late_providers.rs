@@ -231,7 +231,7 @@ fn predicted_failures(shop: &Scenario) -> BTreeSet<String> {
     predicted
 }
 
-pub(super) fn failures(record: &Record) -> BTreeSet<String> {
+pub(crate) fn failures(record: &Record) -> BTreeSet<String> {
     record.took(Step::Failed).map(|object| object.name().to_owned()).collect()
 }
 
@@ -309,7 +309,7 @@ fn on_each_layout<T: Send>(
     a_few_at_a_time(&layouts, test)
 }
 
-pub(super) fn a_few_at_a_time<L: Sync, T: Send>(
+pub(crate) fn a_few_at_a_time<L: Sync, T: Send>(
     layouts: &[L],
     test: impl Fn(usize, &L) -> T + Sync,
 ) -> Vec<T> {

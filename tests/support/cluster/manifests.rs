@@ -108,8 +108,8 @@ impl Manifest {
 
     /// Sets the namespace, unless it has one or is of a kind that cannot.
     pub(crate) fn or_in(mut self, namespace: &str) -> Self {
-        let is_global =
-            self.0["kind"] == "Namespace" || self.0["kind"] == "CustomResourceDefinition";
+        let global = ["Namespace", "CustomResourceDefinition", "ValidatingWebhookConfiguration"];
+        let is_global = global.iter().any(|kind| self.0["kind"] == *kind);
         if !is_global && self.0["metadata"].get("namespace").is_none() {
             self.0["metadata"]["namespace"] = namespace.into();
         }

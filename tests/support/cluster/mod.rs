@@ -3,7 +3,6 @@
 //! A test takes a [`Scenario`] from a [`Cluster`], fills its Git repository with [`manifests`],
 //! pushes, and asks the [`Record`] what happened.
 
-mod git_server;
 pub(crate) mod kubelet;
 pub(crate) mod late_providers;
 mod live;
@@ -18,7 +17,6 @@ use std::net::TcpStream;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-use git_server::GitServer;
 pub(crate) use live::Live;
 use record::Recorder;
 pub(crate) use record::{Record, Step};
@@ -27,6 +25,7 @@ use watch::Watch;
 
 use super::api_server::ApiServer;
 use super::daemon::{Daemon, eventually, free_ports};
+use super::web_server::WebServer;
 
 /// The group, version and plural of each kind whose changes are recorded.
 const RECORDED: [(&str, &str, &str); 5] = [
@@ -47,7 +46,7 @@ pub(crate) struct Cluster {
     _watches: Vec<Watch>,
     /// Each scenario runs these for its own namespace, so that it has Flux's four workers to itself.
     for_each_scenario: &'static [&'static str],
-    git: GitServer,
+    git: WebServer,
     recorder: Arc<Recorder>,
     pub(crate) api: Arc<ApiServer>,
 }
@@ -103,7 +102,7 @@ impl Cluster {
         let controllers = lines.map(|line| controller(&api, line, "flux-system")).collect();
         eventually("source-controller serves artifacts", || TcpStream::connect(&storage).is_ok());
 
-        let git = GitServer::start();
+        let git = WebServer::start(false);
         Arc::new(Self {
             _controllers: controllers,
             _watches: watches,

@@ -27,7 +27,7 @@ impl Cluster {
     /// `name` is a word that no other scenario of the suite uses.
     pub(crate) fn scenario(self: &Arc<Self>, name: &str) -> Scenario {
         assert!(!name.contains('-'), "a hyphen would put {name} inside another scenario");
-        let (url, remote) = self.git.create(name);
+        let (url, remote) = self.git.create_git(name);
         let folder = Folder::new();
         folder.git("init --initial-branch main");
         let scenario = Scenario {
