@@ -50,7 +50,7 @@ pub(crate) fn charts() {
     println!("{RELEASES} releases");
     let (check, uncached) =
         ("syncwaves check cluster --charts", "syncwaves check cluster --charts --no-cache");
-    folder.run(check).succeeds("no findings");
+    folder.run(check).succeeds("0 errors, 0 warnings");
     let [helm, cold] = measure(&folder, 3, [("bash template-each", ""), (uncached, "")]);
     let (requests, start) = (server.requests(), std::time::UNIX_EPOCH);
     let edit = || write(0, 1000 + start.elapsed().unwrap().as_micros() % 1000);

@@ -112,7 +112,7 @@ fn a_chart_comes_from_each_kind_of_source() {
     let source = format!("type: oci, insecure: true, url: '{}'", registry.url("charts"));
     by_range.add("web", "HelmRepository", &source, "chart: web, version: 1.x");
     for shop in [from_repository, in_git(&server), in_registry(&registry), by_range] {
-        let without = shop.run("syncwaves check cluster --needs").succeeds("no findings");
+        let without = shop.run("syncwaves check cluster --needs").succeeds("0 errors, 0 warnings");
         assert!(without.stderr.starts_with("left out 1 chart, which --charts downloads\n"));
         shop.check().succeeds(NEED);
     }
@@ -165,7 +165,7 @@ fn a_pinned_version_is_asked_for_once_and_a_range_each_time() {
     shop.folder.replace("apps/web.yaml", "1.0.0", "1.x");
     shop.check().succeeds(NEED);
     publish(&server, &chart("web", "1.1.0", &[config_map("plain")]));
-    shop.check().succeeds("no findings");
+    shop.check().succeeds("0 errors, 0 warnings");
 }
 
 #[test]
@@ -239,7 +239,7 @@ fn the_cache_holds_no_value() {
         "  interval: 10m",
         "  interval: 10m\n  values: {key: MARKER}",
     );
-    shop.check().succeeds("no findings");
+    shop.check().succeeds("0 errors, 0 warnings");
     let renders = shop.home.shell("cat syncwaves/renders-*/*").ok();
     assert!(renders.contains("settings") && !renders.contains("MARKER"), "{renders}");
 }
