@@ -1,6 +1,6 @@
 //! The figures of docs/performance.md. Each table comes from one run, with its baselines beside it.
 //!
-//! usage: scripts/with-tools cargo bench [-- filter|kustomize|check|shapes|reader|folder|fix|charts|corpus]
+//! usage: scripts/with-tools cargo bench [-- filter|kustomize|check|shapes|reader|folder|fix|charts|discovery|corpus]
 #![allow(clippy::print_stdout, reason = "the figures are its output")]
 
 #[path = "../../tests/support/mod.rs"]
@@ -14,7 +14,7 @@ mod streams;
 fn main() {
     let chosen: Vec<_> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let all: [(&str, fn()); 9] = [
+    let all: [(&str, fn()); 10] = [
         ("filter", streams::filter),
         ("kustomize", streams::kustomize),
         ("check", streams::check),
@@ -23,6 +23,7 @@ fn main() {
         ("folder", repositories::one_folder),
         ("fix", repositories::fix),
         ("charts", charts::charts),
+        ("discovery", repositories::discovery),
         ("corpus", repositories::corpus),
     ];
     all.iter()

@@ -85,11 +85,7 @@ pub(crate) fn corpus() {
             "kubernetes/apps/base/media/plex/app/helmrelease.yaml",
         ),
     ] {
-        let folder = Folder::new();
-        folder.run(&format!("tar --strip-components=1 -xzf {corpus}/{name}.tar.gz")).ok();
-        for step in ["init --quiet", "add --all", "commit --quiet --message first"] {
-            folder.git(step);
-        }
+        let folder = unpacked(&corpus, name);
         println!("{name}, without the cache");
         let plan = format!("syncwaves plan --format json {arguments}");
         let (render, uncached) =
@@ -117,4 +113,42 @@ pub(crate) fn corpus() {
         let [check, fix] = measure_after(edit, &folder, 11, commands);
         println!("  `fix --check` takes {:.2} times a `check`", fix.seconds / check.seconds);
     }
+}
+
+/// What it costs to find the clusters and all that they leave out, beside being told.
+pub(crate) fn discovery() {
+    let Ok(corpus) = std::env::var("SYNCWAVES_CORPUS") else {
+        return println!("Discovery is left out: SYNCWAVES_CORPUS is not set");
+    };
+    let folder = unpacked(&corpus, "joryirving");
+    let clusters =
+        ["main", "test", "utility"].map(|name| format!("{{path: kubernetes/clusters/{name}}}"));
+    folder.write("told.cfg", format!("spec: {{clusters: [{}]}}", clusters.join(", ")));
+    folder.run("syncwaves check").ok();
+    println!("joryirving, warm");
+    let told = "syncwaves check --config told.cfg kubernetes/clusters/main";
+    let json = |line: &str| format!("{line} --format json");
+    let [told, bare] = measure(&folder, 21, [(&json(told), ""), (&json("syncwaves check"), "")]);
+    println!("  discovery adds {:.0}%", 100.0 * (bare.seconds / told.seconds - 1.0));
+
+    let small = Folder::with(&[
+        ("cluster/apps.yaml", &kustomization("apps", None, "apps", "")),
+        ("apps/a.yaml", &release(0, 1)),
+    ]);
+    let [before] = measure(&small, 11, [("syncwaves check", "")]);
+    small.write(
+        "data/large.yaml",
+        "- {name: an unrelated item, size: 1234567890123}\n".repeat(1_050_000),
+    );
+    let [after] = measure(&small, 11, [("syncwaves check", "")]);
+    println!("  an unrelated file of 50 MB adds {:.3} s", after.seconds - before.seconds);
+}
+
+fn unpacked(corpus: &str, name: &str) -> Folder {
+    let folder = Folder::new();
+    folder.run(&format!("tar --strip-components=1 -xzf {corpus}/{name}.tar.gz")).ok();
+    for step in ["init --quiet", "add --all", "commit --quiet --message first"] {
+        folder.git(step);
+    }
+    folder
 }

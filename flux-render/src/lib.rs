@@ -43,7 +43,7 @@ mod substitute;
 mod tree;
 mod work_tree;
 
-pub use artifact::{Artifact, Bootstrap, Snapshot};
+pub use artifact::{Artifact, Bootstrap, Sign, Snapshot};
 pub use build::{Builder, Built, Cache, Failure, Fault, Footprint, Gap, Input, Kustomize, Unread};
 pub use chart::{
     ChartInput, ChartOptions, ChartStage, Charts, Helm, Outlines, RenderedChart, Templater, Values,
@@ -52,7 +52,8 @@ pub use discover::{Discovery, likely_folders};
 pub use error::{Error, parse_yaml, read_text};
 pub use render::{
     Build, BuildId, ClusterId, ClusterName, Destination, GuessedVariables, Neighbours, Origin,
-    Outside, RenderedCluster, Renderer, Rendering, Resource, UnreadBuild,
+    Outside, RenderedCluster, Renderer, Rendering, Resource, ResourceSet, UnreachedFolder,
+    UnreadBuild,
 };
 pub use secret::may_hold_secret;
 pub use site::{STDIN, Site};

@@ -34,14 +34,14 @@ impl WorkTree {
     /// What a commit would hold now.
     pub fn staged(&self) -> Result<Self> {
         let git = self.git()?;
-        Ok(self.with(Tree::of_listing(git.staged()?, git, self.tree())))
+        Ok(self.with(Tree::of_listing(git.staged()?, git)))
     }
 
     /// As it was when this branch left `revision`.
     pub fn at_merge_base(&self, revision: &str) -> Result<Self> {
         let git = self.git()?;
         let listing = git.commit(&git.merge_base(revision)?)?;
-        Ok(self.with(Tree::of_listing(listing, git, self.tree())))
+        Ok(self.with(Tree::of_listing(listing, git)))
     }
 
     fn with(&self, tree: Tree) -> Self {

@@ -33,6 +33,8 @@ pub(crate) const DEFAULT_GROUP: &str = "default";
 pub(crate) struct Config {
     pub(crate) spec: Spec,
     pub(crate) route: Route,
+    /// Whether the user has asked about one folder, and not the whole repository.
+    pub(crate) has_focus: bool,
     /// The file that it was read from, as a `SyncWaves` document.
     document: Option<Arc<str>>,
 }

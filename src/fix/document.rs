@@ -49,7 +49,9 @@ impl<'a> Document<'a> {
     pub(super) fn all_in(clusters: &'a [Cluster]) -> Vec<Self> {
         let (mut in_files, mut others) = (IndexMap::<_, Vec<_>>::new(), Vec::new());
         for (cluster, objects) in clusters.iter().enumerate() {
-            for (manifest, as_written) in objects.manifests() {
+            for (manifest, as_written) in
+                objects.manifests().filter(|(_, own)| own.made_by.is_none())
+            {
                 let copy = BuiltCopy { cluster, manifest, as_written, barred: HashSet::new() };
                 match as_written.resource.as_deref().and_then(document_of) {
                     Some(key) => in_files.entry(Some(key)).or_default().push(copy),

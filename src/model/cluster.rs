@@ -8,10 +8,11 @@ use flux_render::{BuildId, ClusterName, Gap, RenderedChart, RenderedCluster, Res
 
 use super::controllers::Controllers;
 use super::object::Object;
+use super::resource_set::SetWaits;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Cluster {
-    /// Those of one build stand together, in the order of the builds.
+    /// Those that ResourceSets make come first, and then those of each build in turn.
     pub(crate) objects: Vec<Object>,
     /// The manifests that would be objects if they had a name.
     pub(crate) nameless: Vec<(Kind, Site)>,
@@ -19,6 +20,9 @@ pub(crate) struct Cluster {
     /// A stream shows none of these.
     pub(crate) rendered: Option<RenderedCluster>,
     pub(crate) resources: Vec<Arc<Resource>>,
+    /// Its ResourceSets, and what they make.
+    pub(crate) sets: Vec<SetWaits>,
+    pub(crate) made: Vec<Arc<Resource>>,
     /// What its Kustomizations apply to other clusters, through `kubeConfig`.
     pub(crate) sent: Vec<Arc<Resource>>,
 }

@@ -18,6 +18,8 @@ const OPTIONAL_GROUPS: [(&str, &str); 3] = [
     ("image.toolkit.fluxcd.io", "image-"),
     ("source.extensions.fluxcd.io", "source-watcher"),
 ];
+/// The `cluster.size` of a FluxInstance, with the workers and the seconds between polls that it sets.
+const SIZES: [(&str, usize, u64); 3] = [("small", 5, 10), ("medium", 10, 5), ("large", 20, 5)];
 /// The first release of Flux that knows `readyExpr`.
 pub(crate) const READY_EXPR_SINCE: FluxVersion = FluxVersion { major: 2, minor: 7 };
 
@@ -140,6 +142,12 @@ impl Controllers {
         }
         let version = FluxVersion::pinned_by(spec.text_at(&["distribution", "version"]));
         self.by_kind.iter_mut().for_each(|controller| controller.saw(version, site));
+        let size = spec.text_at(&["cluster", "size"]);
+        if let Some((_, workers, seconds)) = SIZES.iter().find(|(name, ..)| Some(*name) == size) {
+            for controller in &mut self.by_kind {
+                (controller.workers, controller.poll_seconds) = (Some(*workers), Some(*seconds));
+            }
+        }
         self.read_patches(spec.get("kustomize"), site);
     }
 
@@ -316,6 +324,14 @@ mod tests {
             let patch = patch(target, "--requeue-dependency=5s");
             assert_eq!(polls(&instance(&format!("kustomize: {{patches: [{patch}]}}"))), expected);
         }
+    }
+
+    #[test]
+    fn a_patch_overrides_the_size_of_an_instance() {
+        let patch = patch("name: helm-controller", "--requeue-dependency=2s");
+        let small =
+            instance(&format!("cluster: {{size: small}}, kustomize: {{patches: [{patch}]}}"));
+        assert_eq!((polls(&small), learn(&small).kustomize_workers()), ([2, 10], 5));
     }
 
     #[test]

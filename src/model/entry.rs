@@ -19,6 +19,8 @@ const FORMER_GATE: &str = "has(self.status.lastAttemptedRevision) || dep.metadat
 #[derive(Debug, Clone)]
 pub(crate) struct Dependency {
     pub(crate) target: Id,
+    /// Such a target is taken to exist, and has its kind in its name.
+    pub(crate) is_of_a_third_kind: bool,
     pub(crate) ready_expr: Option<String>,
     pub(crate) site: Site,
     pub(crate) in_file: Option<InFile>,
@@ -71,7 +73,7 @@ pub(super) fn read_all(
         return (Vec::new(), vec![flaw]);
     }
     let read = |entry: &Spanned<DependencyRef>| {
-        let DependencyRef { name, namespace, ready_expr } = &entry.value;
+        let DependencyRef { kind, name, namespace, ready_expr, .. } = &entry.value;
         let site = name.site_in(item).filter(|_| !name.value.is_empty());
         let nameless = Flaw::NamelessEntry { is_marked: false };
         let site = site.ok_or_else(|| (nameless, entry.site_in(item).unwrap_or_default()))?;
@@ -80,8 +82,17 @@ pub(super) fn read_all(
         } else {
             namespace.as_str().into()
         };
-        let target = Id { kind: id.kind, namespace, name: name.value.as_str().into() };
-        Ok(Dependency { target, ready_expr: ready_expr.clone(), site, in_file: None })
+        let known = if kind.is_empty() { Some(id.kind) } else { Kind::named(kind) };
+        let name =
+            if known.is_some() { name.value.clone() } else { format!("{kind}/{}", name.value) };
+        let target = Id { kind: known.unwrap_or(id.kind), namespace, name: name.into() };
+        Ok(Dependency {
+            target,
+            is_of_a_third_kind: known.is_none(),
+            ready_expr: ready_expr.clone(),
+            site,
+            in_file: None,
+        })
     };
     spec.depends_on.iter().map(read).partition_result()
 }

@@ -13,6 +13,7 @@ mod object;
 mod release;
 mod repository;
 mod requirement;
+mod resource_set;
 mod shared;
 mod source_lines;
 mod stream;

@@ -37,6 +37,8 @@ pub(crate) struct Object {
     /// In a repository: the build that it comes from, and what it is there.
     pub(crate) build: Option<BuildId>,
     pub(crate) resource: Option<Arc<Resource>>,
+    /// The place of its ResourceSet among those of the cluster. No list of such an object can change.
+    pub(crate) made_by: Option<usize>,
     /// Where clusters share its folder: the objects that all of them have.
     pub(crate) in_every_cluster: Option<Arc<HashSet<Id>>>,
     pub(crate) twins: Option<Twins>,
@@ -115,6 +117,7 @@ impl Object {
             parent: parent_by_labels(item),
             build: None,
             resource: None,
+            made_by: None,
             in_every_cluster: None,
             twins: None,
             barred: Barred::None,

@@ -2,17 +2,21 @@
 
 use std::sync::Arc;
 
-use flux_render::{Rendering, Resource};
+use flux_render::{Build, Rendering, Resource};
 use itertools::Itertools;
 
 use super::cluster::Cluster;
-use super::object::Object;
+use super::object::{Barred, Object};
+use super::resource_set::SetWaits;
 use super::shared;
 use super::source_lines::point_into_file;
 
 pub(crate) fn clusters_of(rendering: &Rendering, wave_keys: &[String]) -> Vec<Cluster> {
     let new = |rendered| Cluster { rendered: Some(rendered), ..Cluster::default() };
     let mut clusters = rendering.clusters.iter().cloned().map(new).collect_vec();
+    for (cluster, builds) in rendering.builds.iter().into_group_map_by(|build| build.cluster) {
+        add_sets(&mut clusters[cluster.0], &builds);
+    }
     let mut home = 0;
     for build in &rendering.builds {
         // A bootstrap folder comes before all that it leads to.
@@ -38,6 +42,24 @@ pub(crate) fn clusters_of(rendering: &Rendering, wave_keys: &[String]) -> Vec<Cl
     }
     shared::mark_folders(&rendering.builds, &mut clusters);
     clusters
+}
+
+fn add_sets(cluster: &mut Cluster, builds: &[&Build]) {
+    let all = builds.iter().flat_map(|build| &build.sets).collect_vec();
+    for build in builds {
+        for set in &build.sets {
+            for object in objects_among(&set.made, &[]) {
+                cluster.objects.push(Object {
+                    parent: build.owner().filter(|_| !build.is_remote).cloned(),
+                    made_by: Some(cluster.sets.len()),
+                    barred: Barred::All,
+                    ..object
+                });
+            }
+            cluster.made.extend(set.made.iter().cloned());
+            cluster.sets.push(SetWaits::of(set, &all));
+        }
+    }
 }
 
 /// The HelmReleases and Kustomizations of one build.

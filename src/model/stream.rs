@@ -14,6 +14,7 @@ use super::object::Object;
 pub(crate) fn fields() -> Fields {
     Fields::of_items(&[
         "data",
+        "spec.cluster",
         "spec.dependsOn",
         "spec.distribution",
         "spec.healthCheckExprs",

@@ -30,7 +30,8 @@ pub(super) struct Surroundings<'a> {
 
 impl<'a> Surroundings<'a> {
     pub(super) fn of(cluster: &'a Cluster) -> Self {
-        let neighbours = Neighbours::among(cluster.resources.iter().map(|own| &**own));
+        let neighbours =
+            Neighbours::among(cluster.resources.iter().chain(&cluster.made).map(|own| &**own));
         Self {
             cluster,
             neighbours,
@@ -192,7 +193,7 @@ pub(super) struct Awaiters<'a> {
 impl<'a> Awaiters<'a> {
     pub(super) fn of(cluster: &'a Cluster) -> Self {
         let mut awaiters = Self::default();
-        for resource in &cluster.resources {
+        for resource in cluster.resources.iter().chain(&cluster.made) {
             let Some(id) = &resource.id else { continue };
             let is_set = |path: &[&str]| resource.item().at(path).is_some_and(Node::is_true);
             let waits_for_all = match id.kind {

@@ -61,6 +61,13 @@ impl<'a> Inventory<'a> {
             inventory.read_provisions(applied);
             inventory.read_flux_object(applied.demand.resource, &surroundings);
         }
+        // What a ResourceSet lacks fails no Kustomization, so its objects only provide.
+        for made in &cluster.made {
+            let first = inventory.provisions.len();
+            inventory.read_provisions(&Applied::manifest(made));
+            inventory.provisions[first..].iter_mut().for_each(|own| own.is_early = false);
+            inventory.read_flux_object(made, &surroundings);
+        }
         charts.for_each(|chart| inventory.read_operator(chart));
         admission::add_races(&mut inventory, &all);
         inventory.note_preinstalled(cluster);

@@ -114,7 +114,8 @@ fn made_by(
         ("cert-manager.io", "Certificate") => secret("spec.secretName"),
         ("source.extensions.fluxcd.io", "ArtifactGenerator") => {
             let artifacts = spec_of::<GeneratorSpec>(item).artifacts;
-            artifacts.iter().map(|made| object("ExternalArtifact", &made.name)).collect()
+            let sources = artifacts.iter().map(|made| made.source(namespace));
+            sources.map(|own| Requirement::object(&own.kind, &own.namespace, &own.name)).collect()
         }
         ("rbac.authorization.k8s.io", "RoleBinding" | "ClusterRoleBinding") => {
             let bound = |subject: Node<'_>| {

@@ -71,7 +71,7 @@ impl<'p, 'a> Providers<'p, 'a> {
             let provider = Provider { event, file, serves_at_once: *is_early };
             all.add((cluster.clone(), requirement, *basis), provider, wants);
         }
-        for resource in &order.cluster.resources {
+        for resource in order.cluster.resources.iter().chain(&order.cluster.made) {
             let Some(id) = &resource.id else { continue };
             let stated = spec.provides.iter().filter(|(selector, _)| selector.matches(id));
             for line in stated.flat_map(|(_, lines)| lines) {

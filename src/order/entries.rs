@@ -41,9 +41,11 @@ impl Entries {
         for object in &nodes.cluster.objects {
             let waits = object.entries().map(|(entry, written)| {
                 let known = nodes.meant_by(&object.id, &written.target);
+                let to = known.unwrap_or_else(|| nodes.name(written.target.clone()));
+                nodes[to].assumed |= written.is_of_a_third_kind;
                 Wait {
                     field: Field::DependsOn,
-                    to: known.unwrap_or_else(|| nodes.name(written.target.clone())),
+                    to,
                     written: Some(entry),
                     reason: Reason::HandWritten,
                     condition: written.condition(),
@@ -75,7 +77,7 @@ impl Entries {
         };
         let mut lists = self.clone();
         let mut total = 0;
-        for (node, _) in nodes.objects() {
+        for (node, _) in nodes.objects().filter(|(_, object)| object.made_by.is_none()) {
             let Some(place) = &nodes[node].place else { continue };
             let planned = generator.list(node, place);
             for &manifest in &nodes[node].manifests {

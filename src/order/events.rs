@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use flux_render::manifest::SourceRef;
 use itertools::{Either, Itertools};
 
 use super::entries::Entries;
@@ -49,7 +50,38 @@ pub(super) fn graph(
             graph.link(node, if is_healthy { Link::AwaitsExistence } else { Link::Awaits }, to);
         }
     }
+    link_through_sets(&mut graph, nodes);
     graph
+}
+
+fn link_through_sets(graph: &mut Graph, nodes: &Nodes<'_>) {
+    let sets = &nodes.cluster.sets;
+    if sets.iter().all(|set| set.starts_after.is_empty()) {
+        return;
+    }
+    for (node, object) in nodes.objects() {
+        let is_checked = |name: &SourceRef| {
+            let mut checks = object.local_health_checks().iter().map(|own| &own.check);
+            checks.any(|check| {
+                SourceRef::new(&check.kind, &check.namespace, &check.name.value) == *name
+            })
+        };
+        for (index, set) in sets.iter().enumerate() {
+            let is_applied = set.applier.as_ref() == Some(&object.id);
+            let link = if object.made_by == Some(index) {
+                Link::MadeAfter
+            } else if is_applied && object.readiness == Readiness::Children || is_checked(&set.name)
+            {
+                Link::AwaitsThroughSet
+            } else {
+                continue;
+            };
+            set.starts_after
+                .iter()
+                .filter_map(|id| nodes.find(id))
+                .for_each(|to| graph.link(node, link, to));
+        }
+    }
 }
 
 pub(super) fn depends_on(wait: &Wait) -> Link {
@@ -93,8 +125,9 @@ pub(super) fn written_health_checks(nodes: &Nodes<'_>) -> HealthChecks {
     };
     let mut checks = PerNode::from(vec![Vec::new(); nodes.len()]);
     for (node, object) in nodes.objects() {
-        // `wait` passes over what Flux is told to skip.
-        if !nodes.is_never_created(node) {
+        // `wait` passes over what Flux is told to skip, and reaches through a set only if that waits too.
+        let is_reached = object.made_by.is_none_or(|set| nodes.cluster.sets[set].waits);
+        if is_reached && !nodes.is_never_created(node) {
             for parent in nodes.appliers(node).into_iter().filter(has_wait) {
                 checks[parent].push(Wait::new(Field::HealthChecks, node, Reason::Wait));
             }

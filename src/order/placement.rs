@@ -77,11 +77,12 @@ pub(super) fn place<'a>(
         // In a wave, these could wait for what they have yet to apply.
         let applies_others =
             id.kind == Kind::Kustomization && (&*id.name == "flux-system" || appliers.contains(id));
+        let is_made = nodes.manifests(node).any(|object| object.made_by.is_some());
         let wave = claims
             .waves
             .first()
             .map(|(wave, _)| *wave)
-            .or(config.spec.default_wave.filter(|_| !applies_others));
+            .or(config.spec.default_wave.filter(|_| !applies_others && !is_made));
         let by_namespace =
             id.namespace().filter(|_| config.spec.group_by == Some(GroupBy::Namespace));
         let group = claims

@@ -13,7 +13,7 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
     for object in &order.cluster.objects {
         for WrittenCheck { check, site, .. } in object.local_health_checks() {
-            let Some(kind) = Kind::ALL.into_iter().find(|kind| kind.name() == check.kind) else {
+            let Some(kind) = Kind::named(&check.kind) else {
                 continue;
             };
             let meant = Id::new(kind, &check.namespace, &check.name.value);

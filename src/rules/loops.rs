@@ -24,6 +24,10 @@ pub(super) fn finding(order: &Order<'_>, steps: &[LoopStep], code: Code, help: &
         let (from, to) = (order.id(step.from), order.id(step.to));
         match (step.link, entry(step)) {
             (Link::AppliedBy, _) => format!("{from} is applied by {to}"),
+            (Link::MadeAfter, _) => format!("{from} is made by a ResourceSet that depends on {to}"),
+            (Link::AwaitsThroughSet, _) => {
+                format!("{from} waits for a ResourceSet that depends on {to}")
+            }
             (Link::AwaitsExistence, _) => format!("{from} waits until {to} exists"),
             (Link::DependsOn { .. } | Link::DependsOnExistence, Some((object, wait))) => {
                 let written = wait.written.filter(|_| wait.reason == Reason::HandWritten);

@@ -1,6 +1,6 @@
 //! All that was left out, each with what would bring it in.
 
-use flux_render::{File, Rendering};
+use flux_render::{File, Rendering, UnreachedFolder, path};
 use indexmap::IndexMap;
 use krm_fn::Stream;
 
@@ -36,7 +36,7 @@ pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
         list(unseen, "folder", "Flux applies what they hold, and it is not known here"),
         failed_charts(evidence),
         names_with_variables(evidence, rendering),
-        unreached_waves(rendering, &evidence.config.wave_keys()),
+        unreached(evidence, rendering),
     ];
     findings.into_iter().chain(others.into_iter().flatten()).collect()
 }
@@ -63,8 +63,15 @@ fn unfollowed<'a>(evidence: &Evidence<'a>, order: &'a Order<'a>) -> impl Iterato
         |spec: &&ClusterSpec| order.cluster.name().is_some_and(|name| name.bootstrap == spec.path);
     let has_named =
         evidence.config.spec.clusters.iter().filter(is_own).any(|spec| !spec.sources.is_empty());
-    let also = if has_named { "" } else { "--source flux-system " };
-    let pass = |name: &str| format!("for one that is, pass {also}--source {name}[=DIR]");
+    let own =
+        order.cluster.rendered.as_ref().and_then(|own| Some(own.source.as_ref()?.name.as_str()));
+    let pass = |name: &str| match own.unwrap_or("flux-system") {
+        own if own == name => {
+            format!("its paths are no folders here: say where they start, with --source {name}=DIR")
+        }
+        _ if has_named => format!("for one that is, pass --source {name}[=DIR]"),
+        own => format!("for one that is, pass --source {own} --source {name}[=DIR]"),
+    };
     let give = |name: &str| format!("give its value with --var {name}=VALUE");
     let elsewhere = finding(&sources, "the source is not known to be this repository", &pass);
     let unknown =
@@ -108,6 +115,38 @@ fn names_with_variables(evidence: &Evidence<'_>, rendering: &Rendering) -> Optio
     );
     let help = format!("give it with --var {name}=VALUE");
     Some(Finding::new(Code::NotRead, message, help).on(*object))
+}
+
+/// One who asks about one folder hears only of the waves that lie outside it.
+fn unreached(evidence: &Evidence<'_>, rendering: &Rendering) -> Option<Finding> {
+    let waves = unreached_waves(rendering, &evidence.config.wave_keys());
+    if evidence.config.has_focus {
+        return waves;
+    }
+    let folders = rendering.unreached();
+    let files = || folders.iter().flat_map(|folder| &folder.files);
+    let line = |UnreachedFolder { folder, could_be_a_cluster, files }: &UnreachedFolder| {
+        let (folder, objects) =
+            (path::show(folder), files.iter().map(|(_, objects)| objects).sum::<usize>());
+        match could_be_a_cluster {
+            true => format!("\n{objects} under {folder}"),
+            false => format!("\n{objects} in {}", some_of(files.iter().map(|(file, _)| file))),
+        }
+    };
+    let objects = count(files().map(|(_, objects)| objects).sum(), "Flux object");
+    let mut message = format!(
+        "no build reaches {objects}{}",
+        folders.iter().take(LINES_SHOWN).map(line).format("")
+    );
+    if let more @ 1.. = folders.len().saturating_sub(LINES_SHOWN) {
+        message += &format!("\nand those of {}", count(more, "more folder"));
+    }
+    message.extend(waves.map(|waves| format!("\n{}", waves.message.replacen('\n', ": ", 1))));
+    let help = "to read a folder, pass it as the argument, or list it with the other clusters under `spec.clusters`; a single file has to be in a kustomization file; if they are switched off, pass --ignore not-read";
+    let site = Site::in_file(&files().next()?.0);
+    Some(
+        Finding::new(Code::NotRead, message, help).at(&site).made_of(files().map(|(file, _)| file)),
+    )
 }
 
 fn unreached_waves(rendering: &Rendering, keys: &[String]) -> Option<Finding> {

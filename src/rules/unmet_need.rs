@@ -79,6 +79,7 @@ fn describe(gap: &Gap) -> String {
             place.clone()
         }
         (Unread::Template { resource_set, .. }, _) => format!("ResourceSet {resource_set}"),
+        (Unread::RestOfCluster, _) => "another folder".into(),
         (_, Some(applier)) => format!("the build of {applier}"),
         (_, None) => "the bootstrap folder".into(),
     }

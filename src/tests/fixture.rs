@@ -143,19 +143,23 @@ impl Fixture {
     }
 
     pub(super) fn try_workspace(&self) -> Result<Workspace, Error> {
-        let files = self.files();
-        let files = files.iter().map(|(path, text)| (path.as_str(), text.as_str())).collect_vec();
-        let snapshot = Snapshot::new(Tree::of_texts(&files));
-        let work_tree = Arc::new(WorkTree { root: Default::default(), git: None, snapshot });
-        let config =
-            Config::from_file(Source::new("syncwaves.yaml", format!("spec: {{{}}}", self.spec)));
         let sources = ["flux-system", "second"].map(|name| (name.to_owned(), ".".to_owned()));
         let selection = Selection {
             folder: Some("cluster".into()),
             sources: sources.into(),
             ..Selection::default()
         };
-        Workspace::of_repository(work_tree, config.unwrap(), &selection, &tools(Arc::new(Verbatim)))
+        self.read(&selection)
+    }
+
+    pub(super) fn read(&self, selection: &Selection) -> Result<Workspace, Error> {
+        let files = self.files();
+        let files = files.iter().map(|(path, text)| (path.as_str(), text.as_str())).collect_vec();
+        let snapshot = Snapshot::new(Tree::of_texts(&files));
+        let work_tree = Arc::new(WorkTree { root: Default::default(), git: None, snapshot });
+        let config =
+            Config::from_file(Source::new("syncwaves.yaml", format!("spec: {{{}}}", self.spec)));
+        Workspace::of_repository(work_tree, config.unwrap(), selection, &tools(Arc::new(Verbatim)))
     }
 
     pub(super) fn planned<T>(&self, answer: impl FnOnce(&Plan<'_>) -> T) -> T {

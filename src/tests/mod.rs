@@ -5,6 +5,7 @@ mod charts;
 mod fix;
 mod fixture;
 mod inference;
+mod layouts;
 mod need_findings;
 mod need_waits;
 mod never_worse;

@@ -97,7 +97,7 @@ fn wait(order: &Order<'_>, object: &Object, wait: &Wait) -> WaitView {
     let Id { kind, namespace, name } = order.target(&object.id, wait);
     let written = || wait.ready_expr(object).map(|written| written.to_owned().into());
     WaitView {
-        kind: (wait.field != Field::DependsOn).then_some(kind),
+        kind: (wait.field != Field::DependsOn || kind != object.id.kind).then_some(kind),
         namespace: Some(namespace).filter(|namespace| !namespace.is_empty()),
         name,
         ready_expr: wait.condition.ready_expr(kind).map(Cow::Borrowed).or_else(written),

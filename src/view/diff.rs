@@ -112,10 +112,11 @@ fn place(object: &ObjectView) -> String {
 
 fn waits(object: &ObjectView, counts: impl Fn(&Id, &WaitView) -> bool) -> BTreeSet<WaitKey> {
     let checks = object.checked().filter(|(target, check)| counts(target, check));
-    let key = |(target, wait): (Id, &WaitView)| WaitKey {
-        is_health_check: wait.kind.is_some(),
+    let key = |(target, wait): (Id, &WaitView), is_health_check| WaitKey {
+        is_health_check,
         target,
         ready_expr: wait.ready_expr.as_ref().map(|expression| expression.trim().to_owned()),
     };
-    object.targets().chain(checks).map(key).collect()
+    let entries = object.targets().map(|entry| key(entry, false));
+    entries.chain(checks.map(|check| key(check, true))).collect()
 }

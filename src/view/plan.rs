@@ -81,7 +81,7 @@ pub(crate) struct ObjectView {
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct WaitView {
-    /// An entry has none: its target is of its object's kind.
+    /// An entry has none if its target is of its object's kind.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) kind: Option<Kind>,
     pub(crate) namespace: Option<Arc<str>>,

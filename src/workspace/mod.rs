@@ -1,6 +1,7 @@
 //! All that a command works on, read and ready to plan: a repository's clusters, or one stream.
 
 pub(crate) mod fixing;
+mod found;
 mod selection;
 pub(crate) mod since;
 pub(crate) mod tools;
@@ -21,10 +22,9 @@ use crate::config::{ClusterSpec, Config, Route};
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Scope};
 use crate::lock::{LackingCharts, LockFiles, Locker};
-use crate::model::{self, Cluster, Object, Unread};
+use crate::model::{self, Cluster, Object};
 use crate::plan::{Plan, plan, plan_unwritten};
 use crate::rules::{self, Evidence, build_failed};
-use crate::words::{count, some_of};
 
 pub(crate) struct Workspace {
     pub(crate) config: Config,
@@ -73,32 +73,41 @@ impl Workspace {
         let reading = (config.clone(), selection.clone(), Arc::clone(tools));
         let lock_files = LockFiles::find(work_tree.tree(), |_| false);
         let unlocked = Snapshot::new(work_tree.tree().with(&lock_files.removal));
-        let Chosen { specs, focus, discovered } = selection.choose(&config, &unlocked)?;
+        let Chosen { mut specs, focus, discovered } = selection.choose(&config, &unlocked)?;
         let mut renderer = Renderer::new(Arc::clone(&tools.builder));
         (renderer.allow_remote, renderer.progress) = (selection.allow_remote, progress_bar());
-        let bootstraps = specs
-            .iter()
-            .cloned()
-            .map(|ClusterSpec { path, sources, vars, .. }| Bootstrap { path, sources, vars });
+        let bootstraps =
+            specs.iter().cloned().map(|ClusterSpec { path, sources, vars, .. }| {
+                let sign = discovered.get(&path).copied().unwrap_or_default();
+                Bootstrap { path, sources, vars, sign }
+            });
         let mut rendering =
             Rendering::of(unlocked, work_tree.git.as_deref(), &bootstraps.collect_vec(), renderer)?;
+        if rendering.builds.is_empty() && !rendering.failed_guesses.is_empty() {
+            return Err(selection::none_builds(&rendering.failed_guesses));
+        }
+        specs.retain(|spec| rendering.clusters.iter().any(|own| own.name.bootstrap == spec.path));
         tools.render_charts(&mut rendering, &config)?;
         let clusters = model::clusters_of(&rendering, &config.wave_keys());
 
         let is_empty = clusters.iter().all(|cluster| cluster.objects.is_empty());
-        if is_empty && !lock_files.has_locks() && rendering.builds.len() == specs.len() {
+        let has_sets = rendering.builds.iter().any(|build| !build.sets.is_empty());
+        if is_empty && !has_sets && !lock_files.has_locks() && rendering.builds.len() == specs.len()
+        {
             let folders = specs.iter().map(|cluster| path::show(&cluster.path)).join(", ");
             return Err(Error::new(
                 format!("{folders} builds no HelmRelease and no Flux Kustomization"),
                 "pass the folder that `flux bootstrap --path` names, such as clusters/main",
             ));
         }
-        config.spec.clusters = specs;
+        let folders =
+            specs.iter().map(|spec| &spec.path).filter(|path| discovered.contains_key(*path));
+        let found = found::describe(&folders.collect_vec(), &rendering);
+        (config.spec.clusters, config.has_focus) = (specs, focus.is_some());
         if clusters.iter().flat_map(|cluster| &cluster.objects).any(Object::has_marks) {
             config.route = Route::AfterFix;
         }
         config.add_config_map(rendering.resources().map(|resource| resource.item()))?;
-        let found = describe_found(&discovered, &rendering);
         let repository = Some(Repository { work_tree, rendering, lock_files, reading });
         Ok(Self { config, clusters, repository, found, focus })
     }
@@ -179,27 +188,4 @@ fn progress_bar() -> ProgressBar {
     let style = ProgressStyle::with_template("rendering {bar:30} {pos}/{len}")
         .expect("the template is valid");
     ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear)
-}
-
-fn describe_found(clusters: &[String], rendering: &Rendering) -> Option<String> {
-    let (sources, settings) = (&rendering.found_sources, &rendering.found_settings);
-    let mut parts = Vec::new();
-    if !clusters.is_empty() {
-        parts.push(format!("{}: {}", count(clusters.len(), "cluster"), clusters.join(", ")));
-    }
-    if !sources.is_empty() {
-        parts.push(format!("this repository under the name {}", some_of(sources)));
-    }
-    if !settings.is_empty() {
-        parts.push(format!("variables in {}", some_of(settings)));
-    }
-    if let Some(first) = parts.first_mut() {
-        first.insert_str(0, "found ");
-    }
-    let gaps = rendering.clusters.iter().flat_map(|cluster| &cluster.gaps);
-    let charts = gaps.filter(|gap| matches!(gap.unread, Unread::RemoteChart { is_located: true }));
-    if let charts @ 1.. = charts.count() {
-        parts.push(format!("left out {}, which --charts downloads", count(charts, "chart")));
-    }
-    (!parts.is_empty()).then(|| parts.join("; "))
 }

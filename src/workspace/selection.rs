@@ -1,6 +1,8 @@
 //! Which clusters a command reads: those of the config, the folder it was given, or those it finds.
 
-use flux_render::{Bootstrap, Discovery, Snapshot, Tree, likely_folders, path};
+use std::collections::HashMap;
+
+use flux_render::{Bootstrap, Discovery, Failure, Sign, Snapshot, Tree, likely_folders, path};
 use itertools::Itertools;
 
 use crate::config::{ClusterSpec, Config};
@@ -23,8 +25,8 @@ pub(crate) struct Selection {
 pub(super) struct Chosen {
     pub(super) specs: Vec<ClusterSpec>,
     pub(super) focus: Option<String>,
-    /// Those among them that nobody named, as a user would name them.
-    pub(super) discovered: Vec<String>,
+    /// Those among them that the user did not name, each with what shows it.
+    pub(super) discovered: HashMap<String, Sign>,
 }
 
 impl Selection {
@@ -34,7 +36,7 @@ impl Selection {
             .folder
             .clone()
             .filter(|folder| !folder.is_empty() || may_be_a_cluster(&specs, snapshot));
-        let mut discovered = Vec::new();
+        let mut discovered = HashMap::new();
         match &focus {
             Some(folder) if specs.iter().any(|spec| spec.path == *folder) => {}
             Some(folder) if snapshot.tree.is_folder(folder) => specs.push(at(folder)),
@@ -45,13 +47,9 @@ impl Selection {
                 ));
             }
             None if specs.is_empty() => {
-                for Bootstrap { path, mut sources, .. } in Discovery::of(snapshot).bootstraps {
-                    // Flags win over what is found.
-                    sources.retain(|_, _| self.sources.is_empty());
-                    let flags =
-                        sources.iter().map(|(name, top)| format!(" with --source {name}={top}"));
-                    discovered.push(format!("{}{}", path::show(&path), flags.format("")));
-                    specs.push(ClusterSpec { sources, ..at(&path) });
+                for Bootstrap { path, sign, .. } in Discovery::of(snapshot).bootstraps {
+                    specs.push(at(&path));
+                    discovered.insert(path, sign);
                 }
             }
             None => {}
@@ -108,5 +106,16 @@ fn none_found(snapshot: &Snapshot) -> Error {
     Error::new(
         format!("no cluster was named, and none was found\n{detail}"),
         "pass the folder that one is bootstrapped from, or list them under `spec.clusters` in syncwaves.yaml",
+    )
+}
+
+/// Each of `guesses` is a folder, with why it does not build.
+pub(super) fn none_builds(guesses: &[(String, Failure)]) -> Error {
+    let causes = guesses.iter().take(LIKELY_FOLDERS_SHOWN);
+    let causes =
+        causes.map(|(folder, failure)| format!("\n{}: {}", path::show(folder), failure.cause));
+    Error::new(
+        format!("no cluster was named, and no folder that may be one builds{}", causes.format("")),
+        "if this is a template, fill it in; or pass the folder that a cluster is bootstrapped from",
     )
 }

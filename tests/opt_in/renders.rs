@@ -48,7 +48,7 @@ const SPECS: [(&str, &str); 8] = [
     ),
     (
         "patched",
-        "postRenderers: [{kustomize: {patches: [{target: {name: patched}, patch: '[{op: add, path: /data/new, value: added}]'}]}}]",
+        "postRenderers: [{kustomize: {patches: [{target: {name: patched}, patch: '- {op: add, path: /data/new, value: added}'}]}}]",
     ),
     (
         "large",

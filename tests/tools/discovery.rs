@@ -38,7 +38,7 @@ fn a_cluster_is_where_flux_is_told_to_look() {
         ("live/flux.yaml", chart),
         ("install/values.yaml", format!("\u{feff}instance:\r\n  {sync}\r\n")),
     ] {
-        let check = fleet(path, &text).run("syncwaves check --format json");
+        let check = fleet(path, &text).run("syncwaves check --format json --ignore not-read");
         assert_eq!(
             (&*check.stderr, check.findings()),
             ("found 1 cluster: live\n", vec![]),
@@ -61,7 +61,7 @@ fn an_artifact_may_hold_one_folder_of_the_repository() {
         ("deploy/apps/web.yaml", &kustomization("web", None, "web", spec)),
         ("deploy/web/all.yaml", &pair()),
     ]);
-    let found = "found 1 cluster: deploy/clusters/live with --source flux-system=deploy\n";
+    let found = "found 1 cluster: deploy/clusters/live; paths that start at deploy\n";
     folder.run("syncwaves check").succeeds(found);
     assert_eq!(release_names(&folder, ""), "a b");
 
@@ -103,7 +103,8 @@ fn every_command_works_bare_from_any_folder() {
 
 #[test]
 fn where_none_is_found_the_likely_folders_are_named() {
-    let folder = Folder::with(&[("charts/web/a.yaml", &pair()), ("README.md", "")]);
+    let folder =
+        Folder::with(&[("charts/web/a.yaml", &git_source("web", URL, "")), ("README.md", "")]);
     assert_refused(&folder, "syncwaves check", 2, "Flux's objects lie in charts/web");
     Folder::new().run("syncwaves check").fails(2, "no file here holds anything of Flux's");
 }

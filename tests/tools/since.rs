@@ -138,3 +138,22 @@ fn a_new_cluster_makes_only_its_own_findings_new() {
     folder.write("more/a.yaml", waiting_for("new", "gone"));
     assert_eq!(new_findings(&folder), ["new"]);
 }
+
+#[test]
+fn a_submodule_is_compared_at_its_old_commit() {
+    let catalog = Folder::with(&[("apps/all.yaml", &waiting_for("old", "gone"))]);
+    commit(&catalog);
+    let folder =
+        Folder::with(&[("cluster/apps.yaml", &kustomization("apps", None, "catalog/apps", ""))]);
+    folder.git("init --initial-branch main");
+    folder.git(&format!(
+        "-c protocol.file.allow=always submodule add {} catalog",
+        catalog.path("").display()
+    ));
+    commit(&folder);
+    folder.git("switch --quiet --create work");
+    folder.write("catalog/apps/new.yaml", waiting_for("new", "lost"));
+    folder.git("-C catalog add .");
+    folder.git("-C catalog commit --message more");
+    assert_eq!(new_findings(&folder), ["new"]);
+}

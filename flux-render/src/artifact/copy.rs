@@ -19,6 +19,7 @@ pub struct CopyStep<S = Checkout> {
     from: String,
     to: String,
     exclude: Vec<String>,
+    is_optional: bool,
 }
 
 /// A `copy` as its generator states it.
@@ -42,11 +43,17 @@ impl CopySpec {
             let source = spec.sources.iter().find(|source| source.alias == alias)?;
             let source = SourceRef::new(&source.kind, &source.namespace, &source.name);
             let (from, to, exclude) = (from.to_owned(), to.to_owned(), copy.exclude.clone());
-            Some(Self { source: source.seen_from(namespace), from, to, exclude })
+            Some(Self {
+                source: source.seen_from(namespace),
+                from,
+                to,
+                exclude,
+                is_optional: copy.optional,
+            })
         };
         let artifacts = spec.artifacts.iter().filter_map(|artifact| {
             let steps = artifact.copy.iter().map(step).collect::<Option<_>>()?;
-            Some((SourceRef::new("ExternalArtifact", namespace, &artifact.name), steps))
+            Some((artifact.source(namespace), steps))
         });
         artifacts.collect()
     }
@@ -57,6 +64,7 @@ impl CopySpec {
             from: self.from.clone(),
             to: self.to.clone(),
             exclude: self.exclude.clone(),
+            is_optional: self.is_optional,
         }
     }
 }
@@ -81,7 +89,7 @@ impl CopyStep {
         if is_glob(&from) {
             found.retain(|found| !exclusions.cover(found));
         }
-        if found.is_empty() {
+        if found.is_empty() && !self.is_optional {
             return Err(format!("its ArtifactGenerator finds nothing to copy at `{}`", self.from));
         }
         for found in found {
@@ -176,6 +184,7 @@ mod tests {
             from: from.to_owned(),
             to: to.to_owned(),
             exclude: exclude.iter().map(ToString::to_string).collect(),
+            is_optional: false,
         };
         let artifact = generate(&[copy], |_| Ok(Tree::of_texts(&files).into()))?;
         Ok(artifact.files_in("").map(|(path, _)| path).join(" "))

@@ -1,15 +1,16 @@
 //! One state of the repository, and the artifacts that are made of it.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use krm_fn::{Fields, Stream};
+use regex::bytes::Regex;
 
 use super::checkout::Checkout;
 use super::copy::{self, CopyStep};
 use crate::manifest::InstanceSync;
 use crate::path;
-use crate::tree::{File, Tree, is_yaml};
+use crate::tree::{File, KUSTOMIZATION_NAMES, Tree, is_yaml};
 
 /// How a source's artifact comes from the repository.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -27,6 +28,11 @@ impl Default for Artifact {
 }
 
 impl Artifact {
+    /// All of the folder `top`.
+    pub(crate) fn at(top: &str) -> Self {
+        Self::Checkout(Checkout::default().at(top))
+    }
+
     /// The folder of its tree that a Kustomization's `path` names.
     pub(crate) fn folder(&self, path: &str) -> String {
         match self {
@@ -50,12 +56,18 @@ pub struct Snapshot {
     pub tree: Tree,
     made: Mutex<HashMap<Artifact, Result<Arc<Tree>, String>>>,
     folder_names: OnceLock<HashSet<String>>,
+    flux_files: OnceLock<Vec<File>>,
 }
 
 impl Snapshot {
     /// Artifacts are made when they are first asked for.
     pub fn new(tree: Tree) -> Self {
-        Self { tree, made: Mutex::default(), folder_names: OnceLock::new() }
+        Self {
+            tree,
+            made: Mutex::default(),
+            folder_names: OnceLock::new(),
+            flux_files: OnceLock::new(),
+        }
     }
 
     /// The files of an artifact, or why it cannot be made.
@@ -84,7 +96,7 @@ impl Snapshot {
     }
 
     /// The repository's own YAML files, but for those that `.sourceignore` keeps from every cluster.
-    pub(crate) fn manifest_files(&self) -> impl Iterator<Item = &File> {
+    fn manifest_files(&self) -> impl Iterator<Item = &File> {
         let received = self.open(&Artifact::default()).ok();
         let is_manifest = move |path: &str| {
             is_yaml(path)
@@ -94,9 +106,27 @@ impl Snapshot {
         self.tree.files_in("").filter(move |(path, _)| is_manifest(path)).map(|(_, file)| file)
     }
 
+    /// The kustomization files among them.
+    pub(crate) fn overlays(&self) -> impl Iterator<Item = &File> {
+        self.manifest_files().filter(|file| KUSTOMIZATION_NAMES.contains(&path::name(&file.path)))
+    }
+
+    /// Those among them that may hold anything of Flux's, or cannot be read. No other is parsed.
+    pub(crate) fn flux_files(&self) -> &[File] {
+        // The values of the chart flux-instance do not name Flux.
+        static SIGNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+            [r"fluxcd\.", r#"(?m-u)^[^\w\s]*instance["']?:"#]
+                .map(|sign| Regex::new(sign).expect("the pattern is valid"))
+        });
+        let has_a_sign = |file: &&File| {
+            file.bytes().ok().is_none_or(|bytes| SIGNS.iter().any(|sign| sign.is_match(&bytes)))
+        };
+        self.flux_files.get_or_init(|| self.manifest_files().filter(has_a_sign).cloned().collect())
+    }
+
     /// The syncs in any file, since whatever installs Flux may apply one that no cluster does.
     pub(crate) fn instance_syncs(&self) -> Vec<InstanceSync> {
-        let texts = self.manifest_files().filter_map(|file| file.text().ok());
+        let texts = self.flux_files().iter().filter_map(|file| file.text().ok());
         let may_hold_one = |text: &str| {
             text.contains("sync") && (text.contains("FluxInstance") || text.contains("instance"))
         };

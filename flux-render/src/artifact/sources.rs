@@ -31,6 +31,29 @@ pub struct Bootstrap {
     pub sources: IndexMap<String, String>,
     /// Values that stand in for `substituteFrom`.
     pub vars: IndexMap<String, String>,
+    /// Why it is taken for a cluster.
+    pub sign: Sign,
+}
+
+/// What shows that a folder is a cluster. One that is only a guess is dropped if another builds it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Sign {
+    /// The user, a bootstrap Kustomization or a FluxInstance names it.
+    #[default]
+    Named,
+    /// It holds Kustomizations that nothing applies.
+    Kustomizations,
+    /// It holds releases that nothing applies. It is dropped if it does not build, too.
+    Releases,
+}
+
+/// The folders at which the paths of sources were found to start.
+#[derive(Debug, Clone)]
+pub(crate) struct Tops {
+    /// For the cluster's own source, and those with its URL. None if that is in doubt.
+    pub(crate) own: Option<String>,
+    /// For those that no manifest defines, and whose paths are folders here.
+    pub(crate) undefined: HashMap<SourceRef, String>,
 }
 
 /// The sources that the user has named, each with the folder that it holds.
@@ -55,8 +78,8 @@ impl NamedSources {
         Ok(Self(named))
     }
 
-    pub(crate) fn flux_system_at(folder: &str) -> Self {
-        let name = Glob::new(FLUX_SYSTEM).expect("it is plain text").compile_matcher();
+    pub(crate) fn one(name: &str, folder: &str) -> Self {
+        let name = Glob::new(&globset::escape(name)).expect("it is plain text").compile_matcher();
         Self(vec![(name, folder.to_owned())])
     }
 
@@ -111,6 +134,10 @@ impl Sources {
         self.manifests.insert(sync.source.clone(), source);
     }
 
+    pub(crate) fn defines(&self, source: &SourceRef) -> bool {
+        self.manifests.contains_key(source) || self.generated.contains_key(source)
+    }
+
     /// What a source hands on, if it is this repository.
     pub(crate) fn checkout(&self, source: &SourceRef) -> Checkout {
         self.manifests.get(source).map(|seen| seen.checkout.clone()).unwrap_or_default()
@@ -132,6 +159,7 @@ pub(crate) struct Resolver<'a> {
     pub(crate) sources: &'a Sources,
     /// The source of the bootstrap folder.
     pub(crate) own: &'a SourceRef,
+    pub(crate) tops: &'a Tops,
     pub(crate) git: Option<&'a Git>,
 }
 
@@ -157,13 +185,24 @@ impl Resolver<'_> {
             }
             Some(folder) => Some(folder),
             None if !self.named.is_empty() => None,
-            None => self.is_same_repository(source).unwrap_or(is_namesake).then_some(""),
+            None if self.is_same_repository(source).unwrap_or(is_namesake) => {
+                self.tops.own.as_deref()
+            }
+            None if self.sources.defines(source) => None,
+            None => self.tops.undefined.get(source).map(String::as_str),
         };
         Some(self.sources.checkout(source).at(top?))
     }
 
+    /// Whether the cluster's own source has the URL of this clone, whose root is then its top.
+    pub(crate) fn has_the_url_of_a_remote(&self) -> bool {
+        let (own, remotes) =
+            (self.sources.upstream(self.own), self.git.map_or(&[][..], Git::remotes));
+        own.is_some_and(|own| remotes.iter().any(|remote| plain_url(remote) == own.url))
+    }
+
     /// By its URL and branch, where there is something to compare them with.
-    pub(crate) fn is_same_repository(&self, source: &SourceRef) -> Option<bool> {
+    fn is_same_repository(&self, source: &SourceRef) -> Option<bool> {
         if source == self.own {
             return Some(true);
         }

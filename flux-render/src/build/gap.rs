@@ -29,7 +29,8 @@ pub enum Unread {
     Folder { folder: String, reason: String },
     /// What a ResourceSet makes of one kind, or with no `kind` of any. It may tell their names.
     Template { resource_set: String, kind: Option<String>, has_names: bool },
-    /// All else that runs in a cluster which this repository only reaches through `kubeConfig`.
+    /// All else that runs in a cluster which is only reached through `kubeConfig`, or of which only
+    /// a folder of releases was found.
     RestOfCluster,
     /// A chart that could not be had or rendered, with the cause.
     Chart(String),

@@ -140,8 +140,7 @@ impl Charts {
         let (mut located, mut gaps) = (Vec::new(), Vec::new());
         for build in &rendering.builds {
             for release in build
-                .resources
-                .iter()
+                .all_resources()
                 .filter(|own| own.id.as_ref().is_some_and(|id| id.kind == Kind::HelmRelease))
             {
                 match self.locate(release, &clusters[build.cluster.0]) {

@@ -10,7 +10,7 @@ use regex::Regex;
 
 use crate::artifact::{Artifact, Checkout, CopySpec, NamedSources, Snapshot};
 use crate::build::{Additions, Footprint, Recipe, Stage};
-use crate::manifest::{CommonSpec, Id, Kind, KustomizationSpec, SourceRef, spec_of};
+use crate::manifest::{CommonSpec, Id, Kind, KustomizationSpec, spec_of};
 use crate::site::Site;
 use crate::tree::File;
 
@@ -20,7 +20,6 @@ pub(crate) struct Sketch {
     pub(crate) file: String,
     pub(crate) site: Site,
     pub(crate) is_remote: bool,
-    pub(crate) source: Option<SourceRef>,
     /// What it builds if its source is this repository. Its folder may hold variables.
     pub(crate) recipes: Vec<Recipe>,
 }
@@ -28,7 +27,7 @@ pub(crate) struct Sketch {
 pub(crate) struct Outline<'a> {
     snapshot: &'a Snapshot,
     named: &'a [NamedSources],
-    own_sources: &'a HashSet<String>,
+    own_sources: HashSet<String>,
     generated: HashMap<String, Vec<Artifact>>,
     /// Each file that could not be read, with the cause.
     pub(crate) unreadable: Vec<(String, String)>,
@@ -38,7 +37,7 @@ impl<'a> Outline<'a> {
     pub(crate) fn new(
         snapshot: &'a Snapshot,
         named: &'a [NamedSources],
-        own_sources: &'a HashSet<String>,
+        own_sources: HashSet<String>,
     ) -> Self {
         Self { snapshot, named, own_sources, generated: HashMap::new(), unreadable: Vec::new() }
     }
@@ -102,7 +101,6 @@ impl<'a> Outline<'a> {
             site: spec.path.as_ref().and_then(|path| path.site_in(item)).unwrap_or(Site::of(item)),
             is_remote: common.kube_config.is_some(),
             recipes: artifacts.into_iter().unique().map(recipe).collect(),
-            source: spec.source_ref.clone(),
             id,
         })
     }

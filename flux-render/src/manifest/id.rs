@@ -52,8 +52,12 @@ impl Kind {
 
     /// Other groups use the same kind names, and any version counts.
     pub fn of(api_version: &str, kind: &str) -> Option<Self> {
-        let group = group_of(api_version);
-        Self::ALL.into_iter().find(|known| known.name() == kind && known.group() == group)
+        Self::named(kind).filter(|known| known.group() == group_of(api_version))
+    }
+
+    /// By its name alone.
+    pub fn named(kind: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|known| known.name() == kind)
     }
 
     /// The kind of a manifest, unless that is meant for tools alone.

@@ -8,15 +8,17 @@ mod release;
 mod skip;
 mod source;
 mod spec;
+mod template;
 
 pub use id::{Header, Id, Kind, group_of};
 pub use kustomization::{
     HealthCheck, IgnoreRule, KustomizationSpec, Patch, PatchTarget, PostBuild,
 };
-pub(crate) use operator::{InstanceSync, Templated};
+pub(crate) use operator::InstanceSync;
 pub use read::{Spanned, read, spec_of};
 pub(crate) use release::ChartDependency;
 pub use release::{Action, ChartSpec, ReleaseSpec};
 pub use skip::Skip;
 pub use source::{CopyOperation, GeneratorSpec, GitRef, SourceRef, SourceSpec};
 pub use spec::{CommonSpec, DependencyRef, KubeConfig, LocalRef, SettingsRef};
+pub(crate) use template::Templated;

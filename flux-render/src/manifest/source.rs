@@ -62,6 +62,7 @@ specs! {
 
     pub struct OutputArtifact {
         pub name: String,
+        pub namespace: String,
         pub copy: Vec<CopyOperation>,
     }
 
@@ -70,6 +71,14 @@ specs! {
         pub to: String,
         pub exclude: Vec<String>,
         pub strategy: String,
+        pub optional: bool,
+    }
+}
+
+impl OutputArtifact {
+    /// The ExternalArtifact that a generator in `namespace` makes of it.
+    pub fn source(&self, namespace: &str) -> SourceRef {
+        SourceRef::new("ExternalArtifact", &self.namespace, &self.name).seen_from(namespace)
     }
 }
 

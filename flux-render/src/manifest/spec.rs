@@ -13,7 +13,10 @@ specs! {
         pub kube_config: Option<KubeConfig>,
     }
 
+    /// Only a ResourceSet has `ready`, and so far only that has a `kind`.
     pub struct DependencyRef {
+        pub kind: String,
+        pub ready: bool,
         pub name: Spanned<String>,
         pub namespace: String,
         pub ready_expr: Option<String>,

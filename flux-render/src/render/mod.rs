@@ -9,6 +9,10 @@ mod reader;
 mod renderer;
 mod rendering;
 mod resource;
+mod resource_set;
+mod step;
+mod tops;
+mod unreached;
 mod walk;
 
 pub use destination::{ClusterName, Destination};
@@ -18,3 +22,5 @@ pub use outside::{Outside, UnreadBuild};
 pub use renderer::Renderer;
 pub use rendering::{Build, BuildId, ClusterId, RenderedCluster, Rendering};
 pub use resource::{GuessedVariables, Resource};
+pub use resource_set::ResourceSet;
+pub use unreached::UnreachedFolder;

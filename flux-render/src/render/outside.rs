@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, HashSet};
 use itertools::Itertools;
 
 use super::rendering::Rendering;
+use crate::artifact::FLUX_SYSTEM;
 use crate::build::Recipe;
 use crate::discover::{Outline, Sketch};
 use crate::path;
 use crate::site::Site;
-use crate::tree::{Entry, File, KUSTOMIZATION_NAMES};
+use crate::tree::{Entry, File};
 
 /// What builds that were not rendered use. A change there would reach them unseen.
 #[derive(Debug, Default)]
@@ -44,8 +45,7 @@ impl Rendering {
         let unfollowed = self.unfollowed.iter().filter_map(|resource| {
             Some(Sketch { site: resource.site.clone(), ..outline.sketch(resource.item())? })
         });
-        let is_overlay = |file: &&File| KUSTOMIZATION_NAMES.contains(&path::name(&file.path));
-        let overlays = self.unreached_files().filter(is_overlay).map(overlay);
+        let overlays = self.unreached_overlays().map(overlay);
         self.beyond_the_clusters(overlays.chain(unfollowed.flat_map(recipes_of)).collect())
     }
 
@@ -55,15 +55,14 @@ impl Rendering {
         self.follow(self.outline(), failed.collect(), HashSet::new())
     }
 
-    fn outline(&self) -> Outline<'_> {
-        Outline::new(&self.snapshot, &self.named_sources, &self.own_sources)
+    pub(super) fn outline(&self) -> Outline<'_> {
+        Outline::new(&self.snapshot, &self.named_sources, self.own_sources.clone())
     }
 
     fn beyond_the_clusters(&self, mut pending: Vec<(Recipe, Site)>) -> Outside {
         let (mut outline, files) = (self.outline(), self.unreached_files().collect_vec());
         let scanned = files.iter().map(|file| file.path.clone()).collect();
-        pending
-            .extend(outline.kustomizations_in(files.into_iter()).into_iter().flat_map(recipes_of));
+        pending.extend(self.recipes_in(&mut outline, files.into_iter()));
         pending.extend(self.siblings_of_entries());
         let mut outside = self.follow(outline, pending, scanned);
         outside.unreadable.extend(self.unreadable_folders());
@@ -92,7 +91,7 @@ impl Rendering {
                 let footprint = outline.footprint(&recipe, &folder);
                 let new = footprint.files.iter().filter(|file| scanned.insert(file.to_string()));
                 let new = new.filter_map(|file| self.snapshot.tree.file(file));
-                pending.extend(outline.kustomizations_in(new).into_iter().flat_map(recipes_of));
+                pending.extend(self.recipes_in(&mut outline, new));
                 for folder in footprint.folders {
                     outside.folders.entry(folder).or_insert_with(|| site.clone());
                 }
@@ -103,6 +102,22 @@ impl Rendering {
             }
         }
         Outside { unreadable: outline.unreadable, ..outside }
+    }
+
+    fn recipes_in<'f>(
+        &self,
+        outline: &mut Outline<'_>,
+        files: impl Iterator<Item = &'f File>,
+    ) -> Vec<(Recipe, Site)> {
+        let sketches = outline.kustomizations_in(files).into_iter();
+        sketches.filter(|sketch| !self.is_bootstrap_of_ours(sketch)).flat_map(recipes_of).collect()
+    }
+
+    /// It names a cluster that was read, and so is no other one, wherever its file lies.
+    pub(super) fn is_bootstrap_of_ours(&self, sketch: &Sketch) -> bool {
+        let is_ours =
+            |recipe: &Recipe| self.clusters.iter().any(|own| own.name.bootstrap == recipe.folder);
+        &*sketch.id.name == FLUX_SYSTEM && sketch.recipes.iter().any(is_ours)
     }
 
     /// A cluster that an operator bootstraps has no Kustomization for its own folder.

@@ -7,15 +7,24 @@ use itertools::Itertools;
 use super::destination::Destination;
 use super::renderer::Renderer;
 use super::rendering::{Build, BuildId, ClusterId, RenderedCluster, Rendering};
-use super::resource::Resource;
-use super::walk::{MAX_BUILDS, Step, Walk, Walker};
-use crate::artifact::{Artifact, Bootstrap, FLUX_SYSTEM, Snapshot};
+use super::step::{Step, Walk};
+use super::walk::{MAX_BUILDS, Walker};
+use crate::artifact::{Artifact, Bootstrap, FLUX_SYSTEM, NamedSources, Sign, Snapshot, Tops};
 use crate::build::{Gap, Unread};
 use crate::error::Result;
-use crate::manifest::{
-    ChartSpec, Header, Id, InstanceSync, Kind, ReleaseSpec, SourceRef, Templated, spec_of,
-};
+use crate::manifest::{ChartSpec, Header, InstanceSync, ReleaseSpec, SourceRef, spec_of};
 use crate::tree::Git;
+
+/// The walk of one bootstrap folder, and what it has taught.
+struct Walked<'a> {
+    bootstrap: &'a Bootstrap,
+    walk: Walk,
+    own_source: SourceRef,
+    named: NamedSources,
+    tops: Tops,
+    sync: Option<InstanceSync>,
+    chart_sources: Vec<(Destination, SourceRef, Artifact)>,
+}
 
 impl Rendering {
     /// Builds each bootstrap folder, and all that it leads to. With `git`, a source that has the URL
@@ -26,12 +35,23 @@ impl Rendering {
         bootstraps: &[Bootstrap],
         renderer: Renderer,
     ) -> Result<Self> {
-        let syncs = snapshot.instance_syncs();
+        let (syncs, mut all, mut builds) = (snapshot.instance_syncs(), Vec::new(), 0);
+        for bootstrap in bootstraps {
+            let mut walker = Walker::new(bootstrap, &snapshot, &renderer, git, &syncs)?;
+            let walk = walker.walk(MAX_BUILDS - builds)?;
+            builds += walk.steps.len();
+            let (own_source, chart_sources) = (walker.own_source(), chart_sources(&walk, &walker));
+            let Walker { named, tops, sync, .. } = walker;
+            all.push(Walked { bootstrap, walk, own_source, named, tops, sync, chart_sources });
+        }
+        drop_what_others_build(&mut all);
         let mut rendering = Self {
             snapshot,
             renderer,
             clusters: Vec::new(),
             builds: Vec::new(),
+            failed_guesses: Vec::new(),
+            found_tops: Default::default(),
             found_sources: Default::default(),
             found_settings: Default::default(),
             named_sources: Vec::new(),
@@ -40,33 +60,43 @@ impl Rendering {
             unfollowed: Vec::new(),
             failed: Vec::new(),
             outside: Default::default(),
+            unreached: Default::default(),
         };
-        for bootstrap in bootstraps {
-            rendering.add(bootstrap, git, &syncs)?;
-        }
+        let is_alone = all.len() == 1;
+        all.into_iter().for_each(|walked| rendering.add(walked, is_alone));
         Ok(rendering)
     }
 
-    fn add(
-        &mut self,
-        bootstrap: &Bootstrap,
-        git: Option<&Git>,
-        syncs: &[InstanceSync],
-    ) -> Result<()> {
-        let mut walker = Walker::new(bootstrap, &self.snapshot, &self.renderer, git, syncs)?;
-        let walk = walker.walk(MAX_BUILDS - self.builds.len())?;
-        let chart_sources = chart_sources(&walk, &walker);
-        let (own_source, named, sync) = (walker.own_source(), walker.named, walker.sync);
+    fn add(&mut self, walked: Walked<'_>, is_alone: bool) {
+        let Walked { bootstrap, walk, own_source, named, tops, sync, chart_sources } = walked;
+        if let Some(failure) =
+            walk.steps[0].result.as_ref().err().filter(|_| bootstrap.sign != Sign::Named)
+        {
+            self.failed_guesses.push((bootstrap.path.clone(), failure.clone()));
+            if bootstrap.sign == Sign::Releases {
+                return;
+            }
+        }
         if named.is_empty() {
             self.found_sources.extend(sources_found(&walk, &own_source.name));
         }
         self.own_sources.insert(own_source.name.clone());
         self.named_sources.push(named);
+        for (source, top) in
+            tops.undefined.into_iter().chain(tops.own.map(|top| (own_source.clone(), top)))
+        {
+            self.named_sources.push(NamedSources::one(&source.name, &top));
+            self.found_tops.extend(Some(top).filter(|top| !top.is_empty()));
+        }
 
         let ids = self.add_clusters(&walk, &bootstrap.path);
         let home = &mut self.clusters[ids[&Destination::default()].0];
         (home.source, home.has_operator) = (Some(own_source), sync.is_some());
         home.operator_made.extend(sync.iter().map(InstanceSync::kustomization));
+        // Whatever applies it may apply another such folder to the same cluster.
+        if bootstrap.sign == Sign::Releases && !is_alone {
+            home.gaps.push(Gap { applier: None, unread: Unread::RestOfCluster });
+        }
         for (destination, source, artifact) in chart_sources {
             self.clusters[ids[&destination].0].chart_sources.insert(source, artifact);
         }
@@ -79,7 +109,6 @@ impl Rendering {
             self.clusters[ids[&request.destination].0].gaps.push(gap);
             self.unfollowed.push(request.resource);
         }
-        Ok(())
     }
 
     fn add_clusters(&mut self, walk: &Walk, bootstrap: &str) -> HashMap<Destination, ClusterId> {
@@ -104,7 +133,8 @@ impl Rendering {
     }
 
     fn add_step(&mut self, step: Step, bootstrap: &str, id: ClusterId) {
-        let (Step { request, job, result, footprint }, cluster) = (step, &mut self.clusters[id.0]);
+        let (Step { request, job, result, sets, footprint }, cluster) =
+            (step, &mut self.clusters[id.0]);
         self.reached.extend(footprint.files.iter().cloned());
         self.found_settings.extend(job.substitution.read_from.iter().cloned());
         let gap = |unread| Gap { applier: job.applier(), unread };
@@ -117,7 +147,10 @@ impl Rendering {
                 return self.failed.push(job.recipe);
             }
         };
-        resources.iter().for_each(|resource| add_templates(cluster, resource));
+        for set in &sets {
+            cluster.operator_made.extend(set.named.iter().cloned());
+            cluster.gaps.extend(set.unread.iter().cloned().map(gap));
+        }
         let artifact = self.snapshot.open(&job.recipe.artifact);
         self.builds.push(Build {
             id: BuildId(self.builds.len()),
@@ -127,15 +160,34 @@ impl Rendering {
             via: request.map(|request| request.via).unwrap_or_default(),
             folder: artifact.ok().and_then(|tree| tree.home_of(&folder)),
             resources,
+            sets,
             footprint,
             job,
         });
     }
 }
 
+/// A path that only an overlay fills in leads to a folder which its files alone do not show reached.
+fn drop_what_others_build(all: &mut Vec<Walked<'_>>) {
+    let mut builders = HashMap::<_, Vec<_>>::new();
+    for (index, Walked { walk, .. }) in all.iter().enumerate() {
+        for folder in walk.steps[1..].iter().flat_map(|step| &step.footprint.folders) {
+            builders.entry(folder.clone()).or_default().push(index);
+        }
+    }
+    let mut is_dropped = vec![false; all.len()];
+    for (index, Walked { bootstrap, .. }) in all.iter().enumerate() {
+        let mut others = builders.get(&bootstrap.path).into_iter().flatten();
+        is_dropped[index] = bootstrap.sign != Sign::Named
+            && others.any(|other| *other != index && !is_dropped[*other]);
+    }
+    let mut is_dropped = is_dropped.into_iter();
+    all.retain(|_| is_dropped.next() == Some(false));
+}
+
 /// Those that are this repository, each with the cluster that has it.
 fn chart_sources(walk: &Walk, walker: &Walker<'_>) -> Vec<(Destination, SourceRef, Artifact)> {
-    let resources = walk.steps.iter().flat_map(|step| &step.result).flatten();
+    let resources = walk.steps.iter().flat_map(Step::resources);
     let named = resources.filter_map(|resource| {
         let Header { kind, namespace, .. } = resource.header();
         let source = match kind {
@@ -159,22 +211,4 @@ fn sources_found(walk: &Walk, own_name: &str) -> Vec<String> {
     let requests = walk.steps.iter().filter(is_checkout).flat_map(|step| &step.request);
     let names = requests.map(|request| request.source.name.clone());
     names.filter(|name| ![own_name, FLUX_SYSTEM].contains(&name.as_str())).collect()
-}
-
-/// The objects of a ResourceSet are not followed, so it leaves a gap for each kind that it makes.
-fn add_templates(cluster: &mut RenderedCluster, resource: &Resource) {
-    let made = Templated::all_of(resource.item());
-    for object in &made {
-        if let Some((namespace, name)) = &object.id {
-            let kind = Kind::of(&object.api_version, &object.kind);
-            cluster.operator_made.extend(kind.map(|kind| Id::new(kind, namespace, name)));
-        }
-    }
-    for (kind, has_names) in made.iter().map(|made| (&made.kind, made.id.is_some())).unique() {
-        let Header { namespace, name, .. } = resource.header();
-        let kind = Some(kind.clone()).filter(|kind| !kind.is_empty());
-        let unread =
-            Unread::Template { resource_set: format!("{namespace}/{name}"), kind, has_names };
-        cluster.gaps.push(Gap { applier: resource.applier.clone(), unread });
-    }
 }

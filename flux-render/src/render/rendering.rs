@@ -9,6 +9,8 @@ use super::neighbours::Neighbours;
 use super::outside::Outside;
 use super::renderer::Renderer;
 use super::resource::Resource;
+use super::resource_set::ResourceSet;
+use super::unreached::UnreachedFolder;
 use crate::artifact::{Artifact, NamedSources, Snapshot};
 use crate::build::{Failure, Footprint, Gap, Recipe};
 use crate::chart::RenderedChart;
@@ -25,7 +27,11 @@ pub struct Rendering {
     pub clusters: Vec<RenderedCluster>,
     /// The builds that gave a result, each after the one that asked for it.
     pub builds: Vec<Build>,
-    /// The sources that were found to be this repository by their URL.
+    /// The folders that were guessed to be clusters and do not build, each with the cause.
+    pub failed_guesses: Vec<(String, Failure)>,
+    /// The folders other than the root at which paths were found to start.
+    pub found_tops: BTreeSet<String>,
+    /// The sources that were found to be this repository, by their URL or their paths.
     pub found_sources: BTreeSet<String>,
     /// The ConfigMaps and Secrets that gave variables, as `Kind name`.
     pub found_settings: BTreeSet<String>,
@@ -39,6 +45,7 @@ pub struct Rendering {
     pub(super) unfollowed: Vec<Arc<Resource>>,
     pub(super) failed: Vec<Recipe>,
     pub(super) outside: OnceLock<Outside>,
+    pub(super) unreached: OnceLock<Vec<UnreachedFolder>>,
 }
 
 /// What is known of a cluster beside its builds.
@@ -48,7 +55,7 @@ pub struct RenderedCluster {
     pub name: ClusterName,
     /// With none, an object that no build has does not exist.
     pub gaps: Vec<Gap>,
-    /// What a FluxInstance, a ResourceSet or a chart creates. These exist, and have no manifest.
+    /// What a FluxInstance, a chart or an unread template creates. Only their names are known.
     pub operator_made: Vec<Id>,
     /// The source of its bootstrap folder. A cluster behind a `kubeConfig` has none.
     pub source: Option<SourceRef>,
@@ -94,12 +101,19 @@ pub struct Build {
     pub folder: Option<String>,
     /// In kustomize's order.
     pub resources: Vec<Arc<Resource>>,
+    /// Those among them that are ResourceSets, with what they make.
+    pub sets: Vec<ResourceSet>,
     /// The files and folders that it uses.
     pub footprint: Arc<Footprint>,
     pub(super) job: Job,
 }
 
 impl Build {
+    /// Its resources, and those that its ResourceSets make.
+    pub fn all_resources(&self) -> impl Iterator<Item = &Arc<Resource>> {
+        self.resources.iter().chain(self.sets.iter().flat_map(|set| &set.made))
+    }
+
     /// Whether the bootstrapped cluster applies it to another, through `kubeConfig`.
     pub fn is_sent_from_home(&self) -> bool {
         self.is_remote && self.job.destination.is_next_to_home()
@@ -136,7 +150,7 @@ impl Rendering {
     pub fn neighbours(&self, cluster: ClusterId) -> Neighbours<'_> {
         let builds = self.builds.iter().filter(|build| build.cluster == cluster);
         let mut neighbours =
-            Neighbours::among(builds.flat_map(|build| &build.resources).map(Arc::as_ref));
+            Neighbours::among(builds.flat_map(Build::all_resources).map(Arc::as_ref));
         neighbours.artifacts = Some(&self.clusters[cluster.0].chart_sources);
         neighbours
     }
@@ -152,8 +166,13 @@ impl Rendering {
         })
     }
 
-    /// The repository's own YAML files that Flux could get, and that no build uses.
+    /// The files that may hold objects of Flux, that Flux could get, and that no build uses.
     pub fn unreached_files(&self) -> impl Iterator<Item = &File> {
-        self.snapshot.manifest_files().filter(|file| !self.reached.contains(&file.path))
+        self.snapshot.flux_files().iter().filter(|file| !self.reached.contains(&file.path))
+    }
+
+    /// The same for kustomization files.
+    pub(super) fn unreached_overlays(&self) -> impl Iterator<Item = &File> {
+        self.snapshot.overlays().filter(|file| !self.reached.contains(&file.path))
     }
 }

@@ -98,22 +98,33 @@ impl Resource {
 
     /// An object that the chart of `release` renders.
     pub(crate) fn of_chart(text: &str, release: &Self) -> Option<Arc<Self>> {
+        let (applier, destination) = (release.id.clone(), release.works_on());
+        Some(Arc::new(Self { applier, destination, ..Self::made_by(release, text)? }))
+    }
+
+    /// An object that the ResourceSet `set` makes.
+    pub(super) fn of_template(text: &str, set: &Self) -> Option<Arc<Self>> {
+        let made = Self::made_by(set, text)?;
+        Some(Arc::new(Self { id: Id::of(made.item()), ..made }))
+    }
+
+    fn made_by(maker: &Self, text: &str) -> Option<Self> {
         let stream = parse(text).ok().filter(|stream| stream.documents().next().is_some())?;
-        Some(Arc::new(Self {
-            applier: release.id.clone(),
-            destination: release.works_on(),
+        Some(Self {
+            applier: maker.applier.clone(),
+            destination: maker.destination.clone(),
             id: None,
             raw_id: None,
-            site: release.site.clone(),
+            site: maker.site.clone(),
             origin: None,
             allows_substitution: false,
             unset: Names::new(),
             guessed: GuessedVariables::default(),
-            has_open_variables: false,
+            has_open_variables: maker.has_open_variables,
             raw: Arc::clone(&stream),
             substituted: stream,
-            secrets: Vec::new(),
-        }))
+            secrets: maker.secrets.clone(),
+        })
     }
 
     pub(super) fn all_of(job: &Job, attempt: &Attempt) -> Result<Vec<Arc<Self>>, Failure> {
@@ -176,6 +187,12 @@ fn substitute(
     raw: &Arc<Stream>,
     substitution: &Substitution,
 ) -> Result<(Arc<Stream>, Expansion), Failure> {
+    if let Some(key) = substitution.invalid_name() {
+        return Err(Failure::new(format!(
+            "its `postBuild` gets the key `{key}`, and Flux takes only letters, digits and `_` for \
+             the name of a variable; rename it, or move it to an object of its own"
+        )));
+    }
     let item = raw.documents().next();
     let (kind, name) = item.map(Header::of).map_or(("", ""), |header| (header.kind, header.name));
     let is_secret = || may_hold_secret(raw.source().text());

@@ -15,14 +15,16 @@ use super::destination::Destination;
 use super::job::Job;
 use super::renderer::{Attempt, Renderer};
 use super::resource::Resource;
+use super::resource_set::ResourceSet;
+use super::step::{Request, Step, Walk};
+use super::tops::{self, undefined_sources};
 use crate::artifact::{
-    Artifact, Bootstrap, FLUX_SYSTEM, NamedSources, Resolver, Snapshot, Sources, bootstrap_source,
+    Artifact, Bootstrap, FLUX_SYSTEM, NamedSources, Resolver, Snapshot, Sources, Tops,
+    bootstrap_source, top,
 };
-use crate::build::{Additions, Failure, Footprint, Recipe, Unread};
+use crate::build::{Additions, Recipe, Unread};
 use crate::error::{Error, Result};
-use crate::manifest::{
-    CommonSpec, Id, InstanceSync, Kind, KustomizationSpec, PostBuild, SourceRef, spec_of,
-};
+use crate::manifest::{InstanceSync, SourceRef};
 use crate::path;
 use crate::substitute::{Names, Settings, Substitution, from_given, variables_in};
 use crate::tree::{Git, is_yaml};
@@ -32,38 +34,6 @@ pub(super) const MAX_BUILDS: usize = 10_000;
 const MAX_NESTED_BUILDS: usize = 50;
 /// Each pass settles one more link of a chain of settings that depend on each other.
 const MAX_PASSES: usize = 10;
-
-/// A Kustomization that asks for a build.
-#[derive(Clone)]
-pub(super) struct Request {
-    pub(super) resource: Arc<Resource>,
-    pub(super) id: Id,
-    pub(super) source: SourceRef,
-    path: String,
-    post_build: Option<PostBuild>,
-    /// The cluster that it runs in, and the one that it applies to.
-    pub(super) home: Destination,
-    pub(super) destination: Destination,
-    /// The Kustomizations that led to it, itself last.
-    pub(super) via: Vec<Id>,
-    /// The folders that the builds on the way to it were made from.
-    folders_above: Vec<String>,
-}
-
-/// A build and what came of it.
-pub(super) struct Step {
-    /// The bootstrap folder has none.
-    pub(super) request: Option<Request>,
-    pub(super) job: Job,
-    pub(super) result: Result<Vec<Arc<Resource>>, Failure>,
-    pub(super) footprint: Arc<Footprint>,
-}
-
-#[derive(Default)]
-pub(super) struct Walk {
-    pub(super) steps: Vec<Step>,
-    pub(super) unfollowed: Vec<(Request, Unread)>,
-}
 
 #[derive(Default)]
 struct Seen {
@@ -78,34 +48,13 @@ pub(super) struct Walker<'a> {
     renderer: &'a Renderer,
     git: Option<&'a Git>,
     pub(super) named: NamedSources,
+    pub(super) tops: Tops,
     /// The Kustomization in the bootstrap folder that builds that folder.
     own: Option<Request>,
     /// What stands in for it under flux-operator.
     pub(super) sync: Option<InstanceSync>,
     seen: HashMap<Destination, Seen>,
     attempts: HashMap<Recipe, Attempt>,
-}
-
-impl Request {
-    /// Any other resource asks for nothing.
-    fn of(resource: &Arc<Resource>, parent: &Step) -> Option<Self> {
-        let id = resource.id.clone().filter(|id| id.kind == Kind::Kustomization)?;
-        let (common, spec): (CommonSpec, KustomizationSpec) =
-            (spec_of(resource.item()), spec_of(resource.item()));
-        let above = parent.request.iter();
-        let folders_above = above.clone().flat_map(|request| &request.folders_above);
-        Some(Self {
-            resource: Arc::clone(resource),
-            source: spec.source_ref.unwrap_or_default().seen_from(&id.namespace),
-            path: spec.path.unwrap_or_default().value,
-            post_build: spec.post_build,
-            home: resource.destination.clone(),
-            destination: resource.destination.through(common.kube_config.as_ref(), &id.namespace),
-            via: above.flat_map(|request| &request.via).chain([&id]).cloned().collect(),
-            folders_above: folders_above.chain([&parent.job.recipe.folder]).cloned().collect(),
-            id,
-        })
-    }
 }
 
 impl<'a> Walker<'a> {
@@ -118,12 +67,15 @@ impl<'a> Walker<'a> {
     ) -> Result<Self> {
         let named = NamedSources::of(bootstrap, &snapshot.tree)?;
         let (own, sync, seen, attempts) = Default::default();
+        let tops = Tops { own: Some(String::new()), undefined: HashMap::new() };
         let mut walker =
-            Self { bootstrap, snapshot, renderer, git, named, own, sync, seen, attempts };
-        let top = |sync: &InstanceSync| walker.named.folder(&sync.source.name).unwrap_or_default();
-        if let Some(sync) =
-            syncs.iter().find(|sync| path::within(top(sync), &sync.path) == bootstrap.path)
-        {
+            Self { bootstrap, snapshot, renderer, git, named, tops, own, sync, seen, attempts };
+        let leads_here = |sync: &&InstanceSync| {
+            let found = || top::with_most(&[&sync.path], &bootstrap.path, &snapshot.tree);
+            let top = walker.named.folder(&sync.source.name).or_else(found);
+            top.is_some_and(|top| path::within(top, &sync.path) == bootstrap.path)
+        };
+        if let Some(sync) = syncs.iter().find(leads_here) {
             walker.learn_sync(sync.clone());
         }
         Ok(walker)
@@ -167,19 +119,24 @@ impl<'a> Walker<'a> {
         while !level.is_empty() {
             let new = level
                 .iter()
-                .flat_map(requests_of)
+                .flat_map(Step::requests)
                 .filter(|request| requested.insert((request.home.clone(), request.id.clone())));
             // What could not be followed gets another try, with what this level has taught.
             let earlier =
                 std::mem::take(&mut walk.unfollowed).into_iter().map(|(request, _)| request);
-            let mut jobs = Vec::new();
-            for request in earlier.chain(new) {
-                match self.job(&request) {
-                    Ok(job) => jobs.push((Some(request), job)),
-                    Err(cause) => walk.unfollowed.push((request, cause)),
-                }
-            }
+            let mut jobs = self.jobs(earlier.chain(new).collect(), &mut walk);
             walk.steps.append(&mut level);
+            // Only now can no further build define a source.
+            if jobs.is_empty() && self.named.is_empty() {
+                let is_defined = |request: &Request| {
+                    self.seen
+                        .get(&request.home)
+                        .is_some_and(|seen| seen.sources.defines(&request.source))
+                };
+                self.tops.undefined.extend(undefined_sources(&walk, is_defined, self.snapshot));
+                let left = std::mem::take(&mut walk.unfollowed).into_iter();
+                jobs = self.jobs(left.map(|(request, _)| request).collect(), &mut walk);
+            }
             if walk.steps.len() + jobs.len() > builds_left {
                 return Err(Error::new(
                     format!("the repository has over the limit of {MAX_BUILDS} builds"),
@@ -203,6 +160,18 @@ impl<'a> Walker<'a> {
         Ok(walk)
     }
 
+    /// The requests that cannot be followed go to `walk`.
+    fn jobs(&self, requests: Vec<Request>, walk: &mut Walk) -> Vec<(Option<Request>, Job)> {
+        let mut jobs = Vec::new();
+        for request in requests {
+            match self.job(&request) {
+                Ok(job) => jobs.push((Some(request), job)),
+                Err(cause) => walk.unfollowed.push((request, cause)),
+            }
+        }
+        jobs
+    }
+
     fn run(&mut self, jobs: Vec<(Option<Request>, Job)>) -> Result<Vec<Step>> {
         let recipes = jobs.iter().map(|(_, job)| &job.recipe);
         let recipes =
@@ -215,7 +184,8 @@ impl<'a> Walker<'a> {
         let read = |(request, job): (Option<Request>, Job)| {
             let attempt = &self.attempts[&job.recipe];
             let result = Resource::all_of(&job, attempt);
-            Step { request, job, result, footprint: Arc::clone(&attempt.footprint) }
+            let sets = result.iter().flatten().filter_map(ResourceSet::of).collect();
+            Step { request, job, result, sets, footprint: Arc::clone(&attempt.footprint) }
         };
         let steps: Vec<_> = jobs.into_par_iter().map(read).collect();
         steps.iter().for_each(|step| self.learn(step));
@@ -223,8 +193,7 @@ impl<'a> Walker<'a> {
     }
 
     fn learn(&mut self, step: &Step) {
-        let Ok(resources) = &step.result else { return };
-        for resource in resources {
+        for resource in step.resources() {
             let seen = self.seen.entry(resource.destination.clone()).or_default();
             seen.sources.learn(resource.item());
             seen.settings.learn(&resource.substituted);
@@ -235,11 +204,25 @@ impl<'a> Walker<'a> {
             }
         }
         if step.request.is_none() {
-            let requests = requests_of(step).into_iter();
-            let candidates = requests.filter(|request| self.builds_the_bootstrap(request));
+            let requests = step.requests();
+            if self.named.is_empty() {
+                self.tops.own = self.own_top(&requests);
+            }
+            let candidates =
+                requests.into_iter().filter(|request| self.builds_the_bootstrap(request));
             let own = candidates.min_by_key(|request| &*request.id.name != FLUX_SYSTEM);
             self.own = own.or(self.own.take());
         }
+    }
+
+    /// `requests` are those of the bootstrap folder.
+    fn own_top(&self, requests: &[Request]) -> Option<String> {
+        let (home, own) = (Destination::default(), self.own_source());
+        if self.resolve(&home, |resolver| resolver.has_the_url_of_a_remote()) {
+            return Some(String::new());
+        }
+        let sync = self.sync.as_ref().map(|sync| sync.path.as_str());
+        tops::of_own_source(&self.bootstrap.path, &own, sync, requests, &self.snapshot.tree)
     }
 
     fn learn_sync(&mut self, sync: InstanceSync) {
@@ -262,7 +245,8 @@ impl<'a> Walker<'a> {
         // Many Kustomizations build the top of some other source.
         let may_be_any = self.named.is_empty() && !self.bootstrap.path.is_empty();
         let artifact = self.artifact(&request.home, &request.source);
-        let artifact = artifact.or(may_be_any.then(Artifact::default));
+        let artifact = artifact
+            .or(may_be_any.then(|| Artifact::at(self.tops.own.as_deref().unwrap_or_default())));
         request.destination.is_home()
             && artifact
                 .is_some_and(|artifact| artifact.folder(&request.path) == self.bootstrap.path)
@@ -275,10 +259,14 @@ impl<'a> Walker<'a> {
     }
 
     pub(super) fn artifact(&self, cluster: &Destination, source: &SourceRef) -> Option<Artifact> {
+        self.resolve(cluster, |resolver| resolver.artifact(source))
+    }
+
+    fn resolve<T>(&self, cluster: &Destination, ask: impl FnOnce(Resolver<'_>) -> T) -> T {
         let none = Sources::default();
         let sources = self.seen.get(cluster).map_or(&none, |seen| &seen.sources);
-        Resolver { named: &self.named, sources, own: &self.own_source(), git: self.git }
-            .artifact(source)
+        let (named, tops, git) = (&self.named, &self.tops, self.git);
+        ask(Resolver { named, sources, own: &self.own_source(), tops, git })
     }
 
     fn bootstrap_job(&self) -> Job {
@@ -332,9 +320,4 @@ impl<'a> Walker<'a> {
 fn is_nested(request: &Option<Request>, job: &Job) -> bool {
     let above = request.iter().flat_map(|request| &request.folders_above);
     above.filter(|folder| **folder == job.recipe.folder).count() >= 2
-}
-
-/// The Kustomizations that a build applies.
-fn requests_of(step: &Step) -> Vec<Request> {
-    step.result.iter().flatten().filter_map(|resource| Request::of(resource, step)).collect()
 }

@@ -70,6 +70,16 @@ impl Substitution {
             || self.variables.values().any(|one| one.value.is_none() || !one.guessed.is_empty())
     }
 
+    /// A key that fails every object in which Flux substitutes, used or not.
+    pub(crate) fn invalid_name(&self) -> Option<&str> {
+        let is_valid = |name: &str| {
+            name.chars().all(|next| next.is_ascii_alphanumeric() || next == '_')
+                && name.starts_with(|first: char| !first.is_ascii_digit())
+        };
+        let runs = matches!(self.mode, Mode::Open | Mode::Closed);
+        self.variables.keys().map(String::as_str).find(|name| runs && !is_valid(name))
+    }
+
     pub(crate) fn expand(&self, text: &str) -> Result<Expansion, Unexpandable> {
         let (mut rest, mut out) = (text, Expansion::default());
         while let Some(dollar) = rest.find('$').filter(|_| self.mode != Mode::Off) {

@@ -50,6 +50,13 @@ impl Git {
         Some(Self { root: root.to_owned(), blobs, remotes: OnceLock::new() })
     }
 
+    /// There is none unless it is checked out.
+    pub(super) fn submodule(&self, folder: &str) -> Option<Self> {
+        Some(self.root.join(folder))
+            .filter(|root| is_work_tree(root))
+            .and_then(|root| Self::at(&root))
+    }
+
     /// The untracked files and folders that it ignores.
     pub(super) fn ignored(&self) -> Result<HashSet<String>> {
         let flags =

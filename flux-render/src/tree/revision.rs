@@ -2,23 +2,34 @@
 
 use super::file::File;
 use super::git::{FileMode, Git, Listed};
-use super::{Entry, Tree};
+use super::{Entry, Nested, Tree};
 use crate::path;
 
 impl Tree {
-    /// Nested repositories have objects of their own, so they count as `on_disk` has them.
-    pub(crate) fn of_listing(listing: Vec<Listed>, git: &Git, on_disk: &Self) -> Self {
-        let entries =
-            listing.into_iter().map(|listed| (listed.path.clone(), entry_of(listed, git)));
-        let mut tree = Self::of(entries);
-        for (folder, nested) in &on_disk.nested {
-            let top = on_disk.entry(folder).map(|entry| (folder.as_str(), entry));
-            for (path, entry) in top.into_iter().chain(on_disk.entries_in(folder)) {
-                tree.insert(path.to_owned(), entry.clone());
-            }
-            tree.nested.insert(folder.clone(), *nested);
-        }
+    pub(crate) fn of_listing(listing: Vec<Listed>, git: &Git) -> Self {
+        let mut tree = Self::of([]);
+        tree.add_listing("", listing, git);
         tree
+    }
+
+    /// A submodule is read at the commit that the listing names, from its own objects.
+    fn add_listing(&mut self, folder: &str, listing: Vec<Listed>, git: &Git) {
+        for listed in listing {
+            let path = path::child(folder, &listed.path);
+            if listed.mode == FileMode::Submodule {
+                self.nested.insert(path.clone(), Nested::Submodule);
+                if let Some(inner) = git.submodule(&listed.path) {
+                    let Ok(listing) = inner.commit(&listed.hash) else {
+                        let reason = "is a submodule whose clone lacks that commit; fetch it there";
+                        self.insert(path, Entry::Unseen(reason.into()));
+                        continue;
+                    };
+                    self.add_listing(&path, listing, &inner);
+                    continue;
+                }
+            }
+            self.insert(path.clone(), entry_of(Listed { path, ..listed }, git));
+        }
     }
 }
 

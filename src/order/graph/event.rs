@@ -19,6 +19,10 @@ pub(crate) enum Link {
     Awaits,
     /// It is ready only after the other exists, which then passes for healthy.
     AwaitsExistence,
+    /// It exists after the other is ready, since its ResourceSet depends on that.
+    MadeAfter,
+    /// It is ready only after the other is, since it waits for a ResourceSet that depends on that.
+    AwaitsThroughSet,
 }
 
 /// The events that something can be needed at, or provided by.

@@ -37,6 +37,7 @@ impl Graph {
         let rank = |link| match link {
             Link::DependsOn { hand_written: false } => 0,
             Link::AppliedBy | Link::Awaits | Link::AwaitsExistence => 1,
+            Link::MadeAfter | Link::AwaitsThroughSet => 1,
             Link::DependsOn { hand_written: true } | Link::DependsOnExistence => 2,
             Link::Itself => 3,
         };

@@ -74,7 +74,8 @@ impl Graph {
             Link::DependsOnExistence => (starts(from), exists(to)),
             Link::AppliedBy => (exists(from), starts(to)),
             Link::AwaitsExistence => (is_ready(from), exists(to)),
-            Link::Awaits => (is_ready(from), is_ready(to)),
+            Link::MadeAfter => (exists(from), is_ready(to)),
+            Link::Awaits | Link::AwaitsThroughSet => (is_ready(from), is_ready(to)),
         };
         self.connect(waiting, link, awaited);
     }

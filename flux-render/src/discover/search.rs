@@ -1,0 +1,234 @@
+//! The search for clusters among some files: first by what names one, then by what nothing applies.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use itertools::Itertools;
+
+use super::holders::objects_in;
+use super::outline::{Outline, Sketch};
+use crate::artifact::{Artifact, Bootstrap, FLUX_SYSTEM, Sign, Snapshot, top};
+use crate::build::{Footprint, Recipe};
+use crate::manifest::InstanceSync;
+use crate::path;
+use crate::tree::{File, Tree};
+
+pub(crate) struct ClusterSearch<'a> {
+    snapshot: &'a Snapshot,
+    outline: Outline<'a>,
+    /// Those that may hold objects of Flux, and the kustomization files.
+    files: Vec<&'a File>,
+    overlays: Vec<&'a File>,
+    kustomizations: Vec<Sketch>,
+    by_file: HashMap<String, Vec<usize>>,
+}
+
+impl<'a> ClusterSearch<'a> {
+    pub(crate) fn among(
+        snapshot: &'a Snapshot,
+        files: Vec<&'a File>,
+        overlays: Vec<&'a File>,
+    ) -> Self {
+        let mut outline = Outline::new(snapshot, &[], HashSet::from([FLUX_SYSTEM.to_owned()]));
+        let mut kustomizations = outline.kustomizations_in(files.iter().copied());
+        kustomizations.iter_mut().for_each(|sketch| look_for_its_top(sketch, &snapshot.tree));
+        let by_file = kustomizations
+            .iter()
+            .enumerate()
+            .map(|(index, own)| (own.file.clone(), index))
+            .into_group_map();
+        Self { snapshot, outline, files, overlays, kustomizations, by_file }
+    }
+
+    pub(super) fn builds_any_folder(&self) -> bool {
+        let mut recipes = self.kustomizations.iter().flat_map(|sketch| &sketch.recipes);
+        recipes.any(|recipe| !self.outline.folders(recipe).is_empty())
+    }
+
+    /// The paths of FluxInstances, of `flux-system`, and of other Kustomizations that apply themselves.
+    pub(crate) fn declared(&self, syncs: &[InstanceSync]) -> BTreeSet<String> {
+        let syncs = syncs.iter().filter_map(|sync| {
+            Some(path::within(top::with_most(&[&sync.path], "", &self.snapshot.tree)?, &sync.path))
+        });
+        let mut declared: BTreeSet<_> =
+            syncs.filter(|folder| self.snapshot.tree.is_folder(folder)).collect();
+        let mut self_applying = BTreeMap::new();
+        for sketch in self.kustomizations.iter().filter(|sketch| !sketch.is_remote) {
+            for recipe in
+                sketch.recipes.iter().filter(|recipe| self.snapshot.tree.is_folder(&recipe.folder))
+            {
+                if &*sketch.id.name == FLUX_SYSTEM && self.is_bootstrap(sketch, recipe) {
+                    declared.insert(recipe.folder.clone());
+                } else if self.applies_itself(sketch, recipe) {
+                    self_applying.insert(recipe.folder.clone(), &sketch.file);
+                }
+            }
+        }
+        if self_applying.is_empty() {
+            return declared;
+        }
+        // An application may apply its own Kustomization too, but then a cluster does as well.
+        let candidates = declared.iter().chain(self_applying.keys()).unique();
+        let reached =
+            candidates.map(|folder| (folder, self.files_reached_from(folder))).collect_vec();
+        let is_free = |folder: &String, file: &String| {
+            reached.iter().all(|(other, files)| *other == folder || !files.contains(file))
+        };
+        let free = self_applying.iter().filter(|(folder, file)| is_free(folder, file));
+        let free = free.map(|(folder, _)| folder.clone()).collect_vec();
+        declared.extend(free);
+        declared
+    }
+
+    /// An ordinary Kustomization can be named after the namespace that it fills.
+    fn is_bootstrap(&self, sketch: &Sketch, recipe: &Recipe) -> bool {
+        path::name(&sketch.file).starts_with("gotk-sync.")
+            || self.builds_its_own_file(sketch, recipe)
+            || path::name(&recipe.folder) != FLUX_SYSTEM && !self.is_applied_by_another(sketch)
+    }
+
+    fn applies_itself(&self, sketch: &Sketch, recipe: &Recipe) -> bool {
+        path::is_in(&recipe.folder, &sketch.file) && self.builds_its_own_file(sketch, recipe)
+    }
+
+    /// The file may be a base or a patch that lies elsewhere.
+    fn builds_its_own_file(&self, sketch: &Sketch, recipe: &Recipe) -> bool {
+        self.outline.footprint(recipe, &recipe.folder).files.contains(&sketch.file)
+    }
+
+    fn is_applied_by_another(&self, sketch: &Sketch) -> bool {
+        let mut others = self.kustomizations.iter().filter(|other| other.file != sketch.file);
+        others.any(|other| self.footprints(other).any(|used| used.files.contains(&sketch.file)))
+    }
+
+    fn footprints(&self, sketch: &Sketch) -> impl Iterator<Item = Footprint> {
+        sketch.recipes.iter().flat_map(|recipe| {
+            let folders = self.outline.folders(recipe).into_iter();
+            folders.map(|folder| self.outline.footprint(recipe, &folder))
+        })
+    }
+
+    fn footprint_of_folder(&self, folder: &str) -> Footprint {
+        self.outline.footprint(&Recipe::default(), folder)
+    }
+
+    /// Through any number of Kustomizations.
+    pub(crate) fn files_reached_from(&self, folder: &str) -> HashSet<String> {
+        let mut pending = Vec::from_iter(self.footprint_of_folder(folder).files);
+        let mut reached = HashSet::new();
+        while let Some(file) = pending.pop() {
+            if !reached.contains(&file) {
+                let held = self
+                    .by_file
+                    .get(&file)
+                    .into_iter()
+                    .flatten()
+                    .map(|at| &self.kustomizations[*at]);
+                pending.extend(held.flat_map(|one| self.footprints(one)).flat_map(|one| one.files));
+                reached.insert(file);
+            }
+        }
+        reached
+    }
+
+    /// The outermost folders with Kustomizations that nothing applies, and then those with releases.
+    pub(crate) fn guessed(&self) -> Vec<Bootstrap> {
+        // A bootstrap Kustomization with a variable in its path would seem to apply every cluster.
+        let is_template = |sketch: &Sketch| {
+            &*sketch.id.name == FLUX_SYSTEM
+                && sketch.recipes.iter().any(|to| to.folder.contains("${"))
+        };
+        let appliers = || self.kustomizations.iter().filter(|sketch| !is_template(sketch));
+        let footprints = appliers().flat_map(|sketch| self.footprints(sketch));
+        let mut reached: HashSet<_> = footprints.flat_map(|footprint| footprint.files).collect();
+        let recipes = appliers().flat_map(|sketch| &sketch.recipes);
+        let mut built: HashSet<_> =
+            recipes.flat_map(|recipe| self.outline.folders(recipe)).collect();
+
+        let of_kustomizations =
+            self.outermost(self.by_file.keys().map(String::as_str), &reached, &built);
+        for folder in &of_kustomizations {
+            reached.extend(self.footprint_of_folder(folder).files);
+            built.insert(folder.clone());
+        }
+        let others = self
+            .files
+            .iter()
+            .filter(|file| !reached.contains(&file.path) && !self.by_file.contains_key(&file.path));
+        let others = others.filter(|file| objects_in(file, &self.snapshot.tree) > 0);
+        let mut of_releases =
+            self.outermost(others.map(|file| file.path.as_str()), &reached, &built);
+        // One with no kustomization file would apply all that lies below it.
+        let tree = &self.snapshot.tree;
+        of_releases.retain(|folder| {
+            tree.has_kustomization(folder) || !built.iter().any(|other| path::is_in(folder, other))
+        });
+
+        let with = |sign| move |path| Bootstrap { path, sign, ..Bootstrap::default() };
+        let guesses = of_kustomizations.into_iter().map(with(Sign::Kustomizations));
+        guesses.chain(of_releases.into_iter().map(with(Sign::Releases))).collect()
+    }
+
+    /// The folders that build some of `holders` which are not `reached`, and are part of no other such.
+    fn outermost<'f>(
+        &self,
+        holders: impl Iterator<Item = &'f str>,
+        reached: &HashSet<String>,
+        built: &HashSet<String>,
+    ) -> BTreeSet<String> {
+        let holders: HashSet<_> = holders.filter(|file| !reached.contains(*file)).collect();
+        if holders.is_empty() {
+            return BTreeSet::new();
+        }
+        let tree = &self.snapshot.tree;
+        let overlays =
+            self.overlays.iter().map(|file| &*file.path).filter(|file| !reached.contains(*file));
+        // What lies unlisted in a folder that is built is switched off.
+        let is_switched_off = |folder: &str| {
+            path::ancestors(folder)
+                .chain([folder])
+                .any(|above| !above.is_empty() && built.contains(above))
+        };
+        // kustomize cannot build one of Flux's own kind, and Flux builds no component.
+        let is_unfit = |file: &File| {
+            self.by_file.contains_key(&file.path)
+                || file.text().is_ok_and(|own| own.text().contains("kind: Component"))
+        };
+        let mut candidates = HashMap::new();
+        for folder in holders.iter().copied().chain(overlays).map(path::parent).unique() {
+            if !is_switched_off(folder) && !tree.kustomizations_in(folder).any(is_unfit) {
+                let footprint = self.footprint_of_folder(folder);
+                if footprint.files.iter().any(|file| holders.contains(&**file)) {
+                    candidates.insert(folder, footprint);
+                }
+            }
+        }
+        let users = candidates.iter().flat_map(|(user, own)| {
+            own.folders.iter().chain(&own.files).map(move |used| (used.as_str(), *user))
+        });
+        let users = users.into_group_map();
+        let is_outermost = |(folder, own): &(&&str, &Footprint)| {
+            let has_other_user =
+                |used: &str| users.get(used).into_iter().flatten().any(|user| user != *folder);
+            let mut held = own.files.iter().filter(|file| holders.contains(file.as_str()));
+            let is_listed_by_file = !tree.has_kustomization(folder)
+                && held
+                    .all(|file| users[file.as_str()].iter().any(|user| !path::is_in(folder, user)));
+            let is_inside =
+                |above: &str| candidates.contains_key(above) && !own.folders.contains(above);
+            !has_other_user(folder) && !is_listed_by_file && !path::ancestors(folder).any(is_inside)
+        };
+        candidates.iter().filter(is_outermost).map(|(folder, _)| (*folder).to_owned()).collect()
+    }
+}
+
+/// A path that is no folder may start on the way down to its own file. Only `flux-system` is taken
+/// to lead to that file by this: any other may just have the same name in another repository.
+fn look_for_its_top(Sketch { id, file, recipes, .. }: &mut Sketch, tree: &Tree) {
+    for recipe in recipes.iter_mut().filter(|own| own.artifact == Artifact::default()) {
+        let top = top::with_all(&[&recipe.folder], path::parent(file), tree).unwrap_or_default();
+        let folder = path::child(top, &recipe.folder);
+        if &*id.name == FLUX_SYSTEM || !path::is_in(&folder, file) {
+            (recipe.artifact, recipe.folder) = (Artifact::at(top), folder);
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! What a ResourceSet makes, as far as its inputs are static and its templates plain.
+
+use std::sync::LazyLock;
+
+use krm_fn::{Node, Value};
+use regex::Regex;
+
+use super::id::Header;
+use super::operator::is_operators;
+
+/// An object that a ResourceSet makes.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Templated {
+    /// As YAML.
+    Whole(String),
+    /// What cannot be read of it is empty.
+    Partial { api_version: String, kind: String, id: Option<(String, String)> },
+}
+
+impl Templated {
+    /// Any item but a ResourceSet has none.
+    pub(crate) fn all_of(item: Node<'_>) -> Option<Vec<Self>> {
+        let spec = item.get("spec").filter(|_| is_operators(item, "ResourceSet"))?;
+        let list = |field| spec.get(field).into_iter().flat_map(Node::items);
+        let mut inputs: Vec<_> = list("inputs").map(Some).collect();
+        if inputs.is_empty() || list("inputsFrom").next().is_some() {
+            inputs.push(None);
+        }
+        let own_namespace = Header::of(item).namespace;
+        let mut all = Vec::new();
+        for part in [spec].into_iter().chain(list("steps")) {
+            for resource in part.get("resources").into_iter().flat_map(Node::items) {
+                all.extend(
+                    inputs.iter().filter_map(|input| Self::read(resource, *input, own_namespace)),
+                );
+            }
+            // A template of free text could make anything.
+            if part.text_at(&["resourcesTemplate"]).is_some() {
+                all.push(Self::Partial {
+                    api_version: String::new(),
+                    kind: String::new(),
+                    id: None,
+                });
+            }
+        }
+        Some(all)
+    }
+
+    /// None if it is switched off.
+    fn read(resource: Node<'_>, input: Option<Node<'_>>, own_namespace: &str) -> Option<Self> {
+        let text = |path: &[&str], default| fill(resource.text_at(path).unwrap_or(default), input);
+        let switch = text(&["metadata", "annotations", "fluxcd.controlplane.io/reconcile"], "");
+        if switch.as_deref() == Some("disabled") {
+            return None;
+        }
+        // What a set makes in turn is not worked out.
+        let kind = text(&["kind"], "").filter(|kind| kind != "ResourceSet");
+        let namespace = text(&["metadata", "namespace"], own_namespace);
+        let id = namespace
+            .zip(text(&["metadata", "name"], ""))
+            .filter(|(_, name)| !name.is_empty() && kind.is_some());
+        let whole = Value::copy_of(resource).ok().and_then(|template| filled(template, input));
+        Some(match (whole, id) {
+            (Some(mut whole), Some((namespace, _))) => {
+                whole.get_mut("metadata")?.insert("namespace", namespace.into());
+                Self::Whole(whole.to_string())
+            }
+            (_, id) => Self::Partial {
+                api_version: text(&["apiVersion"], "").unwrap_or_default(),
+                kind: kind.unwrap_or_default(),
+                id,
+            },
+        })
+    }
+}
+
+fn filled(template: Value, input: Option<Node<'_>>) -> Option<Value> {
+    let field = |(key, value): (String, Value)| Some((fill(&key, input)?, filled(value, input)?));
+    Some(match template {
+        Value::Map(fields) => Value::Map(fields.into_iter().map(field).collect::<Option<_>>()?),
+        Value::List(items) => {
+            Value::List(items.into_iter().map(|item| filled(item, input)).collect::<Option<_>>()?)
+        }
+        Value::Text(text) | Value::Plain(text) if text.contains("<<") => {
+            let result = fill(&text, input)?;
+            let is_typed = result.parse::<i64>().is_ok() || result.parse::<bool>().is_ok();
+            if is_typed && !text.contains("quote") { Value::Plain(result) } else { result.into() }
+        }
+        other => other,
+    })
+}
+
+/// `template`, if all that it holds is text and plain `<< inputs.KEY >>`.
+fn fill(template: &str, input: Option<Node<'_>>) -> Option<String> {
+    static PLAIN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^\s*inputs\.(\w+)\s*(\|\s*(quote|int|bool)\s*)?$")
+            .expect("the pattern is valid")
+    });
+    let mut parts = template.split("<<");
+    let mut text = parts.next()?.to_owned();
+    for part in parts {
+        let (expression, rest) = part.split_once(">>")?;
+        text.push_str(input?.text_at(&[&PLAIN.captures(expression)?[1]])?);
+        text.push_str(rest);
+    }
+    Some(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use krm_fn::{Fields, Source, Stream};
+
+    use super::*;
+
+    /// What is whole stands in full, and of the rest only the name.
+    fn made(spec: &str) -> Vec<String> {
+        let text = format!(
+            "{{apiVersion: fluxcd.controlplane.io/v1, kind: ResourceSet, spec: {{{spec}}}}}"
+        );
+        let stream = Stream::parse(Source::new("test", text), &Fields::all()).unwrap();
+        let describe = |made| match made {
+            Templated::Whole(text) => text.split_whitespace().collect::<Vec<_>>().join(" "),
+            Templated::Partial { id, .. } => id.map_or("?".into(), |(_, name)| name),
+        };
+        Templated::all_of(stream.items()[0]).unwrap().into_iter().map(describe).collect()
+    }
+
+    #[test]
+    fn a_template_is_read_only_where_it_is_plain() {
+        let with = |inputs, name, size| {
+            let metadata = format!("{{name: '{name}', namespace: ns}}");
+            made(&format!(
+                "{inputs}, resources: [{{kind: A, metadata: {metadata}, size: '{size}'}}]"
+            ))
+        };
+        let (one, unknown) = ("inputs: [{id: a, size: '2'}]", "inputsFrom: [{name: x}]");
+        let whole = "kind: A metadata: name: db-a namespace: ns size: 2";
+        assert_eq!(with(one, "db-<<inputs.id >>", "<< inputs.size | int >>"), [whole]);
+        assert_eq!(with(one, "<< inputs.id | slugify >>", ""), ["?"]);
+        assert_eq!(with(unknown, "<< inputs.id >>", ""), ["?"]);
+        assert_eq!(with(unknown, "db", "<< inputs.size >>"), ["db"]);
+        assert_eq!(made("resourcesTemplate: anything"), ["?"]);
+    }
+}

@@ -1,0 +1,52 @@
+//! A ResourceSet of flux-operator, with what it makes.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::resource::Resource;
+use crate::build::Unread;
+use crate::manifest::{Header, Id, Kind, Templated};
+
+/// A ResourceSet, as far as its inputs are static and its templates plain.
+#[derive(Debug)]
+pub struct ResourceSet {
+    /// The set itself.
+    pub resource: Arc<Resource>,
+    /// Each has the applier and the site of the set, and no origin.
+    pub made: Vec<Arc<Resource>>,
+    /// Of the rest, the releases and Kustomizations whose names are known, and a gap for each kind.
+    pub(super) named: Vec<Id>,
+    pub(super) unread: Vec<Unread>,
+}
+
+impl ResourceSet {
+    pub(super) fn of(resource: &Arc<Resource>) -> Option<Self> {
+        let (mut made, mut named, mut kinds) = (Vec::new(), Vec::new(), Vec::new());
+        for templated in Templated::all_of(resource.item())? {
+            match templated {
+                Templated::Whole(text) => made.extend(Resource::of_template(&text, resource)),
+                Templated::Partial { api_version, kind, id } => {
+                    let known = Kind::of(&api_version, &kind).zip(id.as_ref());
+                    named.extend(
+                        known.map(|(kind, (namespace, name))| Id::new(kind, namespace, name)),
+                    );
+                    kinds.push((Some(kind).filter(|kind| !kind.is_empty()), id.is_some()));
+                }
+            }
+        }
+        let Header { namespace, name, .. } = resource.header();
+        let gap = |(kind, has_names)| Unread::Template {
+            resource_set: format!("{namespace}/{name}"),
+            kind,
+            has_names,
+        };
+        Some(Self {
+            resource: Arc::clone(resource),
+            // Of those that several inputs make alike, the operator keeps the first.
+            made: made.into_iter().unique_by(ToString::to_string).collect(),
+            named,
+            unread: kinds.into_iter().unique().map(gap).collect(),
+        })
+    }
+}

@@ -1,0 +1,74 @@
+//! The objects of Flux that the repository holds and no build reaches.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::rendering::Rendering;
+use crate::discover::{ClusterSearch, objects_in};
+use crate::path;
+use crate::tree::File;
+
+/// A folder that leads to releases, Kustomizations or ResourceSets which were not read.
+#[derive(Debug)]
+pub struct UnreachedFolder {
+    /// Its path.
+    pub folder: String,
+    /// Whether they would be read if it were a bootstrap folder. If not, its build leaves them out.
+    pub could_be_a_cluster: bool,
+    /// Each file, with how many of them it holds.
+    pub files: Vec<(String, usize)>,
+}
+
+impl Rendering {
+    /// Each such object once, unless a failed build leads to it. Likelier clusters come first.
+    pub fn unreached(&self) -> &[UnreachedFolder] {
+        self.unreached.get_or_init(|| self.find_unreached())
+    }
+
+    fn find_unreached(&self) -> Vec<UnreachedFolder> {
+        let (behind_failures, mut outline) = (self.behind_failures().files, self.outline());
+        let files = self.unreached_files().filter(|file| !behind_failures.contains_key(&file.path));
+        let mut left: BTreeMap<_, (&File, _)> = BTreeMap::new();
+        for file in files {
+            let sketches = outline.kustomizations_in([file].into_iter());
+            let ours = sketches.iter().filter(|sketch| self.is_bootstrap_of_ours(sketch)).count();
+            if let objects @ 1.. = objects_in(file, &self.snapshot.tree).saturating_sub(ours) {
+                left.insert(file.path.clone(), (file, objects));
+            }
+        }
+        if left.is_empty() {
+            return Vec::new();
+        }
+        let search = ClusterSearch::among(
+            &self.snapshot,
+            left.values().map(|(file, _)| *file).collect(),
+            self.unreached_overlays().collect(),
+        );
+        let is_new =
+            |folder: &String| self.clusters.iter().all(|own| own.name.bootstrap != *folder);
+        let guessed = search.guessed().into_iter().map(|bootstrap| bootstrap.path);
+        let mut folders = Vec::new();
+        for folder in search.declared(&[]).into_iter().chain(guessed).filter(is_new) {
+            let reached = search.files_reached_from(&folder).into_iter().sorted();
+            let files = reached.filter_map(|file| Some((left.remove(&file)?.1, file)));
+            let files = files.map(|(objects, file)| (file, objects)).collect_vec();
+            folders.extend((!files.is_empty()).then_some(UnreachedFolder {
+                folder,
+                could_be_a_cluster: true,
+                files,
+            }));
+        }
+        let unlisted = left.into_iter().map(|(file, (_, objects))| (file, objects));
+        let unlisted = unlisted
+            .into_group_map_by(|(file, _)| path::parent(file).to_owned())
+            .into_iter()
+            .sorted();
+        folders.extend(unlisted.map(|(folder, files)| UnreachedFolder {
+            folder,
+            could_be_a_cluster: false,
+            files,
+        }));
+        folders
+    }
+}

@@ -1,0 +1,38 @@
+//! The first line of a command: what the repository told that the user had not.
+
+use flux_render::{Rendering, Unread, path};
+use itertools::Itertools;
+
+use crate::words::{count, some_of};
+
+const CLUSTERS_SHOWN: usize = 20;
+
+/// `clusters` are the folders that were found.
+pub(super) fn describe(clusters: &[&String], rendering: &Rendering) -> Option<String> {
+    let (sources, settings) = (&rendering.found_sources, &rendering.found_settings);
+    let mut parts = Vec::new();
+    if !clusters.is_empty() {
+        let shown =
+            clusters.iter().take(CLUSTERS_SHOWN).map(|folder| path::show(folder)).join(", ");
+        let more = if clusters.len() > CLUSTERS_SHOWN { ", ..." } else { "" };
+        parts.push(format!("{}: {shown}{more}", count(clusters.len(), "cluster")));
+    }
+    if !rendering.found_tops.is_empty() {
+        parts.push(format!("paths that start at {}", some_of(&rendering.found_tops)));
+    }
+    if !sources.is_empty() {
+        parts.push(format!("this repository under the name {}", some_of(sources)));
+    }
+    if !settings.is_empty() {
+        parts.push(format!("variables in {}", some_of(settings)));
+    }
+    if let Some(first) = parts.first_mut() {
+        first.insert_str(0, "found ");
+    }
+    let gaps = rendering.clusters.iter().flat_map(|cluster| &cluster.gaps);
+    let charts = gaps.filter(|gap| matches!(gap.unread, Unread::RemoteChart { is_located: true }));
+    if let charts @ 1.. = charts.count() {
+        parts.push(format!("left out {}, which --charts downloads", count(charts, "chart")));
+    }
+    (!parts.is_empty()).then(|| parts.join("; "))
+}
