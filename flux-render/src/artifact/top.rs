@@ -33,7 +33,7 @@ pub(crate) fn with_most<'a>(paths: &[&str], folder: &'a str, tree: &'a Tree) -> 
     if let Some(top) = down_to(folder).find(has_most) {
         return Some(top);
     }
-    if paths.is_empty() || count("") > 0 {
+    if count("") > 0 {
         return Some("");
     }
     let folders = tree.entries_in("").map(|(top, _)| top).filter(|top| tree.is_own(top));

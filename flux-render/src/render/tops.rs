@@ -30,8 +30,21 @@ pub(super) fn of_own_source(
         .filter(|path| tells(path))
         .unique()
         .collect_vec();
-    let settled = to_itself.find_map(|path| top::leading_to(bootstrap, path));
-    settled.or_else(|| top::with_most(&paths, bootstrap, tree)).map(str::to_owned)
+    if let Some(top) = to_itself.find_map(|path| top::leading_to(bootstrap, path)) {
+        return Some(top.to_owned());
+    }
+    if !paths.is_empty() {
+        return top::with_most(&paths, bootstrap, tree).map(str::to_owned);
+    }
+    // A later build may ask something of it, and will go by the same top as the other sources.
+    let mut others =
+        requests.iter().map(|request| request.path.as_str()).filter(|path| tells(path));
+    Some(
+        others
+            .find_map(|path| top::with_all(&[path], bootstrap, tree))
+            .unwrap_or_default()
+            .to_owned(),
+    )
 }
 
 /// The sources that no manifest defines and whose paths are all folders here, each with its top.
