@@ -30,7 +30,7 @@ data:
 {apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ .Release.Name }}-test", annotations: {helm.sh/hook: test}}}
 "#;
 
-const SPECS: [(&str, &str); 8] = [
+const SPECS: [(&str, &str); 9] = [
     ("plain", ""),
     ("inline", "values: {size: 2, nested: {b: [1, '2']}, colour: null}"),
     (
@@ -40,6 +40,10 @@ const SPECS: [(&str, &str); 8] = [
     (
         "targeted",
         "valuesFrom: [{kind: ConfigMap, name: settings, valuesKey: count, targetPath: 'list[1].count'}, {kind: ConfigMap, name: settings, valuesKey: count, targetPath: nested.c}], values: {nested: {c: inline}}",
+    ),
+    (
+        "targeted-once",
+        "valuesFrom: [{kind: ConfigMap, name: settings, valuesKey: count, targetPath: nested.c}], values: {nested: {c: inline}}",
     ),
     ("named", "releaseName: other"),
     (

@@ -80,11 +80,22 @@ impl Values {
         let Some(path) = reference.target_path.as_deref().map(steps_of) else {
             return merge(&mut self.merged, value);
         };
-        // The controller writes through to a mapping of the inline values, so there the path wins.
-        if path.len() > 1 && inline.get(&path[0]).is_some() && self.merged.get(&path[0]).is_none() {
+        if is_shared(&self.merged, inline, &path) {
             set(inline, &path, value.clone());
         }
+        merge(&mut self.merged, inline.clone());
         set(&mut self.merged, &path, value);
+    }
+}
+
+/// The controller merges the inline values in before it sets a path. What only they have is not
+/// copied by that, so the path is set in them too, and wins. Elsewhere they win.
+fn is_shared(merged: &Value, inline: &Value, path: &[String]) -> bool {
+    let [step, rest @ ..] = path else { return false };
+    match (merged.get(step), inline.get(step)) {
+        _ if rest.is_empty() => false,
+        (Some(merged @ Value::Map(_)), Some(inline @ Value::Map(_))) => is_shared(merged, inline, rest),
+        (_, inline) => matches!(inline, Some(Value::Map(_) | Value::List(_))),
     }
 }
 
@@ -173,6 +184,16 @@ mod tests {
             let mut values = parse("a: {b: 1}").unwrap();
             set(&mut values, &steps_of(path), typed(text, false));
             assert_eq!(values.to_flow(), expected);
+        }
+    }
+
+    #[test]
+    fn a_target_path_wins_where_only_the_inline_values_have_its_parent() {
+        let inline = parse("{top: 1, a: {b: {c: 1}}}").unwrap();
+        for (earlier, path, wins) in
+            [("{}", "top", false), ("{}", "a.b", true), ("a: {}", "a.b.c", true), ("a: {b: {}}", "a.b.c", false)]
+        {
+            assert_eq!(is_shared(&parse(earlier).unwrap(), &inline, &steps_of(path)), wins, "{path}");
         }
     }
 }
