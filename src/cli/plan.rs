@@ -11,8 +11,10 @@ use super::ending::Exit;
 use super::input::{InputOptions, plans_of};
 use super::options::read_file;
 use crate::error::{Error, Result};
+use crate::finding::Scope;
+use crate::output::html::{self, Marks};
 use crate::output::{self, dot, json, markdown, mermaid, note, table, yaml};
-use crate::view::{API_VERSION, PlanView, diff};
+use crate::view::{API_VERSION, Handover, PlanView, diff};
 use crate::workspace::Workspace;
 use crate::workspace::since::Baseline;
 
@@ -44,29 +46,36 @@ enum PlanFormat {
     Mermaid,
     Dot,
     Markdown,
+    Html,
 }
 
 impl PlanCommand {
     pub(super) fn run(self, out: &mut dyn Write) -> Result<Exit> {
-        if self.since.is_some() && !matches!(self.format, PlanFormat::Table | PlanFormat::Markdown)
-        {
-            let help = "use `table` or `markdown`, or save both plans as JSON";
+        let can_compare =
+            matches!(self.format, PlanFormat::Table | PlanFormat::Markdown | PlanFormat::Html);
+        if self.since.is_some() && !can_compare {
+            let help = "use `table`, `markdown` or `html`, or save both plans as JSON";
             return Err(Error::new("--since has no such format", help));
         }
         let saved = self.diff.as_deref().map(read_saved).transpose()?;
         let (workspace, baseline) = self.input.workspace_since(self.since.as_deref())?;
+        // These two go by what Flux gets, and not by what `fix` means it to.
+        let (handovers, mut findings) =
+            baseline.as_ref().map(|own| own.removals(&workspace)).unwrap_or_default();
+        if let PlanFormat::Html = self.format {
+            findings
+                .extend(workspace.config.to_report_by_cluster(workspace.check(Scope::Cluster)?));
+        }
         let (workspace, baseline) =
-            (workspace.into_intended()?, baseline.map(Baseline::into_intended));
+            (workspace.into_intended()?, baseline.map(Baseline::into_intended).transpose()?);
         let mut plan = PlanView::of(workspace.shown(&plans_of(&workspace)?));
-        self.narrow(&mut plan);
-        if let Some(baseline) = baseline {
-            return self.compare(out, plan_before(&baseline?, &workspace), &plan);
-        }
-        if let Some(saved) = saved {
-            return self.compare(out, saved, &plan);
-        }
         if self.reverse {
-            plan.objects.reverse();
+            plan.reverse();
+        }
+        self.narrow(&mut plan);
+        let marks = Marks { findings: &findings, handovers: &handovers, ..Marks::default() };
+        if let Some(old) = baseline.map(|baseline| plan_before(&baseline, &workspace)).or(saved) {
+            return self.compare(out, old, &plan, marks);
         }
         match self.format {
             PlanFormat::Table => table::write(out, &plan)?,
@@ -75,21 +84,39 @@ impl PlanCommand {
             PlanFormat::Mermaid => mermaid::write(out, &plan, self.reverse)?,
             PlanFormat::Dot => dot::write(out, &plan, self.reverse)?,
             PlanFormat::Markdown => write!(out, "{}", markdown::plan(&plan))?,
+            PlanFormat::Html => html::write(out, &plan, &marks)?,
         }
         Ok(Exit::Fine)
     }
 
-    fn compare(&self, out: &mut dyn Write, mut old: PlanView, new: &PlanView) -> Result<Exit> {
+    fn compare(
+        &self,
+        out: &mut dyn Write,
+        mut old: PlanView,
+        new: &PlanView,
+        marks: Marks<'_>,
+    ) -> Result<Exit> {
         self.narrow(&mut old);
         let changes = diff::between(&old, new);
         let is_review = self.since.is_some();
         let blockers = if is_review { diff::blockers(&old, new) } else { Vec::new() };
-        let is_unchanged = changes.is_empty() && blockers.is_empty();
+        let is_shown = |own: &&Handover| {
+            self.only.is_empty() || old.objects.iter().any(|object| object.id == own.from.id)
+        };
+        let handovers = &marks.handovers.iter().filter(is_shown).cloned().collect_vec();
+        let is_unchanged = changes.is_empty() && blockers.is_empty() && handovers.is_empty();
         match self.format {
-            PlanFormat::Markdown => write!(out, "{}", markdown::changes(&changes, &blockers))?,
+            PlanFormat::Markdown => {
+                write!(out, "{}", markdown::changes(&changes, &blockers, handovers))?
+            }
+            PlanFormat::Html => {
+                html::write(out, new, &Marks { changes: &changes, handovers, ..marks })?
+            }
             _ if is_unchanged => note("the plan is unchanged"),
             _ if is_review => {
-                writeln!(out, "{}", output::diff::review(&changes, &blockers).join("\n"))?
+                let lines =
+                    [output::diff::handovers(handovers), output::diff::review(&changes, &blockers)];
+                writeln!(out, "{}", lines.concat().join("\n"))?
             }
             _ => writeln!(out, "{}", output::diff::lines(&changes).join("\n"))?,
         }

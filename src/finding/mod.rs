@@ -121,14 +121,17 @@ impl Finding {
     }
 }
 
-/// Applies `ignore` and `strict`, drops what several clusters repeat, and puts errors first.
+/// Applies `ignore` and `strict`, drops what several clusters repeat, and puts errors first, led by
+/// those that would lose data.
 pub(crate) fn to_report(mut findings: Vec<Finding>, ignore: &[Code], strict: bool) -> Vec<Finding> {
     findings.retain(|finding| {
-        finding.is_error() || !(finding.silenced || ignore.contains(&finding.code))
+        let is_binding = finding.is_error() && finding.code.row().level != Level::Veto;
+        is_binding || !(finding.silenced || ignore.contains(&finding.code))
     });
     findings.sort_by_cached_key(|finding| {
         (
             finding.severity,
+            finding.code != Code::UnsafeRemoval,
             finding.site.file().map(str::to_owned),
             finding.site.line(),
             finding.code,

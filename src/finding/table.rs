@@ -16,6 +16,8 @@ pub(super) enum Level {
     Error,
     /// An error, or a warning where what it misses may lie in a gap, or only slows a cluster down.
     Either,
+    /// An error that can be ignored like a warning: it may be just what the user means to do.
+    Veto,
     Warning,
 }
 
@@ -30,6 +32,8 @@ pub(crate) enum Scope {
     Needs,
     /// `fix`, `lock` and `check`, as they work out what to write.
     Write,
+    /// `check --since`, which sees two revisions.
+    Change,
 }
 
 /// What a finding stops. One that would be there without the waves stops nothing.
@@ -89,6 +93,7 @@ codes! {
     ImpossibleHealthCheck  Either   Cluster   Nothing  "A health check names a HelmRelease or Kustomization that it cannot find"
     UnsupportedGate        Error    Cluster   AsError  "The version of Flux is too old for the gate"
     NeverApplied           Error    Cluster   AsError  "A wave waits for an object that a suspended Kustomization holds"
+    UnsafeRemoval          Veto     Change    Nothing  "A change makes Flux delete what is meant to stay, or delete in an order that hangs"
     StaleLock              Error    Write     AsError  "A lock or a generated file is out of date"
     CannotLock             Error    Write     AsError  "The plan cannot be written as a lock safely"
     CannotFix              Either   Write     AsError  "A wait cannot be written into its manifest safely"

@@ -1,6 +1,7 @@
 //! The annotations that syncwaves reads, and what only looks like them.
 
 use flux_render::Site;
+use flux_render::manifest::{Header, Kind};
 use krm_fn::Node;
 
 use crate::finding::Code;
@@ -31,6 +32,33 @@ pub(crate) enum Flaw {
     SpecIsNoMapping,
     EntriesAreNoList,
     NamelessEntry { is_marked: bool },
+}
+
+/// A manifest with a wave, of a kind that Flux cannot order.
+#[derive(Debug, Clone)]
+pub(crate) struct StrayWave {
+    pub(crate) kind: String,
+    pub(crate) name: String,
+    pub(crate) site: Site,
+}
+
+impl StrayWave {
+    pub(super) fn of(
+        item: Node<'_>,
+        wave_keys: &[String],
+        site: impl FnOnce() -> Site,
+    ) -> Option<Self> {
+        let has_a_wave = Kind::of_item(item).is_none()
+            && wave_keys.iter().any(|key| item.annotation(key).is_some());
+        let counts = has_a_wave && !item.is_local_config() && !ignores(item, Code::MisplacedWave);
+        let Header { kind, name, .. } = counts.then(|| Header::of(item))?;
+        Some(Self { kind: kind.into(), name: name.into(), site: site() })
+    }
+}
+
+/// For a resource of any kind.
+pub(crate) fn ignores(item: Node<'_>, code: Code) -> bool {
+    item.annotation(IGNORE).is_some_and(|codes| codes.split(',').any(|own| own.parse() == Ok(code)))
 }
 
 /// A signed decimal integer, as Argo CD reads it: `010` is ten.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use flux_render::manifest::{Id, Kind};
 use flux_render::{BuildId, ClusterName, Gap, RenderedChart, RenderedCluster, Resource, Site};
 
+use super::annotations::StrayWave;
 use super::controllers::Controllers;
 use super::object::Object;
 use super::resource_set::SetWaits;
@@ -16,6 +17,8 @@ pub(crate) struct Cluster {
     pub(crate) objects: Vec<Object>,
     /// The manifests that would be objects if they had a name.
     pub(crate) nameless: Vec<(Kind, Site)>,
+    /// The manifests of other kinds that have a wave.
+    pub(crate) stray_waves: Vec<StrayWave>,
     pub(crate) controllers: Controllers,
     /// A stream shows none of these.
     pub(crate) rendered: Option<RenderedCluster>,
@@ -39,6 +42,11 @@ impl Cluster {
     /// Whether only some of its manifests were given, and no repository.
     pub(crate) fn is_stream(&self) -> bool {
         self.rendered.is_none()
+    }
+
+    /// Not a stream, and not behind a `kubeConfig`.
+    pub(crate) fn is_bootstrapped(&self) -> bool {
+        self.rendered.as_ref().is_some_and(|rendered| rendered.source.is_some())
     }
 
     pub(crate) fn gaps(&self) -> &[Gap] {

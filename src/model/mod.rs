@@ -19,7 +19,7 @@ mod source_lines;
 mod stream;
 mod write;
 
-pub(crate) use annotations::{Annotations, BLOCKING, Flaw, GROUP, parse_wave};
+pub(crate) use annotations::{Annotations, BLOCKING, Flaw, GROUP, StrayWave, ignores, parse_wave};
 pub(crate) use cluster::{Cluster, ManifestId};
 pub(crate) use controllers::{FluxVersion, READY_EXPR_SINCE};
 pub(crate) use duration::flux_duration;

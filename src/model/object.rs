@@ -146,6 +146,12 @@ impl Object {
             || self.parent.as_ref().is_none_or(|parent| *parent == self.id)
     }
 
+    /// Whether it is the bootstrap, or has the name of one of Flux's own charts.
+    pub(crate) fn is_flux(&self) -> bool {
+        let names = ["flux-system", "flux", "flux2", "flux-operator", "flux-instance"];
+        self.parent.as_ref() == Some(&self.id) || names.contains(&&*self.id.name)
+    }
+
     /// The source that a Kustomization builds from.
     pub(crate) fn source(&self) -> Option<&SourceRef> {
         self.kustomization.as_ref()?.source.as_ref()

@@ -10,7 +10,7 @@ pub(crate) fn has_group(group: &str) -> bool {
 
 /// kustomize gives a namespace to every kind that it does not know, and the API server then drops
 /// it. Where no CRD is at hand, the name has to tell.
-pub(super) fn seems_cluster_wide(kind: &str) -> bool {
+pub(crate) fn seems_cluster_wide(kind: &str) -> bool {
     let endings = [
         "Class",
         "ResourceDefinition",

@@ -30,7 +30,7 @@ impl<'a> Inventory<'a> {
     /// Only a cluster that is bootstrapped shows enough to have one.
     pub(crate) fn of(cluster: &'a Cluster) -> Self {
         let mut inventory = Self::default();
-        if cluster.rendered.as_ref().is_none_or(|rendered| rendered.source.is_none()) {
+        if !cluster.is_bootstrapped() {
             return inventory;
         }
         let is_created =

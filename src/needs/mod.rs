@@ -20,9 +20,9 @@ mod providers;
 mod verdict;
 mod webhook;
 
-pub(crate) use built_in::has_group as is_built_in;
+pub(crate) use built_in::{has_group as is_built_in, seems_cluster_wide};
 pub(crate) use inventory::Inventory;
-pub(crate) use need::{Doubt, Hindrance, Need, Verdict};
+pub(crate) use need::{Consequence, Doubt, Hindrance, Need, Verdict};
 pub(crate) use ordering::{hazards, put_providers_first};
 pub(crate) use outline::OUTLINES;
 pub(crate) use providers::possible_providers;

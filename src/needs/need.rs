@@ -42,7 +42,8 @@ pub(crate) enum Consequence {
 pub(crate) struct Provider<'a> {
     /// When it has provided. None is the bootstrap, which comes before every event.
     pub(crate) event: Option<Event>,
-    pub(crate) file: Option<&'a str>,
+    /// What provides it. A release stands for its known chart.
+    pub(crate) resource: Option<&'a Resource>,
     /// Whether it is in time for what is needed at that very event.
     pub(super) serves_at_once: bool,
 }
@@ -113,7 +114,12 @@ impl Verdict {
     }
 }
 
-impl Need<'_> {
+impl<'a> Need<'a> {
+    /// All that is known to provide it, whatever the order.
+    pub(crate) fn known_providers(&self) -> impl Iterator<Item = &'a Resource> {
+        self.candidates.known.iter().filter_map(|provider| provider.resource)
+    }
+
     /// Whether it calls for a wait. A guess never does.
     pub(crate) fn is_to_be_ordered(&self) -> bool {
         self.verdict == Verdict::Unordered && self.doubt.is_none()

@@ -38,7 +38,11 @@ impl Provider<'_> {
     pub(super) fn in_gap(gap: &Gap, nodes: &Nodes<'_>) -> Self {
         let event = gap.applier.as_ref().and_then(|id| nodes.find(id)).map(Event::Start);
         // A ResourceSet makes its objects only once its own build has been applied.
-        Self { event, file: None, serves_at_once: !matches!(gap.unread, Unread::Template { .. }) }
+        Self {
+            event,
+            resource: None,
+            serves_at_once: !matches!(gap.unread, Unread::Template { .. }),
+        }
     }
 }
 
@@ -61,14 +65,17 @@ impl<'p, 'a> Providers<'p, 'a> {
         let mut all = Self { preinstalled, ..Self::default() };
         let once_ready = |object: &'a Resource| Provider {
             event: object.id.as_ref().and_then(|id| Moment::Ready(id).event(nodes)),
-            file: object.site.file(),
+            resource: Some(object),
             serves_at_once: false,
         };
         for Provision { resource, requirement, cluster, moment, basis, is_early, wants } in
             &inventory.provisions
         {
-            let (event, file) = (moment.event(nodes), resource.site.file());
-            let provider = Provider { event, file, serves_at_once: *is_early };
+            let provider = Provider {
+                event: moment.event(nodes),
+                resource: Some(resource),
+                serves_at_once: *is_early,
+            };
             all.add((cluster.clone(), requirement, *basis), provider, wants);
         }
         for resource in order.cluster.resources.iter().chain(&order.cluster.made) {

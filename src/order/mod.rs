@@ -266,6 +266,22 @@ impl<'a> Order<'a> {
         events::of_entries(&self.nodes, &self.entries, link)
     }
 
+    /// Tells whether one Kustomization applies a commit only after another has.
+    pub(crate) fn commit_order(&self) -> impl Fn(&Id, &Id) -> bool {
+        let mut graph = Graph::new(self.nodes.len());
+        for (node, object, wait) in self.all_entries() {
+            let is_alike =
+                self.object(wait.to).is_some_and(|target| target.source() == object.source());
+            if object.source().is_some() && is_alike && self.condition(wait) == Condition::Ready {
+                graph.link(node, events::depends_on(wait), wait.to);
+            }
+        }
+        move |later, earlier| {
+            let nodes = self.nodes.find(later).zip(self.nodes.find(earlier));
+            nodes.is_some_and(|(later, earlier)| graph.orders(later, earlier))
+        }
+    }
+
     /// The loops among its waits, entry by entry.
     pub(crate) fn loops(&self, scenario: Scenario) -> Vec<Vec<LoopStep>> {
         if !self.graph.has_loops() {

@@ -1,11 +1,15 @@
 //! What differs between two plans, as lines of text.
 
+use itertools::Itertools;
+
 use super::terminal::printable;
 use crate::model::Condition;
+use crate::view::Handover;
 use crate::view::diff::{Blocker, Change, InCluster, WaitKey};
 use crate::words::{count, some_of};
 
 pub(super) const BLOCKERS_SHOWN: usize = 10;
+const RESOURCES_SHOWN: usize = 20;
 
 /// For `--diff`: one line for each change.
 pub(crate) fn lines(changes: &[Change]) -> Vec<String> {
@@ -27,14 +31,38 @@ pub(crate) fn review(changes: &[Change], blockers: &[Blocker]) -> Vec<String> {
     let mut lines = Vec::new();
     for change in changes {
         lines.push(place(change).unwrap_or_else(|| format!("~ {}", name(&change.subject))));
-        for (verb, waits) in waits(change) {
-            if change.is.is_some() && !waits.is_empty() {
-                lines.push(format!("    {verb} {}", some_of(waits.iter().map(target))));
-            }
-        }
+        lines.extend(changed_waits(change).map(|line| format!("    {line}")));
     }
     lines.extend(blocking_more(blockers, name));
     lines.iter().map(|line| printable(line)).collect()
+}
+
+pub(super) fn changed_waits(change: &Change) -> impl Iterator<Item = String> {
+    let lists =
+        waits(change).into_iter().filter(|(_, waits)| change.is.is_some() && !waits.is_empty());
+    lists.map(|(verb, waits)| format!("{verb} {}", some_of(waits.iter().map(target))))
+}
+
+/// One line for each Kustomization that loses resources.
+pub(crate) fn handovers(handovers: &[Handover]) -> Vec<String> {
+    handovers
+        .iter()
+        .map(|own| printable(&format!("! {}", handover(own, &name(&own.from)))))
+        .collect()
+}
+
+pub(super) fn handover(Handover { to, resources, .. }: &Handover, owner: &str) -> String {
+    let verb = to.as_ref().map_or("prunes".into(), |new| format!("hands over to {}", new.path()));
+    format!("{owner} {verb}: {}", listed(resources.iter().cloned()))
+}
+
+/// More than a message would name, since these are what a review is for.
+pub(super) fn listed(mut resources: impl Iterator<Item = String>) -> String {
+    let shown = resources.by_ref().take(RESOURCES_SHOWN).join(", ");
+    match resources.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
 }
 
 /// A paragraph, unless there are no blockers.
@@ -131,7 +159,7 @@ mod tests {
           HelmRelease db blocks 3 objects, up from 1
           HelmRelease api blocks 1 object, up from 0
         ");
-        let comment = markdown::changes(&changes, &blockers);
+        let comment = markdown::changes(&changes, &blockers, &[]);
         assert!(comment.contains("| HelmRelease `db` | 3 | 1 |\n"), "{comment}");
     }
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use itertools::Itertools;
 
-use super::boxes::pictures;
+use super::boxes::{Arrow, pictures};
 use super::terminal::printable;
 use crate::model::Kind;
 use crate::view::PlanView;
@@ -24,8 +24,12 @@ pub(crate) fn write(out: &mut dyn Write, plan: &PlanView, reverse: bool) -> io::
             let label = node.lines.iter().map(|line| text(line)).join("\\n");
             writeln!(out, "    n{number}_{index} [label=\"{label}\", fillcolor=\"{colour}\"]")?;
         }
-        for ((first, then), by_hand) in &picture.arrows {
-            let style = if *by_hand { " [style=dashed]" } else { "" };
+        for ((first, then), arrow) in &picture.arrows {
+            let style = match arrow {
+                Arrow::HandWritten => " [style=dashed]",
+                Arrow::Generated => "",
+                Arrow::Applies => " [color=gray70, arrowhead=odiamond]",
+            };
             writeln!(out, "    n{number}_{first} -> n{number}_{then}{style}")?;
         }
         writeln!(out, "  }}")?;

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use itertools::Itertools;
 
-use super::boxes::pictures;
+use super::boxes::{Arrow, pictures};
 use crate::view::PlanView;
 
 pub(crate) fn write(out: &mut dyn Write, plan: &PlanView, reverse: bool) -> io::Result<()> {
@@ -18,8 +18,12 @@ pub(crate) fn write(out: &mut dyn Write, plan: &PlanView, reverse: bool) -> io::
             let label = node.lines.iter().map(|line| text(line)).join("<br>");
             writeln!(out, "  n{number}_{index}[\"{label}\"]")?;
         }
-        for ((first, then), by_hand) in &picture.arrows {
-            let arrow = if *by_hand { "-.->" } else { "-->" };
+        for ((first, then), arrow) in &picture.arrows {
+            let arrow = match arrow {
+                Arrow::HandWritten => "-.->",
+                Arrow::Generated => "-->",
+                Arrow::Applies => "--o",
+            };
             writeln!(out, "  n{number}_{first} {arrow} n{number}_{then}")?;
         }
         if frame.is_some() {

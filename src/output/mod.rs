@@ -7,6 +7,7 @@ pub(crate) mod dot;
 pub(crate) mod files;
 pub(crate) mod fixing;
 pub(crate) mod github;
+pub(crate) mod html;
 pub(crate) mod human;
 pub(crate) mod json;
 pub(crate) mod locking;

@@ -9,6 +9,8 @@ use super::terminal::printable;
 use crate::view::{ClusterView, ObjectView, PlanView};
 use crate::words::{count, duration};
 
+const CHAIN_SHOWN: usize = 12;
+
 pub(crate) fn write(out: &mut dyn Write, plan: &PlanView) -> io::Result<()> {
     for (position, cluster) in plan.clusters.iter().enumerate() {
         if let Some(name) = &cluster.name {
@@ -26,6 +28,9 @@ pub(crate) fn write(out: &mut dyn Write, plan: &PlanView) -> io::Result<()> {
         }
         table.flush()?;
         writeln!(out, "\n{}", summary(cluster, &objects))?;
+        if let Some(chain) = longest_chain(cluster, printable) {
+            writeln!(out, "{chain}")?;
+        }
     }
     Ok(())
 }
@@ -52,6 +57,16 @@ pub(super) fn blocks(object: &ObjectView) -> String {
         Some(at_install) => format!("{} ({at_install} at install)", object.blocks),
         None => object.blocks.to_string(),
     }
+}
+
+/// `name` sets users' text as the format needs it.
+pub(super) fn longest_chain(cluster: &ClusterView, name: fn(&str) -> String) -> Option<String> {
+    // A Kustomization mostly has the name of its release.
+    let mut names = cluster.longest_chain.iter().map(|id| name(&id.name)).dedup().collect_vec();
+    if names.len() > CHAIN_SHOWN {
+        names.splice(CHAIN_SHOWN - 2..names.len() - 1, ["...".to_owned()]);
+    }
+    (!names.is_empty()).then(|| format!("The longest chain: {}.", names.join(", then ")))
 }
 
 pub(super) fn summary(cluster: &ClusterView, objects: &[&ObjectView]) -> String {

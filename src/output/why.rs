@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use itertools::Itertools;
 use tabwriter::TabWriter;
@@ -14,7 +15,7 @@ use crate::view::{NeedView, ObjectView, PlanView, WaitView};
 use crate::words::{count, some_of};
 
 /// The objects of one cluster, the absent ones too.
-struct Neighbours<'a> {
+pub(super) struct Neighbours<'a> {
     all: Vec<&'a ObjectView>,
     by_id: HashMap<Id, &'a ObjectView>,
     absent: Vec<Id>,
@@ -23,13 +24,7 @@ struct Neighbours<'a> {
 type Rows = Vec<(Id, String)>;
 
 pub(crate) fn write(out: &mut dyn Write, plan: &PlanView, object: &ObjectView) -> io::Result<()> {
-    let is_near = |other: &&ObjectView| other.cluster == object.cluster;
-    let all = plan.objects.iter().chain(&plan.absent).filter(is_near);
-    let all = all.sorted_by_key(|other| &other.id).collect_vec();
-    let by_id = all.iter().map(|other| (other.id.clone(), *other)).collect();
-    let absent = plan.absent.iter().filter(is_near).map(|other| other.id.clone()).collect();
-    let (near, id) = (Neighbours { all, by_id, absent }, object.id.clone());
-
+    let (near, id) = (Neighbours::of(plan, &object.cluster), &object.id);
     let cluster = object.cluster.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
     writeln!(out, "{}", printable(&format!("{id}{cluster}: {}", place(object))))?;
     if let Some(site) = object.site.describe() {
@@ -48,19 +43,31 @@ pub(crate) fn write(out: &mut dyn Write, plan: &PlanView, object: &ObjectView) -
         writeln!(out, "syncwaves gives it a `timeout` of {timeout} for that.")?;
     }
     near.section(out, "It is waited for by", holds_up)?;
+    writeln!(out, "\n{}", failure(object))
+}
+
+pub(super) fn failure(object: &ObjectView) -> String {
     let blocked = count(object.blocks, "object");
     match object.blocks_at_install {
-        None => writeln!(out, "\nIts failure would block {blocked}."),
-        Some(at_install) => writeln!(
-            out,
-            "\nIts failure would block {blocked} in a running cluster, and {at_install} at install."
+        None => format!("Its failure would block {blocked}."),
+        Some(at_install) => format!(
+            "Its failure would block {blocked} in a running cluster, and {at_install} at install."
         ),
     }
 }
 
-impl Neighbours<'_> {
+impl<'a> Neighbours<'a> {
+    pub(super) fn of(plan: &'a PlanView, cluster: &Option<Arc<str>>) -> Self {
+        let is_near = |other: &&ObjectView| other.cluster == *cluster;
+        let all = plan.objects.iter().chain(&plan.absent).filter(is_near);
+        let all = all.sorted_by_key(|other| &other.id).collect_vec();
+        let by_id = all.iter().map(|other| (other.id.clone(), *other)).collect();
+        let absent = plan.absent.iter().filter(is_near).map(|other| other.id.clone()).collect();
+        Self { all, by_id, absent }
+    }
+
     /// Flux looks for an object that has no namespace yet beside each of its dependents.
-    fn find(&self, target: &Id) -> Option<&ObjectView> {
+    pub(super) fn find(&self, target: &Id) -> Option<&ObjectView> {
         self.by_id.get(target).or_else(|| self.by_id.get(&target.in_namespace(""))).copied()
     }
 
@@ -96,7 +103,7 @@ impl Neighbours<'_> {
         (starts_after, holds_up)
     }
 
-    fn reason(&self, dependent: &ObjectView, target: &Id, entry: &WaitView) -> String {
+    pub(super) fn reason(&self, dependent: &ObjectView, target: &Id, entry: &WaitView) -> String {
         let places =
             dependent.group_and_wave().zip(self.find(target).and_then(ObjectView::group_and_wave));
         let reason = match (&entry.reason, places) {
@@ -194,12 +201,12 @@ fn needs(out: &mut dyn Write, needs: &[NeedView]) -> io::Result<()> {
     Ok(())
 }
 
-fn chain(need: &NeedView) -> String {
+pub(super) fn chain(need: &NeedView) -> String {
     let links = need.through.iter().chain([&need.need]).map(Requirement::describe).join(" -> ");
     if need.behind.is_empty() { links } else { format!("{links}, behind {}", need.behind) }
 }
 
-fn provider(need: &NeedView) -> String {
+pub(super) fn provider(need: &NeedView) -> String {
     let names = match &need.providers[..] {
         [] => "the bootstrap folder".to_owned(),
         providers => some_of(providers),
@@ -216,7 +223,7 @@ fn provider(need: &NeedView) -> String {
     need.guess.iter().fold(known, |known, guess| format!("{known}; perhaps from {}", guess))
 }
 
-fn how_checked(check: &WaitView) -> String {
+pub(super) fn how_checked(check: &WaitView) -> String {
     match (&check.reason, check.reason.as_ref().and_then(Reason::purpose)) {
         (Some(Reason::Wait), _) => "through `wait`".to_owned(),
         (_, Some(purpose)) => format!("through `healthChecks`, which syncwaves adds {purpose}"),
@@ -224,7 +231,7 @@ fn how_checked(check: &WaitView) -> String {
     }
 }
 
-fn place(object: &ObjectView) -> String {
+pub(super) fn place(object: &ObjectView) -> String {
     match object.group_and_wave() {
         _ if object.root => "a root".into(),
         Some((group, wave)) if object.blocking => format!("wave {wave} of group {group}"),

@@ -19,7 +19,7 @@ pub(crate) mod invalid_object;
 mod invalid_wave;
 mod list_not_applied;
 mod lone_wave;
-mod misplaced_wave;
+pub(crate) mod misplaced_wave;
 mod missing_dependency;
 pub(crate) mod never_applied;
 mod not_awaited;
@@ -39,6 +39,7 @@ mod unmet_need;
 mod unordered_need;
 mod unordered_upgrade;
 pub(crate) mod unread_cluster;
+pub(crate) mod unsafe_removal;
 mod unset_variable;
 mod unsupported_gate;
 mod unused_health_expression;
@@ -114,5 +115,7 @@ fn run(code: Code, evidence: &Evidence<'_>, scope: Scope) -> Vec<Finding> {
         Code::SharedFolder => evidence.each(shared_folder::check),
         // `fix` and `lock` ask for these themselves, as they work out the files.
         Code::StaleLock | Code::CannotLock | Code::CannotFix | Code::UnreadCluster => Vec::new(),
+        // It takes two revisions: see `workspace/since.rs`.
+        Code::UnsafeRemoval => Vec::new(),
     }
 }

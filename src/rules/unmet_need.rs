@@ -63,7 +63,8 @@ fn finding(order: &Order<'_>, group: &NeedGroup<'_, '_>) -> Finding {
 fn move_it(order: &Order<'_>, need: &Need<'_>) -> String {
     let (resource, provider) = (need.resources[0], need.providers[0]);
     let is_a_manifest = |event: Event| matches!(event, Event::Start(node) if order.id(node).kind == Kind::Kustomization);
-    match (need.blocked, provider.file.filter(|_| provider.event.is_some_and(is_a_manifest))) {
+    let file = provider.resource.and_then(|own| own.site.file());
+    match (need.blocked, file.filter(|_| provider.event.is_some_and(is_a_manifest))) {
         (_, Some(file)) => format!("move {file} to a Kustomization that comes earlier"),
         (Some(Event::Ready(_)), None) => "break the chain that puts the provider later".into(),
         _ => {

@@ -14,6 +14,7 @@ use crate::finding::{Finding, Scope};
 use crate::needs::{Doubt, Need, Verdict};
 use crate::order::Reason;
 use crate::plan::Plan;
+use crate::workspace::since::Baseline;
 use crate::workspace::{Selection, Workspace};
 
 pub(super) const GROUP: &str = "widgets.example";
@@ -212,6 +213,13 @@ impl Fixture {
     pub(super) fn findings(&self, scope: Scope) -> Vec<Finding> {
         let workspace = self.workspace();
         workspace.findings(&workspace.plans(), scope)
+    }
+
+    /// What `check --since` says of the change from `old`.
+    pub(super) fn findings_since(&self, old: &Self) -> Vec<Finding> {
+        let (baseline, now) =
+            (Baseline::new("old", old.try_workspace()).unwrap(), self.workspace());
+        now.to_report(baseline.compare(&now, Scope::Cluster).unwrap().new)
     }
 
     /// The only finding of `check --needs` with this code, with its severity and its help.

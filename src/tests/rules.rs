@@ -126,6 +126,10 @@ fn raise(code: Code) -> Vec<Finding> {
                 scratch.write("second/sync.yaml", &building("apps", ""))
             });
         }
+        Code::UnsafeRemoval => {
+            let named = |name| repository().build(name, "prune: true", &[release("a", "")]);
+            return named("new").findings_since(&named("old"));
+        }
         Code::SharedFolder => layers("", "")
             .file(
                 "other/build.yaml",

@@ -48,6 +48,12 @@ impl PlanView {
         self.clusters.push(ClusterView {
             name: cluster,
             depth: order.depth(),
+            longest_chain: order
+                .graph
+                .longest_chain()
+                .into_iter()
+                .map(|node| order.id(node).clone())
+                .collect(),
             edges: objects.iter().map(|object| object.depends_on.len()).sum(),
             install_only_edges: (install_only > 0).then_some(install_only),
             polling_seconds: delays.iter().map(|delay| delay.ready).max().unwrap_or(0),
@@ -80,6 +86,7 @@ fn object(order: &Order<'_>, node: NodeId) -> ObjectView {
         site: first.map(|object| object.site.clone()).unwrap_or_default(),
         group: place.map(|place| Arc::clone(&place.group)),
         wave: place.map(|place| place.wave),
+        is_flux: first.is_some_and(Object::is_flux),
         root: data.root,
         blocking: place.is_none_or(|place| place.blocking),
         depth: 0,

@@ -2,6 +2,9 @@
 
 mod build;
 pub(crate) mod diff;
+mod handover;
 mod plan;
+mod teardown;
 
+pub(crate) use handover::Handover;
 pub(crate) use plan::{API_VERSION, ClusterView, NeedView, ObjectView, PlanView, WaitView};

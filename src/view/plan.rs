@@ -31,6 +31,9 @@ pub(crate) struct ClusterView {
     pub(crate) name: Option<Arc<str>>,
     /// The objects in the longest chain.
     pub(crate) depth: u64,
+    /// Those objects, the first first, with the parents and checks that lie between.
+    #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) longest_chain: Vec<Id>,
     pub(crate) edges: usize,
     /// How many of them hold back an install, and nothing after it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -52,6 +55,9 @@ pub(crate) struct ObjectView {
     pub(crate) site: Site,
     pub(crate) group: Option<Arc<str>>,
     pub(crate) wave: Option<i64>,
+    /// Whether it installs Flux, or is its bootstrap.
+    #[serde(skip)]
+    pub(crate) is_flux: bool,
     pub(crate) root: bool,
     pub(crate) blocking: bool,
     /// Its place in the longest chain that leads to it, from 1.

@@ -24,7 +24,7 @@ use crate::finding::{Finding, Scope};
 use crate::lock::{LackingCharts, LockFiles, Locker};
 use crate::model::{self, Cluster, Object};
 use crate::plan::{Plan, plan, plan_unwritten};
-use crate::rules::{self, Evidence, build_failed};
+use crate::rules::{self, Evidence, build_failed, misplaced_wave};
 
 pub(crate) struct Workspace {
     pub(crate) config: Config,
@@ -142,11 +142,19 @@ impl Workspace {
 
     /// All that `check` has to say, before `ignore` and `strict`.
     pub(crate) fn check(&self, scope: Scope) -> Result<Vec<Finding>> {
+        self.check_plans(&self.plans_in_force(), scope)
+    }
+
+    /// What Flux gets.
+    fn plans_in_force(&self) -> Vec<Plan<'_>> {
         let is_locked = self.repository.as_ref().is_some_and(Repository::has_locks);
-        let plans =
-            if is_locked { self.plans() } else { plan_unwritten(&self.config, &self.clusters) };
-        let mut findings = self.findings(&plans, scope);
-        if let Some(locker) = self.locker(&plans) {
+        if is_locked { self.plans() } else { plan_unwritten(&self.config, &self.clusters) }
+    }
+
+    fn check_plans(&self, plans: &[Plan<'_>], scope: Scope) -> Result<Vec<Finding>> {
+        let mut findings = self.findings(plans, scope);
+        findings.extend(misplaced_wave::on_other_kinds(&self.evidence(plans)));
+        if let Some(locker) = self.locker(plans) {
             findings.extend(locker.check(&findings)?);
         }
         Ok(findings)

@@ -8,6 +8,10 @@ use itertools::Itertools;
 use super::Workspace;
 use crate::error::{Error, Result};
 use crate::finding::{Code, Finding, Scope};
+use crate::plan::Plan;
+use crate::removal::{Owners, Removal};
+use crate::rules::unsafe_removal;
+use crate::view::Handover;
 use crate::words::some_of;
 
 /// The repository at the merge base, as far as it can be compared with.
@@ -85,13 +89,54 @@ impl Baseline {
     /// The findings are before `ignore` and `strict`.
     pub(crate) fn compare(&self, now: &Workspace, scope: Scope) -> Result<Comparison> {
         let (left_out, caveat) = self.incomparable(now);
-        let check_old = || self.workspace().map(|old| old.check(scope)).transpose();
-        let (findings, old) = rayon::join(|| now.check(scope), check_old);
+        let plans_of_old = || self.workspace().map(Workspace::plans_in_force).unwrap_or_default();
+        let (plans, old_plans) = rayon::join(|| now.plans_in_force(), plans_of_old);
+        let check_old =
+            || self.workspace().map(|old| old.check_plans(&old_plans, scope)).transpose();
+        let (findings, old) = rayon::join(|| now.check_plans(&plans, scope), check_old);
         let (mut findings, old) = (findings?, old?.unwrap_or_default());
         let known =
             KnownFaults::of(old.iter().filter(|finding| !left_out.contains(&finding.cluster)));
         findings.retain(|finding| !known.has(finding));
+        self.each_removal(now, [&old_plans, &plans], |removal, before, after| {
+            findings.extend(unsafe_removal::check(removal, before, after));
+        });
         Ok(Comparison { new: findings, caveat })
+    }
+
+    /// What changes owner and what Flux prunes, and the findings on that.
+    pub(crate) fn removals(&self, now: &Workspace) -> (Vec<Handover>, Vec<Finding>) {
+        let old_plans = self.workspace().map(Workspace::plans_in_force).unwrap_or_default();
+        let (mut handovers, mut findings) = (Vec::new(), Vec::new());
+        self.each_removal(now, [&old_plans, &now.plans_in_force()], |removal, before, after| {
+            handovers.extend(Handover::all_of(removal, after.order.cluster.name()));
+            findings.extend(unsafe_removal::check(removal, before, after));
+        });
+        (handovers, now.to_report(findings))
+    }
+
+    /// For each bootstrapped cluster that both revisions have, with its old plan and its new.
+    fn each_removal<'a>(
+        &'a self,
+        now: &'a Workspace,
+        [old_plans, plans]: [&[Plan<'a>]; 2],
+        mut take: impl FnMut(&Removal<'a>, &Plan<'a>, &Plan<'a>),
+    ) {
+        let old = self.workspace().and_then(|old| old.repository.as_ref());
+        let Some((old, new)) = old.zip(now.repository.as_ref()) else { return };
+        for after in
+            now.shown(plans).into_iter().filter(|plan| plan.order.cluster.is_bootstrapped())
+        {
+            let name = after.order.cluster.name();
+            let before = old_plans.iter().find(|plan| plan.order.cluster.name() == name);
+            let Some((before, name)) = before.zip(name) else { continue };
+            let [had, has] = [old, new].map(|own| Owners::of(&own.rendering, &name.bootstrap));
+            let [used_to_follow, follows] = [before, after].map(|plan| plan.order.commit_order());
+            let removal = Removal::between(had, has, |later, earlier| {
+                used_to_follow(later, earlier) && follows(later, earlier)
+            });
+            take(&removal, before, after);
+        }
     }
 }
 

@@ -14,6 +14,8 @@ specs! {
         pub source_ref: Option<SourceRef>,
         pub path: Option<Spanned<String>>,
         pub prune: Option<bool>,
+        pub deletion_policy: String,
+        pub target_namespace: String,
         pub retry_interval: String,
         pub wait: bool,
         /// Flux ignores them under `wait`.

@@ -18,7 +18,7 @@ pub(crate) use operator::InstanceSync;
 pub use read::{Spanned, read, spec_of};
 pub(crate) use release::ChartDependency;
 pub use release::{Action, ChartSpec, ReleaseSpec};
-pub use skip::Skip;
+pub use skip::{Skip, is_never_pruned};
 pub use source::{CopyOperation, GeneratorSpec, GitRef, SourceRef, SourceSpec};
 pub use spec::{CommonSpec, DependencyRef, KubeConfig, LocalRef, SettingsRef};
 pub(crate) use template::Templated;

@@ -20,12 +20,7 @@ pub enum Skip {
 impl Skip {
     /// The strongest mark that a manifest has.
     pub fn of(item: Node<'_>) -> Option<Self> {
-        let fields = ["labels", "annotations"].map(|field| item.at(&["metadata", field]));
-        let is_set = |skip: &Self| {
-            let (key, value) = skip.key_and_value();
-            let mut written = fields.iter().flatten().filter_map(|field| field.text_at(&[key]));
-            written.any(|written| written.eq_ignore_ascii_case(value))
-        };
+        let is_set = |skip: &Self| has_mark(item, skip.key_and_value());
         [Self::ReconcileDisabled, Self::Ignore, Self::IfNotPresent].into_iter().find(is_set)
     }
 
@@ -41,6 +36,19 @@ impl Skip {
             Self::IfNotPresent => ("kustomize.toolkit.fluxcd.io/ssa", "IfNotPresent"),
         }
     }
+}
+
+/// Whether Flux leaves an object in the cluster when its manifest goes.
+pub fn is_never_pruned(item: Node<'_>) -> bool {
+    has_mark(item, ("kustomize.toolkit.fluxcd.io/prune", "disabled"))
+        || Skip::of(item).is_some_and(Skip::prevents_creation)
+}
+
+fn has_mark(item: Node<'_>, (key, value): (&str, &str)) -> bool {
+    let mut written = ["labels", "annotations"]
+        .into_iter()
+        .filter_map(|field| item.text_at(&["metadata", field, key]));
+    written.any(|written| written.eq_ignore_ascii_case(value))
 }
 
 impl fmt::Display for Skip {

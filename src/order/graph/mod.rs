@@ -14,6 +14,7 @@ use std::sync::OnceLock;
 use closure::Closure;
 use event::{EVENTS_PER_OBJECT, exists, is_ready, object_of, starts};
 pub(crate) use event::{Event, Link};
+use itertools::Itertools;
 pub(crate) use node::{NodeId, PerNode};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -128,22 +129,38 @@ impl Graph {
 
     /// The longest chains, where a dependency of object `n` costs `cost(n)`.
     pub(crate) fn chains(&self, cost: impl Fn(NodeId) -> u64) -> PerNode<ChainLength> {
-        let mut longest = vec![0; self.events.node_count()];
+        let longest = self.longest_ways(cost);
+        let of_objects = longest.chunks(EVENTS_PER_OBJECT).take(self.objects);
+        of_objects.map(|events| ChainLength { start: events[1].0, ready: events[2].0 }).collect()
+    }
+
+    /// The objects along a chain with the most dependencies, the first first.
+    pub(crate) fn longest_chain(&self) -> Vec<NodeId> {
+        let longest = self.longest_ways(|_| 1);
+        let starts = (0..self.objects).rev().map(|object| starts(NodeId::new(object)));
+        let last = starts
+            .max_by_key(|event| longest[event.index()].0)
+            .filter(|last| longest[last.index()].0 > 0);
+        let way = std::iter::successors(last, |event| longest[event.index()].1).take(longest.len());
+        let objects = way.filter(|event| event.index() < EVENTS_PER_OBJECT * self.objects);
+        let chain = objects
+            .take_while_inclusive(|event| longest[event.index()].0 > 0)
+            .map(object_of)
+            .unique();
+        chain.collect_vec().into_iter().rev().collect()
+    }
+
+    /// For each event, the length of the longest way to it, and the event before it on that way.
+    fn longest_ways(&self, cost: impl Fn(NodeId) -> u64) -> Vec<(u64, Option<NodeIndex>)> {
+        let mut longest = vec![(0, None); self.events.node_count()];
         for &event in self.components().iter().flatten() {
             let through = self.events.edges(event).map(|edge| {
-                let step = if matches!(edge.weight(), Link::DependsOn { .. }) {
-                    cost(object_of(event))
-                } else {
-                    0
-                };
-                longest[edge.target().index()] + step
+                let is_an_entry = matches!(edge.weight(), Link::DependsOn { .. });
+                let step = if is_an_entry { cost(object_of(event)) } else { 0 };
+                (longest[edge.target().index()].0 + step, Some(edge.target()))
             });
-            longest[event.index()] = through.max().unwrap_or(0);
+            longest[event.index()] = through.max_by_key(|(length, _)| *length).unwrap_or_default();
         }
         longest
-            .chunks(EVENTS_PER_OBJECT)
-            .take(self.objects)
-            .map(|events| ChainLength { start: events[1], ready: events[2] })
-            .collect()
     }
 }

@@ -7,11 +7,11 @@ use itertools::Itertools;
 
 use self::comment::Comment;
 use self::text::{code, prose};
-use super::diff::{BLOCKERS_SHOWN, target_with};
+use super::diff::{BLOCKERS_SHOWN, listed, target_with};
 use super::{human, table};
 use crate::finding::Finding;
 use crate::view::diff::{Blocker, Change, InCluster, WaitKey};
-use crate::view::{ObjectView, PlanView};
+use crate::view::{Handover, ObjectView, PlanView};
 use crate::words::{count, some_of};
 use flux_render::path;
 
@@ -55,6 +55,7 @@ pub(crate) fn plan(plan: &PlanView) -> String {
         let objects =
             plan.objects.iter().filter(|object| object.cluster == cluster.name).collect_vec();
         comment.paragraph(&table::summary(cluster, &objects));
+        table::longest_chain(cluster, code).iter().for_each(|chain| comment.paragraph(chain));
         comment.table(
             ["Depth", "Group", "Wave", "Object", "Waits for", "Blocks"],
             objects.into_iter().map(planned),
@@ -74,11 +75,12 @@ fn planned(object: &ObjectView) -> [String; 6] {
     ]
 }
 
-pub(crate) fn changes(changes: &[Change], blockers: &[Blocker]) -> String {
+pub(crate) fn changes(changes: &[Change], blockers: &[Blocker], handovers: &[Handover]) -> String {
     let mut comment = Comment::new(&match changes.len() {
         0 => "syncwaves plan: the order is unchanged".to_owned(),
         changed => format!("syncwaves plan: the order changes for {}", count(changed, "object")),
     });
+    comment.table(["Leaves", "For", "Resources"], handovers.iter().map(handed_over));
     // These are few, and go first so that a long list of changes cannot crowd them out.
     comment.table(
         ["A failure of", "Now blocks", "Up from"],
@@ -95,6 +97,11 @@ pub(crate) fn changes(changes: &[Change], blockers: &[Blocker]) -> String {
         changes.iter().map(changed),
     );
     comment.finish("object", "syncwaves plan")
+}
+
+fn handed_over(Handover { from, to, resources }: &Handover) -> [String; 3] {
+    let to = to.as_ref().map_or("**pruned**".into(), |owner| code(&owner.path()));
+    [name(from), to, listed(resources.iter().map(|resource| code(resource)))]
 }
 
 fn changed(change: &Change) -> [String; 4] {

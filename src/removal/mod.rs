@@ -1,0 +1,7 @@
+//! What Flux deletes when a cluster goes from one revision to the next, by kustomize-controller's rules.
+
+mod owners;
+mod pruning;
+
+pub(crate) use owners::{Key, Owners};
+pub(crate) use pruning::{Deletion, Removal};

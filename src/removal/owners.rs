@@ -1,0 +1,105 @@
+//! Which Kustomization applies each resource, in one revision.
+
+use std::collections::HashMap;
+
+use flux_render::manifest::{CommonSpec, Header, KustomizationSpec, spec_of};
+use flux_render::{Destination, Rendering};
+use indexmap::IndexMap;
+
+use crate::model::{Id, Kind, Resource, Unread};
+use crate::needs::seems_cluster_wide;
+
+/// What makes two manifests the same object of a cluster.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Key<'a> {
+    pub(crate) cluster: &'a Destination,
+    pub(crate) header: Header<'a>,
+}
+
+/// Of all that one bootstrap folder leads to.
+#[derive(Default)]
+pub(crate) struct Owners<'a> {
+    /// For each Kustomization that was built.
+    pub(super) applied: IndexMap<Id, Vec<&'a Resource>>,
+    pub(crate) by_key: IndexMap<Key<'a>, Vec<(Id, &'a Resource)>>,
+    manifests: HashMap<&'a Id, &'a Resource>,
+    /// What was not read of each, in words that stay the same while that does.
+    pub(super) unread: HashMap<Id, Vec<String>>,
+}
+
+impl<'a> Key<'a> {
+    pub(crate) fn of(resource: &'a Resource) -> Self {
+        let header = resource.header();
+        let namespace = if seems_cluster_wide(header.kind) { "" } else { header.namespace };
+        Self { cluster: &resource.destination, header: Header { namespace, ..header } }
+    }
+
+    pub(crate) fn of_namespace(cluster: &'a Destination, name: &'a str) -> Self {
+        Self { cluster, header: Header { group: "", kind: "Namespace", namespace: "", name } }
+    }
+
+    /// The Namespace that it lies in.
+    pub(crate) fn namespace(&self) -> Self {
+        Self::of_namespace(self.cluster, self.header.namespace)
+    }
+}
+
+impl<'a> Owners<'a> {
+    pub(crate) fn of(rendering: &'a Rendering, bootstrap: &str) -> Self {
+        let mut owners = Self::default();
+        let builds = || rendering.builds.iter().filter(|build| build.bootstrap == bootstrap);
+        let own = builds().next().and_then(|build| build.owner().cloned());
+        let own = own.unwrap_or_else(|| Id::new(Kind::Kustomization, "flux-system", "flux-system"));
+        for build in builds() {
+            let owner = build.owner().unwrap_or(&own);
+            owners
+                .applied
+                .entry(owner.clone())
+                .or_default()
+                .extend(build.resources.iter().map(|own| &**own));
+            for resource in build.all_resources() {
+                owners.by_key.entry(Key::of(resource)).or_default().push((owner.clone(), resource));
+                owners.manifests.extend(resource.id.as_ref().map(|id| (id, &**resource)));
+            }
+        }
+        let clusters =
+            rendering.clusters.iter().filter(|cluster| cluster.name.bootstrap == bootstrap);
+        for gap in clusters.flat_map(|cluster| &cluster.gaps) {
+            let part = match &gap.unread {
+                Unread::RemoteFile { url: part, .. } | Unread::Folder { folder: part, .. } => {
+                    part.clone()
+                }
+                Unread::Source(_) | Unread::Variables(_) | Unread::Build { .. } => String::new(),
+                _ => continue,
+            };
+            owners.unread.entry(gap.applier.clone().unwrap_or(own.clone())).or_default().push(part);
+        }
+        owners
+    }
+
+    pub(crate) fn manifest(&self, id: &Id) -> Option<&'a Resource> {
+        self.manifests.get(id).copied()
+    }
+
+    /// Whether it deletes what leaves its build. One with no manifest is that of a bootstrap, which does.
+    pub(super) fn prunes(&self, id: &Id) -> bool {
+        self.manifest(id).is_none_or(|own| {
+            !is_suspended(own) && spec_of::<KustomizationSpec>(own.item()).prune == Some(true)
+        })
+    }
+}
+
+pub(super) fn is_suspended(object: &Resource) -> bool {
+    spec_of::<CommonSpec>(object.item()).suspend
+}
+
+/// Whether a Kustomization takes all that it has applied with it.
+pub(super) fn deletes_as_it_goes(kustomization: &Resource) -> bool {
+    let spec: KustomizationSpec = spec_of(kustomization.item());
+    let by_policy = match spec.deletion_policy.as_str() {
+        "Delete" | "WaitForTermination" => true,
+        "Orphan" => false,
+        _ => spec.prune == Some(true),
+    };
+    by_policy && !is_suspended(kustomization)
+}

@@ -1,0 +1,299 @@
+//! A change by which Flux deletes what is meant to stay, or deletes in an order that hangs. What is
+//! simply deleted is no finding.
+
+use flux_render::manifest::{Header, ReleaseSpec, spec_of};
+use indexmap::IndexMap;
+
+use super::prelude::*;
+use crate::model::{Requirement, Resource, ignores};
+use crate::needs::{Consequence, Need, Verdict};
+use crate::removal::{Deletion, Key, Removal};
+
+/// Their deletion takes data or other objects with it.
+const PRECIOUS: [&str; 4] =
+    ["Namespace", "PersistentVolumeClaim", "CustomResourceDefinition", "HelmRelease"];
+/// Their operators put no finalizer on what users write.
+const NEVER_FINALIZED: [&str; 4] =
+    ["monitoring.coreos.com", "cert-manager.io", "gateway.networking.k8s.io", "traefik.io"];
+
+/// The two plans are of the bootstrapped cluster.
+pub(crate) fn check<'a>(
+    removal: &Removal<'a>,
+    before: &Plan<'a>,
+    after: &Plan<'a>,
+) -> Vec<Finding> {
+    let stranded = emptied(removal).chain(left_without(removal, before, after));
+    let findings = [
+        moved_and_pruned(removal),
+        staying_users(removal, stranded),
+        hanging_users(removal, before),
+    ];
+    findings
+        .into_iter()
+        .flatten()
+        .map(|finding| finding.in_cluster(after.order.cluster.name()))
+        .collect()
+}
+
+fn moved_and_pruned(removal: &Removal<'_>) -> Vec<Finding> {
+    let mut by_cause = IndexMap::<_, Vec<_>>::new();
+    for (key, deletion) in
+        removal.deleted.iter().filter(|(key, _)| PRECIOUS.contains(&key.header.kind))
+    {
+        if let Some([(owner, kept), ..]) = removal.after.by_key.get(key).map(Vec::as_slice) {
+            let annotated = [Some(*kept), removal.after.manifest(owner)];
+            if !is_accepted(removal, deletion, annotated.into_iter().flatten()) {
+                by_cause.entry((&deletion.pruner, deletion.with)).or_default().push((owner, *kept));
+            }
+        }
+    }
+    let findings = by_cause.into_iter().map(|((pruner, with), kept)| {
+        let owners = some_of(kept.iter().map(|(owner, _)| owner.path()).unique());
+        let (cause, first, last) = match with {
+            Some(gone) => (
+                format!("{gone} is deleted, and can take with it"),
+                format!("`deletionPolicy: Orphan` on {}", gone.path()),
+                "",
+            ),
+            None => (
+                format!("{pruner} can prune"),
+                "the annotation `kustomize.toolkit.fluxcd.io/prune: disabled` on each".into(),
+                "; then remove the annotation",
+            ),
+        };
+        let (objects, names) = (count(kept.len(), "object"), kept.iter().map(|(_, own)| own));
+        let message =
+            format!("{cause} {objects} that {owners} is meant to keep\n{}", some_of(names));
+        let help =
+            format!("first commit {first}, and let Flux apply that; then make this change{last}");
+        let (owner, resource) = kept[0];
+        let site = &removal.after.manifest(owner).unwrap_or(resource).site;
+        about(owner, Finding::new(Code::UnsafeRemoval, message, help).at(site))
+    });
+    findings.collect()
+}
+
+/// A provider that goes, what it provides, and one of its users.
+type Use<'r, 'a> = (&'r Deletion<'a>, String, &'a Resource);
+
+/// What stays in a Namespace that goes, or of a kind whose CRD does. Kubernetes deletes those too.
+fn emptied<'r, 'a>(removal: &'r Removal<'a>) -> impl Iterator<Item = Use<'r, 'a>> {
+    let gone =
+        removal.deleted.values().filter(|deletion| removal.end_of(deletion.resource).is_some());
+    let definitions: IndexMap<_, _> = gone
+        .filter(|deletion| deletion.resource.header().kind == "CustomResourceDefinition")
+        .filter_map(|deletion| {
+            let text = |path| deletion.resource.item().at(&["spec"])?.text_at(path);
+            Some((
+                (&deletion.resource.destination, text(&["group"])?, text(&["names", "kind"])?),
+                deletion,
+            ))
+        })
+        .collect();
+    removal.after.by_key.iter().flat_map(move |(key, copies)| {
+        let (Header { group, kind, namespace, .. }, user) = (key.header, copies[0].1);
+        let installs_into = user
+            .item()
+            .text_at(&["spec", "targetNamespace"])
+            .filter(|_| kind == "HelmRelease" && user.works_on() == user.destination);
+        let namespaces =
+            [namespace].into_iter().chain(installs_into).dedup().filter_map(move |name| {
+                let deletion = removal.deleted.get(&Key::of_namespace(key.cluster, name))?;
+                Some((removal.end_of(deletion.resource)?, "it".to_owned(), user))
+            });
+        namespaces.chain(
+            definitions
+                .get(&(key.cluster, group, kind))
+                .map(|deletion| (*deletion, "it".to_owned(), user)),
+        )
+    })
+}
+
+/// What still has a need whose every provider goes, unless something unread may be the new one.
+fn left_without<'r, 'a>(
+    removal: &'r Removal<'a>,
+    before: &Plan<'a>,
+    after: &Plan<'a>,
+) -> Vec<Use<'r, 'a>> {
+    let lost: IndexMap<_, _> = before
+        .needs
+        .iter()
+        .filter_map(|need| {
+            Some(((&need.cluster, &need.requirement), provider_that_goes(removal, need)?))
+        })
+        .collect();
+    let is_new_chart = |gap: &Gap| {
+        gap.is_a_chart()
+            && gap.applier.as_ref().is_some_and(|id| before.order.nodes.find_present(id).is_none())
+    };
+    if removal.has_any_new_gap() || after.order.cluster.gaps().iter().any(is_new_chart) {
+        return Vec::new();
+    }
+    let counts = |need: &&Need<'_>| match &need.requirement {
+        _ if !matches!(need.verdict, Verdict::Unknown | Verdict::Misplaced(_))
+            || need.doubt.is_some() =>
+        {
+            false
+        }
+        // An uninstall leaves the namespace that it made.
+        Requirement::Namespace(_) => false,
+        // A chart or an operator may make those of a pod from now on.
+        Requirement::Object { kind, .. } if need.consequence == Consequence::Delay => {
+            !["Secret", "ConfigMap", "ServiceAccount"].contains(&kind.as_str())
+        }
+        _ => true,
+    };
+    let mut uses = Vec::new();
+    for need in after.needs.iter().filter(counts) {
+        let Some(deletion) = lost.get(&(&need.cluster, &need.requirement)) else { continue };
+        uses.extend(need.resources.iter().map(|user| (*deletion, need.describe(), *user)));
+    }
+    uses
+}
+
+fn staying_users<'r, 'a: 'r>(
+    removal: &Removal<'a>,
+    uses: impl Iterator<Item = Use<'r, 'a>>,
+) -> Vec<Finding> {
+    let help = "delete what needs it in an earlier commit, or keep it: `kustomize.toolkit.fluxcd.io/prune: disabled`, committed first, leaves it in the cluster";
+    let finding = |uses: Vec<Use<'_, 'a>>| {
+        by_provider(&uses, "while its users stay", help).at(&uses[0].2.site)
+    };
+    grouped(removal, uses).into_iter().map(finding).collect()
+}
+
+fn hanging_users<'a>(removal: &Removal<'a>, before: &Plan<'a>) -> Vec<Finding> {
+    let mut uses = Vec::new();
+    for need in &before.needs {
+        let Some(provider) = provider_that_goes(removal, need) else { continue };
+        let goes_too = |user: &&&'a Resource| {
+            removal.end_of(user).is_some_and(|own| !std::ptr::eq(own, provider))
+        };
+        let users = need
+            .resources
+            .iter()
+            .filter(goes_too)
+            .filter(|user| needs_it_to_go(removal, need, provider, user));
+        uses.extend(users.map(|user| (provider, need.describe(), *user)));
+    }
+    let help = "delete the users in one commit, and wait until they are gone; then delete the provider in the next";
+    let finding = |uses: Vec<Use<'_, 'a>>| {
+        let site = removal
+            .after
+            .manifest(&uses[0].0.pruner)
+            .map(|own| own.site.clone())
+            .unwrap_or_default();
+        by_provider(
+            &uses,
+            "in the same commit as what needs it to be finalized or uninstalled",
+            help,
+        )
+        .at(&site)
+    };
+    grouped(removal, uses.into_iter()).into_iter().map(finding).collect()
+}
+
+/// Whether the deletion of `user` can hang or be left half done, if `provider` goes first.
+fn needs_it_to_go<'a>(
+    removal: &Removal<'a>,
+    need: &Need<'a>,
+    provider: &Deletion<'a>,
+    user: &'a Resource,
+) -> bool {
+    let names_its_kubeconfig = |name: &str| {
+        ["secretRef", "configMapRef"]
+            .iter()
+            .any(|field| user.item().text_at(&["spec", "kubeConfig", field, "name"]) == Some(name))
+    };
+    match &need.requirement {
+        Requirement::Api { group, .. } if provider.resource.id.is_some() => {
+            !NEVER_FINALIZED.contains(&group.as_str())
+                && !provider.resource.header().name.contains("crd")
+        }
+        // Helm cannot uninstall a kind that is gone.
+        Requirement::Api { .. } if user.outline().is_some() => true,
+        Requirement::Api { group, .. } => {
+            let runs_beside_it = |other: &Deletion<'_>| {
+                other.owner == provider.owner && other.resource.header().kind == "Deployment"
+            };
+            user.item().at(&["metadata", "finalizers"]).is_some()
+                || !NEVER_FINALIZED.contains(&group.as_str())
+                    && removal.deleted.values().any(runs_beside_it)
+        }
+        Requirement::Binding(_) => !leaves_nothing_behind(removal, user),
+        Requirement::Object { kind, .. } if kind == "CSIDriver" => {
+            user.header().kind != "StorageClass"
+        }
+        Requirement::Object { name, .. } => need.through.is_empty() && names_its_kubeconfig(name),
+        _ => false,
+    }
+}
+
+/// Whether all that a release or a Kustomization has applied lies in namespaces that go anyway.
+fn leaves_nothing_behind<'a>(removal: &Removal<'a>, object: &'a Resource) -> bool {
+    let goes = |namespace: Key<'_>| removal.deleted.contains_key(&namespace);
+    let Some(id) = &object.id else { return false };
+    if id.kind == Kind::HelmRelease {
+        let target = spec_of::<ReleaseSpec>(object.item()).target_namespace;
+        return goes(Key::of_namespace(
+            &object.works_on(),
+            if target.is_empty() { &id.namespace } else { &target },
+        ));
+    }
+    let own = removal.deleted.iter().filter(|(_, deletion)| deletion.owner == *id);
+    own.map(|(key, _)| key.namespace()).all(goes)
+}
+
+fn provider_that_goes<'r, 'a>(
+    removal: &'r Removal<'a>,
+    need: &Need<'a>,
+) -> Option<&'r Deletion<'a>> {
+    let ends: Option<Vec<_>> =
+        need.known_providers().map(|provider| removal.end_of(provider)).collect();
+    ends?.first().copied()
+}
+
+/// By provider, but for those that an annotation accepts.
+fn grouped<'r, 'a: 'r>(
+    removal: &Removal<'a>,
+    uses: impl Iterator<Item = Use<'r, 'a>>,
+) -> Vec<Vec<Use<'r, 'a>>> {
+    let mut by_provider = IndexMap::<_, Vec<_>>::new();
+    for one in uses.filter(|(provider, _, user)| !is_accepted(removal, provider, [*user])) {
+        by_provider.entry(Key::of(one.0.resource)).or_default().push(one);
+    }
+    by_provider.into_values().collect()
+}
+
+fn by_provider(uses: &[Use<'_, '_>], when: &str, help: &str) -> Finding {
+    let ((provider, what, _), users) =
+        (&uses[0], uses.iter().map(|(.., user)| user.to_string()).unique().collect_vec());
+    let verb = if users.len() == 1 { "needs" } else { "need" };
+    let message = format!("{} goes {when}\n{} {verb} {what}", provider.resource, some_of(&users));
+    about(
+        provider.resource.id.as_ref().unwrap_or(&provider.owner),
+        Finding::new(Code::UnsafeRemoval, message, help),
+    )
+}
+
+fn about(object: &Id, mut finding: Finding) -> Finding {
+    finding.object = Some(object.clone());
+    finding
+}
+
+/// What goes cannot be annotated in the commit that takes it away, so several objects can speak for it.
+fn is_accepted<'a>(
+    removal: &Removal<'a>,
+    deletion: &Deletion<'a>,
+    others: impl IntoIterator<Item = &'a Resource>,
+) -> bool {
+    let old = [Some(&deletion.owner), deletion.with]
+        .into_iter()
+        .flatten()
+        .filter_map(|id| removal.before.manifest(id));
+    let mut all = old
+        .chain(removal.after.manifest(&deletion.pruner))
+        .chain([deletion.resource])
+        .chain(others);
+    all.any(|resource| ignores(resource.item(), Code::UnsafeRemoval))
+}
