@@ -1,6 +1,6 @@
 //! The figures of docs/performance.md. Each table comes from one run, with its baselines beside it.
 //!
-//! usage: scripts/with-tools cargo bench [-- filter|kustomize|check|shapes|reader|folder|fix|charts|discovery|corpus]
+//! usage: scripts/with-tools cargo bench [-- filter|kustomize|check|shapes|reader|folder|fix|charts|discovery|page|corpus]
 #![allow(clippy::print_stdout, reason = "the figures are its output")]
 
 #[path = "../../tests/support/mod.rs"]
@@ -8,13 +8,14 @@ mod support;
 
 mod charts;
 mod measure;
+mod page;
 mod repositories;
 mod streams;
 
 fn main() {
     let chosen: Vec<_> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let all: [(&str, fn()); 10] = [
+    let all: [(&str, fn()); 11] = [
         ("filter", streams::filter),
         ("kustomize", streams::kustomize),
         ("check", streams::check),
@@ -24,6 +25,7 @@ fn main() {
         ("fix", repositories::fix),
         ("charts", charts::charts),
         ("discovery", repositories::discovery),
+        ("page", page::page),
         ("corpus", repositories::corpus),
     ];
     all.iter()

@@ -144,7 +144,7 @@ pub(crate) fn discovery() {
     println!("  an unrelated file of 50 MB adds {:.3} s", after.seconds - before.seconds);
 }
 
-fn unpacked(corpus: &str, name: &str) -> Folder {
+pub(crate) fn unpacked(corpus: &str, name: &str) -> Folder {
     let folder = Folder::new();
     folder.run(&format!("tar --strip-components=1 -xzf {corpus}/{name}.tar.gz")).ok();
     for step in ["init --quiet", "add --all", "commit --quiet --message first"] {

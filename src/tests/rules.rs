@@ -200,3 +200,15 @@ fn an_absent_target_is_an_error_where_it_cannot_lie_in_a_gap() {
         );
     }
 }
+
+#[test]
+fn waves_on_other_kinds_are_one_finding() {
+    let in_a_wave = |kind: &str, name: &str| {
+        manifest("batch/v1", kind, &format!("default/{name}"), "")
+            .replace("metadata: {", "metadata: {annotations: {argocd.argoproj.io/sync-wave: '1'}, ")
+    };
+    let jobs = repository().build("apps", "", &[in_a_wave("Job", "a"), in_a_wave("Job", "b")]);
+    assert_says(&jobs.finding("misplaced-wave"), &["2 objects", "a Kustomization of its own"]);
+    let misspelt = repository().build("apps", "", &[in_a_wave("HelmRelase", "a")]);
+    assert_says(&misspelt.finding("misplaced-wave"), &["did you mean `kind: HelmRelease`"]);
+}

@@ -9,5 +9,6 @@ mod gates;
 mod needs;
 mod never_worse;
 mod random_clusters;
+mod removals;
 mod status;
 mod waves;

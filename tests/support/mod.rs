@@ -2,6 +2,7 @@
 #![allow(dead_code, unused_imports, reason = "each suite uses its own part")]
 
 pub(crate) mod api_server;
+pub(crate) mod browser;
 pub(crate) mod cluster;
 pub(crate) mod daemon;
 pub(crate) mod registry;

@@ -290,8 +290,8 @@ fn only_what_the_waves_cause_stops_a_lock() {
 fn bad_input_changes_nothing() {
     let folder = two_releases();
     assert_refused(&folder, "syncwaves lock nowhere", 2, "nowhere does not exist");
-    let no_cluster = Folder::with(&[("apps/a.yaml", &release("ns/a", Some(1), ""))]);
-    assert_refused(&no_cluster, "syncwaves lock", 2, "Flux's objects lie in apps");
+    let no_cluster = Folder::with(&[("apps/a.yaml", "{apiVersion: v1, kind: ConfigMap}")]);
+    assert_refused(&no_cluster, "syncwaves lock", 2, "no cluster");
     assert_refused(&folder, "syncwaves lock cluster/sync.yaml", 2, "was given a file");
     assert_refused(&folder, "syncwaves lock cluster --source a=../b", 2, "names no folder");
     assert_refused(
@@ -426,7 +426,7 @@ fn the_hook_and_the_action_catch_a_stale_lock() {
         .replace('\n', "\n  ");
     folder.write(".pre-commit-config.yaml", format!("repos:\n- repo: local\n  hooks:\n  {local}"));
     let commands = [
-        "git init --quiet; git add .; PRE_COMMIT_HOME=$PWD/.git/hooks-cache pre-commit run --all-files",
+        "git init --quiet; git add .; PRE_COMMIT_HOME=$PWD/.git/hooks-cache pre-commit run syncwaves-lock --all-files",
         &format!("ARGUMENTS='--root .'; {step}"),
     ];
     commands.iter().for_each(|command| drop(folder.shell(command).ok()));

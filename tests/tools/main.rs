@@ -21,6 +21,7 @@ mod lock;
 mod merges;
 mod needs;
 mod outputs;
+mod page;
 mod reader;
 mod runners;
 mod secrets;

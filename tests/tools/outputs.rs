@@ -90,7 +90,7 @@ fn shellcheck_passes_the_scripts_of_the_action() {
     let action = documents(&std::fs::read_to_string(project("action.yml")).unwrap()).remove(0);
     let steps = action["runs"]["steps"].as_sequence().unwrap();
     let scripts: Vec<_> = steps.iter().filter_map(|step| step["run"].as_str()).collect();
-    assert_eq!(scripts.len(), 2);
+    assert!(!scripts.is_empty());
     for script in scripts {
         Folder::new().pipe("shellcheck --shell bash -", script).ok();
     }

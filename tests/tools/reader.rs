@@ -321,7 +321,7 @@ fn a_terminal_sees_progress() {
     let folder = one_build("", &[pair()]);
     folder
         .shell("TERM=xterm script --quiet --return --command 'syncwaves check cluster' /dev/null")
-        .succeeds("building");
+        .succeeds("rendering");
 }
 
 #[test]

@@ -118,7 +118,7 @@ fn all_is_new_where_the_old_revision_gives_nothing_to_compare_with() {
     for (harm, saying) in [
         ("echo 'resources: [absent]' >apps/kustomization.yaml", "it does not build cluster"),
         ("mv cluster former", "it has no cluster cluster"),
-        ("rm -r cluster", "it cannot be read"),
+        ("rm -r cluster apps; touch README", "it cannot be read"),
         ("echo 'spec: [' >syncwaves.yaml", "it cannot be read"),
     ] {
         let folder = branch();
@@ -156,4 +156,27 @@ fn a_submodule_is_compared_at_its_old_commit() {
     folder.git("-C catalog add .");
     folder.git("-C catalog commit --message more");
     assert_eq!(new_findings(&folder), ["new"]);
+}
+
+#[test]
+fn a_review_leads_with_what_is_deleted() {
+    let folder = branch();
+    folder.replace("cluster/sync.yaml", "name: 'apps'", "name: 'workloads'");
+    folder.write("cluster/a.yaml", waiting_for("new", "gone"));
+    let comment = folder.run("syncwaves check --since main --format markdown");
+    let comment = comment.fails(1, "missing-dependency").stdout;
+    assert!(comment.find("unsafe-removal").unwrap() < comment.find("missing-dependency").unwrap());
+    folder.run("syncwaves plan --since main").fails(1, "flux-system/workloads");
+    folder.run("syncwaves check --since main --ignore unsafe-removal").fails(1, "1 error");
+}
+
+#[test]
+fn a_target_namespace_may_not_take_the_namespace_of_flux() {
+    let own = "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}\n".to_owned();
+    let check = |target: &str| {
+        let folder = one_build(&format!("targetNamespace: {target}"), std::slice::from_ref(&own));
+        folder.run("syncwaves check cluster")
+    };
+    check("flux-system").succeeds("turns the Namespace shop into a second flux-system");
+    check("shop").succeeds("0 warnings");
 }

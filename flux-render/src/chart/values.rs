@@ -94,7 +94,9 @@ fn is_shared(merged: &Value, inline: &Value, path: &[String]) -> bool {
     let [step, rest @ ..] = path else { return false };
     match (merged.get(step), inline.get(step)) {
         _ if rest.is_empty() => false,
-        (Some(merged @ Value::Map(_)), Some(inline @ Value::Map(_))) => is_shared(merged, inline, rest),
+        (Some(merged @ Value::Map(_)), Some(inline @ Value::Map(_))) => {
+            is_shared(merged, inline, rest)
+        }
         (_, inline) => matches!(inline, Some(Value::Map(_) | Value::List(_))),
     }
 }
@@ -190,10 +192,17 @@ mod tests {
     #[test]
     fn a_target_path_wins_where_only_the_inline_values_have_its_parent() {
         let inline = parse("{top: 1, a: {b: {c: 1}}}").unwrap();
-        for (earlier, path, wins) in
-            [("{}", "top", false), ("{}", "a.b", true), ("a: {}", "a.b.c", true), ("a: {b: {}}", "a.b.c", false)]
-        {
-            assert_eq!(is_shared(&parse(earlier).unwrap(), &inline, &steps_of(path)), wins, "{path}");
+        for (earlier, path, wins) in [
+            ("{}", "top", false),
+            ("{}", "a.b", true),
+            ("a: {}", "a.b.c", true),
+            ("a: {b: {}}", "a.b.c", false),
+        ] {
+            assert_eq!(
+                is_shared(&parse(earlier).unwrap(), &inline, &steps_of(path)),
+                wins,
+                "{path}"
+            );
         }
     }
 }

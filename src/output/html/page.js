@@ -3,9 +3,6 @@ const { texts, clusters } = JSON.parse(document.getElementById("plan").textConte
 const [picker, search, matches, columns, details] = ["cluster", "search", "matches", "columns", "details"].map(
   (id) => document.getElementById(id),
 );
-// A column with more rows than this is set in several lanes, up to a limit.
-const ROWS_IN_A_LANE = 24;
-const MAX_LANES = 3;
 
 let cluster;
 let chosen = null;
@@ -33,6 +30,7 @@ function linked(data) {
     for (const { other, reason } of object.dependsOn) other.dependents.push({ other: object, reason });
     for (const { other, reason } of object.checks) other.checkers.push({ other: object, reason });
   }
+  for (const object of objects) object.applies = object.children.filter((own) => own.kind === "Kustomization").length;
   for (const finding of data.findings) objects[finding.object]?.findings.push(finding);
   return { ...data, objects, chain: data.chain.map((place) => objects[place]) };
 }
@@ -77,26 +75,28 @@ function sign(className, symbol, meaning) {
 function buttonFor(object, isInChain, isNamesake) {
   const name = element("span", "name", texts[object.name]);
   if (isNamesake) name.append(element("small", "", texts[object.namespace]));
+  if (object.applies) name.append(element("small", "", `applies ${object.applies}`));
   const button = element("button", "object", sign(object.kind, object.kind[0], object.kind), name);
   if (isInChain) button.append(sign("chain", "◆", "in the longest chain"));
   if (object.findings.length) button.append(sign("finding", "!", "has a finding"));
   if (object.needs.some(([, , isOpen]) => isOpen)) button.append(sign("need", "?", "has an unordered need"));
   if (object.changes.length) button.append(sign("change", "Δ", "changed"));
   button.title = `${object.kind} ${pathOf(object)}`;
-  button.onclick = () => choose(object === chosen ? null : object);
+  button.onclick = () => (object === chosen ? choose(null) : goTo(object));
   return button;
 }
 
 // A release lies in the card of its Kustomization, which goes on in a later column if it has to.
+// Those that apply other Kustomizations come first.
 function columnOf(depth, objects) {
   const ownerOf = (object) => (object.kind === "HelmRelease" && object.parents[0]) || object;
-  const cards = [...Map.groupBy(objects, ownerOf)].map(([owner, members]) => {
+  const inOrder = ([a], [b]) => b.applies - a.applies || texts[a.name].localeCompare(texts[b.name]);
+  const cards = [...Map.groupBy(objects, ownerOf)].sort(inOrder).map(([owner, members]) => {
     const head = members.includes(owner) ? owner.button : element("div", "continued", `in ${texts[owner.name]}`);
     return element("div", "card", head, ...members.filter((own) => own !== owner).map((own) => own.button));
   });
-  const lanes = element("div", "cards", ...cards);
-  lanes.style.columnCount = Math.min(Math.ceil(objects.length / ROWS_IN_A_LANE), MAX_LANES, cards.length);
-  return element("section", "column", element("h2", "", `Depth ${depth}`), lanes);
+  const heading = element("h2", "", `Depth ${depth}`, element("small", "", objects.length));
+  return element("section", "column", heading, element("div", "cards", ...cards));
 }
 
 function draw(data) {
@@ -117,6 +117,8 @@ function light(roleOf) {
     const role = roleOf(object);
     if (object.button.dataset.role !== role) object.button.dataset.role = role;
   }
+  // What is lit moves to the top of its column.
+  for (const cards of columns.querySelectorAll(".cards")) cards.scrollTop = 0;
 }
 
 function link(object) {
@@ -133,7 +135,9 @@ function section(title, rows) {
 }
 
 function findingRow({ severity, code, message, help, object }) {
-  const made = row(element("span", "", element("b", "", `${severity}[${code}] `), texts[message]), texts[help]);
+  const [headline, ...notes] = texts[message].split("\n");
+  const title = element("span", "", element("b", "", `${severity}[${code}] `), headline);
+  const made = row(title, [...notes, `help: ${texts[help]}`].join("\n"));
   if (!chosen && object !== null) made.append(link(cluster.objects[object]));
   return made;
 }
@@ -163,6 +167,7 @@ function description(object) {
     ...section("It is ready after", waitRows(object.checks)),
     ...section("It also waits for", object.notShown.map(([name, reason]) => row(texts[name], texts[reason]))),
     ...section("It needs", object.needs.map(needRow)),
+    ...section("It applies", object.children.map((own) => row(link(own)))),
     ...section("It is waited for by", waitRows([...object.dependents, ...object.checkers])),
   ];
 }
@@ -184,7 +189,7 @@ function choose(object) {
 function goTo(object) {
   choose(object);
   object.button.focus();
-  object.button.scrollIntoView({ block: "nearest", inline: "center" });
+  object.button.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
 // One with just that name comes first.
@@ -200,7 +205,7 @@ search.oninput = () => {
   const all = new Set(found());
   matches.value = `${all.size} found${all.size ? "; Enter chooses the first" : ""}`;
   light((own) => (all.has(own) ? "match" : "idle"));
-  [...all][0]?.button.scrollIntoView({ block: "nearest", inline: "center" });
+  [...all][0]?.button.scrollIntoView({ block: "nearest", inline: "nearest" });
 };
 
 document.onkeydown = (event) => {

@@ -73,6 +73,13 @@ impl Scenario {
         }
     }
 
+    /// Undoes `add`.
+    pub(crate) fn remove(&self, folder: &str, manifest: &Manifest) {
+        let (listing, file) = (format!("{folder}/kustomization.yaml"), manifest.file_name());
+        self.folder.replace(&listing, &format!("  - {file}\n"), "");
+        std::fs::remove_file(self.folder.path(&format!("{folder}/{file}"))).unwrap();
+    }
+
     /// Writes `charts/NAME`, for `release_of`.
     pub(crate) fn add_chart(&self, name: &str, templates: &[Manifest]) {
         write_chart(&self.folder, &format!("charts/{name}"), "1.0.0", templates);
