@@ -1,7 +1,9 @@
 //! What Flux deletes when a cluster goes from one revision to the next, by kustomize-controller's rules.
 
+mod finalizing;
 mod owners;
 mod pruning;
 
+pub(crate) use finalizing::needs_it_to_go;
 pub(crate) use owners::{Key, Owners};
 pub(crate) use pruning::{Deletion, Removal};

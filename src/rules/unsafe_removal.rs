@@ -1,20 +1,17 @@
 //! A change by which Flux deletes what is meant to stay, or deletes in an order that hangs. What is
 //! simply deleted is no finding.
 
-use flux_render::manifest::{Header, ReleaseSpec, spec_of};
+use flux_render::manifest::Header;
 use indexmap::IndexMap;
 
 use super::prelude::*;
 use crate::model::{Requirement, Resource, ignores};
 use crate::needs::{Consequence, Need, Verdict};
-use crate::removal::{Deletion, Key, Removal};
+use crate::removal::{Deletion, Key, Removal, needs_it_to_go};
 
 /// Their deletion takes data or other objects with it.
 const PRECIOUS: [&str; 4] =
     ["Namespace", "PersistentVolumeClaim", "CustomResourceDefinition", "HelmRelease"];
-/// Their operators put no finalizer on what users write.
-const NEVER_FINALIZED: [&str; 4] =
-    ["monitoring.coreos.com", "cert-manager.io", "gateway.networking.k8s.io", "traefik.io"];
 
 /// The two plans are of the bootstrapped cluster.
 pub(crate) fn check<'a>(
@@ -191,57 +188,6 @@ fn hanging_users<'a>(removal: &Removal<'a>, before: &Plan<'a>) -> Vec<Finding> {
         .at(&site)
     };
     grouped(removal, uses.into_iter()).into_iter().map(finding).collect()
-}
-
-/// Whether the deletion of `user` can hang or be left half done, if `provider` goes first.
-fn needs_it_to_go<'a>(
-    removal: &Removal<'a>,
-    need: &Need<'a>,
-    provider: &Deletion<'a>,
-    user: &'a Resource,
-) -> bool {
-    let names_its_kubeconfig = |name: &str| {
-        ["secretRef", "configMapRef"]
-            .iter()
-            .any(|field| user.item().text_at(&["spec", "kubeConfig", field, "name"]) == Some(name))
-    };
-    match &need.requirement {
-        Requirement::Api { group, .. } if provider.resource.id.is_some() => {
-            !NEVER_FINALIZED.contains(&group.as_str())
-                && !provider.resource.header().name.contains("crd")
-        }
-        // Helm cannot uninstall a kind that is gone.
-        Requirement::Api { .. } if user.outline().is_some() => true,
-        Requirement::Api { group, .. } => {
-            let runs_beside_it = |other: &Deletion<'_>| {
-                other.owner == provider.owner && other.resource.header().kind == "Deployment"
-            };
-            user.item().at(&["metadata", "finalizers"]).is_some()
-                || !NEVER_FINALIZED.contains(&group.as_str())
-                    && removal.deleted.values().any(runs_beside_it)
-        }
-        Requirement::Binding(_) => !leaves_nothing_behind(removal, user),
-        Requirement::Object { kind, .. } if kind == "CSIDriver" => {
-            user.header().kind != "StorageClass"
-        }
-        Requirement::Object { name, .. } => need.through.is_empty() && names_its_kubeconfig(name),
-        _ => false,
-    }
-}
-
-/// Whether all that a release or a Kustomization has applied lies in namespaces that go anyway.
-fn leaves_nothing_behind<'a>(removal: &Removal<'a>, object: &'a Resource) -> bool {
-    let goes = |namespace: Key<'_>| removal.deleted.contains_key(&namespace);
-    let Some(id) = &object.id else { return false };
-    if id.kind == Kind::HelmRelease {
-        let target = spec_of::<ReleaseSpec>(object.item()).target_namespace;
-        return goes(Key::of_namespace(
-            &object.works_on(),
-            if target.is_empty() { &id.namespace } else { &target },
-        ));
-    }
-    let own = removal.deleted.iter().filter(|(_, deletion)| deletion.owner == *id);
-    own.map(|(key, _)| key.namespace()).all(goes)
 }
 
 fn provider_that_goes<'r, 'a>(

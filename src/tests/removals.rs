@@ -114,6 +114,18 @@ fn an_operator_goes_one_commit_after_what_it_finalizes() {
 }
 
 #[test]
+fn what_has_no_finalizer_may_go_with_its_operator() {
+    let nothing = repository().build("other", "", &[]);
+    let provides = "provides: {default/mesh: [telemetry.istio.io]}";
+    let with =
+        |user| nothing.clone().build("mesh", PRUNES, &[release("mesh", ""), user]).with(provides);
+    let plain = widget("telemetry.istio.io");
+    let finalized = plain.replacen("metadata: {", "metadata: {finalizers: [clean], ", 1);
+    assert_eq!(unsafe_removals(&with(plain), &nothing), "");
+    assert_says(&unsafe_removals(&with(finalized), &nothing), &["default/mesh goes in the same"]);
+}
+
+#[test]
 fn a_release_is_stranded_without_its_kubeconfig() {
     let nothing = repository().build("other", "", &[]);
     let kubeconfig = "kubeConfig: {secretRef: {name: far}}";

@@ -207,8 +207,12 @@ fn waves_on_other_kinds_are_one_finding() {
         manifest("batch/v1", kind, &format!("default/{name}"), "")
             .replace("metadata: {", "metadata: {annotations: {argocd.argoproj.io/sync-wave: '1'}, ")
     };
-    let jobs = repository().build("apps", "", &[in_a_wave("Job", "a"), in_a_wave("Job", "b")]);
-    assert_says(&jobs.finding("misplaced-wave"), &["2 objects", "a Kustomization of its own"]);
-    let misspelt = repository().build("apps", "", &[in_a_wave("HelmRelase", "a")]);
-    assert_says(&misspelt.finding("misplaced-wave"), &["did you mean `kind: HelmRelease`"]);
+    let said = |objects: &[String]| {
+        let findings = repository().build("apps", "", objects).workspace().check(Scope::Cluster);
+        let finding = findings.unwrap().into_iter().exactly_one().unwrap();
+        format!("{}: {}\n{}", finding.code, finding.message, finding.help)
+    };
+    let jobs = said(&[in_a_wave("Job", "a"), in_a_wave("Job", "b")]);
+    assert_says(&jobs, &["misplaced-wave: the wave of 2 objects", "a Kustomization of its own"]);
+    assert_says(&said(&[in_a_wave("HelmRelase", "a")]), &["did you mean `kind: HelmRelease`"]);
 }

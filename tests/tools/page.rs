@@ -57,7 +57,7 @@ fn a_click_lights_up_parents_and_children_in_the_chosen_cluster() {
     ]);
     let answers = browse(&example("two-clusters").run(PAGE).ok(), steps);
     assert_says(&answers[1], "clusters/production");
-    assert_eq!(answers[2..], ["cache cert-manager ingress shop", ""]);
+    assert_eq!(answers[2..], ["cache cert-manager ingress platform shop", ""]);
 }
 
 #[test]

@@ -1,0 +1,84 @@
+//! What cannot be deleted cleanly once its provider is gone.
+
+use flux_render::manifest::{ReleaseSpec, spec_of};
+
+use super::owners::Key;
+use super::pruning::{Deletion, Removal};
+use crate::model::{Kind, Requirement, Resource};
+use crate::needs::Need;
+
+/// The operators of these groups, and of those below them, put no finalizer on what users write.
+const NEVER_FINALIZED: [&str; 17] = [
+    "apps.emqx.io",
+    "autoscaling.k8s.io",
+    "bitnami.com",
+    "cert-manager.io",
+    "cilium.io",
+    "externaldns.k8s.io",
+    "gateway.envoyproxy.io",
+    "gateway.networking.k8s.io",
+    "istio.io",
+    "k8s.cni.cncf.io",
+    "kyverno.io",
+    "metallb.io",
+    "monitoring.coreos.com",
+    "nfd.k8s-sigs.io",
+    "traefik.containo.us",
+    "traefik.io",
+    "volsync.backube",
+];
+
+fn may_be_finalized(group: &str) -> bool {
+    let is_within = |known: &&str| format!(".{group}").ends_with(&format!(".{known}"));
+    !NEVER_FINALIZED.iter().any(is_within)
+}
+
+/// Whether the deletion of `user` can hang or be left half done, if `provider` goes first.
+pub(crate) fn needs_it_to_go<'a>(
+    removal: &Removal<'a>,
+    need: &Need<'a>,
+    provider: &Deletion<'a>,
+    user: &'a Resource,
+) -> bool {
+    let names_its_kubeconfig = |name: &str| {
+        ["secretRef", "configMapRef"]
+            .iter()
+            .any(|field| user.item().text_at(&["spec", "kubeConfig", field, "name"]) == Some(name))
+    };
+    match &need.requirement {
+        Requirement::Api { .. } if user.item().at(&["metadata", "finalizers"]).is_some() => true,
+        // A release of CRDs runs no operator.
+        Requirement::Api { group, .. } if provider.resource.id.is_some() => {
+            may_be_finalized(group) && !provider.resource.header().name.contains("crd")
+        }
+        // Helm cannot uninstall a kind that is gone.
+        Requirement::Api { .. } if user.outline().is_some() => true,
+        Requirement::Api { group, .. } => {
+            let runs_beside_it = |other: &Deletion<'_>| {
+                other.owner == provider.owner && other.resource.header().kind == "Deployment"
+            };
+            may_be_finalized(group) && removal.deleted.values().any(runs_beside_it)
+        }
+        Requirement::Binding(_) => !leaves_nothing_behind(removal, user),
+        Requirement::Object { kind, .. } if kind == "CSIDriver" => {
+            user.header().kind != "StorageClass"
+        }
+        Requirement::Object { name, .. } => need.through.is_empty() && names_its_kubeconfig(name),
+        _ => false,
+    }
+}
+
+/// Whether all that a release or a Kustomization has applied lies in namespaces that go anyway.
+fn leaves_nothing_behind<'a>(removal: &Removal<'a>, object: &'a Resource) -> bool {
+    let goes = |namespace: Key<'_>| removal.deleted.contains_key(&namespace);
+    let Some(id) = &object.id else { return false };
+    if id.kind == Kind::HelmRelease {
+        let target = spec_of::<ReleaseSpec>(object.item()).target_namespace;
+        return goes(Key::of_namespace(
+            &object.works_on(),
+            if target.is_empty() { &id.namespace } else { &target },
+        ));
+    }
+    let own = removal.deleted.iter().filter(|(_, deletion)| deletion.owner == *id);
+    own.map(|(key, _)| key.namespace()).all(goes)
+}
