@@ -66,6 +66,24 @@ fn paths_may_start_in_a_subfolder() {
 }
 
 #[test]
+fn the_path_of_a_generated_artifact_does_not_move_the_top() {
+    let spec = "spec: {sources: [{alias: repo, kind: GitRepository, name: flux-system}], \
+                artifacts: [{name: apps, copy: [{from: '@repo/apps/**', to: '@artifact/'}]}]}";
+    let generator = manifest(
+        "source.extensions.fluxcd.io/v1beta1",
+        "ArtifactGenerator",
+        "flux-system/split",
+        spec,
+    );
+    let apps =
+        kustomization("apps", "path: staging, sourceRef: {kind: ExternalArtifact, name: apps}");
+    let fleet = repository()
+        .file("clusters/staging/all.yaml", generator + &apps)
+        .file("apps/staging/all.yaml", cycle());
+    assert_says(&fleet.bare_check(), &["found 1 cluster: clusters/staging\nError cycle"]);
+}
+
+#[test]
 fn a_top_in_doubt_is_said_once_and_a_known_one_hides_no_slip() {
     let lost = repository()
         .bootstrap(building("a", "a", "flux-system") + &building("b", "b", "flux-system"));

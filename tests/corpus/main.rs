@@ -15,7 +15,8 @@ use support::{Edges, documents, edges, flux_id, planned_edges, without_depends_o
 
 /// One of its builds patches a remote file, so offline it cannot be locked.
 const NEEDS_THE_NETWORK: &str = "radix";
-const ACCEPT: &str = "--ignore dropped-dependency,unread-cluster";
+/// The waves of these tests go by today's depths, and take no heed of needs.
+const ACCEPT: &str = "--ignore dropped-dependency,unread-cluster,unmet-need";
 
 #[test]
 fn the_reader_finds_what_flux_builds() {

@@ -18,6 +18,7 @@ pub(super) fn of_own_source(
     own: &SourceRef,
     sync_path: Option<&str>,
     requests: &[Request],
+    is_defined: impl Fn(&SourceRef) -> bool,
     tree: &Tree,
 ) -> Option<String> {
     let to_itself = requests
@@ -36,15 +37,12 @@ pub(super) fn of_own_source(
     if !paths.is_empty() {
         return top::with_most(&paths, bootstrap, tree).map(str::to_owned);
     }
-    // A later build may ask something of it, and will go by the same top as the other sources.
-    let mut others =
-        requests.iter().map(|request| request.path.as_str()).filter(|path| tells(path));
-    Some(
-        others
-            .find_map(|path| top::with_all(&[path], bootstrap, tree))
-            .unwrap_or_default()
-            .to_owned(),
-    )
+    // A later build may ask something of it. Sources with no manifest come from the same hand, so
+    // they can tell; the paths of another repository or of a generated artifact fit only by chance.
+    let undefined = requests.iter().filter(|request| !is_defined(&request.source));
+    let mut paths = undefined.map(|request| request.path.as_str()).filter(|path| tells(path));
+    let top = paths.find_map(|path| top::with_all(&[path], bootstrap, tree));
+    Some(top.unwrap_or_default().to_owned())
 }
 
 /// The sources that no manifest defines and whose paths are all folders here, each with its top.

@@ -222,7 +222,18 @@ impl<'a> Walker<'a> {
             return Some(String::new());
         }
         let sync = self.sync.as_ref().map(|sync| sync.path.as_str());
-        tops::of_own_source(&self.bootstrap.path, &own, sync, requests, &self.snapshot.tree)
+        let is_defined = |source: &SourceRef| {
+            source.kind == "ExternalArtifact"
+                || self.seen.get(&home).is_some_and(|seen| seen.sources.defines(source))
+        };
+        tops::of_own_source(
+            &self.bootstrap.path,
+            &own,
+            sync,
+            requests,
+            is_defined,
+            &self.snapshot.tree,
+        )
     }
 
     fn learn_sync(&mut self, sync: InstanceSync) {
