@@ -63,7 +63,20 @@ pub(crate) fn charts() {
         cold.seconds / warm.seconds,
     );
 
-    println!("The same, with 100 times the rendered text");
+    let small = own_megabytes(&folder, uncached);
     (0..RELEASES).for_each(|number| write(number, 100_000));
-    measure(&folder, 1, [(uncached, "")]);
+    let large = own_megabytes(&folder, uncached);
+    println!(
+        "  without Helm's, {small} MB of memory; with 100 times the rendered text, {large} MB"
+    );
+}
+
+/// `time` gives the peak of any process that a command starts, and that is Helm's.
+fn own_megabytes(folder: &Folder, line: &str) -> u64 {
+    let script = format!(
+        "{line} >/dev/null 2>&1 & while grep VmHWM /proc/$!/status 2>/dev/null; do sleep 0.02; done"
+    );
+    let peaks = folder.shell(&script).ok();
+    let kilobytes = peaks.split_whitespace().filter_map(|word| word.parse::<u64>().ok());
+    kilobytes.max().unwrap() * 1024 / 1_000_000
 }

@@ -15,8 +15,7 @@ use support::{Edges, documents, edges, flux_id, planned_edges, without_depends_o
 
 /// One of its builds patches a remote file, so offline it cannot be locked.
 const NEEDS_THE_NETWORK: &str = "radix";
-/// The waves of these tests go by today's depths, and take no heed of needs.
-const ACCEPT: &str = "--ignore dropped-dependency,unread-cluster,unmet-need";
+const ACCEPT: &str = "--ignore dropped-dependency,unread-cluster";
 
 #[test]
 fn the_reader_finds_what_flux_builds() {
@@ -45,7 +44,8 @@ fn the_filter_changes_depends_on_alone() {
 fn stock_flux_builds_the_locked_order() {
     each_repository(|repository| {
         let before = repository.render();
-        let expected = assign_waves(repository, &before, true);
+        let mut expected = assign_waves(repository, &before, true);
+        add_entries_for_workers(repository, &mut expected);
         let (lock, unlocked) = (format!("lock --create {ACCEPT}"), repository.folder.files());
         if repository.name == NEEDS_THE_NETWORK {
             repository.syncwaves(&lock).fails(1, "build-failed");
@@ -274,7 +274,11 @@ fn assign_waves(repository: &Repository, rendered: &str, by_cluster: bool) -> Ed
         }
     }
 
-    let mut config = "spec:\n  waves:\n".to_owned();
+    // These waves take no heed of needs, so each is taken to be met.
+    let needs =
+        plan["objects"].as_array().unwrap().iter().filter_map(|own| own["needs"].as_array());
+    let needs: BTreeSet<_> = needs.flatten().map(|need| need["need"].as_str().unwrap()).collect();
+    let mut config = format!("spec:\n  preinstalled: {needs:?}\n  waves:\n");
     let mut expected = Edges::new();
     for (id, (wave, blocking, cluster)) in &objects {
         let (kind, _) = id.split_once('/').unwrap();
@@ -295,4 +299,17 @@ fn assign_waves(repository: &Repository, rendered: &str, by_cluster: bool) -> Ed
     }
     repository.folder.write("syncwaves.yaml", config);
     expected
+}
+
+/// A lock also keeps Kustomizations from holding every worker while their releases wait.
+fn add_entries_for_workers(repository: &Repository, edges: &mut Edges) {
+    let plan = repository.syncwaves("plan --format json").json();
+    let path =
+        |own: &serde_json::Value| format!("{}/{}", own["namespace"], own["name"]).replace('"', "");
+    for object in plan["objects"].as_array().unwrap() {
+        let entries = object["dependsOn"].as_array().unwrap().iter();
+        for entry in entries.filter(|entry| entry["reason"] == "workers") {
+            edges.get_mut(&format!("Kustomization/{}", path(object))).unwrap().push(path(entry));
+        }
+    }
 }

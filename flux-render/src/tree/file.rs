@@ -72,12 +72,14 @@ impl Store {
         match self {
             Self::Disk(path) => {
                 let mut file = std::fs::File::open(path)?;
-                if file.metadata()?.len() > MAX_BYTES {
+                let length = file.metadata()?.len();
+                if length > MAX_BYTES {
                     return Err(io::Error::other("it is over the limit of 1 GiB"));
                 }
-                let mut bytes = Vec::new();
-                file.read_to_end(&mut bytes)?;
-                Ok(bytes.into())
+                // Read in place, since a copy into the `Arc` would double the cost of a large file.
+                let mut bytes: Arc<[u8]> = std::iter::repeat_n(0, length as usize).collect();
+                file.read_exact(Arc::make_mut(&mut bytes))?;
+                Ok(bytes)
             }
             Self::Git(blobs, hash) => Ok(blobs.read(hash, MAX_BYTES)?.into()),
             Self::Memory(bytes) => Ok(Arc::clone(bytes)),
