@@ -53,6 +53,12 @@ pub(crate) fn plan_unwritten<'a>(config: &'a Config, clusters: &'a [Cluster]) ->
     clusters.iter().zip(plan(config, clusters)).map(without_waits).collect()
 }
 
+/// The manifests as they are, for a question that no need bears on. Needs take most of the time.
+pub(crate) fn without_needs<'a>(config: &'a Config, clusters: &'a [Cluster]) -> Vec<Plan<'a>> {
+    let plan = |cluster| Plan::of_waves(Order::as_written(config, cluster), &Inventory::default());
+    clusters.iter().map(plan).collect()
+}
+
 impl<'a> Plan<'a> {
     fn of_waves(order: Order<'a>, inventory: &Inventory<'a>) -> Self {
         let needs = needs::judged(inventory, &order);

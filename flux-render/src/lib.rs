@@ -45,15 +45,13 @@ mod work_tree;
 
 pub use artifact::{Artifact, Bootstrap, Sign, Snapshot};
 pub use build::{Builder, Built, Cache, Failure, Fault, Footprint, Gap, Input, Kustomize, Unread};
-pub use chart::{
-    ChartInput, ChartOptions, ChartStage, Charts, Helm, Outlines, RenderedChart, Templater, Values,
-};
+pub use chart::{ChartInput, ChartOptions, Charts, Helm, Outlines, Templater, Values};
 pub use discover::{Discovery, likely_folders};
 pub use error::{Error, parse_yaml, read_text};
 pub use render::{
-    Build, BuildId, ClusterId, ClusterName, Destination, GuessedVariables, Neighbours, Origin,
-    Outside, RenderedCluster, Renderer, Rendering, Resource, ResourceSet, UnreachedFolder,
-    UnreadBuild,
+    Build, BuildId, ChartStage, ClusterId, ClusterName, Destination, GuessedVariables, Neighbours,
+    Origin, Outside, RenderedChart, RenderedCluster, Renderer, Rendering, Resource, ResourceSet,
+    UnreachedFolder, UnreadBuild,
 };
 pub use secret::may_hold_secret;
 pub use site::{STDIN, Site};

@@ -23,7 +23,7 @@ use crate::error::{Error, Result};
 use crate::finding::{Finding, Scope};
 use crate::lock::{LackingCharts, LockFiles, Locker};
 use crate::model::{self, Cluster, Object};
-use crate::plan::{Plan, plan, plan_unwritten};
+use crate::plan::{Plan, plan, plan_unwritten, without_needs};
 use crate::rules::{self, Evidence, build_failed, misplaced_wave};
 
 pub(crate) struct Workspace {
@@ -127,7 +127,7 @@ impl Workspace {
     }
 
     fn failed_builds(&self) -> Vec<Finding> {
-        build_failed::check(&self.evidence(&self.plans()))
+        build_failed::check(&self.evidence(&without_needs(&self.config, &self.clusters)))
     }
 
     pub(crate) fn locker<'a>(&'a self, plans: &'a [Plan<'a>]) -> Option<Locker<'a>> {

@@ -11,5 +11,5 @@ script.textContent = fs.readFileSync(process.argv[2], "utf8");
 window.document.head.append(script);
 
 window.mermaid.render("chart", fs.readFileSync(0, "utf8")).then(({ svg }) => {
-  JSDOM.fragment(svg).querySelectorAll(".node").forEach((box) => console.log(box.textContent));
+  for (const box of JSDOM.fragment(svg).querySelectorAll(".node")) console.log(box.textContent);
 });

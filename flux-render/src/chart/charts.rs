@@ -12,12 +12,12 @@ use super::helm::{Helm, Templater};
 use super::location::Location;
 use super::manifests::Outlines;
 use super::packages::{Absent, Packages};
-use super::release::{Install, RenderedChart, Workshop};
+use super::release::{Install, Workshop};
 use super::values::Values;
 use crate::build::{Builder, Gap, Unread};
 use crate::error::Result;
 use crate::manifest::{Kind, spec_of};
-use crate::render::{ClusterId, Neighbours, Rendering, Resource};
+use crate::render::{ClusterId, Neighbours, RenderedChart, Rendering, Resource};
 use crate::store::Store;
 
 /// Raise them whenever the same input would give other entries.

@@ -7,9 +7,9 @@ use krm_fn::{Fields, Node, Source, Stream, Value};
 use serde::{Deserialize, Serialize};
 
 use super::Cause;
-use super::release::ChartStage;
 use crate::build::{Builder, Input};
 use crate::manifest::Header;
+use crate::render::ChartStage;
 
 const MAX_BYTES: u64 = 64 << 20;
 

@@ -22,7 +22,6 @@ mod values;
 pub use charts::{ChartOptions, Charts};
 pub use helm::{ChartInput, Helm, Templater};
 pub use manifests::Outlines;
-pub use release::{ChartStage, RenderedChart};
 pub use values::Values;
 
 /// Why a release has no render.

@@ -16,7 +16,7 @@ use super::packages::{Package, Packages};
 use super::values::{Values, merge};
 use crate::build::Builder;
 use crate::manifest::{Id, ReleaseSpec, spec_of};
-use crate::render::Resource;
+use crate::render::{RenderedChart, Resource};
 use crate::secret::hide;
 use crate::store::{Store, digest};
 use crate::{path, scratch};
@@ -24,34 +24,6 @@ use crate::{path, scratch};
 const MAX_NAME_LENGTH: usize = 53;
 /// A shorter value of a Secret is too often a part of ordinary names to be hidden in them.
 const MIN_HIDDEN: usize = 6;
-
-/// What the chart of one release renders.
-#[derive(Debug, Clone)]
-pub struct RenderedChart {
-    /// The HelmRelease.
-    pub release: Arc<Resource>,
-    /// The one that it installs into.
-    pub namespace: String,
-    /// Each has only its header and its outline, and the release for its applier and its site.
-    pub resources: Vec<(ChartStage, Arc<Resource>)>,
-    /// The API groups that it silently does without, for good, if it is installed before them.
-    pub optional_groups: Vec<String>,
-    /// Whether a value that it was rendered with is not known.
-    pub is_a_guess: bool,
-    /// Whether it came from outside the repository.
-    pub is_downloaded: bool,
-}
-
-/// When Helm applies an object.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum ChartStage {
-    /// Before it renders anything, so also if the install then fails.
-    CrdsFolder,
-    /// Before or after the rest of an install, and then it waits for it.
-    Hook,
-    /// With the rest.
-    Manifest,
-}
 
 /// All that is kept of a render.
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -2,10 +2,12 @@
 
 mod destination;
 mod job;
+mod left_out;
 mod neighbours;
 mod origin;
 mod outside;
 mod reader;
+mod rendered_chart;
 mod renderer;
 mod rendering;
 mod resource;
@@ -16,11 +18,11 @@ mod unreached;
 mod walk;
 
 pub use destination::{ClusterName, Destination};
+pub use left_out::{Outside, UnreachedFolder, UnreadBuild};
 pub use neighbours::Neighbours;
 pub use origin::Origin;
-pub use outside::{Outside, UnreadBuild};
+pub use rendered_chart::{ChartStage, RenderedChart};
 pub use renderer::Renderer;
 pub use rendering::{Build, BuildId, ClusterId, RenderedCluster, Rendering};
 pub use resource::{GuessedVariables, Resource};
 pub use resource_set::ResourceSet;
-pub use unreached::UnreachedFolder;

@@ -1,9 +1,10 @@
 //! What clusters outside this run use. A change there would reach a cluster that was not read.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use itertools::Itertools;
 
+use super::left_out::{Outside, UnreadBuild};
 use super::rendering::Rendering;
 use crate::artifact::FLUX_SYSTEM;
 use crate::build::Recipe;
@@ -11,26 +12,6 @@ use crate::discover::{Outline, Sketch};
 use crate::path;
 use crate::site::Site;
 use crate::tree::{Entry, File};
-
-/// What builds that were not rendered use. A change there would reach them unseen.
-#[derive(Debug, Default)]
-pub struct Outside {
-    /// The folders that they build, each with what leads there.
-    pub folders: BTreeMap<String, Site>,
-    /// The files that they read, each with one that does.
-    pub files: BTreeMap<String, UnreadBuild>,
-    /// Each file or folder that could hold another cluster and cannot be read, with the cause.
-    pub unreadable: Vec<(String, String)>,
-}
-
-/// A build that was not rendered.
-#[derive(Debug, Clone)]
-pub struct UnreadBuild {
-    /// The folder that it builds.
-    pub folder: String,
-    /// What leads there.
-    pub site: Site,
-}
 
 impl Rendering {
     /// What the Kustomizations that no build holds would use. It is worked out when first asked for.

@@ -5,15 +5,14 @@ use std::sync::{Arc, OnceLock};
 
 use super::destination::ClusterName;
 use super::job::Job;
+use super::left_out::{Outside, UnreachedFolder};
 use super::neighbours::Neighbours;
-use super::outside::Outside;
+use super::rendered_chart::RenderedChart;
 use super::renderer::Renderer;
 use super::resource::Resource;
 use super::resource_set::ResourceSet;
-use super::unreached::UnreachedFolder;
 use crate::artifact::{Artifact, NamedSources, Snapshot};
 use crate::build::{Failure, Footprint, Gap, Recipe};
-use crate::chart::RenderedChart;
 use crate::error::Result;
 use crate::manifest::{Id, SourceRef};
 use crate::substitute::Mode;

@@ -4,21 +4,11 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
+use super::left_out::UnreachedFolder;
 use super::rendering::Rendering;
 use crate::discover::{ClusterSearch, objects_in};
 use crate::path;
 use crate::tree::File;
-
-/// A folder that leads to releases, Kustomizations or ResourceSets which were not read.
-#[derive(Debug)]
-pub struct UnreachedFolder {
-    /// Its path.
-    pub folder: String,
-    /// Whether they would be read if it were a bootstrap folder. If not, its build leaves them out.
-    pub could_be_a_cluster: bool,
-    /// Each file, with how many of them it holds.
-    pub files: Vec<(String, usize)>,
-}
 
 impl Rendering {
     /// Each such object once, unless a failed build leads to it. Likelier clusters come first.

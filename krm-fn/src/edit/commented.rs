@@ -6,25 +6,15 @@ use std::ops::Range;
 use super::claims::Claim;
 use super::draft::Draft;
 use super::error::EditError;
-use super::habits::Habits;
+use super::habits::{Commented, Habits};
 use super::lines::{
     after_lines, first_dash_line, indentation, is_blank_or_comment, is_open_ended, line_end,
     line_start,
 };
 use super::mapping::{Entry, Mapping};
 use crate::node::Node;
-use crate::value::Value;
 
 const BLOCK_STYLE: &str = "write it in block style, with each field and item on a line of its own";
-
-/// A value, with the comment for the end of its first line.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Commented {
-    /// A scalar, or as an item also a mapping of scalars.
-    pub value: Value,
-    /// Without its `#`.
-    pub comment: String,
-}
 
 /// A change to one field of a mapping: see [`Editor::edit_lines`](crate::Editor::edit_lines).
 #[derive(Debug, Clone, PartialEq, Eq)]

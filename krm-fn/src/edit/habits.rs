@@ -2,7 +2,6 @@
 
 use std::fmt::Write;
 
-use super::commented::Commented;
 use super::lines::{column, first_dash_line, indentation};
 use super::mapping::Mapping;
 use crate::emit::flow;
@@ -11,6 +10,15 @@ use crate::value::Value;
 
 /// How many nodes are searched for a list to imitate. Each item of a long file would search it anew.
 const MAX_SEARCHED: usize = 2_000;
+
+/// A value, with the comment for the end of its first line.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Commented {
+    /// A scalar, or as an item also a mapping of scalars.
+    pub value: Value,
+    /// Without its `#`.
+    pub comment: String,
+}
 
 pub(super) struct Habits {
     pub(super) newline: &'static str,

@@ -14,9 +14,10 @@ use std::fmt;
 use std::ops::Range;
 
 use claims::{Claim, Claims};
-pub use commented::{Commented, LineEdit};
+pub use commented::LineEdit;
 use draft::Draft;
 pub use error::EditError;
+pub use habits::Commented;
 pub use list::ListItem;
 
 use crate::node::Node;
