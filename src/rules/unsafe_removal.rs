@@ -34,9 +34,15 @@ pub(crate) fn check<'a>(
 
 fn moved_and_pruned(removal: &Removal<'_>) -> Vec<Finding> {
     let mut by_cause = IndexMap::<_, Vec<_>>::new();
-    for (key, deletion) in
-        removal.deleted.iter().filter(|(key, _)| PRECIOUS.contains(&key.header.kind))
-    {
+    // What goes with the namespace of its Kustomization is left to the finding on that namespace.
+    let loses_its_namespace = |id: &Id| {
+        let namespace = removal.after.manifest(id).map(|own| Key::of(own).namespace());
+        namespace.is_some_and(|namespace| removal.deleted.contains_key(&namespace))
+    };
+    let precious = removal.deleted.iter().filter(|(key, deletion)| {
+        PRECIOUS.contains(&key.header.kind) && !deletion.with.is_some_and(loses_its_namespace)
+    });
+    for (key, deletion) in precious {
         if let Some([(owner, kept), ..]) = removal.after.by_key.get(key).map(Vec::as_slice) {
             let annotated = [Some(*kept), removal.after.manifest(owner)];
             if !is_accepted(removal, deletion, annotated.into_iter().flatten()) {
@@ -59,8 +65,7 @@ fn moved_and_pruned(removal: &Removal<'_>) -> Vec<Finding> {
             ),
         };
         let (objects, names) = (count(kept.len(), "object"), kept.iter().map(|(_, own)| own));
-        let message =
-            format!("{cause} {objects} that {owners} is meant to keep\n{}", some_of(names));
+        let message = format!("{cause} {objects} that {owners} should keep\n{}", some_of(names));
         let help =
             format!("first commit {first}, and let Flux apply that; then make this change{last}");
         let (owner, resource) = kept[0];

@@ -97,6 +97,18 @@ fn a_provider_may_not_go_while_its_users_stay() {
 }
 
 #[test]
+fn the_namespace_of_flux_is_one_finding() {
+    let root = kustomization(
+        "flux-system",
+        "path: cluster, prune: true, sourceRef: {kind: GitRepository, name: flux-system}",
+    );
+    let apps = repository().bootstrap(root).build("apps", PRUNES, &[claim()]);
+    let found = unsafe_removals(&apps.clone().bootstrap(core("Namespace", "flux-system")), &apps);
+    assert_says(&found, &["Namespace flux-system goes while its users stay"]);
+    assert!(!found.contains("Orphan"), "{found}");
+}
+
+#[test]
 fn a_provider_that_may_have_moved_to_what_is_not_read_is_no_finding() {
     let users = repository().build("users", PRUNES, &[scaler()]);
     let old = users.clone().build("provider", PRUNES, &[keda()]);
