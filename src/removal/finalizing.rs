@@ -28,9 +28,12 @@ const NEVER_FINALIZED: [&str; 17] = [
     "volsync.backube",
 ];
 
-fn may_be_finalized(group: &str) -> bool {
+/// The kinds of those groups that do get one.
+const EXCEPTIONS: [&str; 4] = ["EmqxPlugin", "GatewayClass", "IstioOperator", "Rebalance"];
+
+fn may_be_finalized(group: &str, kind: Option<&str>) -> bool {
     let is_within = |known: &&str| format!(".{group}").ends_with(&format!(".{known}"));
-    !NEVER_FINALIZED.iter().any(is_within)
+    !NEVER_FINALIZED.iter().any(is_within) || kind.is_some_and(|kind| EXCEPTIONS.contains(&kind))
 }
 
 /// Whether the deletion of `user` can hang or be left half done, if `provider` goes first.
@@ -48,16 +51,17 @@ pub(crate) fn needs_it_to_go<'a>(
     match &need.requirement {
         Requirement::Api { .. } if user.item().at(&["metadata", "finalizers"]).is_some() => true,
         // A release of CRDs runs no operator.
-        Requirement::Api { group, .. } if provider.resource.id.is_some() => {
-            may_be_finalized(group) && !provider.resource.header().name.contains("crd")
+        Requirement::Api { group, kind } if provider.resource.id.is_some() => {
+            may_be_finalized(group, kind.as_deref())
+                && !provider.resource.header().name.contains("crd")
         }
         // Helm cannot uninstall a kind that is gone.
         Requirement::Api { .. } if user.outline().is_some() => true,
-        Requirement::Api { group, .. } => {
+        Requirement::Api { group, kind } => {
             let runs_beside_it = |other: &Deletion<'_>| {
                 other.owner == provider.owner && other.resource.header().kind == "Deployment"
             };
-            may_be_finalized(group) && removal.deleted.values().any(runs_beside_it)
+            may_be_finalized(group, kind.as_deref()) && removal.deleted.values().any(runs_beside_it)
         }
         Requirement::Binding(_) => !leaves_nothing_behind(removal, user),
         Requirement::Object { kind, .. } if kind == "CSIDriver" => {

@@ -138,6 +138,19 @@ fn what_has_no_finalizer_may_go_with_its_operator() {
 }
 
 #[test]
+fn a_gateway_class_is_finalized_and_a_route_is_not() {
+    let nothing = repository().build("other", "", &[]);
+    let provides = "provides: {default/gateway: [gateway.networking.k8s.io]}";
+    let with = |kind| {
+        let user = widget("gateway.networking.k8s.io").replace("Widget", kind);
+        nothing.clone().build("gateway", PRUNES, &[release("gateway", ""), user]).with(provides)
+    };
+    assert_eq!(unsafe_removals(&with("HTTPRoute"), &nothing), "");
+    let found = unsafe_removals(&with("GatewayClass"), &nothing);
+    assert_says(&found, &["default/gateway goes in the same"]);
+}
+
+#[test]
 fn a_release_is_stranded_without_its_kubeconfig() {
     let nothing = repository().build("other", "", &[]);
     let kubeconfig = "kubeConfig: {secretRef: {name: far}}";
