@@ -6,7 +6,7 @@ use std::net::TcpStream;
 use itertools::Itertools;
 use proptest::prelude::*;
 
-use crate::support::cluster::kubelet::SLOW;
+use crate::support::cluster::kubelet::{SLOW, WORKING};
 use crate::support::cluster::late_providers::{a_few_at_a_time, failures};
 use crate::support::cluster::manifests::*;
 use crate::support::cluster::{Cluster, Live, Record, Scenario, Step};
@@ -55,7 +55,8 @@ struct Site<'a> {
 }
 
 impl<'a> Site<'a> {
-    fn new(shop: Scenario, registry: &'a Registry, layout: &Layout) -> Self {
+    /// `image` is that of the operators.
+    fn new(shop: Scenario, registry: &'a Registry, layout: &Layout, image: &str) -> Self {
         let site = Self { shop, registry, scratch: Folder::new(), ports: free_ports() };
         let names = format!("subjectAltName=DNS:*.{}.svc", site.shop.name);
         let files = "-keyout webhook.key -out webhook.crt";
@@ -66,7 +67,7 @@ impl<'a> Site<'a> {
             .ok();
         for (number, (has_crds_folder, waits)) in layout.operators.into_iter().enumerate() {
             let (name, crd) = (format!("operator{number}"), crd(&site.group(number)));
-            let mut templates = site.operator(number);
+            let mut templates = site.operator(number, image);
             if number == 1 && layout.second_uses_the_first {
                 templates.push(widget(&site.group(0), &name));
             }
@@ -96,7 +97,7 @@ impl<'a> Site<'a> {
     }
 
     /// No node runs, so its Service leads to this machine.
-    fn operator(&self, number: usize) -> Vec<Manifest> {
+    fn operator(&self, number: usize, image: &str) -> Vec<Manifest> {
         let (name, group) = (format!("operator{number}"), self.group(number));
         let authority = self.scratch.run("base64 --wrap 0 webhook.crt").ok();
         let service = format!(
@@ -109,7 +110,7 @@ impl<'a> Site<'a> {
              rules: [{{apiGroups: [{group}], apiVersions: [v1], operations: [CREATE], resources: [widgets]}}]}}]"
         );
         vec![
-            deployment(&name, SLOW),
+            deployment(&name, image),
             object("v1", "Service", &name).spec("type: ExternalName, externalName: localhost"),
             object("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", &group)
                 .with(&webhook),
@@ -153,7 +154,9 @@ fn was_refused(record: &Record, name: &str) -> bool {
 fn check_names_all_that_fails() {
     let (cluster, registry) = (Cluster::shared_with_helm(), Registry::start());
     let refusals = a_few_at_a_time(&layouts(), |number, layout| {
-        let site = Site::new(cluster.scenario(&format!("refused{number}")), &registry, layout);
+        // No webhook ever serves here, but each install comes to an end.
+        let shop = cluster.scenario(&format!("refused{number}"));
+        let site = Site::new(shop, &registry, layout, WORKING);
         let said = site.shop.run("syncwaves check cluster --needs --charts").ok();
         site.shop.bootstrap();
         let [early, late] = [0, 1].map(|operator| layout.users_of(operator));
@@ -181,7 +184,8 @@ fn check_names_all_that_fails() {
 fn after_fix_nothing_fails() {
     let (cluster, registry) = (Cluster::shared_with_helm(), Registry::start());
     a_few_at_a_time(&layouts(), |number, layout| {
-        let site = Site::new(cluster.scenario(&format!("admitted{number}")), &registry, layout);
+        let shop = cluster.scenario(&format!("admitted{number}"));
+        let site = Site::new(shop, &registry, layout, SLOW);
         site.shop.run("syncwaves fix cluster --charts").ok();
         site.shop
             .run("syncwaves check cluster --needs --charts --ignore slow-retry")

@@ -107,8 +107,9 @@ fn come_up(shop: &Scenario, failing: &[String]) -> BTreeSet<String> {
     shop.bootstrap();
     shop.wait_until("all has had its turn", |record| {
         let failed = failures(record);
-        record.all(&["operator0"], Live::is_blocked)
-            && failing.iter().all(|name| failed.contains(name))
+        // A lock can hold back the folders of all operators but one.
+        let is_held = |number| record.all(&[&format!("operator{number}")], Live::is_blocked);
+        (0..OPERATORS).any(is_held) && failing.iter().all(|name| failed.contains(name))
     });
     shop.apply("late.yaml");
     failures(&shop.wait_until_ready())
