@@ -278,7 +278,7 @@ fn assign_waves(repository: &Repository, rendered: &str, by_cluster: bool) -> Ed
     let needs =
         plan["objects"].as_array().unwrap().iter().filter_map(|own| own["needs"].as_array());
     let needs: BTreeSet<_> = needs.flatten().map(|need| need["need"].as_str().unwrap()).collect();
-    let mut config = format!("spec:\n  preinstalled: {needs:?}\n  waves:\n");
+    let mut config = format!("spec:\n  preinstalled: {}\n  waves:\n", serde_json::json!(needs));
     let mut expected = Edges::new();
     for (id, (wave, blocking, cluster)) in &objects {
         let (kind, _) = id.split_once('/').unwrap();
