@@ -36,7 +36,7 @@ pub trait Templater: Send + Sync {
     fn template(&self, input: &ChartInput, output: &Path) -> Result<(), String>;
 }
 
-/// Helm 3.16 or later.
+/// Helm 3.17 or later.
 pub struct Helm {
     pub(super) program: PathBuf,
     version: String,
