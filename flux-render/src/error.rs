@@ -9,7 +9,7 @@ use crate::site::Site;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why there is no answer at all. A build that fails is only a [`Gap`](crate::Gap).
+/// Why there is no answer at all. A build that fails is only an [`UnreadPart`](crate::UnreadPart).
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// Bad usage or unreadable input.

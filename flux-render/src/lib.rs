@@ -3,7 +3,7 @@
 //! A [`Tree`] is what Git has, and an artifact is what a Flux source hands on of that. A [`Builder`]
 //! runs kustomize on an artifact, Flux's variables are substituted, and each Kustomization in the
 //! result is followed in turn. A [`Rendering`] holds every [`Resource`] that comes of this, and a
-//! [`Gap`] for all that could not be read. [`Charts`] adds what each release installs.
+//! [`UnreadPart`] for all that could not be read. [`Charts`] adds what each release installs.
 //!
 //! ```no_run
 //! use std::sync::Arc;
@@ -44,8 +44,10 @@ mod tree;
 mod work_tree;
 
 pub use artifact::{Artifact, Bootstrap, Sign, Snapshot};
-pub use build::{Builder, Built, Cache, Failure, Fault, Footprint, Gap, Input, Kustomize, Unread};
-pub use chart::{ChartInput, ChartOptions, Charts, Helm, Outlines, Templater, Values};
+pub use build::{
+    Builder, Built, Cache, Failure, Fault, Footprint, Input, Kustomize, Unread, UnreadPart,
+};
+pub use chart::{ChartInput, ChartOptions, Charts, Helm, Summaries, Templater, Values};
 pub use discover::{Discovery, likely_folders};
 pub use error::{Error, parse_yaml, read_text};
 pub use render::{

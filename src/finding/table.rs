@@ -14,7 +14,7 @@ use crate::words::did_you_mean;
 pub(super) enum Level {
     /// It cannot be ignored.
     Error,
-    /// An error, or a warning where what it misses may lie in a gap, or only slows a cluster down.
+    /// An error, or a warning where what it misses may lie in an unread part, or only slows a cluster down.
     Either,
     /// An error that can be ignored like a warning: it may be just what the user means to do.
     Veto,

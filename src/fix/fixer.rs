@@ -7,9 +7,9 @@ use flux_render::{Outside, Rendering};
 use itertools::Itertools;
 
 use super::document::{Access, Document, to_plan};
-use super::gaps::keep_what_rests_on_gaps;
 use super::lines::{Line, Lines, Misfit, dropped_by_all, new_waits};
 use super::manifest_edit::ManifestEdit;
+use super::unread_parts::keep_what_rests_on_gaps;
 use crate::config::{Config, Route};
 use crate::edit::{DocumentKey, Edits, FileChange};
 use crate::error::Result;

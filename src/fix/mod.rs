@@ -6,9 +6,9 @@
 
 mod document;
 mod fixer;
-mod gaps;
 mod lines;
 mod manifest_edit;
+mod unread_parts;
 
 pub(crate) use fixer::Fix;
 pub(crate) use lines::Line;

@@ -8,7 +8,7 @@ use super::locker::Locker;
 use super::on_disk::LockFiles;
 use crate::config::Config;
 use crate::finding::Code;
-use crate::model::{Gap, Id, Unread};
+use crate::model::{Id, Unread, UnreadPart};
 use crate::needs::Verdict;
 use crate::plan::Plan;
 use crate::words::some_of;
@@ -25,8 +25,8 @@ impl Locker<'_> {
         let clusters = builds.iter().map(|build| build.cluster).unique();
         let plans = clusters.map(|cluster| &self.evidence.plans[cluster.0]);
         let plans = plans.filter(|plan| rests_on_charts(plan)).collect_vec();
-        let gaps = plans.iter().flat_map(|plan| plan.order.cluster.gaps());
-        let without = gaps.filter(|gap| gap.is_a_chart()).flat_map(|gap| &gap.applier);
+        let unread_parts = plans.iter().flat_map(|plan| plan.order.cluster.unread_parts());
+        let without = unread_parts.filter(|part| part.is_a_chart()).flat_map(|part| &part.applier);
         (!plans.is_empty()).then(|| ChartsUsed {
             are_downloaded: plans.iter().any(|plan| plan.order.cluster.has_downloaded_charts()),
             without: without.map(Id::path).collect(),
@@ -43,26 +43,27 @@ impl LockFiles {
         let accepts_failures = config.spec.ignore.contains(&Code::NotRead);
         self.locks.iter().find_map(|(folder, file)| {
             let used = lock::charts_of(file.text().ok()?.text())?;
-            let is_lacking = |gap: &&Gap| {
-                let counts = match gap.unread {
+            let is_lacking = |part: &&UnreadPart| {
+                let counts = match part.unread {
                     Unread::RemoteChart { .. } => used.are_downloaded,
                     Unread::Chart(_) => !accepts_failures,
                     _ => false,
                 };
-                counts && gap.applier.as_ref().is_some_and(|id| !used.without.contains(&id.path()))
+                counts && part.applier.as_ref().is_some_and(|id| !used.without.contains(&id.path()))
             };
             let served =
                 rendering.builds.iter().filter(|own| own.footprint.folders.contains(folder));
             let clusters = served.map(|build| build.cluster).unique();
-            let gaps = clusters.flat_map(|cluster| &rendering.clusters[cluster.0].gaps);
-            let lacking = gaps.filter(is_lacking).collect_vec();
+            let unread_parts =
+                clusters.flat_map(|cluster| &rendering.clusters[cluster.0].unread_parts);
+            let lacking = unread_parts.filter(is_lacking).collect_vec();
             let help = match lacking.first()?.unread {
                 Unread::RemoteChart { .. } => {
                     "pass --charts, or run `syncwaves unlock` to start anew"
                 }
                 _ => "`syncwaves check` says why; to lock without them, pass --ignore not-read",
             };
-            let releases = some_of(lacking.iter().flat_map(|gap| &gap.applier).map(Id::path));
+            let releases = some_of(lacking.iter().flat_map(|part| &part.applier).map(Id::path));
             let cause =
                 format!("{} rests on charts, and this run lacks those of {releases}", file.path);
             Some(LackingCharts { cause, help })
@@ -76,5 +77,5 @@ fn rests_on_charts(Plan { order, needs, .. }: &Plan<'_>) -> bool {
     let ordered = needs.iter().filter(|need| need.verdict == Verdict::Ordered);
     let mut resources = ordered.flat_map(|need| &need.resources);
     !order.made.is_empty()
-        && (order.cluster.has_downloaded_charts() || resources.any(|own| own.outline().is_some()))
+        && (order.cluster.has_downloaded_charts() || resources.any(|own| own.summary().is_some()))
 }

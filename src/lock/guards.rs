@@ -108,11 +108,11 @@ impl<'a> Locker<'a> {
             return Some((fault, LIST_EVERY_CLUSTER));
         }
         let served = kustomizations_of(text);
-        let gaps = self.rendering.clusters.iter().flat_map(|cluster| &cluster.gaps);
-        let gaps =
-            gaps.filter(|gap| matches!(gap.unread, Unread::Source(_) | Unread::Variables(_)));
+        let unread_parts = self.rendering.clusters.iter().flat_map(|cluster| &cluster.unread_parts);
+        let unread_parts = unread_parts
+            .filter(|part| matches!(part.unread, Unread::Source(_) | Unread::Variables(_)));
         let unfollowed =
-            gaps.flat_map(|gap| &gap.applier).find(|id| served.contains(&id.path()))?;
+            unread_parts.flat_map(|part| &part.applier).find(|id| served.contains(&id.path()))?;
         let help = "pass the --source and --var that it was written with, or keep them under `spec.clusters`";
         Some((format!("serves {unfollowed}, which this run does not follow"), help))
     }

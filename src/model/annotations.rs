@@ -36,13 +36,13 @@ pub(crate) enum Flaw {
 
 /// A manifest with a wave, of a kind that Flux cannot order.
 #[derive(Debug, Clone)]
-pub(crate) struct StrayWave {
+pub(crate) struct WaveOnOtherKind {
     pub(crate) kind: String,
     pub(crate) name: String,
     pub(crate) site: Site,
 }
 
-impl StrayWave {
+impl WaveOnOtherKind {
     pub(super) fn of(
         item: Node<'_>,
         wave_keys: &[String],

@@ -4,9 +4,11 @@ use std::ops::Index;
 use std::sync::Arc;
 
 use flux_render::manifest::{Id, Kind};
-use flux_render::{BuildId, ClusterName, Gap, RenderedChart, RenderedCluster, Resource, Site};
+use flux_render::{
+    BuildId, ClusterName, RenderedChart, RenderedCluster, Resource, Site, UnreadPart,
+};
 
-use super::annotations::StrayWave;
+use super::annotations::WaveOnOtherKind;
 use super::controllers::Controllers;
 use super::object::Object;
 use super::resource_set::SetWaits;
@@ -18,7 +20,7 @@ pub(crate) struct Cluster {
     /// The manifests that would be objects if they had a name.
     pub(crate) nameless: Vec<(Kind, Site)>,
     /// The manifests of other kinds that have a wave.
-    pub(crate) stray_waves: Vec<StrayWave>,
+    pub(crate) waves_on_other_kinds: Vec<WaveOnOtherKind>,
     pub(crate) controllers: Controllers,
     /// A stream shows none of these.
     pub(crate) rendered: Option<RenderedCluster>,
@@ -49,8 +51,8 @@ impl Cluster {
         self.rendered.as_ref().is_some_and(|rendered| rendered.source.is_some())
     }
 
-    pub(crate) fn gaps(&self) -> &[Gap] {
-        self.rendered.as_ref().map_or(&[], |rendered| &rendered.gaps)
+    pub(crate) fn unread_parts(&self) -> &[UnreadPart] {
+        self.rendered.as_ref().map_or(&[], |rendered| &rendered.unread_parts)
     }
 
     pub(crate) fn charts(&self) -> &[RenderedChart] {
@@ -72,7 +74,7 @@ impl Cluster {
 
     /// Whether an object of `kind` that was not seen does not exist.
     pub(crate) fn shows_every(&self, kind: Kind) -> bool {
-        !self.is_stream() && !self.gaps().iter().any(|gap| gap.may_hide(kind))
+        !self.is_stream() && !self.unread_parts().iter().any(|part| part.may_hide(kind))
     }
 
     pub(crate) fn manifests(&self) -> impl Iterator<Item = (ManifestId, &Object)> {

@@ -1,6 +1,6 @@
 //! Clusters and their HelmReleases and Kustomizations, with each field read once.
 //!
-//! Ids, sites, resources of any kind and gaps come from `flux-render` as they are.
+//! Ids, sites, resources of any kind and unread parts come from `flux-render` as they are.
 
 mod annotations;
 mod cluster;
@@ -19,13 +19,15 @@ mod source_lines;
 mod stream;
 mod write;
 
-pub(crate) use annotations::{Annotations, BLOCKING, Flaw, GROUP, StrayWave, ignores, parse_wave};
+pub(crate) use annotations::{
+    Annotations, BLOCKING, Flaw, GROUP, WaveOnOtherKind, ignores, parse_wave,
+};
 pub(crate) use cluster::{Cluster, ManifestId};
 pub(crate) use controllers::{FluxVersion, READY_EXPR_SINCE};
 pub(crate) use duration::flux_duration;
 pub(crate) use entry::{Condition, Dependency, EntryId, Field};
 pub(crate) use flux_render::manifest::{Id, Kind};
-pub(crate) use flux_render::{Gap, Resource, Site, Unread};
+pub(crate) use flux_render::{Resource, Site, Unread, UnreadPart};
 pub(crate) use kustomization::{Timeout, WrittenCheck};
 pub(crate) use mark::{FileList, comment_for, is_marked_key, mark_of};
 pub(crate) use object::{Barred, Object, Readiness, Twins};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use flux_render::{Build, Rendering, Resource};
 use itertools::Itertools;
 
-use super::annotations::StrayWave;
+use super::annotations::WaveOnOtherKind;
 use super::cluster::Cluster;
 use super::object::{Barred, Object};
 use super::resource_set::SetWaits;
@@ -29,9 +29,11 @@ pub(crate) fn clusters_of(rendering: &Rendering, wave_keys: &[String]) -> Vec<Cl
         let cluster = &mut clusters[build.cluster.0];
         for resource in &build.resources {
             cluster.controllers.learn(resource.item(), &resource.site);
-            cluster
-                .stray_waves
-                .extend(StrayWave::of(resource.item(), wave_keys, || resource.site.clone()));
+            cluster.waves_on_other_kinds.extend(WaveOnOtherKind::of(
+                resource.item(),
+                wave_keys,
+                || resource.site.clone(),
+            ));
         }
         cluster.resources.extend(build.resources.iter().cloned());
         // A parent in another cluster is no part of this one's order.

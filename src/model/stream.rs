@@ -7,7 +7,7 @@ use flux_render::{Error, Site};
 use krm_fn::{Fields, Node, Stream};
 use rayon::prelude::*;
 
-use super::annotations::StrayWave;
+use super::annotations::WaveOnOtherKind;
 use super::cluster::Cluster;
 use super::object::Object;
 
@@ -59,8 +59,9 @@ pub(crate) fn read_stream<'a>(
     }
     let mut cluster = Cluster::default();
     items.iter().for_each(|item| cluster.controllers.learn(*item, &Site::of(*item)));
-    let stray = |item: &Node<'_>| StrayWave::of(*item, wave_keys, || Site::of(*item).guarded());
-    cluster.stray_waves = items.iter().filter_map(stray).collect();
+    let misplaced =
+        |item: &Node<'_>| WaveOnOtherKind::of(*item, wave_keys, || Site::of(*item).guarded());
+    cluster.waves_on_other_kinds = items.iter().filter_map(misplaced).collect();
     items.retain(|item| match Kind::of_item(*item) {
         Some(kind) if Id::of(*item).is_none() => {
             let site = Site::of(*item).copied_from(item.origin().map(Into::into));

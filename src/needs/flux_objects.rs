@@ -13,7 +13,7 @@ use krm_fn::Node;
 
 use super::inventory::{Basis, Demand, Inventory, Moment, Provision};
 use super::known_chart;
-use super::outline::group_in;
+use super::summary::group_in;
 use crate::model::{Cluster, FluxVersion, Id, Kind, Requirement, Resource};
 
 /// From this release on, a variable with no value fails its build.

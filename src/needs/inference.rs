@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::flux_objects::{Awaiters, Surroundings, is_retried};
 use super::inventory::{Basis, Demand, Inventory, Moment, Provision, RunningWebhook};
 use super::need::Consequence;
-use super::outline::{OPERATED, Outline};
+use super::summary::{OPERATED, Summary};
 use super::{admission, built_in};
 use crate::model::{Cluster, Id, Requirement, Resource};
 
@@ -18,7 +18,7 @@ const STANDARD_NAMESPACES: [&str; 5] =
 
 /// A resource that reaches a cluster.
 pub(super) struct Applied<'a> {
-    outline: Outline,
+    summary: Summary,
     /// What it means to lack something as it is applied. The requirement is its own kind.
     pub(super) demand: Demand<'a>,
     chart: Option<(&'a RenderedChart, ChartStage)>,
@@ -42,8 +42,8 @@ impl<'a> Inventory<'a> {
             .chain(charts.clone().flat_map(|chart| Applied::all_of(chart, cluster)))
             .collect_vec();
 
-        let scopes = all.iter().flat_map(|Applied { outline, .. }| {
-            outline.makes.iter().filter_map(|api| Some((api, outline.is_namespaced?)))
+        let scopes = all.iter().flat_map(|Applied { summary, .. }| {
+            summary.makes.iter().filter_map(|api| Some((api, summary.is_namespaced?)))
         });
         let (scopes, surroundings): (HashMap<_, _>, _) =
             (scopes.collect(), Surroundings::of(cluster));
@@ -98,15 +98,15 @@ impl<'a> Inventory<'a> {
         {
             self.demand(Demand { stalls, ..demand.of(Requirement::Namespace(namespace.into())) });
         }
-        if let Some(account) = &applied.outline.account {
+        if let Some(account) = &applied.summary.account {
             self.demand(Demand { stalls, ..demand.of(account.clone()) });
         }
     }
 
     /// What keeps a resource from turning ready, and with it those that await it.
-    fn read_wants(&mut self, Applied { outline, demand, .. }: &Applied<'a>, awaiters: Vec<&'a Id>) {
-        for awaiter in awaiters.into_iter().filter(|_| outline.has_status) {
-            for wanted in &outline.wants {
+    fn read_wants(&mut self, Applied { summary, demand, .. }: &Applied<'a>, awaiters: Vec<&'a Id>) {
+        for awaiter in awaiters.into_iter().filter(|_| summary.has_status) {
+            for wanted in &summary.wants {
                 let (moment, consequence) = (Moment::Ready(awaiter), Consequence::Delay);
                 self.demands.push(Demand {
                     moment,
@@ -118,13 +118,13 @@ impl<'a> Inventory<'a> {
         }
     }
 
-    fn read_provisions(&mut self, applied @ Applied { outline, demand, chart, .. }: &Applied<'a>) {
+    fn read_provisions(&mut self, applied @ Applied { summary, demand, chart, .. }: &Applied<'a>) {
         let (resource, kind) = (demand.resource, demand.resource.header().kind);
         let is_in_crds_folder = chart.is_some_and(|(_, stage)| stage == ChartStage::CrdsFolder);
         // These stand for pods. And a chart's own CRDs come only with an install that succeeds.
         let takes_pods = ["Service", "CSIDriver", "Driver", "DeviceClass"].contains(&kind)
-            || kind.ends_with("Definition") && outline.wants.is_empty() && !is_in_crds_folder;
-        for made in &outline.makes {
+            || kind.ends_with("Definition") && summary.wants.is_empty() && !is_in_crds_folder;
+        for made in &summary.makes {
             self.provisions.push(Provision {
                 moment: if takes_pods {
                     Moment::running(resource)
@@ -132,14 +132,14 @@ impl<'a> Inventory<'a> {
                     Moment::applying(resource)
                 },
                 is_early: ["CustomResourceDefinition", "Namespace"].contains(&kind),
-                wants: outline.wants.clone(),
+                wants: summary.wants.clone(),
                 ..applied.provision(made.clone())
             });
         }
         let runner = resource
             .applier
             .iter()
-            .flat_map(|runner| outline.webhooks.iter().map(move |own| (runner, own)));
+            .flat_map(|runner| summary.webhooks.iter().map(move |own| (runner, own)));
         self.webhooks.extend(runner.map(|(runner, webhook)| RunningWebhook {
             webhook: webhook.clone(),
             provision: applied.provision(Requirement::Webhook(runner.path())),
@@ -152,7 +152,7 @@ impl<'a> Inventory<'a> {
         let defines = |group: &&str| {
             headers().any(|own| {
                 own.kind == "CustomResourceDefinition"
-                    && super::outline::group_in(own.name) == *group
+                    && super::summary::group_in(own.name) == *group
             })
         };
         if headers().any(|own| own.kind == "Deployment") && !chart.is_a_guess {
@@ -203,7 +203,7 @@ impl<'a> Applied<'a> {
         let demand =
             Demand::new(resource, Requirement::api(group, kind), Moment::applying(resource));
         let demand = Demand { is_of_a_build: true, ..demand };
-        Self { outline: Outline::of(resource), demand, chart: None, is_retried: true }
+        Self { summary: Summary::of(resource), demand, chart: None, is_retried: true }
     }
 
     /// A release can start, and so apply its folder `crds`, without what the rest of its chart needs.

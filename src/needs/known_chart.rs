@@ -9,8 +9,8 @@ use flux_render::{Neighbours, Values};
 use super::charts::{self, Api, Switch, SwitchValue, Switched};
 use super::flux_objects::Surroundings;
 use super::inventory::{Basis, Inventory, Provision, RunningWebhook};
-use super::outline::OPERATED;
 use super::pods::at_each;
+use super::summary::OPERATED;
 use super::webhook::Webhook;
 use crate::model::{Requirement, Resource};
 

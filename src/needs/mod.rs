@@ -1,7 +1,7 @@
 //! What each resource needs, what provides it, and the verdict on whether that comes first.
 //!
 //! ```text
-//! resource ──► Outline ──► Inventory ──with the order──► Need, with its Verdict ──► waits
+//! resource ──► Summary ──► Inventory ──with the order──► Need, with its Verdict ──► waits
 //! ```
 
 mod admission;
@@ -14,9 +14,9 @@ mod inventory;
 mod known_chart;
 mod need;
 mod ordering;
-mod outline;
 mod pods;
 mod providers;
+mod summary;
 mod verdict;
 mod webhook;
 
@@ -24,6 +24,6 @@ pub(crate) use built_in::{has_group as is_built_in, seems_cluster_wide};
 pub(crate) use inventory::Inventory;
 pub(crate) use need::{Consequence, Doubt, Hindrance, Need, Verdict};
 pub(crate) use ordering::{hazards, put_providers_first};
-pub(crate) use outline::OUTLINES;
 pub(crate) use providers::possible_providers;
+pub(crate) use summary::SUMMARIES;
 pub(crate) use verdict::{judge, judged};

@@ -3,7 +3,7 @@
 use flux_render::Destination;
 use serde::Serialize;
 
-use crate::model::{Gap, Requirement, Resource};
+use crate::model::{Requirement, Resource, UnreadPart};
 use crate::order::Event;
 
 #[derive(Debug, Clone)]
@@ -103,7 +103,7 @@ pub(crate) enum Doubt<'a> {
     /// This may provide it, and either comes first or could.
     Guess { event: Event, comes_first: bool },
     /// This could come first, and may hold anything.
-    Gap(&'a Gap),
+    Unread(&'a UnreadPart),
     /// With the values that a chart really gets, there may be no such need.
     Values,
 }
@@ -143,7 +143,7 @@ impl<'a> Need<'a> {
     pub(crate) fn guess(&self) -> Option<Event> {
         match self.doubt? {
             Doubt::Guess { event, .. } => Some(event),
-            Doubt::Gap(_) | Doubt::Values => None,
+            Doubt::Unread(_) | Doubt::Values => None,
         }
     }
 }

@@ -10,7 +10,7 @@ use super::charts::names_of_charts_with;
 use super::guess::{ByName, Likeness, sounds_like_a_provider, sounds_like_storage};
 use super::inventory::{Basis, Inventory, Moment, Provision};
 use super::need::{Candidates, Need, Provider};
-use crate::model::{Gap, Requirement, Resource, Unread};
+use crate::model::{Requirement, Resource, Unread, UnreadPart};
 use crate::order::maker::PossibleProviders;
 use crate::order::{Event, NodeId, Nodes, Order};
 
@@ -25,7 +25,7 @@ pub(super) struct Providers<'p, 'a> {
     wants: HashMap<(Destination, &'p Requirement), Vec<&'p Requirement>>,
     /// The releases whose charts are not known, by their names and those of their charts.
     releases: ByName<Provider<'a>>,
-    /// The Kustomizations with a gap, by the names and URLs that hint at what it holds.
+    /// The Kustomizations with an unread part, by the names and URLs that hint at what it holds.
     hinted: ByName<Provider<'a>>,
     hints: Vec<(String, Provider<'a>)>,
     /// For each API group that was asked about, what has a name like it.
@@ -35,13 +35,13 @@ pub(super) struct Providers<'p, 'a> {
 }
 
 impl Provider<'_> {
-    pub(super) fn in_gap(gap: &Gap, nodes: &Nodes<'_>) -> Self {
-        let event = gap.applier.as_ref().and_then(|id| nodes.find(id)).map(Event::Start);
+    pub(super) fn in_unread_part(part: &UnreadPart, nodes: &Nodes<'_>) -> Self {
+        let event = part.applier.as_ref().and_then(|id| nodes.find(id)).map(Event::Start);
         // A ResourceSet makes its objects only once its own build has been applied.
         Self {
             event,
             resource: None,
-            serves_at_once: !matches!(gap.unread, Unread::Template { .. }),
+            serves_at_once: !matches!(part.unread, Unread::Template { .. }),
         }
     }
 }
@@ -95,9 +95,9 @@ impl<'p, 'a> Providers<'p, 'a> {
             all.releases.insert(chart, once_ready(release));
             all.releases.insert(release.header().name, once_ready(release));
         }
-        for gap in order.cluster.gaps() {
-            let provider = Provider::in_gap(gap, nodes);
-            let hint = match (&gap.applier, &gap.unread) {
+        for part in order.cluster.unread_parts() {
+            let provider = Provider::in_unread_part(part, nodes);
+            let hint = match (&part.applier, &part.unread) {
                 (Some(id), Unread::Source(source)) => format!("{} {}", id.name, source.name),
                 (Some(_), Unread::RemoteFile { url, .. }) => url.clone(),
                 (Some(_), Unread::Build { folder, .. } | Unread::Folder { folder, .. }) => {
@@ -207,14 +207,18 @@ impl<'p, 'a> Providers<'p, 'a> {
     /// The likeliest is first.
     fn with_a_name_like(&mut self, group: &str) -> &[(Likeness, Provider<'a>)] {
         self.alike.entry(group.to_owned()).or_insert_with(|| {
-            let mut gaps = self.hinted.like(group).map(|(_, provider)| provider).collect_vec();
+            let mut unread_parts =
+                self.hinted.like(group).map(|(_, provider)| provider).collect_vec();
             for chart in names_of_charts_with(group) {
                 let hinted = self.hints.iter().filter(|(hint, _)| hint.contains(chart));
-                gaps.extend(hinted.map(|(_, provider)| provider));
+                unread_parts.extend(hinted.map(|(_, provider)| provider));
             }
-            let gaps = gaps.into_iter().map(|provider| (Likeness::Same, provider));
-            let alike =
-                self.releases.like(group).chain(gaps).sorted_by_key(|(like, _)| Reverse(*like));
+            let unread_parts = unread_parts.into_iter().map(|provider| (Likeness::Same, provider));
+            let alike = self
+                .releases
+                .like(group)
+                .chain(unread_parts)
+                .sorted_by_key(|(like, _)| Reverse(*like));
             alike.unique_by(|(_, provider)| provider.event).collect()
         })
     }

@@ -5,9 +5,9 @@ use itertools::Itertools;
 
 use super::inventory::Inventory;
 use super::need::{Candidates, Consequence, Doubt, Hindrance, Need, Provider, Verdict};
-use super::outline::may_make;
 use super::providers::Providers;
-use crate::model::Gap;
+use super::summary::may_make;
+use crate::model::UnreadPart;
 use crate::order::graph::Graph;
 use crate::order::graph::choices::Choice;
 use crate::order::{Event, Order};
@@ -123,9 +123,9 @@ impl<'a> Need<'a> {
             Some(Doubt::Guess { event: guess?.event?, comes_first: timing == Timing::First })
         };
         let guess = || guess(Timing::First).or_else(|| guess(Timing::Open));
-        let may_help = |gap: &&Gap| {
-            may_make(&self.requirement).iter().any(|kind| gap.may_hold(kind))
-                && self.timing(&Provider::in_gap(gap, &order.nodes), &order.graph)
+        let may_help = |part: &&UnreadPart| {
+            may_make(&self.requirement).iter().any(|kind| part.may_hold(kind))
+                && self.timing(&Provider::in_unread_part(part, &order.nodes), &order.graph)
                     != Timing::TooLate
         };
         match self.verdict {
@@ -133,9 +133,8 @@ impl<'a> Need<'a> {
             Verdict::Unknown => guess(),
             _ if self.candidates.is_a_guess => Some(Doubt::Values),
             Verdict::Unordered => None,
-            Verdict::Unmet(_) | Verdict::Misplaced(_) => {
-                guess().or_else(|| order.cluster.gaps().iter().find(may_help).map(Doubt::Gap))
-            }
+            Verdict::Unmet(_) | Verdict::Misplaced(_) => guess()
+                .or_else(|| order.cluster.unread_parts().iter().find(may_help).map(Doubt::Unread)),
         }
     }
 

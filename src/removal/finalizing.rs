@@ -56,7 +56,7 @@ pub(crate) fn needs_it_to_go<'a>(
                 && !provider.resource.header().name.contains("crd")
         }
         // Helm cannot uninstall a kind that is gone.
-        Requirement::Api { .. } if user.outline().is_some() => true,
+        Requirement::Api { .. } if user.summary().is_some() => true,
         Requirement::Api { group, kind } => {
             let runs_beside_it = |other: &Deletion<'_>| {
                 other.owner == provider.owner && other.resource.header().kind == "Deployment"

@@ -64,15 +64,19 @@ impl<'a> Owners<'a> {
         }
         let clusters =
             rendering.clusters.iter().filter(|cluster| cluster.name.bootstrap == bootstrap);
-        for gap in clusters.flat_map(|cluster| &cluster.gaps) {
-            let part = match &gap.unread {
-                Unread::RemoteFile { url: part, .. } | Unread::Folder { folder: part, .. } => {
-                    part.clone()
+        for part in clusters.flat_map(|cluster| &cluster.unread_parts) {
+            let place = match &part.unread {
+                Unread::RemoteFile { url: place, .. } | Unread::Folder { folder: place, .. } => {
+                    place.clone()
                 }
                 Unread::Source(_) | Unread::Variables(_) | Unread::Build { .. } => String::new(),
                 _ => continue,
             };
-            owners.unread.entry(gap.applier.clone().unwrap_or(own.clone())).or_default().push(part);
+            owners
+                .unread
+                .entry(part.applier.clone().unwrap_or(own.clone()))
+                .or_default()
+                .push(place);
         }
         owners
     }

@@ -84,7 +84,7 @@ impl<'a> Removal<'a> {
             // It can get the commit before its parent has given it its new spec.
             let prunes = before.prunes(owner) || after.prunes(owner);
             let Some(staying) =
-                after.applied.get(owner).filter(|_| prunes && !self.has_a_new_gap(owner))
+                after.applied.get(owner).filter(|_| prunes && !self.has_a_new_unread_part(owner))
             else {
                 continue;
             };
@@ -101,14 +101,14 @@ impl<'a> Removal<'a> {
     }
 
     /// What seems to have left it may only have moved there.
-    fn has_a_new_gap(&self, owner: &Id) -> bool {
+    fn has_a_new_unread_part(&self, owner: &Id) -> bool {
         let mut parts = self.after.unread.get(owner).into_iter().flatten();
         parts.any(|part| self.before.unread.get(owner).is_none_or(|old| !old.contains(part)))
     }
 
     /// Whether less can be seen of the new revision than of the old.
-    pub(crate) fn has_any_new_gap(&self) -> bool {
-        self.after.unread.keys().any(|owner| self.has_a_new_gap(owner))
+    pub(crate) fn has_any_new_unread_part(&self) -> bool {
+        self.after.unread.keys().any(|owner| self.has_a_new_unread_part(owner))
     }
 
     /// The deletion that takes a resource of the old revision away for good: its own, or its release's.

@@ -13,7 +13,7 @@ pub(super) struct Miss<'a> {
     pub(super) cause: String,
     /// A last line for the message, where a ResourceSet may make what is absent.
     pub(super) doubt: String,
-    /// An error where the object cannot well lie in a gap.
+    /// An error where the object cannot well lie in an unread part.
     pub(super) severity: Severity,
 }
 
@@ -120,9 +120,9 @@ impl<'a> NameSearch<'a> {
     /// None if `target` exists, or is taken to.
     pub(super) fn miss(&self, seeker: &Id, target: &Id) -> Option<Miss<'a>> {
         let (cluster, absence) = (self.order.cluster, self.absence(seeker, target)?);
-        // Unlike other gaps, a template may well make an object with a name like one that is known.
-        let gaps = cluster.gaps().iter().filter(|gap| gap.may_hide(target.kind));
-        let sets = gaps.filter_map(|gap| match &gap.unread {
+        // Unlike other unread parts, a template may well make an object with a name like one that is known.
+        let unread_parts = cluster.unread_parts().iter().filter(|part| part.may_hide(target.kind));
+        let sets = unread_parts.filter_map(|part| match &part.unread {
             Unread::Template { resource_set, has_names: false, .. } => Some(resource_set),
             _ => None,
         });

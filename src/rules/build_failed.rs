@@ -10,18 +10,23 @@ pub(crate) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
 
 /// The builds that fail by themselves, or those that may only lack a file that was not read. The
 /// latter are a `not-read`, and errors only to a command that writes.
-pub(super) fn failures<'a>(evidence: &Evidence<'a>, code: Code, with_a_gap: bool) -> Vec<Finding> {
+pub(super) fn failures<'a>(
+    evidence: &Evidence<'a>,
+    code: Code,
+    may_lack_a_file: bool,
+) -> Vec<Finding> {
     let verb = if code == Code::NotRead { "was not built" } else { "does not build" };
-    let finding = |order: &'a Order<'a>, gap: &Gap| {
-        let Unread::Build { folder, failure } = &gap.unread else { return None };
-        let gaps = order.cluster.gaps().iter().filter(|_| failure.fault == Fault::MayLackAFile);
-        let own = gaps.filter(|own| own.applier == gap.applier).map(|own| &own.unread);
+    let finding = |order: &'a Order<'a>, part: &UnreadPart| {
+        let Unread::Build { folder, failure } = &part.unread else { return None };
+        let unread_parts =
+            order.cluster.unread_parts().iter().filter(|_| failure.fault == Fault::MayLackAFile);
+        let own = unread_parts.filter(|own| own.applier == part.applier).map(|own| &own.unread);
         let lacks_a_remote = own.clone().any(|own| matches!(own, Unread::RemoteFile { .. }));
         let lacks_a_folder = own.clone().any(|own| matches!(own, Unread::Folder { .. }));
-        if (lacks_a_remote || lacks_a_folder) != with_a_gap {
+        if (lacks_a_remote || lacks_a_folder) != may_lack_a_file {
             return None;
         }
-        let what = gap.applier.as_ref().map_or(path::show(folder).to_owned(), Id::to_string);
+        let what = part.applier.as_ref().map_or(path::show(folder).to_owned(), Id::to_string);
         let advice = match failure.fault {
             Fault::NoSuchFolder => {
                 "; if its source holds a subfolder, say so with --source NAME=DIR"
@@ -37,8 +42,10 @@ pub(super) fn failures<'a>(evidence: &Evidence<'a>, code: Code, with_a_gap: bool
         // The numbers in what kustomize says are mostly those of lines.
         let fault = format!("{what} {}", failure.cause.replace(char::is_numeric, ""));
         let finding = Finding::new(code, message, help).made_of([fault]);
-        let finding = finding.on_any(evidence.applier_of(gap, order));
+        let finding = finding.on_any(evidence.applier_of(part, order));
         Some(failure.site.iter().filter(|site| site.file().is_some()).fold(finding, Finding::at))
     };
-    evidence.each(|order| order.cluster.gaps().iter().filter_map(move |gap| finding(order, gap)))
+    evidence.each(|order| {
+        order.cluster.unread_parts().iter().filter_map(move |part| finding(order, part))
+    })
 }

@@ -4,7 +4,7 @@ use flux_render::Rendering;
 
 use crate::config::Config;
 use crate::finding::Finding;
-use crate::model::{Gap, Object};
+use crate::model::{Object, UnreadPart};
 use crate::order::Order;
 use crate::plan::Plan;
 
@@ -44,11 +44,11 @@ impl<'a> Evidence<'a> {
         self.each_plan(|plan| rule(&plan.order))
     }
 
-    /// The Kustomization behind a gap of `order`. With a `kubeConfig` it lives in another cluster.
-    pub(super) fn applier_of(self, gap: &Gap, order: &'a Order<'a>) -> Option<&'a Object> {
+    /// The Kustomization behind an unread part of `order`. With a `kubeConfig` it lives in another cluster.
+    pub(super) fn applier_of(self, part: &UnreadPart, order: &'a Order<'a>) -> Option<&'a Object> {
         let bootstrap = |order: &'a Order<'a>| order.cluster.name().map(|name| &name.bootstrap);
         let related = self.orders().filter(|other| bootstrap(other) == bootstrap(order));
-        let id = gap.applier.as_ref()?;
+        let id = part.applier.as_ref()?;
         [order].into_iter().chain(related).find_map(|home| home.object(home.nodes.find(id)?))
     }
 }

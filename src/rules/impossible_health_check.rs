@@ -37,7 +37,7 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     findings
 }
 
-/// The words that follow "which", the help, and the severity where there is no gap.
+/// The words that follow "which", the help, and the severity where there is no unread part.
 type Described = (String, String, Severity);
 
 /// A reference that cannot find the object, wherever that is.

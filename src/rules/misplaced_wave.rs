@@ -2,7 +2,7 @@
 
 use super::flaws;
 use super::prelude::*;
-use crate::model::{Flaw, StrayWave};
+use crate::model::{Flaw, WaveOnOtherKind};
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     flaws::findings(order, Code::MisplacedWave, |id, flaw| {
@@ -25,10 +25,10 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
 
 /// One finding for all. Only `check` asks, or a vendor's manifests would fail a `strict` build.
 pub(crate) fn on_other_kinds(evidence: &Evidence<'_>) -> Option<Finding> {
-    let all = evidence.orders().flat_map(|order| &order.cluster.stray_waves);
-    let meant = |stray: &StrayWave| {
+    let all = evidence.orders().flat_map(|order| &order.cluster.waves_on_other_kinds);
+    let meant = |misplaced: &WaveOnOtherKind| {
         let is_near = |kind: &Kind| {
-            strsim::osa_distance(&stray.kind.to_lowercase(), &kind.name().to_lowercase()) <= 2
+            strsim::osa_distance(&misplaced.kind.to_lowercase(), &kind.name().to_lowercase()) <= 2
         };
         Kind::ALL.into_iter().find(is_near)
     };

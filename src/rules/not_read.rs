@@ -16,8 +16,8 @@ pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
     let mut findings = failures(evidence, Code::NotRead, true);
     findings.extend(evidence.each(|order| unfollowed(evidence, order)));
     let (mut remote, mut unseen) = (Vec::new(), Vec::new());
-    for gap in evidence.orders().flat_map(|order| order.cluster.gaps()) {
-        match &gap.unread {
+    for part in evidence.orders().flat_map(|order| order.cluster.unread_parts()) {
+        match &part.unread {
             Unread::RemoteFile { url, named_in } => remote.push((url.clone(), named_in)),
             Unread::Folder { folder, reason } => {
                 unseen.push((format!("{folder} {reason}"), folder))
@@ -44,16 +44,16 @@ pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
 /// One warning for the sources that are not this repository, and one for paths with variables.
 fn unfollowed<'a>(evidence: &Evidence<'a>, order: &'a Order<'a>) -> impl Iterator<Item = Finding> {
     let (mut sources, mut variables) = (Vec::new(), Vec::new());
-    for gap in order.cluster.gaps() {
-        match &gap.unread {
-            Unread::Source(source) => sources.push((gap, &source.name)),
-            Unread::Variables(names) => variables.extend(names.iter().map(|name| (gap, name))),
+    for part in order.cluster.unread_parts() {
+        match &part.unread {
+            Unread::Source(source) => sources.push((part, &source.name)),
+            Unread::Variables(names) => variables.extend(names.iter().map(|name| (part, name))),
             _ => {}
         }
     }
-    let finding = |found: &[(&Gap, &String)], cause: &str, help: &dyn Fn(&str) -> String| {
+    let finding = |found: &[(&UnreadPart, &String)], cause: &str, help: &dyn Fn(&str) -> String| {
         let (first, name) = found.first()?;
-        let ids = || found.iter().flat_map(|(gap, _)| &gap.applier).unique().map(Id::path);
+        let ids = || found.iter().flat_map(|(part, _)| &part.applier).unique().map(Id::path);
         let names = found.iter().map(|(_, name)| name).unique().join(", ");
         let message = format!("Kustomization {} not built\n{cause}: {names}", some_of(ids()));
         let finding = Finding::new(Code::NotRead, message, help(name)).made_of(ids());
@@ -83,9 +83,9 @@ fn unfollowed<'a>(evidence: &Evidence<'a>, order: &'a Order<'a>) -> impl Iterato
 fn failed_charts(evidence: &Evidence<'_>) -> Option<Finding> {
     let mut by_cause = IndexMap::<_, Vec<_>>::new();
     for order in evidence.orders() {
-        for gap in order.cluster.gaps() {
-            if let Unread::Chart(cause) = &gap.unread {
-                by_cause.entry(cause).or_default().extend(evidence.applier_of(gap, order));
+        for part in order.cluster.unread_parts() {
+            if let Unread::Chart(cause) = &part.unread {
+                by_cause.entry(cause).or_default().extend(evidence.applier_of(part, order));
             }
         }
     }

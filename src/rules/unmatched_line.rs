@@ -28,8 +28,10 @@ pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
     let needs = evidence.plans.iter().flat_map(|plan| &plan.needs).map(|need| &need.requirement);
     let needed: BTreeSet<_> =
         needs.flat_map(|needed| [needed.whole().to_string(), needed.to_string()]).collect();
-    let lacks_charts =
-        evidence.orders().flat_map(|order| order.cluster.gaps()).any(Gap::is_a_chart);
+    let lacks_charts = evidence
+        .orders()
+        .flat_map(|order| order.cluster.unread_parts())
+        .any(UnreadPart::is_a_chart);
     let provided = spec.provides.iter().flat_map(|(_, lines)| lines).map(|line| ("provides", line));
     for (field, line) in provided.chain(spec.preinstalled.iter().map(|line| ("preinstalled", line)))
     {

@@ -1,4 +1,4 @@
-//! A need that no order can meet. It is an error where the waves cause it, unless a gap or a guess
+//! A need that no order can meet. It is an error where the waves cause it, unless an unread part or a guess
 //! may meet it after all.
 
 use super::need_groups::{NeedGroup, groups};
@@ -39,8 +39,8 @@ fn finding(order: &Order<'_>, group: &NeedGroup<'_, '_>) -> Finding {
             format!("\nunless {} provides it, which is a guess", order.id(event.node())),
             format!("; if the guess is right, {}", group.confirm(event)),
         ),
-        Some(Doubt::Gap(gap)) => (
-            format!("\nunless it comes from {}, which was not read", describe(gap)),
+        Some(Doubt::Unread(part)) => (
+            format!("\nunless it comes from {}, which was not read", describe(part)),
             format!(
                 "; if that provides it, say so under `provides`; if it is there before Flux, {preinstalled}"
             ),
@@ -74,8 +74,8 @@ fn move_it(order: &Order<'_>, need: &Need<'_>) -> String {
     }
 }
 
-fn describe(gap: &Gap) -> String {
-    match (&gap.unread, &gap.applier) {
+fn describe(part: &UnreadPart) -> String {
+    match (&part.unread, &part.applier) {
         (Unread::RemoteFile { url: place, .. } | Unread::Folder { folder: place, .. }, _) => {
             place.clone()
         }

@@ -124,11 +124,13 @@ fn left_without<'r, 'a>(
             Some(((&need.cluster, &need.requirement), provider_that_goes(removal, need)?))
         })
         .collect();
-    let is_new_chart = |gap: &Gap| {
-        gap.is_a_chart()
-            && gap.applier.as_ref().is_some_and(|id| before.order.nodes.find_present(id).is_none())
+    let is_new_chart = |part: &UnreadPart| {
+        part.is_a_chart()
+            && part.applier.as_ref().is_some_and(|id| before.order.nodes.find_present(id).is_none())
     };
-    if removal.has_any_new_gap() || after.order.cluster.gaps().iter().any(is_new_chart) {
+    if removal.has_any_new_unread_part()
+        || after.order.cluster.unread_parts().iter().any(is_new_chart)
+    {
         return Vec::new();
     }
     let counts = |need: &&Need<'_>| match &need.requirement {

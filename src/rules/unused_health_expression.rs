@@ -19,8 +19,8 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
             continue;
         }
         let checked = if object.readiness == Readiness::Children {
-            let is_own = |gap: &Gap| gap.applier.as_ref() == Some(&object.id);
-            let is_known = !order.cluster.gaps().iter().any(is_own);
+            let is_own = |part: &UnreadPart| part.applier.as_ref() == Some(&object.id);
+            let is_known = !order.cluster.unread_parts().iter().any(is_own);
             let Some(children) = applied.get(&object.id).filter(|_| is_known) else { continue };
             children.iter().map(|child| (child.group, child.kind)).collect_vec()
         } else {

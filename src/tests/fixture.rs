@@ -181,7 +181,7 @@ impl Fixture {
             };
             let doubt = match need.doubt {
                 Some(Doubt::Guess { .. }) => " but for a guess",
-                Some(Doubt::Gap(_)) => " but for a gap",
+                Some(Doubt::Unread(_)) => " but for an unread part",
                 Some(Doubt::Values) => " but for a value",
                 None => "",
             };

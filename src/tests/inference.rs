@@ -136,7 +136,7 @@ fn needs_that_wait_for_each_other_are_unmet() {
 #[test]
 fn what_was_not_read_changes_no_verdict() {
     let all = || repository().build("all", "", &[keda(), scaler()]);
-    assert_eq!(all().unread("vendor", "").verdicts(), "keda.sh: Unmet but for a gap");
+    assert_eq!(all().unread("vendor", "").verdicts(), "keda.sh: Unmet but for an unread part");
     assert_eq!(all().unread("keda-crds", "").verdicts(), "keda.sh: Unmet but for a guess");
     assert_eq!(all().unread("vendor", "dependsOn: [{name: all}]").verdicts(), "keda.sh: Unmet");
 

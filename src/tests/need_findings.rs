@@ -97,7 +97,8 @@ fn an_expression_runs_only_on_what_is_checked() {
 }
 
 #[test]
-fn a_gap_or_a_guess_makes_a_reversed_need_a_warning_that_names_it_and_still_stops_a_write() {
+fn an_unread_part_or_a_guess_makes_a_reversed_need_a_warning_that_names_it_and_still_stops_a_write()
+{
     let waves = "waves: [{wave: 1, members: [Kustomization/apps]}, \
                  {wave: 2, members: [Kustomization/operators]}]";
     let all = || {

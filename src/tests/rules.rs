@@ -164,7 +164,7 @@ fn every_code_has_a_file_of_its_name_and_a_before_and_an_after_in_the_docs() {
 }
 
 #[test]
-fn an_absent_target_is_an_error_where_it_cannot_lie_in_a_gap() {
+fn an_absent_target_is_an_error_where_it_cannot_lie_in_an_unread_part() {
     use Severity::{Error, Warning};
     let resource_set = |made: &str| {
         let release = "apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease";

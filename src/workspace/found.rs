@@ -29,8 +29,9 @@ pub(super) fn describe(clusters: &[&String], rendering: &Rendering) -> Option<St
     if let Some(first) = parts.first_mut() {
         first.insert_str(0, "found ");
     }
-    let gaps = rendering.clusters.iter().flat_map(|cluster| &cluster.gaps);
-    let charts = gaps.filter(|gap| matches!(gap.unread, Unread::RemoteChart { is_located: true }));
+    let unread_parts = rendering.clusters.iter().flat_map(|cluster| &cluster.unread_parts);
+    let charts =
+        unread_parts.filter(|part| matches!(part.unread, Unread::RemoteChart { is_located: true }));
     if let charts @ 1.. = charts.count() {
         parts.push(format!("left out {}, which --charts downloads", count(charts, "chart")));
     }

@@ -22,7 +22,7 @@ pub(crate) struct Tools {
 pub(crate) const OFFLINE: ChartOptions = ChartOptions {
     may_download: false,
     cache: None,
-    outlines: needs::OUTLINES,
+    summaries: needs::SUMMARIES,
     is_built_in: needs::is_built_in,
 };
 

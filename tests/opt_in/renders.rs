@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use flux_render::{
-    Bootstrap, ChartOptions, ChartStage, Charts, Kustomize, Outlines, Renderer, Rendering,
-    Snapshot, WorkTree,
+    Bootstrap, ChartOptions, ChartStage, Charts, Kustomize, Renderer, Rendering, Snapshot,
+    Summaries, WorkTree,
 };
 use itertools::Itertools;
 use krm_fn::Value;
@@ -62,9 +62,9 @@ const SPECS: [(&str, &str); 9] = [
 
 /// Each release's name, with the whole of each of its objects.
 fn rendered(shop: &Scenario) -> Vec<(String, Vec<Yaml>)> {
-    let outlines = Outlines { version: "", of: |item, _| Value::copy_of(item).unwrap() };
+    let summaries = Summaries { version: "", of: |item, _| Value::copy_of(item).unwrap() };
     let is_built_in = |group: &str| !group.contains('.');
-    let options = ChartOptions { may_download: false, cache: None, outlines, is_built_in };
+    let options = ChartOptions { may_download: false, cache: None, summaries, is_built_in };
     let builder = Arc::new(Kustomize::find().unwrap());
     let snapshot = Snapshot::new(WorkTree::read(&shop.folder.path("")).unwrap().tree().clone());
     let cluster = Bootstrap { path: "cluster".into(), ..Bootstrap::default() };
@@ -73,7 +73,7 @@ fn rendered(shop: &Scenario) -> Vec<(String, Vec<Yaml>)> {
     Charts::new(&options, builder).render(&mut rendering, |_, _| HashSet::new()).unwrap();
     let charts = rendering.clusters[0].charts.iter().map(|chart| {
         let stored = chart.resources.iter().filter(|(stage, _)| *stage == ChartStage::Manifest);
-        let objects = stored.map(|(_, own)| documents(own.raw_text())[0]["outline"].clone());
+        let objects = stored.map(|(_, own)| documents(own.raw_text())[0]["summary"].clone());
         (chart.release.header().name.to_owned(), objects.collect())
     });
     charts.collect()

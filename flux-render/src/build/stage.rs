@@ -13,11 +13,11 @@ use krm_fn::{Fields, Node, Source, Stream, Value};
 use super::additions::Additions;
 use super::aliases::refuse_alias_bomb;
 use super::builder::{Builder, Failure, Fault, Input};
-use super::gap::Unread;
 use super::references::{
     IN_KUSTOMIZATION, IN_PLUGIN, Reference, Table, generates_secrets, is_remote, rewrite,
     without_login,
 };
+use super::unread::Unread;
 use super::{lenient, schema};
 use crate::error::parse_yaml;
 use crate::path;

@@ -10,11 +10,11 @@ use super::api_tests::{group_in, is_stable};
 use super::download::Downloader;
 use super::helm::{Helm, Templater};
 use super::location::Location;
-use super::manifests::Outlines;
+use super::manifests::Summaries;
 use super::packages::{Absent, Packages};
 use super::release::{Install, Workshop};
 use super::values::Values;
-use crate::build::{Builder, Gap, Unread};
+use crate::build::{Builder, Unread, UnreadPart};
 use crate::error::Result;
 use crate::manifest::{Kind, spec_of};
 use crate::render::{ClusterId, Neighbours, RenderedChart, Rendering, Resource};
@@ -31,7 +31,7 @@ pub struct ChartOptions {
     /// The folder in the user's cache, if anything is to be kept.
     pub cache: Option<&'static str>,
     /// What to keep of each object.
-    pub outlines: Outlines,
+    pub summaries: Summaries,
     /// Whether a cluster serves an API group from the start.
     pub is_built_in: fn(&str) -> bool,
 }
@@ -82,21 +82,21 @@ impl Charts {
         let workshop = templater.map(|templater| Workshop {
             packages: Packages::new(downloader, store(ARCHIVES)),
             store: store(RENDERS),
-            outlines: options.outlines,
+            summaries: options.summaries,
             templater,
             builder,
         });
         Self { workshop, may_download: options.may_download, is_built_in: options.is_built_in }
     }
 
-    /// Gives each release a [`RenderedChart`] or a [`Gap`]. `groups_of` tells the API groups that a
+    /// Gives each release a [`RenderedChart`] or an [`UnreadPart`]. `groups_of` tells the API groups that a
     /// cluster will have, beside those that the rendered charts show; it is asked only if it matters.
     pub fn render(
         &self,
         rendering: &mut Rendering,
         groups_of: impl Fn(&Rendering, ClusterId) -> HashSet<String>,
     ) -> Result<()> {
-        let (installs, mut gaps) = self.prepare(rendering)?;
+        let (installs, mut unread_parts) = self.prepare(rendering)?;
         let begin = |(cluster, install)| Progress {
             cluster,
             install,
@@ -122,10 +122,14 @@ impl Charts {
         for Progress { cluster, install, result, .. } in all {
             match result {
                 Ok(chart) => rendering.clusters[cluster.0].add_chart(chart),
-                Err(cause) => gaps.push((cluster, gap(&install.release, Unread::Chart(cause)))),
+                Err(cause) => {
+                    unread_parts.push((cluster, part(&install.release, Unread::Chart(cause))))
+                }
             }
         }
-        gaps.into_iter().for_each(|(cluster, gap)| rendering.clusters[cluster.0].gaps.push(gap));
+        unread_parts
+            .into_iter()
+            .for_each(|(cluster, part)| rendering.clusters[cluster.0].unread_parts.push(part));
         Ok(())
     }
 
@@ -133,11 +137,11 @@ impl Charts {
     fn prepare(
         &self,
         rendering: &Rendering,
-    ) -> Result<(Vec<(ClusterId, Install)>, Vec<(ClusterId, Gap)>)> {
+    ) -> Result<(Vec<(ClusterId, Install)>, Vec<(ClusterId, UnreadPart)>)> {
         let clusters = (0..rendering.clusters.len())
             .map(|cluster| rendering.neighbours(ClusterId(cluster)))
             .collect_vec();
-        let (mut located, mut gaps) = (Vec::new(), Vec::new());
+        let (mut located, mut unread_parts) = (Vec::new(), Vec::new());
         for build in &rendering.builds {
             for release in build
                 .all_resources()
@@ -145,12 +149,12 @@ impl Charts {
             {
                 match self.locate(release, &clusters[build.cluster.0]) {
                     Ok(place) => located.push((build.cluster, release, place)),
-                    Err(unread) => gaps.push((build.cluster, gap(release, unread))),
+                    Err(unread) => unread_parts.push((build.cluster, part(release, unread))),
                 }
             }
         }
         let (Some(workshop), mut installs) = (&self.workshop, Vec::new()) else {
-            return Ok((Vec::new(), gaps));
+            return Ok((Vec::new(), unread_parts));
         };
         let fetch = |(_, _, (location, _)): &(_, _, (Location, _))| {
             workshop.packages.get(location, &rendering.snapshot)
@@ -162,15 +166,14 @@ impl Charts {
                     let values = Values::of(release, &clusters[cluster.0]);
                     installs.push((cluster, Install::new(release, package, values, values_files)));
                 }
-                Err(Absent::NeedsDownload) => {
-                    gaps.push((cluster, gap(release, Unread::RemoteChart { is_located: true })))
-                }
+                Err(Absent::NeedsDownload) => unread_parts
+                    .push((cluster, part(release, Unread::RemoteChart { is_located: true }))),
                 Err(Absent::Failed(cause)) => {
-                    gaps.push((cluster, gap(release, Unread::Chart(cause))))
+                    unread_parts.push((cluster, part(release, Unread::Chart(cause))))
                 }
             }
         }
-        Ok((installs, gaps))
+        Ok((installs, unread_parts))
     }
 
     fn locate(
@@ -219,12 +222,12 @@ impl Charts {
     }
 }
 
-fn gap(release: &Resource, unread: Unread) -> Gap {
+fn part(release: &Resource, unread: Unread) -> UnreadPart {
     let unread = match unread {
         Unread::Chart(cause) => Unread::Chart(release.redact(&cause)),
         other => other,
     };
-    Gap { applier: release.id.clone(), unread }
+    UnreadPart { applier: release.id.clone(), unread }
 }
 
 fn defined_groups(chart: &RenderedChart) -> impl Iterator<Item = String> {

@@ -1,4 +1,4 @@
-//! From Helm's output to the outline of each object that an install applies.
+//! From Helm's output to the summary of each object that an install applies.
 
 use std::io::{BufRead, BufReader};
 use std::path::Path;
@@ -15,18 +15,18 @@ const MAX_BYTES: u64 = 64 << 20;
 
 /// What is kept of a rendered object. The rest, and so every value, is dropped at once.
 #[derive(Clone, Copy)]
-pub struct Outlines {
+pub struct Summaries {
     /// It has to change whenever [`Self::of`] does.
     pub version: &'static str,
-    /// From an object and its namespace to its [`Resource::outline`](crate::Resource::outline).
+    /// From an object and its namespace to its [`Resource::summary`](crate::Resource::summary).
     pub of: fn(Node<'_>, &str) -> Value,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Outlined {
+pub(super) struct Summarized {
     pub(super) stage: ChartStage,
     pub(super) group: String,
-    /// Its header and its outline, as YAML.
+    /// Its header and its summary, as YAML.
     pub(super) text: String,
 }
 
@@ -38,44 +38,44 @@ pub(super) struct Finishing<'a> {
     pub(super) patches: &'a [Value],
     pub(super) patches_hooks: bool,
     pub(super) builder: &'a dyn Builder,
-    pub(super) outlines: Outlines,
+    pub(super) summaries: Summaries,
 }
 
 impl Finishing<'_> {
     /// Without a post-renderer, only one document at a time is in memory.
-    pub(super) fn read(&self, output: &Path) -> Result<Vec<Outlined>, Cause> {
+    pub(super) fn read(&self, output: &Path) -> Result<Vec<Summarized>, Cause> {
         let file = fs_err::File::open(output).map_err(|error| error.to_string())?;
         if file.metadata().is_ok_and(|metadata| metadata.len() > MAX_BYTES) {
             return Err(format!("it renders over the limit of {} MiB", MAX_BYTES >> 20));
         }
-        let (mut outlined, mut to_patch) = (Vec::new(), String::new());
+        let (mut summarized, mut to_patch) = (Vec::new(), String::new());
         for_each_document(BufReader::new(file), |text, is_in_crds| {
             if is_in_crds && self.skips_crds {
                 return Ok(());
             }
-            let mut found = self.outlines_in(text, is_in_crds)?;
-            let is_patched = |one: &Outlined| {
+            let mut found = self.summaries_in(text, is_in_crds)?;
+            let is_patched = |one: &Summarized| {
                 one.stage == ChartStage::Manifest
                     || one.stage == ChartStage::Hook && self.patches_hooks
             };
             if !self.patches.is_empty() && found.iter().any(is_patched) {
                 to_patch.extend(["---\n", text]);
             } else {
-                outlined.append(&mut found);
+                summarized.append(&mut found);
             }
             Ok(())
         })?;
         if to_patch.is_empty() {
-            return Ok(outlined);
+            return Ok(summarized);
         }
         for patches in self.patches {
             to_patch = self.patched(to_patch, patches)?;
         }
         for_each_document(to_patch.as_bytes(), |text, _| {
-            outlined.extend(self.outlines_in(text, false)?);
+            summarized.extend(self.summaries_in(text, false)?);
             Ok(())
         })?;
-        Ok(outlined)
+        Ok(summarized)
     }
 
     fn patched(&self, manifests: String, patches: &Value) -> Result<String, Cause> {
@@ -91,22 +91,22 @@ impl Finishing<'_> {
         Ok(built.iter().flat_map(|object| ["---\n", &object.text]).collect())
     }
 
-    fn outlines_in(&self, text: &str, is_in_crds: bool) -> Result<Vec<Outlined>, Cause> {
+    fn summaries_in(&self, text: &str, is_in_crds: bool) -> Result<Vec<Summarized>, Cause> {
         let stream = Stream::parse(Source::new("", text), &Fields::all());
         let stream = stream.map_err(|_| "it renders something that is not YAML")?;
-        let outline = |item: Node<'_>| {
+        let summary = |item: Node<'_>| {
             let Header { group, kind, namespace, name } = Header::of(item);
             let namespace = if namespace.is_empty() { self.namespace } else { namespace };
             let kept = Value::map([
                 ("apiVersion", item.text_at(&["apiVersion"])?.into()),
                 ("kind", kind.into()),
                 ("metadata", Value::map([("name", name.into()), ("namespace", namespace.into())])),
-                ("outline", (self.outlines.of)(item, namespace)),
+                ("summary", (self.summaries.of)(item, namespace)),
             ]);
             let stage = if is_in_crds { ChartStage::CrdsFolder } else { stage_of(item)? };
-            Some(Outlined { stage, group: group.into(), text: kept.to_flow() })
+            Some(Summarized { stage, group: group.into(), text: kept.to_flow() })
         };
-        Ok(stream.items().into_iter().filter_map(outline).collect())
+        Ok(stream.items().into_iter().filter_map(summary).collect())
     }
 }
 

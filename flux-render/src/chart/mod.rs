@@ -2,10 +2,10 @@
 //!
 //! ```text
 //! release ──► Location ──► ChartFiles ──┐
-//!        └──► Values ───────────────────┴─► ChartInput ──Templater──► outline of each object
+//!        └──► Values ───────────────────┴─► ChartInput ──Templater──► summary of each object
 //! ```
 //!
-//! Whatever goes wrong is a cause in words, and a gap for that release alone.
+//! Whatever goes wrong is a cause in words, and an unread part for that release alone.
 
 mod api_tests;
 mod bounded;
@@ -21,7 +21,7 @@ mod values;
 
 pub use charts::{ChartOptions, Charts};
 pub use helm::{ChartInput, Helm, Templater};
-pub use manifests::Outlines;
+pub use manifests::Summaries;
 pub use values::Values;
 
 /// Why a release has no render.

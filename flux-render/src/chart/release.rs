@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use super::Cause;
 use super::api_tests::group_in;
 use super::helm::{ChartInput, Templater};
-use super::manifests::{Finishing, Outlined, Outlines};
+use super::manifests::{Finishing, Summaries, Summarized};
 use super::packages::{Package, Packages};
 use super::values::{Values, merge};
 use crate::build::Builder;
@@ -28,7 +28,7 @@ const MIN_HIDDEN: usize = 6;
 /// All that is kept of a render.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Outcome {
-    objects: Vec<Outlined>,
+    objects: Vec<Summarized>,
     optional_groups: Vec<String>,
 }
 
@@ -38,7 +38,7 @@ pub(super) struct Workshop {
     pub(super) builder: Arc<dyn Builder>,
     pub(super) packages: Packages,
     pub(super) store: Option<Store>,
-    pub(super) outlines: Outlines,
+    pub(super) summaries: Summaries,
 }
 
 /// A release whose chart is at hand.
@@ -87,7 +87,7 @@ impl Install {
         let secrets =
             self.values.secrets.iter().flatten().filter(|secret| secret.len() >= MIN_HIDDEN);
         let secrets = secrets.cloned().collect_vec();
-        let resource = |Outlined { stage, text, .. }: Outlined| {
+        let resource = |Summarized { stage, text, .. }: Summarized| {
             Some((
                 stage,
                 Resource::of_chart(&hide(&text, &secrets).replace("***", "hidden"), &self.release)?,
@@ -113,7 +113,7 @@ impl Install {
         );
         let settings = format!("{settings:?} {:?} {}", self.patches, self.values.merged.to_flow());
         let versions =
-            [env!("CARGO_PKG_VERSION"), workshop.outlines.version, workshop.templater.version()];
+            [env!("CARGO_PKG_VERSION"), workshop.summaries.version, workshop.templater.version()];
         digest(
             versions.into_iter().chain([&*self.package.facts.digest, &settings]).map(str::as_bytes),
         )
@@ -127,7 +127,8 @@ impl Install {
     ) -> Result<Outcome, Cause> {
         let mut input = self.input(apis, workshop)?;
         let objects = self.template(&input, workshop)?;
-        let uses = |objects: &[Outlined], group: &str| objects.iter().any(|own| own.group == group);
+        let uses =
+            |objects: &[Summarized], group: &str| objects.iter().any(|own| own.group == group);
         let used: BTreeSet<_> =
             late.iter().map(|api| group_in(api)).filter(|group| uses(&objects, group)).collect();
         if used.is_empty() {
@@ -167,7 +168,7 @@ impl Install {
         Ok(ChartInput { files: files.by_path, name, namespace, values, apis: apis.to_vec() })
     }
 
-    fn template(&self, input: &ChartInput, workshop: &Workshop) -> Result<Vec<Outlined>, Cause> {
+    fn template(&self, input: &ChartInput, workshop: &Workshop) -> Result<Vec<Summarized>, Cause> {
         let folder = scratch::folder().map_err(|error| error.to_string())?;
         let output = folder.path().join("manifests.yaml");
         workshop.templater.template(input, &output)?;
@@ -177,7 +178,7 @@ impl Install {
             patches: &self.patches,
             patches_hooks: self.spec.post_render_strategy != "nohooks",
             builder: &*workshop.builder,
-            outlines: workshop.outlines,
+            summaries: workshop.summaries,
         };
         finishing.read(&output)
     }

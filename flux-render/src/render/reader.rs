@@ -1,4 +1,4 @@
-//! From the walk of each bootstrap folder to clusters, builds and gaps.
+//! From the walk of each bootstrap folder to clusters, builds and unread parts.
 
 use std::collections::HashMap;
 
@@ -10,7 +10,7 @@ use super::rendering::{Build, BuildId, ClusterId, RenderedCluster, Rendering};
 use super::step::{Step, Walk};
 use super::walk::{MAX_BUILDS, Walker};
 use crate::artifact::{Artifact, Bootstrap, FLUX_SYSTEM, NamedSources, Sign, Snapshot, Tops};
-use crate::build::{Gap, Unread};
+use crate::build::{Unread, UnreadPart};
 use crate::error::Result;
 use crate::manifest::{ChartSpec, Header, InstanceSync, ReleaseSpec, SourceRef, spec_of};
 use crate::tree::Git;
@@ -95,7 +95,7 @@ impl Rendering {
         home.operator_made.extend(sync.iter().map(InstanceSync::kustomization));
         // Whatever applies it may apply another such folder to the same cluster.
         if bootstrap.sign == Sign::Releases && !is_alone {
-            home.gaps.push(Gap { applier: None, unread: Unread::RestOfCluster });
+            home.unread_parts.push(UnreadPart { applier: None, unread: Unread::RestOfCluster });
         }
         for (destination, source, artifact) in chart_sources {
             self.clusters[ids[&destination].0].chart_sources.insert(source, artifact);
@@ -105,8 +105,8 @@ impl Rendering {
             self.add_step(step, &bootstrap.path, cluster);
         }
         for (request, unread) in walk.unfollowed {
-            let gap = Gap { applier: Some(request.id.clone()), unread };
-            self.clusters[ids[&request.destination].0].gaps.push(gap);
+            let part = UnreadPart { applier: Some(request.id.clone()), unread };
+            self.clusters[ids[&request.destination].0].unread_parts.push(part);
             self.unfollowed.push(request.resource);
         }
     }
@@ -118,10 +118,10 @@ impl Rendering {
         let mut ids = HashMap::new();
         for destination in &destinations {
             ids.insert(destination.clone(), ClusterId(self.clusters.len()));
-            let rest = Gap { applier: None, unread: Unread::RestOfCluster };
+            let rest = UnreadPart { applier: None, unread: Unread::RestOfCluster };
             self.clusters.push(RenderedCluster {
                 name: destination.name(bootstrap, &destinations),
-                gaps: if destination.is_home() { Vec::new() } else { vec![rest] },
+                unread_parts: if destination.is_home() { Vec::new() } else { vec![rest] },
                 operator_made: Vec::new(),
                 source: None,
                 has_operator: false,
@@ -137,19 +137,19 @@ impl Rendering {
             (step, &mut self.clusters[id.0]);
         self.reached.extend(footprint.files.iter().cloned());
         self.found_settings.extend(job.substitution.read_from.iter().cloned());
-        let gap = |unread| Gap { applier: job.applier(), unread };
-        cluster.gaps.extend(footprint.unread.iter().cloned().map(gap));
+        let part = |unread| UnreadPart { applier: job.applier(), unread };
+        cluster.unread_parts.extend(footprint.unread.iter().cloned().map(part));
         let folder = job.recipe.folder.clone();
         let resources = match result {
             Ok(resources) => resources,
             Err(failure) => {
-                cluster.gaps.push(gap(Unread::Build { folder, failure }));
+                cluster.unread_parts.push(part(Unread::Build { folder, failure }));
                 return self.failed.push(job.recipe);
             }
         };
         for set in &sets {
             cluster.operator_made.extend(set.named.iter().cloned());
-            cluster.gaps.extend(set.unread.iter().cloned().map(gap));
+            cluster.unread_parts.extend(set.unread.iter().cloned().map(part));
         }
         let artifact = self.snapshot.open(&job.recipe.artifact);
         self.builds.push(Build {

@@ -13,7 +13,7 @@ pub struct RenderedChart {
     pub release: Arc<Resource>,
     /// The one that it installs into.
     pub namespace: String,
-    /// Each has only its header and its outline, and the release for its applier and its site.
+    /// Each has only its header and its summary, and the release for its applier and its site.
     pub resources: Vec<(ChartStage, Arc<Resource>)>,
     /// The API groups that it silently does without, for good, if it is installed before them.
     pub optional_groups: Vec<String>,

@@ -17,7 +17,7 @@ use crate::tree::Tree;
 /// How builds are run.
 pub struct Renderer {
     builder: Arc<dyn Builder>,
-    /// Whether kustomize may download what a kustomization file names. By default that is a gap.
+    /// Whether kustomize may download what a kustomization file names. By default that is an unread part.
     pub allow_remote: bool,
     /// It counts the builds. By default it is hidden.
     pub progress: ProgressBar,

@@ -12,7 +12,7 @@ use super::renderer::Renderer;
 use super::resource::Resource;
 use super::resource_set::ResourceSet;
 use crate::artifact::{Artifact, NamedSources, Snapshot};
-use crate::build::{Failure, Footprint, Gap, Recipe};
+use crate::build::{Failure, Footprint, Recipe, UnreadPart};
 use crate::error::Result;
 use crate::manifest::{Id, SourceRef};
 use crate::substitute::Mode;
@@ -53,7 +53,7 @@ pub struct RenderedCluster {
     /// No two have the same.
     pub name: ClusterName,
     /// With none, an object that no build has does not exist.
-    pub gaps: Vec<Gap>,
+    pub unread_parts: Vec<UnreadPart>,
     /// What a FluxInstance, a chart or an unread template creates. Only their names are known.
     pub operator_made: Vec<Id>,
     /// The source of its bootstrap folder. A cluster behind a `kubeConfig` has none.

@@ -85,9 +85,9 @@ impl Resource {
     }
 
     /// What was kept of an object that a chart renders. Any other has none.
-    pub fn outline(&self) -> Option<Node<'_>> {
+    pub fn summary(&self) -> Option<Node<'_>> {
         let is_of_a_chart = self.applier.as_ref().is_some_and(|id| id.kind == Kind::HelmRelease);
-        self.item().get("outline").filter(|_| is_of_a_chart)
+        self.item().get("summary").filter(|_| is_of_a_chart)
     }
 
     /// The cluster that a HelmRelease or a Kustomization applies to.

@@ -15,7 +15,7 @@ pub struct ResourceSet {
     pub resource: Arc<Resource>,
     /// Each has the applier and the site of the set, and no origin.
     pub made: Vec<Arc<Resource>>,
-    /// Of the rest, the releases and Kustomizations whose names are known, and a gap for each kind.
+    /// Of the rest, the releases and Kustomizations whose names are known, and an unread part for each kind.
     pub(super) named: Vec<Id>,
     pub(super) unread: Vec<Unread>,
 }
@@ -36,7 +36,7 @@ impl ResourceSet {
             }
         }
         let Header { namespace, name, .. } = resource.header();
-        let gap = |(kind, has_names)| Unread::Template {
+        let part = |(kind, has_names)| Unread::Template {
             resource_set: format!("{namespace}/{name}"),
             kind,
             has_names,
@@ -46,7 +46,7 @@ impl ResourceSet {
             // Of those that several inputs make alike, the operator keeps the first.
             made: made.into_iter().unique_by(ToString::to_string).collect(),
             named,
-            unread: kinds.into_iter().unique().map(gap).collect(),
+            unread: kinds.into_iter().unique().map(part).collect(),
         })
     }
 }

@@ -6,14 +6,14 @@ use crate::substitute::Names;
 
 /// A part of a cluster that was not read, and so may hold objects that nobody here knows of.
 #[derive(Debug, Clone)]
-pub struct Gap {
+pub struct UnreadPart {
     /// The Kustomization or the release that would apply them. None is the bootstrap folder.
     pub applier: Option<Id>,
     /// What was not read.
     pub unread: Unread,
 }
 
-/// The kinds of [`Gap`].
+/// The kinds of [`UnreadPart`].
 #[derive(Debug, Clone)]
 #[allow(missing_docs, reason = "each variant says what its fields are")]
 pub enum Unread {
@@ -38,7 +38,7 @@ pub enum Unread {
     RemoteChart { is_located: bool },
 }
 
-impl Gap {
+impl UnreadPart {
     /// Whether it is a chart.
     pub fn is_a_chart(&self) -> bool {
         matches!(self.unread, Unread::Chart(_) | Unread::RemoteChart { .. })

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use flux_render::Outlines;
+use flux_render::Summaries;
 use flux_render::manifest::{ChartSpec, GeneratorSpec, Header, SourceSpec, read, spec_of};
 use itertools::Itertools;
 use krm_fn::Node;
@@ -13,10 +13,10 @@ use super::pods::{self, at_each, texts_at};
 use super::webhook::Webhook;
 use crate::model::{Requirement, Resource};
 
-/// Raise the version whenever the same object would get another outline: renders are cached.
-pub(crate) const OUTLINES: Outlines = Outlines {
-    version: "1",
-    of: |item, namespace| serde_json::json!(Outline::read(item, namespace)).into(),
+/// Raise the version whenever the same object would get another summary: renders are cached.
+pub(crate) const SUMMARIES: Summaries = Summaries {
+    version: "2",
+    of: |item, namespace| serde_json::json!(Summary::read(item, namespace)).into(),
 };
 
 /// The groups whose objects do nothing until their operator runs, and are then used by others.
@@ -25,7 +25,7 @@ pub(super) const OPERATED: [&str; 4] =
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Outline {
+pub(super) struct Summary {
     /// What it is, or has a controller make.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) makes: Vec<Requirement>,
@@ -42,9 +42,9 @@ pub(super) struct Outline {
     pub(super) webhooks: Vec<Webhook>,
 }
 
-impl Outline {
+impl Summary {
     pub(super) fn of(resource: &Resource) -> Self {
-        match resource.outline() {
+        match resource.summary() {
             Some(kept) => read(Some(kept)),
             None => Self::read(resource.item(), resource.header().namespace),
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::document::{Access, BuiltCopy, Document};
 use super::manifest_edit::{WITH_CHARTS, reason_for};
-use crate::model::{Field, Gap, Id, Unread};
+use crate::model::{Field, Id, Unread, UnreadPart};
 use crate::needs::Need;
 use crate::order::{Event, Order, Reason};
 use crate::plan::Plan;
@@ -51,7 +51,8 @@ pub(super) fn keep_what_rests_on_gaps(documents: &mut [Document<'_>], plans: &[P
             let (order, id) = (&plans[copy.cluster].order, &copy.as_written.id);
             if awaited.contains(&(copy.cluster, id.clone())) {
                 let checks = unplanned(copy, Field::HealthChecks, plans).filter(|check| {
-                    order.nodes.find_present(&check.target).is_some() || has_a_gap(id, order)
+                    order.nodes.find_present(&check.target).is_some()
+                        || has_an_unread_part(id, order)
                 });
                 document.kept.extend(checks.map(|check| (Field::HealthChecks, check.position)));
             }
@@ -84,8 +85,8 @@ fn may_rest_on_a_build(copy: &BuiltCopy<'_>, entry: &Unplanned<'_>, plan: &Plan<
             && reason_for(&Reason::Need(Arc::new(need.requirement.whole())))
                 == entry.reason.trim_end_matches(WITH_CHARTS)
     };
-    has_a_gap(&copy.as_written.id, order)
-        || has_a_gap(&entry.target, order) && plan.needs.iter().any(is_still_open)
+    has_an_unread_part(&copy.as_written.id, order)
+        || has_an_unread_part(&entry.target, order) && plan.needs.iter().any(is_still_open)
 }
 
 /// Most runs download no chart, so for those it takes a mark that says that its own run did.
@@ -95,16 +96,17 @@ fn may_rest_on_a_chart(copy: &BuiltCopy<'_>, line: &Unplanned<'_>, order: &Order
         let mut around = parents.into_iter().flatten().map(|node| order.id(node)).chain([release]);
         around.any(|id| *id == copy.as_written.id || *id == line.target)
     };
-    let may_hide_it = |gap: &Gap| match gap.unread {
+    let may_hide_it = |part: &UnreadPart| match part.unread {
         Unread::RemoteChart { is_located } => is_located && line.reason.ends_with(WITH_CHARTS),
-        Unread::Chart(_) => gap.applier.as_ref().is_some_and(is_at_an_end),
+        Unread::Chart(_) => part.applier.as_ref().is_some_and(is_at_an_end),
         _ => false,
     };
-    order.cluster.gaps().iter().any(may_hide_it)
+    order.cluster.unread_parts().iter().any(may_hide_it)
 }
 
 /// In its build. No run reads a template, so no line can have come from one.
-fn has_a_gap(id: &Id, order: &Order<'_>) -> bool {
-    let mut gaps = order.cluster.gaps().iter().filter(|gap| gap.applier.as_ref() == Some(id));
-    gaps.any(|gap| !gap.is_a_chart() && !matches!(gap.unread, Unread::Template { .. }))
+fn has_an_unread_part(id: &Id, order: &Order<'_>) -> bool {
+    let mut unread_parts =
+        order.cluster.unread_parts().iter().filter(|part| part.applier.as_ref() == Some(id));
+    unread_parts.any(|part| !part.is_a_chart() && !matches!(part.unread, Unread::Template { .. }))
 }
