@@ -7,7 +7,7 @@
   always_run: true
 - id: syncwaves-fix
   name: dependsOn follows the waves and the needs
-  entry: syncwaves fix
+  entry: syncwaves fix --staged
   language: rust
   pass_filenames: false
   always_run: true

@@ -42,10 +42,7 @@ pub(crate) fn apply<'a>(
     let clusters = [cluster];
     let plans = plan(&config, &clusters);
     let order = &plans[0].order;
-    let mut findings = rules::check(
-        &Evidence { config: &config, plans: &plans, rendering: None },
-        Scope::Function,
-    );
+    let mut findings = rules::check(&Evidence::new(&config, &plans, None), Scope::Function);
     let (editor, mut refusals) = edit_all(stream, order, &items, |editor, manifest, item| {
         model::quote_waves(editor, item, &wave_keys)?;
         set_list(editor, order, manifest, item)

@@ -25,6 +25,7 @@ mod tests;
 mod view;
 mod words;
 mod workspace;
+mod write;
 
 pub use cli::run;
 

@@ -48,20 +48,13 @@ impl CheckCommand {
         };
         let root = workspace.as_ref().and_then(root_in_work_tree).unwrap_or_default();
         match self.format {
-            FindingsFormat::Human => {
-                let curable = workspace.map(|workspace| workspace.curable(&findings, self.scope()));
-                human::print(&findings, curable.transpose()?.unwrap_or(0))?
-            }
+            FindingsFormat::Human => human::print(&findings)?,
             FindingsFormat::Json => json::write(out, &findings)?,
             FindingsFormat::Github => github::write(out, &findings, &root)?,
             FindingsFormat::Sarif => sarif::write(out, &findings, &root)?,
             FindingsFormat::Markdown => write!(out, "{}", markdown::findings(&findings, &root))?,
         }
         Ok(Exit::on(&findings))
-    }
-
-    fn scope(&self) -> Scope {
-        if self.needs { Scope::Needs } else { Scope::Cluster }
     }
 
     fn findings(&self, workspace: &Workspace, baseline: Option<&Baseline>) -> Result<Vec<Finding>> {
@@ -71,10 +64,8 @@ impl CheckCommand {
                 "run it in the checkout, without a file",
             ));
         }
-        let scope = self.scope();
-        if let Some(lack) = workspace.lacking_charts() {
-            note(format!("the locks are not judged: {}; {}", lack.cause, lack.help));
-        }
+        let scope = if self.needs { Scope::Needs } else { Scope::Cluster };
+        workspace.require_tools()?;
         let Some(baseline) = baseline else {
             return Ok(workspace.to_report(workspace.check(scope)?));
         };

@@ -9,7 +9,6 @@ use super::input::InputOptions;
 use crate::edit::write_all;
 use crate::error::Result;
 use crate::output::{files, fixing, note};
-use crate::workspace::fixing::Fixed;
 
 #[derive(Args)]
 #[command(mut_arg("path", |path| path.help(
@@ -21,6 +20,9 @@ pub(super) struct FixCommand {
     /// Write nothing, and exit 1 if a file would change
     #[arg(long)]
     check: bool,
+    /// Read what is staged for the next commit, not the files on disk
+    #[arg(long)]
+    staged: bool,
     /// Write nothing, and print the diff
     #[arg(long)]
     dry_run: bool,
@@ -28,15 +30,26 @@ pub(super) struct FixCommand {
 
 impl FixCommand {
     pub(super) fn run(self, out: &mut dyn Write) -> Result<Exit> {
-        let workspace = self.input.open("`fix` writes into a repository")?.workspace()?;
-        let Fixed { fix, changes, findings } = workspace.fix()?;
-        fixing::note_findings(&findings);
+        let workspace =
+            self.input.open("`fix` writes into a repository")?.for_writing(self.staged)?;
+        let (mut fixed, work_tree) = (workspace.fix()?, &workspace.repository().work_tree);
+        fixing::note_findings(&fixed.findings);
         if self.dry_run {
-            files::write_diff(out, &changes)?;
-        } else if let Some(repository) = workspace.repository.as_ref().filter(|_| !self.check) {
-            write_all(&repository.work_tree, &changes)?;
+            files::write_diff(out, &fixed.changes)?;
+        } else if !self.check {
+            if self.staged {
+                fixed
+                    .changes
+                    .iter_mut()
+                    .try_for_each(|change| change.move_to_disk(&work_tree.root))?;
+            }
+            write_all(work_tree, &fixed.changes)?;
         }
-        note(fixing::summary(&fix, &changes, !self.check && !self.dry_run));
-        Ok(if self.check && !changes.is_empty() { Exit::Faulty } else { Exit::on(&findings) })
+        note(fixing::summary(&fixed, !self.check && !self.dry_run));
+        Ok(if self.check && !fixed.changes.is_empty() {
+            Exit::Faulty
+        } else {
+            Exit::on(&fixed.findings)
+        })
     }
 }

@@ -109,9 +109,15 @@ impl Opened<'_> {
         self.read(Arc::clone(&self.work_tree), is_in_git).inspect(say_what_was_found)
     }
 
-    /// Of what the next commit would hold, its config too.
-    pub(super) fn staged_workspace(&self) -> Result<Workspace> {
-        self.read(self.with_git("--staged")?.staged()?.into(), true).inspect(say_what_was_found)
+    /// If it `is_staged`, that is what the next commit would hold, its config too.
+    pub(super) fn for_writing(&self, is_staged: bool) -> Result<Workspace> {
+        let workspace = match is_staged {
+            true => self
+                .read(self.with_git("--staged")?.staged()?.into(), true)
+                .inspect(say_what_was_found)?,
+            false => self.workspace()?,
+        };
+        workspace.require_tools().map(|()| workspace)
     }
 
     fn baseline(&self, revision: &str) -> Result<Baseline> {

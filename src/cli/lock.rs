@@ -7,9 +7,8 @@ use clap::Args;
 use super::ending::{Exit, write_or_show};
 use super::input::InputOptions;
 use crate::error::{Error, Result};
-use crate::finding::Scope;
 use crate::lock::needs_create;
-use crate::output::{locking, note};
+use crate::output::{human, locking, note};
 
 #[derive(Args)]
 #[command(mut_arg("path", |path| path.help(
@@ -34,45 +33,35 @@ pub(super) struct LockCommand {
 
 impl LockCommand {
     pub(super) fn run(self, out: &mut dyn Write) -> Result<Exit> {
-        let opened = self.input.open("`lock` writes into a repository")?;
-        let workspace = if self.staged { opened.staged_workspace() } else { opened.workspace() }?;
-        if let Some(lack) = workspace.lacking_charts() {
-            note(format!("the locks are left as they are: {}; {}", lack.cause, lack.help));
-            return Ok(Exit::Fine);
+        let workspace =
+            self.input.open("`lock` writes into a repository")?.for_writing(self.staged)?;
+        let locks = workspace.lock()?;
+        let (refusals, others) = locks.proposal.to_report();
+        if !self.check || !refusals.is_empty() {
+            locking::note_findings(&others);
         }
-        let plans = workspace.plans();
-        let (locker, repository) = workspace
-            .locker(&plans)
-            .zip(workspace.repository.as_ref())
-            .expect("a repository was opened");
-        let judged = locker.sort_out(workspace.findings(&plans, Scope::Cluster));
-        if !judged.stopping.is_empty() {
-            locking::note_refusal(judged);
+        if !refusals.is_empty() {
+            human::note_findings(&refusals);
+            note("no file was changed");
             return Ok(Exit::Faulty);
         }
-        if !self.check {
-            locking::note_findings(&judged.others);
-        }
-
-        let changes = locker.changes()?;
-        if changes.is_empty() {
-            note(locking::up_to_date(if self.check { &judged.others } else { &[] }));
+        if locks.changes.is_empty() {
+            note(locking::up_to_date(if self.check { &others } else { &[] }));
             return Ok(Exit::Fine);
         }
         if self.check {
-            let mut stale = locker.drift()?.stale(&changes);
+            let mut stale = workspace.stale_locks(&locks);
             for finding in stale.iter_mut().filter(|_| self.staged) {
                 finding.help = "run `syncwaves lock`, and `git add` all that it writes".into();
             }
             return Err(Error::Findings(stale));
         }
         let help = "use `syncwaves fix`, which needs none; or pass --create to have them generated, or write them yourself";
-        if let Some(refusal) = needs_create(&changes, help).filter(|_| !self.create) {
+        if let Some(refusal) = needs_create(&locks.changes, help).filter(|_| !self.create) {
             return Err(refusal.into());
         }
-        let drift = locker.drift()?;
-        write_or_show(out, &repository.work_tree, &changes, self.dry_run)?;
-        note(locking::summary(&drift));
+        write_or_show(out, &workspace.repository().work_tree, &locks.changes, self.dry_run)?;
+        note(locking::summary(&workspace.drift(&locks.proposal.wanted)));
         Ok(Exit::Fine)
     }
 }

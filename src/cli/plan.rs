@@ -59,15 +59,12 @@ impl PlanCommand {
         }
         let saved = self.diff.as_deref().map(read_saved).transpose()?;
         let (workspace, baseline) = self.input.workspace_since(self.since.as_deref())?;
-        // These two go by what Flux gets, and not by what `fix` means it to.
         let (handovers, mut findings) =
             baseline.as_ref().map(|own| own.removals(&workspace)).unwrap_or_default();
         if let PlanFormat::Html = self.format {
             findings
                 .extend(workspace.config.to_report_by_cluster(workspace.check(Scope::Cluster)?));
         }
-        let (workspace, baseline) =
-            (workspace.into_intended()?, baseline.map(Baseline::into_intended).transpose()?);
         let mut plan = PlanView::of(workspace.shown(&plans_of(&workspace)?));
         if self.reverse {
             plan.reverse();
@@ -147,7 +144,7 @@ fn plan_before(baseline: &Baseline, now: &Workspace) -> PlanView {
     let (left_out, caveat) = baseline.incomparable(now);
     caveat.iter().for_each(note);
     let Some(old) = baseline.workspace() else { return PlanView::of([]) };
-    let plans = old.plans();
+    let plans = old.shown_plans();
     let mut comparable = old.shown(&plans);
     comparable.retain(|plan| !left_out.contains(&plan.order.cluster.name().cloned()));
     PlanView::of(comparable)

@@ -33,15 +33,15 @@ impl UnlockCommand {
         }
         let work_tree = WorkTree::read(&root)?;
         let unlocking = Unlocking::of(&work_tree, self.dry_run);
-        let (entries, Unlocking { changes, left }) = (unlocking.entries(), unlocking);
+        let (lost, Unlocking { changes, left }) = (unlocking.dependencies(), unlocking);
         if changes.is_empty() && left.is_empty() {
             note(format!("there is no lock in {}", root.display()));
         }
         write_or_show(out, &work_tree, &changes, self.dry_run)?;
-        if entries > 0 {
+        if lost > 0 {
             note(format!(
-                "Flux loses {} of `dependsOn` with the locks; `syncwaves fix` keeps the order, in the manifests",
-                count(entries, "entry")
+                "Flux loses {} with the locks; `syncwaves fix` keeps the order, in the manifests",
+                count(lost, "dependency")
             ));
         }
         human::note_findings(&left);

@@ -24,7 +24,7 @@ pub(super) struct WhyCommand {
 
 impl WhyCommand {
     pub(super) fn run(self, out: &mut dyn Write) -> Result<Exit> {
-        let workspace = self.input.workspace()?.into_intended()?;
+        let workspace = self.input.workspace()?;
         let plan = PlanView::of(workspace.shown(&plans_of(&workspace)?));
         let objects = || plan.objects.iter().chain(&plan.absent);
         // A release and its Kustomization often share a name; with no kind given, both are of interest.

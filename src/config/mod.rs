@@ -1,11 +1,11 @@
 //! What the user asked for, from a `SyncWaves` document or the env form.
 
+mod defaults;
 mod document;
 mod env;
 mod extend;
 mod invalid;
 mod line;
-mod route;
 mod selector;
 mod spec;
 
@@ -14,14 +14,14 @@ use std::sync::Arc;
 use flux_render::parse_yaml;
 pub(crate) use invalid::invalid;
 use itertools::Itertools;
-use krm_fn::{Fields, Node, Source, Value};
+use krm_fn::{Fields, Node, Source, Stream, Value};
 use serde_json::json;
 
 use crate::error::Result;
 use crate::finding::{Finding, to_report};
-use crate::model::{Cluster, Id, Site};
+use crate::model::{Cluster, Id, Reason, Site};
 
-pub(crate) use route::Route;
+pub(crate) use defaults::Defaults;
 pub(crate) use selector::Selector;
 pub(crate) use spec::{
     ClusterSpec, CrossKind, Document, Existing, Gate, Group, GroupBy, Needs, Spec, Wave,
@@ -32,7 +32,7 @@ pub(crate) const DEFAULT_GROUP: &str = "default";
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Config {
     pub(crate) spec: Spec,
-    pub(crate) route: Route,
+    pub(crate) defaults: Defaults,
     /// Whether the user has asked about one folder, and not the whole repository.
     pub(crate) has_focus: bool,
     /// The file that it was read from, as a `SyncWaves` document.
@@ -109,16 +109,39 @@ impl Config {
     }
 
     pub(crate) fn existing(&self) -> Existing {
-        self.route.existing(&self.spec)
+        self.spec.existing.unwrap_or(self.defaults.existing)
     }
 
     pub(crate) fn needs(&self) -> Needs {
-        self.route.needs(&self.spec)
+        self.spec.needs.unwrap_or(self.defaults.needs)
     }
 
-    /// An entry `is_inferred` if no wave calls for it.
-    pub(crate) fn gate(&self, is_inferred: bool) -> Gate {
-        self.route.gate(&self.spec, is_inferred)
+    pub(crate) fn gate(&self, reason: &Reason) -> Gate {
+        let default = if reason.is_inferred() { self.defaults.gate_for_needs } else { Gate::Ready };
+        self.spec.gate.unwrap_or(default)
+    }
+
+    /// Whether a dependency that is there already keeps its place in the list, and its `readyExpr`.
+    pub(crate) fn keeps_written_in_place(&self) -> bool {
+        self.defaults.keeps_written_in_place
+    }
+
+    /// What it says of the bootstrap folder that leads to a cluster.
+    pub(crate) fn cluster(&self, cluster: &Cluster) -> Option<&ClusterSpec> {
+        let bootstrap = &cluster.name()?.bootstrap;
+        self.spec.clusters.iter().find(|spec| spec.path == *bootstrap)
+    }
+
+    pub(crate) fn with(&self, defaults: Defaults) -> Self {
+        Self { defaults, ..self.clone() }
+    }
+
+    /// Whether it carries the annotation by which kustomize runs it as a function.
+    pub(crate) fn names_the_function(&self) -> bool {
+        let parse = |text| Stream::parse(Source::new("", text), &Fields::all()).ok();
+        self.document.as_deref().and_then(parse).is_some_and(|stream| {
+            stream.documents().any(|own| own.annotation("config.kubernetes.io/function").is_some())
+        })
     }
 
     /// The annotations that hold a wave.

@@ -1,9 +1,5 @@
-//! Proving an edit: a build before it and after it may differ only where it should.
+//! Where two states of an object differ.
 
-use std::collections::HashMap;
-use std::sync::Arc;
-
-use itertools::Itertools;
 use krm_fn::Value;
 
 use crate::model::Resource;
@@ -28,24 +24,6 @@ pub(crate) fn value_of(resource: &Resource) -> Value {
         }
     }
     value
-}
-
-/// The HelmReleases and Kustomizations of a build, each as it was and as it is, if both builds have
-/// the same ones and all else is the same.
-pub(crate) fn counterparts<'b, 'a>(
-    before: &'b [Arc<Resource>],
-    after: &'a [Arc<Resource>],
-) -> Option<Vec<(&'b Arc<Resource>, &'a Arc<Resource>)>> {
-    fn others(build: &[Arc<Resource>]) -> Vec<&str> {
-        let others = build.iter().filter(|resource| resource.id.is_none());
-        others.map(|resource| resource.raw_text()).sorted_unstable().collect()
-    }
-    if before.len() != after.len() || others(before) != others(after) {
-        return None;
-    }
-    let by_id: HashMap<_, _> = after.iter().map(|resource| (&resource.raw_id, resource)).collect();
-    let objects = before.iter().filter(|resource| resource.id.is_some());
-    objects.map(|resource| Some((resource, *by_id.get(&resource.raw_id)?))).collect()
 }
 
 pub(crate) fn difference(before: &Value, after: &Value) -> Option<Difference> {

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use flux_render::interrupt::{self, Deferral};
-use flux_render::{WorkTree, path};
+use flux_render::{Changes, File, Tree, WorkTree, path};
 use tempfile::TempPath;
 
 use crate::error::{Error, Result};
@@ -18,6 +18,35 @@ pub(crate) struct FileChange {
     pub(crate) path: String,
     pub(crate) before: Option<String>,
     pub(crate) after: Option<String>,
+}
+
+impl FileChange {
+    /// Those among `files` that `tree` does not have already.
+    pub(crate) fn all_to(tree: &Tree, files: Changes) -> impl Iterator<Item = Self> {
+        let text = |file: &File| file.text().map(|own| own.text().to_owned()).unwrap_or_default();
+        let change = move |(path, after): (String, _)| Self {
+            before: tree.file(&path).map(text),
+            path,
+            after,
+        };
+        files.into_iter().map(change).filter(|change| change.before != change.after)
+    }
+
+    /// Turns a change to a staged file into one to the file on disk. Git may stage other line ends.
+    pub(crate) fn move_to_disk(&mut self, root: &Path) -> Result<()> {
+        let on_disk = std::fs::read_to_string(root.join(&self.path)).ok();
+        let with_crlf = |text: &Option<String>| Some(text.as_ref()?.replace('\n', "\r\n"));
+        if on_disk != self.before && on_disk == with_crlf(&self.before) {
+            (self.before, self.after) = (on_disk, with_crlf(&self.after));
+        } else if on_disk != self.before {
+            let message = format!(
+                "{} has to change, and has edits that are not staged; no file was changed",
+                self.path
+            );
+            return Err(Error::new(message, "stage or stash them, and run the command again"));
+        }
+        Ok(())
+    }
 }
 
 /// Makes the changes in order, once all of them are known to be possible.

@@ -1,12 +1,14 @@
 //! What syncwaves has to say about manifests. Findings are collected first and shown together.
 
+mod known;
 mod table;
 
-use flux_render::manifest::Id;
-use flux_render::{ClusterName, Site};
+use flux_render::manifest::{Header, Id};
+use flux_render::{ClusterName, Resource, Site};
 use itertools::Itertools;
+pub(crate) use known::KnownFaults;
 use serde::Serialize;
-pub(crate) use table::{Code, Scope};
+pub(crate) use table::{About, Code, Scope};
 use table::{Level, Stops};
 
 /// A manifest that a finding can be about.
@@ -24,6 +26,26 @@ pub(crate) enum Severity {
     Warning,
 }
 
+/// A resource of any kind.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
+pub(crate) struct Named {
+    kind: String,
+    namespace: Option<String>,
+    name: String,
+}
+
+/// A dependency or a health check that would cure a finding.
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct MissingWait {
+    pub(crate) object: Id,
+    /// `dependsOn` or `healthChecks`.
+    pub(crate) field: &'static str,
+    pub(crate) target: Id,
+    /// Whether the object waits for the target after `fix`.
+    pub(crate) fixable: bool,
+}
+
 #[derive(Debug, Clone)]
 pub(crate) struct Finding {
     pub(crate) code: Code,
@@ -34,12 +56,33 @@ pub(crate) struct Finding {
     pub(crate) cluster: Option<ClusterName>,
     pub(crate) object: Option<Id>,
     pub(crate) site: Site,
+    /// All that it is about, where the message may name only the first few.
+    objects: Vec<Named>,
+    pub(crate) about: About,
+    pub(crate) missing: Vec<MissingWait>,
+    /// Whether it would be gone after `fix`.
+    pub(crate) is_fixable: bool,
     /// It would be there without the waves too.
     pub(crate) preexisting: bool,
     /// The single faults that it stands for, in words that stay the same when lines and files move.
     parts: Vec<String>,
     /// Its object asks not to hear of it.
     silenced: bool,
+}
+
+impl From<&Id> for Named {
+    fn from(id: &Id) -> Self {
+        let namespace = id.namespace().map(Into::into);
+        Self { kind: id.kind.name().into(), namespace, name: id.name.to_string() }
+    }
+}
+
+impl From<&Resource> for Named {
+    fn from(resource: &Resource) -> Self {
+        let Header { kind, namespace, name, .. } = resource.header();
+        let namespace = Some(namespace.to_owned()).filter(|own| !own.is_empty());
+        Self { kind: kind.into(), namespace, name: name.into() }
+    }
 }
 
 impl Finding {
@@ -56,6 +99,10 @@ impl Finding {
             cluster: None,
             object: None,
             site: Site::default(),
+            objects: Vec::new(),
+            about: if code.judges(About::Applied) { About::Applied } else { About::Wanted },
+            missing: Vec::new(),
+            is_fixable: false,
             preexisting: code.row().stops == Stops::Nothing,
             parts: Vec::new(),
             silenced: false,
@@ -91,6 +138,33 @@ impl Finding {
     /// For a finding whose first line holds a count, or does not tell it from others on its object.
     pub(crate) fn made_of(self, parts: impl IntoIterator<Item = impl ToString>) -> Self {
         Self { parts: parts.into_iter().map(|part| part.to_string()).collect(), ..self }
+    }
+
+    pub(crate) fn involving(mut self, objects: impl IntoIterator<Item = impl Into<Named>>) -> Self {
+        let all = self.objects.into_iter().chain(objects.into_iter().map(Into::into));
+        self.objects = all.unique().collect();
+        self
+    }
+
+    pub(crate) fn for_want_of(self, missing: Vec<MissingWait>) -> Self {
+        Self { missing, ..self }
+    }
+
+    pub(crate) fn all_objects(&self) -> impl Iterator<Item = Named> {
+        self.object.iter().map(Named::from).chain(self.objects.iter().cloned()).unique()
+    }
+
+    pub(crate) fn set_fixable(&mut self) {
+        self.is_fixable = true;
+        self.help.insert_str(0, "run `syncwaves fix`; or by hand: ");
+    }
+
+    /// As the error of a command that it keeps from writing.
+    pub(crate) fn into_refusal(mut self) -> Self {
+        if !self.is_error() {
+            self.help += &format!("; to accept it, pass --ignore {}", self.code);
+        }
+        self.severity(Severity::Error)
     }
 
     pub(crate) fn in_cluster(self, cluster: Option<&ClusterName>) -> Self {

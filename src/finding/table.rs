@@ -49,15 +49,34 @@ pub(super) enum Stops {
     Plan,
 }
 
+/// Which of a repository's two orders `check` holds a rule against.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Judges {
+    Applied,
+    Wanted,
+    Both,
+}
+
+/// The two orders of a repository.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum About {
+    /// What Flux gets from the repository as it stands.
+    Applied,
+    /// That without our own lines, and with the waits that waves and needs call for.
+    Wanted,
+}
+
 pub(super) struct Row {
     pub(super) level: Level,
     pub(super) scope: Scope,
     pub(super) stops: Stops,
+    pub(super) judges: Judges,
     pub(super) summary: &'static str,
 }
 
 macro_rules! codes {
-    ($($code:ident $level:ident $scope:ident $stops:ident $summary:literal)*) => {
+    ($($code:ident $level:ident $scope:ident $stops:ident $judges:ident $summary:literal)*) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, DeserializeFromStr)]
         #[serde(rename_all = "kebab-case")]
         pub(crate) enum Code { $($code),* }
@@ -71,6 +90,7 @@ macro_rules! codes {
                         level: Level::$level,
                         scope: Scope::$scope,
                         stops: Stops::$stops,
+                        judges: Judges::$judges,
                         summary: $summary,
                     }),*
                 }
@@ -80,56 +100,65 @@ macro_rules! codes {
 }
 
 codes! {
-    InvalidConfig          Error    Function  Plan     "The config cannot be used as it is"
-    InvalidObject          Error    Function  AsError  "An object is malformed, or cannot be edited safely"
-    InvalidWave            Error    Function  AsError  "A wave is not a whole number"
-    ConflictingWave        Error    Function  AsError  "An object is given two waves or two groups"
-    AmbiguousMember        Error    Function  AsError  "A name without a namespace fits several objects"
-    BuildFailed            Error    Cluster   AsError  "kustomize cannot build a folder"
-    Cycle                  Error    Function  AsError  "Objects depend on each other"
-    Deadlock               Error    Cluster   AsError  "Objects wait for each other through a Kustomization that applies one of them"
-    MissingDependency      Either   Cluster   Nothing  "An object depends on one that does not exist"
-    WrongKind              Either   Cluster   Nothing  "An object depends on a name that only the other kind has"
-    ImpossibleHealthCheck  Either   Cluster   Nothing  "A health check names a HelmRelease or Kustomization that it cannot find"
-    UnsupportedGate        Error    Cluster   AsError  "The version of Flux is too old for the gate"
-    NeverApplied           Error    Cluster   AsError  "A wave waits for an object that a suspended Kustomization holds"
-    UnsafeRemoval          Veto     Change    Nothing  "A change makes Flux delete what is meant to stay, or delete in an order that hangs"
-    StaleLock              Error    Write     AsError  "A lock or a generated file is out of date"
-    CannotLock             Error    Write     AsError  "The plan cannot be written as a lock safely"
-    CannotFix              Either   Write     AsError  "A wait cannot be written into its manifest safely"
-    UnknownMember          Warning  Function  AsError  "The config names an object that was not found"
-    DroppedDependency      Warning  Function  Write    "A hand-written dependency is removed, and the waves do not imply it"
-    DuplicateObject        Warning  Function  Nothing  "One object is defined more than once"
-    UnknownNamespace       Warning  Function  AsError  "Only one side of a dependency has a namespace"
-    MisplacedWave          Warning  Function  AsError  "Something looks like a wave annotation and is not one"
-    CrossKind              Warning  Function  AsError  "Waves order a HelmRelease against a Kustomization, and Flux will not"
-    NotAwaited             Warning  Function  AsError  "A dependency turns Ready before its workloads do"
-    CrossSource            Warning  Function  AsError  "A wave orders the first install but not each commit"
-    Suspended              Warning  Function  AsError  "Objects depend on a suspended one"
-    PossibleDeadlock       Warning  Function  AsError  "Objects wait for each other, unless a `readyExpr` lets one go ahead"
-    SkippedDependency      Warning  Cluster   AsError  "Something waits for an object that Flux is told not to create"
-    ListNotApplied         Warning  Cluster   Nothing  "Flux is told not to update a list that the waves change"
-    LoneWave               Warning  Cluster   Nothing  "A group has a single wave, which orders nothing"
-    IneffectiveGate        Warning  Cluster   AsError  "A feature gate of Flux undoes `gate: install`"
-    UnorderedUpgrade       Warning  Function  AsError  "Under `gate: commit`, upgrades are not ordered"
-    WideWave               Warning  Function  Plan     "A wave makes very long lists"
-    ShortTimeout           Warning  Cluster   AsError  "A Kustomization may time out before the waves that it waits for are through"
-    HeldWorkers            Warning  Cluster   Write    "Health checks can hold every worker while what they wait for needs one"
-    UnmetNeed              Warning  Cluster   Write    "No order can give an object what it needs"
-    UnorderedNeed          Warning  Function  AsError  "Nothing puts the provider of a need first"
-    UnknownProvider        Warning  Needs     Nothing  "Nothing is known to provide an API group, or a namespace for Helm's records"
-    UnmatchedLine          Warning  Cluster   Nothing  "A line of `provides` or `preinstalled` matches nothing"
-    UnusedHealthExpression Warning  Cluster   Nothing  "A health expression is for a kind that its Kustomization never checks"
-    SlowRetry              Warning  Needs     Nothing  "A failed health check holds others up until a retry that is far off"
-    NotRead                Warning  Cluster   Nothing  "Part of the repository was not read"
-    UnsetVariable          Warning  Cluster   Nothing  "Nothing can give a variable its value"
-    UnreadCluster          Warning  Write     Write    "A write would also reach a cluster that was not read"
-    SharedFolder           Warning  Function  Write    "An order is lost because clusters share a folder"
+    InvalidConfig          Error    Function  Plan     Wanted   "The config cannot be used as it is"
+    InvalidObject          Error    Function  AsError  Applied  "An object is malformed, or cannot be edited safely"
+    InvalidWave            Error    Function  AsError  Wanted   "A wave is not a whole number"
+    ConflictingWave        Error    Function  AsError  Wanted   "An object is given two waves or two groups"
+    AmbiguousMember        Error    Function  AsError  Wanted   "A name without a namespace fits several objects"
+    BuildFailed            Error    Cluster   AsError  Applied  "kustomize cannot build a folder"
+    Cycle                  Error    Function  AsError  Both     "Objects depend on each other"
+    Deadlock               Error    Cluster   AsError  Both     "Objects wait for each other through a Kustomization that applies one of them"
+    MissingDependency      Either   Cluster   Nothing  Applied  "An object depends on one that does not exist"
+    WrongKind              Either   Cluster   Nothing  Applied  "An object depends on a name that only the other kind has"
+    ImpossibleHealthCheck  Either   Cluster   Nothing  Applied  "A health check names a HelmRelease or Kustomization that it cannot find"
+    UnsupportedGate        Error    Cluster   AsError  Wanted   "The version of Flux is too old for the gate"
+    NeverApplied           Error    Cluster   AsError  Wanted   "A wave waits for an object that a suspended Kustomization holds"
+    UnsafeRemoval          Veto     Change    Nothing  Applied  "A change makes Flux delete what is meant to stay, or delete in an order that hangs"
+    StaleLock              Error    Write     AsError  Wanted   "A lock or a generated file is out of date"
+    CannotLock             Error    Write     AsError  Wanted   "The plan cannot be written as a lock safely"
+    CannotFix              Either   Write     AsError  Wanted   "A wait cannot be written into its manifest safely"
+    UnknownMember          Warning  Function  AsError  Wanted   "The config names an object that was not found"
+    UnwrittenWave          Warning  Cluster   Nothing  Applied  "Flux does not get the order of the waves"
+    DroppedDependency      Warning  Function  Write    Wanted   "A hand-written dependency is removed, and the waves do not imply it"
+    DuplicateObject        Warning  Function  Nothing  Applied  "One object is defined more than once"
+    UnknownNamespace       Warning  Function  AsError  Wanted   "Only one side of a dependency has a namespace"
+    MisplacedWave          Warning  Function  AsError  Wanted   "Something looks like a wave annotation and is not one"
+    CrossKind              Warning  Function  AsError  Wanted   "Waves order a HelmRelease against a Kustomization, and Flux will not"
+    NotAwaited             Warning  Function  AsError  Both     "A dependency turns Ready before its workloads do"
+    CrossSource            Warning  Function  AsError  Wanted   "A wave orders the first install but not each commit"
+    Suspended              Warning  Function  AsError  Both     "Objects depend on a suspended one"
+    PossibleDeadlock       Warning  Function  AsError  Both     "Objects wait for each other, unless a `readyExpr` lets one go ahead"
+    SkippedDependency      Warning  Cluster   AsError  Both     "Something waits for an object that Flux is told not to create"
+    ListNotApplied         Warning  Cluster   Nothing  Wanted   "Flux is told not to update a list that the waves change"
+    LoneWave               Warning  Cluster   Nothing  Wanted   "A group has a single wave, which orders nothing"
+    IneffectiveGate        Warning  Cluster   AsError  Wanted   "A feature gate of Flux undoes `gate: install`"
+    UnorderedUpgrade       Warning  Function  AsError  Wanted   "Under `gate: commit`, upgrades are not ordered"
+    WideWave               Warning  Function  Plan     Wanted   "A wave makes very long lists"
+    ShortTimeout           Warning  Cluster   AsError  Both     "A Kustomization may time out before the waves that it waits for are through"
+    HeldWorkers            Warning  Cluster   Write    Both     "Health checks can hold every worker while what they wait for needs one"
+    UnmetNeed              Warning  Cluster   Write    Both     "No order can give an object what it needs"
+    UnorderedNeed          Warning  Function  AsError  Applied  "Nothing puts the provider of a need first"
+    UnknownProvider        Warning  Needs     Nothing  Applied  "Nothing is known to provide an API group, or a namespace for Helm's records"
+    UnmatchedLine          Warning  Cluster   Nothing  Applied  "A line of `provides` or `preinstalled` matches nothing"
+    UnusedHealthExpression Warning  Cluster   Nothing  Applied  "A health expression is for a kind that its Kustomization never checks"
+    SlowRetry              Warning  Needs     Nothing  Applied  "A failed health check holds others up until a retry that is far off"
+    NotRead                Warning  Cluster   Nothing  Applied  "Part of the repository was not read"
+    UnsetVariable          Warning  Cluster   Nothing  Applied  "Nothing can give a variable its value"
+    UnreadCluster          Warning  Write     Write    Wanted   "A write would also reach a cluster that was not read"
+    SharedFolder           Warning  Write     Write    Wanted   "An order is lost because clusters share a folder"
 }
 
 impl Code {
     pub(crate) fn scope(self) -> Scope {
         self.row().scope
+    }
+
+    pub(crate) fn judges(self, order: About) -> bool {
+        match self.row().judges {
+            Judges::Applied => order == About::Applied,
+            Judges::Wanted => order == About::Wanted,
+            Judges::Both => true,
+        }
     }
 
     pub(crate) fn summary(self) -> &'static str {

@@ -46,7 +46,7 @@ impl Locker<'_> {
         }
         let current = self.on_disk.locks.get(folder.path).and_then(|lock| lock.text().ok());
         let current = current.as_ref().map(|source| source.text());
-        let lock_text = lock::text(served, self.charts_used(served), patches, current);
+        let lock_text = lock::text(served, patches, current);
         Ok([(lock, Some(lock_text)), (kustomization, Some(text))].into())
     }
 
@@ -78,17 +78,12 @@ pub(super) fn excluded(file: &str, setting: &str) -> Error {
 /// The changes that `tree` still needs, in an order after any part of which the repository builds:
 /// nothing is listed before it exists, and nothing goes while it is listed.
 pub(super) fn in_safe_order(tree: &Tree, changes: Changes) -> Vec<FileChange> {
-    let needed = |(path, after): (String, Option<String>)| {
-        let text =
-            |file: &File| file.text().map(|source| source.text().to_owned()).unwrap_or_default();
-        let before = tree.file(&path).map(text);
-        let after = match (&before, after) {
-            (None, None) => return None,
-            (Some(before), Some(after)) if format::says_the_same(before, &after) => return None,
-            (Some(before), Some(after)) => Some(format::under_preamble_of(before, after)),
-            (_, after) => after,
-        };
-        Some(FileChange { path, before, after })
+    let needed = |change: FileChange| match (&change.before, &change.after) {
+        (Some(before), Some(after)) if format::says_the_same(before, after) => None,
+        (Some(before), Some(after)) => {
+            Some(FileChange { after: Some(format::under_preamble_of(before, after)), ..change })
+        }
+        _ => Some(change),
     };
     let turn = |change: &FileChange| {
         // A generated file can list the folders below it.
@@ -100,7 +95,7 @@ pub(super) fn in_safe_order(tree: &Tree, changes: Changes) -> Vec<FileChange> {
             (false, false) => (3, 0),
         }
     };
-    changes.into_iter().filter_map(needed).sorted_by_key(turn).collect()
+    FileChange::all_to(tree, changes).filter_map(needed).sorted_by_key(turn).collect()
 }
 
 #[cfg(test)]

@@ -8,12 +8,11 @@ use flux_render::{Build, BuildId, path};
 use itertools::Itertools;
 use krm_fn::Value;
 
-use super::locker::Locker;
+use super::harm;
 use super::patches::{self, FieldChange, Hits, Inseparable, PROBE, Patch, Patched};
-use super::proof::{self, Mismatch};
-use super::spelling::{Member, Speller, resolved_list};
+use super::spelling::{Member, Members};
 use crate::error::{Error, Result};
-use crate::model::Resource;
+use crate::model::{Key, Resource};
 use crate::rules::cannot_lock::cannot_lock;
 
 pub(super) type Outputs = HashMap<BuildId, Vec<Arc<Resource>>>;
@@ -23,32 +22,28 @@ pub(super) struct Folder<'a> {
     pub(super) builds: Vec<&'a Build>,
     /// The objects of all its builds, in order.
     members: Vec<Member<'a>>,
-    /// For each of [`Patched::FIELDS`], one for each member.
-    changes: [Vec<FieldChange>; 3],
+    /// For each of [`Key::ALL`], one for each member.
+    changes: [Vec<FieldChange>; 4],
     hits: Hits,
 }
 
 impl<'a> Folder<'a> {
     /// `inherited` holds the outputs of builds that a lock in one of their bases has changed.
     pub(super) fn new(
-        locker: &Locker<'a>,
         path: &'a str,
         builds: Vec<&'a Build>,
+        all: &Members<'a>,
         inherited: &Outputs,
-    ) -> Result<Self> {
-        let (mut members, mut changes) = (Vec::new(), <[Vec<_>; 3]>::default());
+    ) -> Self {
+        let (mut members, mut changes) = (Vec::new(), <[Vec<_>; 4]>::default());
         for &build in &builds {
-            let order = locker.order_of(build);
-            let speller = Speller::new(order, build);
             let changed = inherited.get(&build.id).into_iter().flatten();
             let changed: HashMap<_, _> =
                 changed.map(|resource| (&resource.raw_id, &**resource)).collect();
-            for (manifest, object) in order.cluster.manifests_of(build.id) {
-                let resource = object.resource.as_deref().expect("it comes from a build");
-                let current = changed.get(&resource.raw_id).unwrap_or(&resource);
-                let member = Member { build, order, manifest, object, resource };
-                for (field, changes) in Patched::FIELDS.into_iter().zip(&mut changes) {
-                    changes.push(speller.change(field, &member, current)?);
+            for member in all.of(build) {
+                let current = changed.get(&member.resource.raw_id).unwrap_or(&member.resource);
+                for (key, changes) in Key::ALL.into_iter().zip(&mut changes) {
+                    changes.push(member.change(key, current));
                 }
                 members.push(member);
             }
@@ -60,7 +55,7 @@ impl<'a> Folder<'a> {
         }
         let mut folder = Self { path, builds, members, changes, hits };
         folder.share_targets_among_tenants();
-        Ok(folder)
+        folder
     }
 
     /// Every build runs every patch. So where builds put one manifest into a namespace each, the
@@ -90,13 +85,13 @@ impl<'a> Folder<'a> {
 
     pub(super) fn patches(&self) -> Result<Vec<Patch>> {
         let mut patches = Vec::new();
-        for (field, subjects) in Patched::FIELDS.into_iter().zip(&self.changes) {
-            let solved = patches::solve(field, subjects, &self.hits);
+        for (key, subjects) in Key::ALL.into_iter().zip(&self.changes) {
+            let solved = patches::solve(Patched::Field(key), subjects, &self.hits);
             patches.extend(solved.map_err(|pair| self.inseparable(subjects, pair))?);
         }
         let mut hit =
             patches.iter().flat_map(|patch| &patch.targets).flat_map(|target| &self.hits[target]);
-        match hit.find_map(|member| proof::unseen_harm(&self.members[*member])) {
+        match hit.find_map(|member| harm::to(&self.members[*member])) {
             Some(harm) => Err(harm.into()),
             None => Ok(patches),
         }
@@ -116,20 +111,8 @@ impl<'a> Folder<'a> {
             describe(one),
             describe(other),
         );
-        let help = "give each build an overlay folder of its own and each object a name of its own, or give them the same wave and entries";
+        let help = "give each build an overlay folder of its own and each object a name of its own, or give them the same wave and dependencies";
         cannot_lock(message, help).on(self.members[one].object).into()
-    }
-
-    /// Checks the outputs of its builds under a lock.
-    pub(super) fn prove(&self, outputs: &Outputs) -> Result<(), Box<Mismatch>> {
-        let mut rebuilt = Vec::new();
-        for build in &self.builds {
-            rebuilt.extend(proof::same_objects(build, &outputs[&build.id])?);
-        }
-        for (place, (member, after)) in self.members.iter().zip(rebuilt).enumerate() {
-            proof::as_planned(member, self.changes.each_ref().map(|field| &field[place]), after)?;
-        }
-        Ok(())
     }
 
     /// Patches that make each object show which targets match it.
@@ -169,8 +152,7 @@ fn agree_on_a_spelling(subjects: &mut [FieldChange], members: &[Member<'_>], cop
     if !changes || copies.iter().map(|copy| &subjects[*copy].wanted).all_equal() {
         return;
     }
-    let mut resolved =
-        copies.iter().map(|copy| resolved_list(members[*copy].order, members[*copy].manifest));
+    let mut resolved = copies.iter().map(|copy| members[*copy].resolved_dependencies());
     if let Ok(list) = resolved.all_equal_value() {
         copies.iter().for_each(|copy| subjects[*copy].wanted = Some(list.clone()));
     }

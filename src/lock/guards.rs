@@ -16,12 +16,12 @@ use crate::error::Result;
 use crate::finding::Finding;
 use crate::model::{Site, Unread};
 use crate::rules::cannot_lock::cannot_lock;
-use crate::rules::unread_cluster::LIST_EVERY_CLUSTER;
+use crate::rules::unwritable::LIST_EVERY_CLUSTER;
 use crate::words::{count, some_of};
 
 impl<'a> Locker<'a> {
     /// The folders that our builds use, and those whose lock served our clusters and now serves none.
-    pub(super) fn folders_in_our_care(&self) -> Result<BTreeSet<&'a str>> {
+    pub(super) fn folders_to_update(&self) -> Result<BTreeSet<&'a str>> {
         let read: HashSet<_> =
             self.rendering.builds.iter().map(|build| &*build.bootstrap).collect();
         let mut ours: BTreeSet<_> = self.users.keys().copied().collect();
@@ -72,7 +72,7 @@ impl<'a> Locker<'a> {
             && !clusters.iter().any(|cluster| read.contains(&**cluster));
         // A copy of a folder has the header of the original.
         let is_built_elsewhere =
-            || self.rendering.outside().folders.contains_key(path::parent(&lock.path));
+            || self.rendering.all_unread().folders.contains_key(path::parent(&lock.path));
         tree.is_own(&lock.path)
             && !is_of_an_inner_root
             && !serves_only_others

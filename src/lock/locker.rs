@@ -1,28 +1,29 @@
 //! All that the steps of locking go by.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use flux_render::{Build, Rendering, WorkTree};
 
 use super::on_disk::LockFiles;
 use crate::error::{Error, Result};
 use crate::finding::Finding;
-use crate::order::Order;
-use crate::rules::Evidence;
 
 pub(crate) struct Locker<'a> {
-    pub(super) evidence: Evidence<'a>,
-    /// Made without the locks, so that old entries never feed new ones.
+    /// Made without the locks.
     pub(super) rendering: &'a Rendering,
     pub(super) work_tree: &'a WorkTree,
     pub(super) on_disk: &'a LockFiles,
     /// For each folder, the builds that use it, as their own or as a base.
     pub(super) users: HashMap<&'a str, Vec<&'a Build>>,
+    /// Whether it leaves out the builds that no lock reaches yet.
+    pub(super) adds_no_lock: bool,
+    /// The folders in which a patch has hit the wrong object. For those it asks kustomize what
+    /// each target hits, since only kustomize knows the earlier names of an object.
+    pub(super) probed: HashSet<&'a str>,
 }
 
 impl<'a> Locker<'a> {
     pub(crate) fn new(
-        evidence: Evidence<'a>,
         rendering: &'a Rendering,
         work_tree: &'a WorkTree,
         on_disk: &'a LockFiles,
@@ -33,20 +34,16 @@ impl<'a> Locker<'a> {
                 users.entry(folder.as_str()).or_default().push(build);
             }
         }
-        Self { evidence, rendering, work_tree, on_disk, users }
+        Self { rendering, work_tree, on_disk, users, adds_no_lock: false, probed: HashSet::new() }
     }
 
-    pub(super) fn order_of(&self, build: &Build) -> &'a Order<'a> {
-        &self.evidence.plans[build.cluster.0].order
+    pub(crate) fn for_existing_locks(self) -> Self {
+        Self { adds_no_lock: true, ..self }
     }
 
     /// The builds that a lock in `folder` reaches.
     pub(super) fn builds_served(&self, folder: &str) -> &[&'a Build] {
         self.users.get(folder).map_or(&[], Vec::as_slice)
-    }
-
-    pub(super) fn needs_lock(&self, build: &Build) -> bool {
-        self.order_of(build).rewrites_any_of(build.id)
     }
 }
 

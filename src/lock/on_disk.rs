@@ -126,17 +126,9 @@ impl LockFiles {
 
     /// What removes the temporary files of a run that was killed.
     pub(crate) fn leftovers(&self, tree: &Tree) -> Vec<FileChange> {
-        let files =
-            self.removal.keys().filter(|file| path::name(file).starts_with(TEMPORARY_PREFIX));
-        let removal = |path: &String| {
-            let text = tree.file(path)?.text().map(|source| source.text().to_owned());
-            Some(FileChange {
-                path: path.clone(),
-                before: Some(text.unwrap_or_default()),
-                after: None,
-            })
-        };
-        files.filter_map(removal).collect()
+        let mut files = self.removal.clone();
+        files.retain(|file, _| path::name(file).starts_with(TEMPORARY_PREFIX));
+        FileChange::all_to(tree, files).collect()
     }
 }
 

@@ -9,13 +9,11 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use krm_fn::Value;
 
-use crate::model::Id;
+use crate::model::{Id, Key};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Patched {
-    DependsOn,
-    HealthChecks,
-    Timeout,
+    Field(Key),
     /// A mark that shows which objects a target hits. No lock on disk has one.
     Probe(usize),
 }
@@ -53,22 +51,10 @@ pub(super) struct Inseparable(pub(super) usize, pub(super) usize);
 pub(super) const PROBE: &str = "syncwaves-hit-";
 
 impl Patched {
-    /// All that a lock may set.
-    pub(super) const FIELDS: [Self; 3] = [Self::DependsOn, Self::HealthChecks, Self::Timeout];
-
-    /// Its name in `spec`.
-    pub(super) fn key(self) -> &'static str {
-        match self {
-            Self::DependsOn | Self::Probe(_) => "dependsOn",
-            Self::HealthChecks => "healthChecks",
-            Self::Timeout => "timeout",
-        }
-    }
-
     pub(super) fn pointer(self) -> String {
         match self {
             Self::Probe(number) => format!("/{PROBE}{number}"),
-            field => format!("/spec/{}", field.key()),
+            Self::Field(key) => format!("/spec/{}", key.name()),
         }
     }
 }
@@ -78,8 +64,8 @@ impl Patch {
     pub(super) fn name(&self) -> String {
         let object = format!("{}/{}", self.targets[0].kind, self.targets[0].path());
         match self.field {
-            Patched::DependsOn | Patched::Probe(_) => object,
-            field => format!("{object}/{}", field.key()),
+            Patched::Field(Key::DependsOn) | Patched::Probe(_) => object,
+            Patched::Field(key) => format!("{object}/{}", key.name()),
         }
     }
 
@@ -203,7 +189,11 @@ mod tests {
             notes: Vec::new(),
         };
         let hits = objects.iter().map(|(name, _, hit)| (id(name), hit.to_vec())).collect();
-        let patches = solve(Patched::DependsOn, &objects.iter().map(subject).collect_vec(), &hits)?;
+        let patches = solve(
+            Patched::Field(Key::DependsOn),
+            &objects.iter().map(subject).collect_vec(),
+            &hits,
+        )?;
         Ok(patches.iter().map(|patch| patch.targets[0].path()).collect())
     }
 

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::files::in_safe_order;
 use super::format::LOCK_NAME;
-use super::format::lock::count_entries;
+use super::format::lock::count_dependencies;
 use super::on_disk::{KeptBecause, LockFiles};
 use crate::edit::{FileChange, can_write_in};
 use crate::finding::{Finding, Severity};
@@ -70,10 +70,10 @@ impl Unlocking {
         Self { changes: in_safe_order(tree, files.removal), left: findings }
     }
 
-    /// How many entries of `dependsOn` go with the locks.
-    pub(crate) fn entries(&self) -> usize {
+    /// How many dependencies go with the locks.
+    pub(crate) fn dependencies(&self) -> usize {
         let locks = self.changes.iter().filter(|change| path::name(&change.path) == LOCK_NAME);
-        locks.filter_map(|lock| lock.before.as_deref()).map(count_entries).sum()
+        locks.filter_map(|lock| lock.before.as_deref()).map(count_dependencies).sum()
     }
 }
 

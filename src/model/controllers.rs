@@ -20,6 +20,11 @@ const OPTIONAL_GROUPS: [(&str, &str); 3] = [
 ];
 /// The `cluster.size` of a FluxInstance, with the workers and the seconds between polls that it sets.
 const SIZES: [(&str, usize, u64); 3] = [("small", 5, 10), ("medium", 10, 5), ("large", 20, 5)];
+/// The artifact from which Flux can install itself. Its tag is the version of Flux.
+const MANIFESTS: &str = "fluxcd/flux-manifests";
+/// A cluster that still takes one of these runs an older Flux.
+const REMOVED_IN_2_7: [&str; 2] =
+    ["kustomize.toolkit.fluxcd.io/v1beta1", "helm.toolkit.fluxcd.io/v2beta1"];
 /// The first release of Flux that knows `readyExpr`.
 pub(crate) const READY_EXPR_SINCE: FluxVersion = FluxVersion { major: 2, minor: 7 };
 
@@ -87,7 +92,16 @@ impl Controllers {
         // With a `kubeConfig` it installs the controllers of another cluster.
         let local_spec =
             || item.get("spec").filter(|_| spec_of::<CommonSpec>(item).kube_config.is_none());
+        if matches!(item.text_at(&["apiVersion"]), Some(version) if REMOVED_IN_2_7.contains(&version))
+        {
+            self.saw(Some(FluxVersion { major: 2, minor: 6 }), site);
+        }
         match kind {
+            "OCIRepository" => {
+                let url = item.text_at(&["spec", "url"]).unwrap_or_default();
+                let tag = item.text_at(&["spec", "ref", "tag"]);
+                self.saw(FluxVersion::pinned_by(tag.filter(|_| url.ends_with(MANIFESTS))), site);
+            }
             "Deployment" => {
                 for kind in Kind::ALL.into_iter().filter(|kind| name.contains(kind.controller())) {
                     with_all_fields(item, |whole| self.read_deployment(kind, whole, site));
@@ -110,6 +124,10 @@ impl Controllers {
             }
             _ => {}
         }
+    }
+
+    fn saw(&mut self, version: Option<FluxVersion>, site: &Site) {
+        self.by_kind.iter_mut().for_each(|controller| controller.saw(version, site));
     }
 
     fn read_deployment(&mut self, kind: Kind, deployment: Node<'_>, site: &Site) {
@@ -141,7 +159,7 @@ impl Controllers {
             self.components.get_or_insert_default().extend(listed);
         }
         let version = FluxVersion::pinned_by(spec.text_at(&["distribution", "version"]));
-        self.by_kind.iter_mut().for_each(|controller| controller.saw(version, site));
+        self.saw(version, site);
         let size = spec.text_at(&["cluster", "size"]);
         if let Some((_, workers, seconds)) = SIZES.iter().find(|(name, ..)| Some(*name) == size) {
             for controller in &mut self.by_kind {

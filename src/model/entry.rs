@@ -8,7 +8,7 @@ use itertools::Itertools;
 use krm_fn::Node;
 
 use super::annotations::Flaw;
-use super::mark::InFile;
+use super::mark::{Key, Mark};
 
 /// The install gates. Only an apply sets `inventory`, and only a stored release sets `history`.
 const KUSTOMIZATION_GATE: &str = "has(self.status.inventory) || dep.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')";
@@ -23,7 +23,10 @@ pub(crate) struct Dependency {
     pub(crate) is_of_a_third_kind: bool,
     pub(crate) ready_expr: Option<String>,
     pub(crate) site: Site,
-    pub(crate) in_file: Option<InFile>,
+    /// Its place in the list of the object's file. One that a patch adds has none.
+    pub(crate) position: Option<usize>,
+    /// Set if syncwaves wrote it, into the file or into a lock.
+    pub(crate) mark: Option<Mark>,
 }
 
 /// The two lists in which an object waits for others.
@@ -91,7 +94,8 @@ pub(super) fn read_all(
             is_of_a_third_kind: known.is_none(),
             ready_expr: ready_expr.clone(),
             site,
-            in_file: None,
+            position: None,
+            mark: None,
         })
     };
     spec.depends_on.iter().map(read).partition_result()
@@ -100,27 +104,22 @@ pub(super) fn read_all(
 impl Field {
     pub(crate) const ALL: [Self; 2] = [Self::DependsOn, Self::HealthChecks];
 
-    /// Its name in `spec`.
-    pub(crate) fn key(self) -> &'static str {
+    pub(crate) fn key(self) -> Key {
         match self {
-            Self::HealthChecks => "healthChecks",
-            Self::DependsOn => "dependsOn",
+            Self::HealthChecks => Key::HealthChecks,
+            Self::DependsOn => Key::DependsOn,
         }
     }
 }
 
 impl Dependency {
-    pub(crate) fn is_marked(&self) -> bool {
-        self.in_file.as_ref().is_some_and(|entry| entry.mark.is_some())
-    }
-
     pub(crate) fn condition(&self) -> Condition {
         Condition::of(self.ready_expr.as_deref(), self.target.kind)
     }
 }
 
 impl EntryId {
-    pub(super) fn new(position: usize) -> Self {
+    pub(crate) fn new(position: usize) -> Self {
         Self(u32::try_from(position).expect("the limit on input keeps lists short"))
     }
 

@@ -8,16 +8,17 @@ use flux_render::manifest::{
 use krm_fn::Node;
 
 use super::duration::seconds_in;
-use super::mark::InFile;
+use super::mark::{Key, Mark};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Kustomization {
     pub(crate) source: Option<SourceRef>,
-    /// In seconds, like the one below.
+    /// In seconds.
     pub(crate) interval: Option<u64>,
-    pub(crate) retry_interval: Option<u64>,
-    pub(crate) written_timeout: Timeout,
-    pub(crate) has_marked_timeout: bool,
+    pub(crate) retry_interval: Setting,
+    pub(crate) written_timeout: Setting,
+    /// Those of the two above that syncwaves wrote.
+    pub(crate) our_settings: Vec<Key>,
     /// It has a `kubeConfig`, so it applies and checks objects in another cluster.
     pub(crate) is_remote: bool,
     /// As written. Flux ignores them under `wait`.
@@ -32,15 +33,37 @@ pub(crate) struct Kustomization {
 pub(crate) struct WrittenCheck {
     pub(crate) check: HealthCheck,
     pub(crate) site: Site,
-    pub(crate) in_file: Option<InFile>,
+    /// Its place in the list of the object's file. One that a patch adds has none.
+    pub(crate) position: Option<usize>,
+    /// Set if syncwaves wrote it, into the file or into a lock.
+    pub(crate) mark: Option<Mark>,
 }
 
+/// A duration in a manifest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Timeout {
+pub(crate) enum Setting {
     Unset,
     Seconds(u64),
     /// It holds a variable with no value.
     Unknown,
+}
+
+impl Setting {
+    pub(crate) fn of(text: &str) -> Self {
+        match text {
+            "" => Self::Unset,
+            text => seconds_in(text).map_or(Self::Unknown, Self::Seconds),
+        }
+    }
+
+    pub(crate) fn seconds(self) -> Option<u64> {
+        if let Self::Seconds(seconds) = self { Some(seconds) } else { None }
+    }
+
+    /// Whether it is set, and not known to be shorter than this.
+    pub(crate) fn may_reach(self, seconds: u64) -> bool {
+        self == Self::Unknown || self.seconds() >= Some(seconds)
+    }
 }
 
 impl Kustomization {
@@ -52,7 +75,7 @@ impl Kustomization {
     ) -> Self {
         let with_site = |check: HealthCheck| {
             let site = check.name.site_in(item).unwrap_or_else(|| Site::of(item));
-            WrittenCheck { check, site, in_file: None }
+            WrittenCheck { check, site, position: None, mark: None }
         };
         let group_and_kind =
             |rule: HealthCheck| (group_of(&rule.api_version).to_owned(), rule.kind);
@@ -63,12 +86,9 @@ impl Kustomization {
         Self {
             source: spec.source_ref.map(|source| source.seen_from(&id.namespace)),
             interval: seconds_in(&common.interval),
-            retry_interval: seconds_in(&spec.retry_interval),
-            written_timeout: match common.timeout.as_str() {
-                "" => Timeout::Unset,
-                text => seconds_in(text).map_or(Timeout::Unknown, Timeout::Seconds),
-            },
-            has_marked_timeout: false,
+            retry_interval: Setting::of(&spec.retry_interval),
+            written_timeout: Setting::of(&common.timeout),
+            our_settings: Vec::new(),
             is_remote: common.kube_config.is_some(),
             health_checks: spec.health_checks.into_iter().map(with_site).collect(),
             health_expression_kinds: spec
@@ -83,9 +103,9 @@ impl Kustomization {
     /// How many seconds its health checks get: by default the interval less 30, and never under 30.
     pub(crate) fn timeout(&self) -> Option<u64> {
         match self.written_timeout {
-            Timeout::Unset => Some(self.interval?.saturating_sub(30).max(30)),
-            Timeout::Seconds(seconds) => Some(seconds.max(30)),
-            Timeout::Unknown => None,
+            Setting::Unset => Some(self.interval?.saturating_sub(30).max(30)),
+            Setting::Seconds(seconds) => Some(seconds.max(30)),
+            Setting::Unknown => None,
         }
     }
 

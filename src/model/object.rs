@@ -1,6 +1,5 @@
 //! One manifest of a HelmRelease or a Kustomization.
 
-use std::collections::HashSet;
 use std::ops::Index;
 use std::sync::Arc;
 
@@ -13,8 +12,9 @@ use krm_fn::Node;
 
 use super::annotations::{self, Annotations, Flaw};
 use super::entry::{self, Dependency, EntryId, Field};
-use super::kustomization::{Kustomization, Timeout, WrittenCheck};
-use super::mark::InFile;
+use super::kustomization::{Kustomization, Setting, WrittenCheck};
+use super::limits::Limits;
+use super::mark::{Key, Mark};
 use super::release::Release;
 use crate::finding::{Code, Subject};
 
@@ -39,29 +39,27 @@ pub(crate) struct Object {
     pub(crate) resource: Option<Arc<Resource>>,
     /// The place of its ResourceSet among those of the cluster. No list of such an object can change.
     pub(crate) made_by: Option<usize>,
-    /// Where clusters share its folder: the objects that all of them have.
-    pub(crate) in_every_cluster: Option<Arc<HashSet<Id>>>,
-    pub(crate) twins: Option<Twins>,
-    pub(crate) barred: Barred,
+    /// Set if a lock reaches its build.
+    pub(crate) locked: Option<Box<Locked>>,
+    pub(crate) limits: Limits,
 }
 
-/// What several objects have in common, if one text has to serve them all.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Twins {
-    /// A patch in this folder hits all that have this id before substitution.
-    InFolder(Arc<str>, Id),
-    /// They are built from the item at this place in a file.
-    OfDocument(Arc<str>, usize),
-}
-
-/// The targets for which `fix` cannot give an object a wait.
+/// What a lock gives an object, and its own fields do not show.
 #[derive(Debug, Clone, Default)]
-pub(crate) enum Barred {
-    #[default]
-    None,
-    Some(HashSet<Id>),
-    /// Its lists stay as they are.
-    All,
+pub(crate) struct Locked {
+    /// The planner takes these over as they are.
+    pub(crate) waits: Vec<OurWait>,
+    pub(crate) sets_retry_interval: bool,
+}
+
+/// A dependency or a health check that syncwaves has written.
+#[derive(Debug, Clone)]
+pub(crate) struct OurWait {
+    pub(crate) field: Field,
+    pub(crate) target: Id,
+    pub(crate) mark: Mark,
+    /// Its place in the list of the object's file. One in a lock has none.
+    pub(crate) position: Option<usize>,
 }
 
 /// What an object waits for before it reports Ready.
@@ -84,6 +82,9 @@ impl Object {
         let (annotations, mut flaws) = annotations::read(item, wave_keys);
         let (depends_on, malformed) = entry::read_all(item, &id, &common);
         flaws.extend(malformed);
+        let is_prerelease = item
+            .text_at(&["apiVersion"])
+            .is_some_and(|version| version.contains("alpha") || version.contains("beta"));
         let (mut kustomization, mut release) = (None, None);
         let readiness = match id.kind {
             Kind::HelmRelease => {
@@ -118,9 +119,8 @@ impl Object {
             build: None,
             resource: None,
             made_by: None,
-            in_every_cluster: None,
-            twins: None,
-            barred: Barred::None,
+            locked: None,
+            limits: Limits { lacks_ready_expr: is_prerelease, ..Limits::default() },
         })
     }
 
@@ -138,6 +138,15 @@ impl Object {
     pub(crate) fn unknown_variables(&self) -> Vec<String> {
         let guessed = self.resource.iter().flat_map(|resource| resource.guessed.in_id.clone());
         variables_in(&self.id.path()).map(str::to_owned).chain(guessed).unique().collect()
+    }
+
+    /// Whether it would have this id with other values for the variables that are not known.
+    pub(crate) fn may_turn_out_to_be(&self, id: &Id) -> bool {
+        let template = self.raw_id();
+        template.kind == id.kind
+            && could_become(&template.name, &id.name)
+            && could_become(&template.namespace, &id.namespace)
+            && !self.unknown_variables().is_empty()
     }
 
     /// Whether it is there without any parent's help.
@@ -172,37 +181,53 @@ impl Object {
         self.depends_on.iter().enumerate().map(|(position, entry)| (EntryId::new(position), entry))
     }
 
-    /// Each entry and health check that its file has, with its target if that can be ordered.
-    pub(crate) fn waits_in_file(&self) -> impl Iterator<Item = (Field, &InFile, Option<Id>)> {
-        let entries = self.depends_on.iter().filter_map(|entry| {
-            Some((Field::DependsOn, entry.in_file.as_ref()?, Some(entry.target.clone())))
+    /// All that syncwaves has written for it, into its file or into a lock.
+    pub(crate) fn our_waits(&self) -> impl Iterator<Item = OurWait> {
+        let ours = |field, target: Option<Id>, mark: &Option<Mark>, position| {
+            Some(OurWait { field, mark: mark.clone()?, target: target?, position })
+        };
+        let dependencies = self.depends_on.iter().filter_map(move |own| {
+            ours(Field::DependsOn, Some(own.target.clone()), &own.mark, own.position)
         });
         let checks = self.kustomization.iter().flat_map(|spec| &spec.health_checks);
-        entries.chain(checks.filter_map(|own| {
-            Some((Field::HealthChecks, own.in_file.as_ref()?, own.check.target()))
-        }))
+        let checks = checks.filter_map(move |own| {
+            ours(Field::HealthChecks, own.check.target(), &own.mark, own.position)
+        });
+        dependencies.chain(checks).chain(self.locked.iter().flat_map(|own| own.waits.clone()))
     }
 
+    /// Whether its file has a line that `fix` wrote.
     pub(crate) fn has_marks(&self) -> bool {
-        self.waits_in_file().any(|(_, wait, _)| wait.mark.is_some())
-            || self.kustomization.as_ref().is_some_and(|spec| spec.has_marked_timeout)
+        let is_ours =
+            |position: Option<usize>, mark: &Option<Mark>| position.and(mark.as_ref()).is_some();
+        self.depends_on.iter().any(|own| is_ours(own.position, &own.mark))
+            || self
+                .flaws
+                .iter()
+                .any(|(flaw, _)| matches!(flaw, Flaw::NamelessEntry { is_marked: true }))
+            || self.kustomization.iter().any(|spec| {
+                !spec.our_settings.is_empty()
+                    || spec.health_checks.iter().any(|own| is_ours(own.position, &own.mark))
+            })
     }
 
-    /// Takes out what `fix` wrote, but for the items that stay, by their places in the file.
-    pub(crate) fn remove_marked(
-        &mut self,
-        stays: impl Fn(Field, usize) -> bool,
-        timeout_stays: bool,
-    ) {
-        let counts = |field, in_file: &Option<InFile>| {
-            in_file.as_ref().is_none_or(|item| item.mark.is_none() || stays(field, item.position))
+    /// Takes out the lines that `fix` wrote, but for those that stay, by their places in the file.
+    /// A `timeout` and a `retryInterval` of ours last as long as a health check of ours does.
+    pub(crate) fn remove_marked(&mut self, stays: impl Fn(Field, usize) -> bool) {
+        let counts = |field, position: Option<usize>, mark: &Option<Mark>| {
+            mark.is_none() || position.is_none_or(|position| stays(field, position))
         };
-        self.depends_on.retain(|entry| counts(Field::DependsOn, &entry.in_file));
+        self.depends_on.retain(|own| counts(Field::DependsOn, own.position, &own.mark));
         self.flaws.retain(|(flaw, _)| !matches!(flaw, Flaw::NamelessEntry { is_marked: true }));
         let Some(spec) = &mut self.kustomization else { return };
-        spec.health_checks.retain(|check| counts(Field::HealthChecks, &check.in_file));
-        if spec.has_marked_timeout && !timeout_stays {
-            spec.written_timeout = Timeout::Unset;
+        spec.health_checks.retain(|own| counts(Field::HealthChecks, own.position, &own.mark));
+        if spec.health_checks.iter().all(|check| check.mark.is_none()) {
+            for key in std::mem::take(&mut spec.our_settings) {
+                match key {
+                    Key::Timeout => spec.written_timeout = Setting::Unset,
+                    _ => spec.retry_interval = Setting::Unset,
+                }
+            }
         }
         if spec.health_checks.is_empty() && self.readiness == Readiness::Checks {
             self.readiness = Readiness::Applied;
@@ -228,16 +253,6 @@ impl Object {
     }
 }
 
-impl Barred {
-    pub(crate) fn covers(&self, target: &Id) -> bool {
-        match self {
-            Self::None => false,
-            Self::Some(targets) => targets.contains(target),
-            Self::All => true,
-        }
-    }
-}
-
 impl Index<EntryId> for Object {
     type Output = Dependency;
 
@@ -257,6 +272,14 @@ impl Subject for Object {
 
     fn ignores(&self, code: Code) -> bool {
         self.annotations.ignore.contains(&code)
+    }
+}
+
+/// Whether some values for the variables in `template` would give `text`.
+pub(crate) fn could_become(template: &str, text: &str) -> bool {
+    match (template.split_once("${"), template.rsplit_once('}')) {
+        (Some((head, _)), Some((_, tail))) => text.starts_with(head) && text.ends_with(tail),
+        _ => template == text,
     }
 }
 

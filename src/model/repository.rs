@@ -7,9 +7,9 @@ use itertools::Itertools;
 
 use super::annotations::WaveOnOtherKind;
 use super::cluster::Cluster;
-use super::object::{Barred, Object};
+use super::limits::{Barred, Limits};
+use super::object::Object;
 use super::resource_set::SetWaits;
-use super::shared;
 use super::source_lines::point_into_file;
 
 pub(crate) fn clusters_of(rendering: &Rendering, wave_keys: &[String]) -> Vec<Cluster> {
@@ -46,7 +46,6 @@ pub(crate) fn clusters_of(rendering: &Rendering, wave_keys: &[String]) -> Vec<Cl
             });
         }
     }
-    shared::mark_folders(&rendering.builds, &mut clusters);
     clusters
 }
 
@@ -58,7 +57,7 @@ fn add_sets(cluster: &mut Cluster, builds: &[&Build]) {
                 cluster.objects.push(Object {
                     parent: build.owner().filter(|_| !build.is_remote).cloned(),
                     made_by: Some(cluster.sets.len()),
-                    barred: Barred::All,
+                    limits: Limits { barred: Barred::All, ..Limits::default() },
                     ..object
                 });
             }
@@ -69,7 +68,7 @@ fn add_sets(cluster: &mut Cluster, builds: &[&Build]) {
 }
 
 /// The HelmReleases and Kustomizations of one build.
-pub(crate) fn objects_among(resources: &[Arc<Resource>], wave_keys: &[String]) -> Vec<Object> {
+fn objects_among(resources: &[Arc<Resource>], wave_keys: &[String]) -> Vec<Object> {
     let mut objects = Vec::new();
     for resource in resources.iter().filter(|resource| resource.id.is_some()) {
         let read = |item| Object::read(item, wave_keys);

@@ -105,6 +105,23 @@ impl Requirement {
     }
 }
 
+impl Requirement {
+    /// The reverse of [`Self::describe`].
+    pub(super) fn from_description(text: &str) -> Option<Self> {
+        let (start, name) = text.rsplit_once(' ')?;
+        let line = match start {
+            "the API group" => name.to_owned(),
+            "the namespace" => format!("Namespace/{name}"),
+            "a default" => format!("Default{name}"),
+            "a binding for ServiceAccount" => format!("Binding/{name}"),
+            "the operator of" => format!("Operator/{name}"),
+            "the webhook of" => return Some(Self::Webhook(name.to_owned())),
+            kind => format!("{kind}/{name}"),
+        };
+        line.parse().ok()
+    }
+}
+
 /// As the config spells it.
 impl fmt::Display for Requirement {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -11,7 +11,7 @@ use krm_fn::Node;
 use super::annotations::Flaw;
 use super::entry::{Dependency, Field};
 use super::kustomization::WrittenCheck;
-use super::mark::{FileList, is_marked_key};
+use super::mark::{Key, Mark};
 use super::object::Object;
 
 /// Gives each part of `object` its line in the file, where it is `item` and reads as `written`. What
@@ -22,7 +22,7 @@ pub(super) fn point_into_file(
     item: Node<'_>,
     mut written: Object,
 ) {
-    let entries = FileList::of(item, Field::DependsOn.key());
+    let entries = items_of(item, Field::DependsOn);
     let name = |entry: &Dependency| entry.target.name.clone();
     // A later `namespace:` moves an entry that names none.
     let details = |entry: &Dependency, own: &Object| {
@@ -34,7 +34,9 @@ pub(super) fn point_into_file(
     let pairs = counterparts(&raw.depends_on, &written.depends_on, name, is_alike);
     for (entry, written) in object.depends_on.iter_mut().zip(pairs) {
         if let Some(written) = written {
-            (entry.in_file, entry.site) = (entries.at(&written.site), written.site.clone());
+            let found = item_at(&entries, &written.site);
+            entry.mark = found.and_then(|(_, node)| Mark::on(node, &object.id, &entry.target));
+            (entry.position, entry.site) = (found.map(|(at, _)| at), written.site.clone());
         }
     }
     point_checks_into_file(object, raw, item, &written);
@@ -54,7 +56,8 @@ pub(super) fn point_into_file(
             *site = written.flaws.remove(same).1;
         }
         if let Flaw::NamelessEntry { is_marked } = flaw {
-            *is_marked = entries.at(site).is_some_and(|entry| entry.mark.is_some());
+            let mark = |(_, node)| Mark::on(node, &object.id, &object.id);
+            *is_marked = item_at(&entries, site).and_then(mark).is_some();
         }
     }
 }
@@ -65,20 +68,37 @@ fn point_checks_into_file(object: &mut Object, raw: &Object, item: Node<'_>, wri
     else {
         return;
     };
-    let checks = FileList::of(item, Field::HealthChecks.key());
+    let checks = items_of(item, Field::HealthChecks);
     let name = |own: &WrittenCheck| (own.check.kind.clone(), own.check.name.value.clone());
     let is_alike = |a: &WrittenCheck, b: &WrittenCheck| a.check.namespace == b.check.namespace;
     let pairs = counterparts(&raw.health_checks, &written.health_checks, name, is_alike);
     for (check, written) in spec.health_checks.iter_mut().zip(pairs) {
         if let Some(written) = written {
-            (check.in_file, check.site) = (checks.at(&written.site), written.site.clone());
+            let found = item_at(&checks, &written.site);
+            check.mark = found.and_then(|(_, node)| Mark::on(node, &object.id, &object.id));
+            (check.position, check.site) = (found.map(|(at, _)| at), written.site.clone());
         }
     }
-    spec.has_marked_timeout =
-        raw.written_timeout == written.written_timeout && is_marked_key(item, "timeout");
+    let unpatched = [
+        (Key::Timeout, raw.written_timeout == written.written_timeout),
+        (Key::RetryInterval, raw.retry_interval == written.retry_interval),
+    ];
+    let ours = unpatched.into_iter().filter(|(key, is_same)| *is_same && key.is_marked_in(item));
+    spec.our_settings = ours.map(|(key, _)| key).collect();
     for (rule, written) in spec.ignores_lists_of.iter_mut().zip(&written.ignores_lists_of) {
         rule.1 = written.1.clone();
     }
+}
+
+fn items_of(manifest: Node<'_>, field: Field) -> Vec<Node<'_>> {
+    manifest.at(&["spec", field.key().name()]).into_iter().flat_map(Node::items).collect()
+}
+
+/// The item that a site of the same file lies in, with its place in the list.
+fn item_at<'a>(items: &[Node<'a>], site: &Site) -> Option<(usize, Node<'a>)> {
+    let offset = site.quote()?.1.start;
+    let position = items.partition_point(|item| item.span().end <= offset);
+    items.get(position).filter(|item| item.span().contains(&offset)).map(|item| (position, *item))
 }
 
 /// For each built item a written one of its name, none twice. Those that are alike pair up first.

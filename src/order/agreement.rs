@@ -1,37 +1,39 @@
-//! One patch, or one line in a manifest, can serve several objects. So these twins must gain the same
-//! waits: what one needs the others get too, unless one of them cannot.
+//! One patch, or one line in a manifest, can serve several copies of an object. So the copies must
+//! gain the same waits: what one needs the others get too, unless one of them cannot have it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
 use super::graph::NodeId;
-use super::wait::{Reason, Wait};
+use super::wait::Wait;
 use super::{Order, timeouts};
-use crate::model::{Field, Id, Object, Twins};
+use crate::model::{Field, Id, Object, Reason};
 
-/// A wait in terms that hold for all twins: its target is named as their text would have it.
+/// A wait in terms that hold for all copies: its target is named as their text would have it.
 type Spelled = (Field, Id);
+/// What copies have in common: see [`Limits::copy_of`](crate::model::Limits::copy_of).
+type Original = usize;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Agreement {
-    wanted: BTreeMap<Twins, BTreeMap<Spelled, Reason>>,
-    ruled_out: BTreeSet<(Twins, Spelled)>,
+    wanted: BTreeMap<Original, BTreeMap<Spelled, Reason>>,
+    ruled_out: BTreeSet<(Original, Spelled)>,
     /// The longest that any of them needs or has, and whether one needs a change.
-    timeouts: BTreeMap<Twins, (u64, bool)>,
+    timeouts: BTreeMap<Original, (u64, bool)>,
 }
 
-/// A wait that an object has to take for its twins. Its cluster may lack the target.
+/// A wait that an object has to take for the other copies. Its cluster may lack the target.
 pub(super) struct Obligation {
     pub(super) from: NodeId,
     pub(super) wait: Option<Wait>,
-    key: (Twins, Spelled),
+    key: (Original, Spelled),
 }
 
 impl Agreement {
     pub(super) fn want(&mut self, order: &Order<'_>, from: NodeId, wait: &Wait) {
-        for (twins, spelled) in keys(order, from, wait) {
-            self.wanted.entry(twins).or_default().entry(spelled).or_insert(wait.reason.clone());
+        for (original, spelled) in keys(order, from, wait) {
+            self.wanted.entry(original).or_default().entry(spelled).or_insert(wait.reason.clone());
         }
     }
 
@@ -49,35 +51,39 @@ impl Agreement {
             && !self.is_agreed_in_full(order, from, wait)
     }
 
-    /// Whether a twin in another namespace asks for the same target, and so names its namespace.
+    /// Whether a copy in another namespace asks for the same target, and so names its namespace.
     fn is_agreed_in_full(&self, order: &Order<'_>, from: NodeId, wait: &Wait) -> bool {
-        keys(order, from, wait).any(|(twins, _)| {
-            let key = (twins, (wait.field, order.id(wait.to).clone()));
+        keys(order, from, wait).any(|(original, _)| {
+            let key = (original, (wait.field, order.id(wait.to).clone()));
             self.is_wanted(&key) && !self.ruled_out.contains(&key)
         })
     }
 
-    fn is_wanted(&self, (twins, spelled): &(Twins, Spelled)) -> bool {
-        self.wanted.get(twins).is_some_and(|wanted| wanted.contains_key(spelled))
+    fn is_wanted(&self, (original, spelled): &(Original, Spelled)) -> bool {
+        self.wanted.get(original).is_some_and(|wanted| wanted.contains_key(spelled))
     }
 
-    /// The `timeout` to give `node`, so that it serves its twins too. It tells `next` its own.
+    /// The `timeout` to give `node`, so that it serves the other copies too. It tells `next` its own.
     pub(crate) fn timeout(&self, order: &Order<'_>, node: NodeId, next: &mut Self) -> Option<u64> {
         order.added_health_checks(node).next()?;
         let (object, needed) = (order.object(node)?, timeouts::needed(order, node));
-        let Some(twins) = &object.twins else { return needed };
+        let Some(original) = object.limits.copy_of else { return needed };
         let own = needed.or(object.kustomization.as_ref()?.timeout()).unwrap_or(0);
-        let (longest, changes) = next.timeouts.entry(twins.clone()).or_default();
+        let (longest, changes) = next.timeouts.entry(original).or_default();
         (*longest, *changes) = (own.max(*longest), *changes || needed.is_some());
-        self.timeouts.get(twins).filter(|(_, changes)| *changes).map(|(longest, _)| *longest)
+        self.timeouts.get(&original).filter(|(_, changes)| *changes).map(|(longest, _)| *longest)
     }
 
     /// Health checks come first, since entries rest on them.
     pub(super) fn obligations(&self, order: &Order<'_>) -> Vec<Obligation> {
         let mut all = Vec::new();
         for (manifest, object) in order.cluster.manifests() {
-            let (Some(twins), from) = (&object.twins, order.node_of(manifest)) else { continue };
-            for (spelled @ (field, name), reason) in self.wanted.get(twins).into_iter().flatten() {
+            let (Some(original), from) = (object.limits.copy_of, order.node_of(manifest)) else {
+                continue;
+            };
+            for (spelled @ (field, name), reason) in
+                self.wanted.get(&original).into_iter().flatten()
+            {
                 let is_its_business = |to: &NodeId| match field {
                     Field::HealthChecks => order.nodes.appliers(*to).contains(&from),
                     Field::DependsOn => !has_its_own(order, object, *to),
@@ -86,7 +92,7 @@ impl Agreement {
                 all.push(Obligation {
                     from,
                     wait: to.map(|to| Wait::new(*field, to, reason.clone())),
-                    key: (twins.clone(), spelled.clone()),
+                    key: (original, spelled.clone()),
                 });
             }
         }
@@ -94,16 +100,17 @@ impl Agreement {
     }
 }
 
-/// Whether `target` belongs to another tenant, and `object` has a twin of it in its own build.
+/// Whether `target` belongs to another tenant, and `object` has a copy of it in its own build.
 fn has_its_own(order: &Order<'_>, object: &Object, target: NodeId) -> bool {
-    let is_elsewhere = |target: &&Object| target.build != object.build && target.twins.is_some();
+    let is_elsewhere =
+        |target: &&Object| target.build != object.build && target.limits.copy_of.is_some();
     let Some(target) = order.object(target).filter(is_elsewhere) else { return false };
     let mut neighbours = object.build.iter().flat_map(|build| order.cluster.manifests_of(*build));
-    neighbours.any(|(_, neighbour)| neighbour.twins == target.twins)
+    neighbours.any(|(_, neighbour)| neighbour.limits.copy_of == target.limits.copy_of)
 }
 
-fn keys(order: &Order<'_>, from: NodeId, wait: &Wait) -> impl Iterator<Item = (Twins, Spelled)> {
+fn keys(order: &Order<'_>, from: NodeId, wait: &Wait) -> impl Iterator<Item = (Original, Spelled)> {
     order.nodes.manifests(from).filter_map(move |object| {
-        Some((object.twins.clone()?, (wait.field, order.name_for(object, wait.field, wait.to))))
+        Some((object.limits.copy_of?, (wait.field, order.name_for(object, wait.field, wait.to))))
     })
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::graph::Event;
 use super::maker::WaitMaker;
-use super::wait::Reason;
+use crate::model::Reason;
 
 pub(crate) fn add(maker: &mut WaitMaker<'_, '_>) {
     let order = maker.order;

@@ -11,10 +11,10 @@ use super::graph::NodeId;
 use super::list::{EntryList, SharedEntries};
 use super::nodes::{Nodes, Place};
 use super::throttle::Turns;
-use super::wait::{Reason, Wait, gated};
+use super::wait::{Wait, gated};
 use super::waves::Waves;
-use crate::config::{Config, Existing, Route};
-use crate::model::{Barred, Condition, Field, Kind, ManifestId, Object};
+use crate::config::{Config, Existing};
+use crate::model::{Barred, Condition, Field, Kind, ManifestId, Object, Reason};
 
 /// The API server is known to take a list of this length.
 const MAX_LIST: usize = 5_000;
@@ -47,7 +47,10 @@ impl Entries {
                     field: Field::DependsOn,
                     to,
                     written: Some(entry),
-                    reason: Reason::HandWritten,
+                    reason: written
+                        .mark
+                        .as_ref()
+                        .map_or(Reason::HandWritten, |mark| mark.reason.clone()),
                     condition: written.condition(),
                 }
             });
@@ -72,24 +75,24 @@ impl Entries {
                 waves,
                 self.all(nodes).map(|(node, _, wait)| (node, wait.to)),
             ),
-            condition: gated(config, &Reason::Wave, None),
             shared: HashMap::new(),
         };
         let mut lists = self.clone();
         let mut total = 0;
-        for (node, _) in nodes.objects().filter(|(_, object)| object.made_by.is_none()) {
+        for (node, first) in nodes.objects().filter(|(_, object)| object.made_by.is_none()) {
             let Some(place) = &nodes[node].place else { continue };
-            let planned = generator.list(node, place);
+            let planned = generator.list(node, place, gated(config, first, &Reason::Wave, None));
             for &manifest in &nodes[node].manifests {
                 let (object, written) = (&nodes.cluster[manifest], &self[manifest]);
                 let stays = |wait: &Wait| {
                     config.existing() == Existing::Keep
-                        || matches!(object.barred, Barred::All)
-                        || wait.written_entry(object).is_some_and(|entry| entry.is_marked())
+                        || matches!(object.limits.barred, Barred::All)
+                        || wait.reason.is_ours()
                 };
-                lists[manifest] = match config.route {
-                    Route::Lists => planned.clone().merged_with(written, config),
-                    Route::Fix { .. } | Route::AfterFix => planned.added_to(written, stays),
+                lists[manifest] = if config.keeps_written_in_place() {
+                    planned.added_to(written, stays)
+                } else {
+                    planned.clone().merged_with(written, config, object, stays)
                 };
                 total += lists[manifest].len();
                 within_limits(&lists[manifest], total)
@@ -157,20 +160,20 @@ struct Generator<'a> {
     nodes: &'a Nodes<'a>,
     waves: &'a Waves,
     turns: Turns,
-    condition: Condition,
     /// The entries for the wave before, where they can be shared.
     shared: HashMap<Sharers<'a>, Option<SharedEntries>>,
 }
 
-/// The kind, group and wave of objects that get the same entries, and whether they have a namespace.
-type Sharers<'a> = (Kind, &'a str, i64, bool);
+/// What objects with the same dependencies have in common: their kind, group, wave and gate, and
+/// whether they have a namespace.
+type Sharers<'a> = (Kind, &'a str, i64, Condition, bool);
 
 impl<'a> Generator<'a> {
     /// The generated entries of a node, in their order, with no target twice.
-    fn list(&mut self, node: NodeId, place: &'a Place) -> EntryList {
-        let (nodes, waves, condition) = (self.nodes, self.waves, self.condition);
+    fn list(&mut self, node: NodeId, place: &'a Place, condition: Condition) -> EntryList {
+        let (nodes, waves) = (self.nodes, self.waves);
         let id = nodes.id(node);
-        let usable = |member| nodes.can_see(node, member) && !nodes.is_barred(node, member);
+        let usable = |member| !nodes.is_barred(node, member);
         let wait = |reason: Reason| {
             move |to| Wait { condition, ..Wait::new(Field::DependsOn, to, reason.clone()) }
         };
@@ -188,7 +191,7 @@ impl<'a> Generator<'a> {
         if nodes.can_name_all(node) && roots.iter().chain(&turn).all(is_aimed) {
             let shared = self
                 .shared
-                .entry((id.kind, &place.group, place.wave, has_namespace))
+                .entry((id.kind, &place.group, place.wave, condition, has_namespace))
                 .or_insert_with(|| {
                     let entries: IndexMap<_, _> =
                         wave_before().map(|wait| (wait.to, wait)).collect();
@@ -204,7 +207,11 @@ impl<'a> Generator<'a> {
             for wait in &mut waits {
                 wait.to = nodes.meant_by(id, &nodes.looked_up(id, wait.to)).unwrap_or(wait.to);
             }
-            waits = waits.into_iter().unique_by(|wait| wait.to).collect();
+            waits = waits
+                .into_iter()
+                .unique_by(|wait| wait.to)
+                .filter(|wait| usable(wait.to))
+                .collect();
         }
         EntryList::new(waits, None, Vec::new())
     }

@@ -9,8 +9,8 @@ use itertools::{Either, Itertools};
 use super::entries::Entries;
 use super::graph::{Graph, Link, NodeId, PerNode};
 use super::nodes::Nodes;
-use super::wait::{Reason, Wait};
-use crate::model::{Condition, Field, Readiness};
+use super::wait::Wait;
+use crate::model::{Condition, EntryId, Field, Readiness, Reason};
 
 /// For each Kustomization, the objects that its `wait` or its `healthChecks` cover.
 pub(super) type HealthChecks = PerNode<Vec<Wait>>;
@@ -132,10 +132,13 @@ pub(super) fn written_health_checks(nodes: &Nodes<'_>) -> HealthChecks {
                 checks[parent].push(Wait::new(Field::HealthChecks, node, Reason::Wait));
             }
         }
-        let targets = object.local_health_checks().iter().filter_map(|own| own.check.target());
-        // The controller leaves a Kustomization out of its own health check.
-        for target in targets.filter_map(|id| nodes.find(&id)).filter(|target| *target != node) {
-            checks[node].push(Wait::new(Field::HealthChecks, target, Reason::HandWritten));
+        for (position, own) in object.local_health_checks().iter().enumerate() {
+            // The controller leaves a Kustomization out of its own health check.
+            let target = own.check.target().and_then(|id| nodes.find(&id));
+            let Some(target) = target.filter(|target| *target != node) else { continue };
+            let reason = own.mark.as_ref().map_or(Reason::HandWritten, |mark| mark.reason.clone());
+            let written = Some(EntryId::new(position));
+            checks[node].push(Wait { written, ..Wait::new(Field::HealthChecks, target, reason) });
         }
     }
     checks

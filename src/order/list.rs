@@ -9,7 +9,8 @@ use itertools::Itertools;
 
 use super::graph::NodeId;
 use super::wait::{Wait, gated};
-use crate::config::{Config, Existing};
+use crate::config::Config;
+use crate::model::Object;
 
 /// One or more generated entries, by their targets. They differ in nothing else.
 pub(super) type SharedEntries = Arc<IndexMap<NodeId, Wait>>;
@@ -39,6 +40,11 @@ impl EntryList {
 
     pub(crate) fn len(&self) -> usize {
         self.first.len() + self.shared.as_ref().map_or(0, |shared| shared.len()) + self.last.len()
+    }
+
+    /// Those that are not shared.
+    pub(super) fn own_mut(&mut self) -> impl Iterator<Item = &mut Wait> {
+        self.first.iter_mut().chain(&mut self.last)
     }
 
     pub(super) fn push(&mut self, wait: Wait) {
@@ -86,13 +92,19 @@ impl EntryList {
     }
 
     /// These planned entries after the kept ones of `written`. An entry that is there already moves.
-    pub(super) fn merged_with(mut self, written: &Self, config: &Config) -> Self {
+    pub(super) fn merged_with(
+        mut self,
+        written: &Self,
+        config: &Config,
+        object: &Object,
+        stays: impl Fn(&Wait) -> bool,
+    ) -> Self {
         let mut unplaced = HashMap::new();
         for wait in written.iter() {
             unplaced.entry(wait.to).or_insert(wait);
         }
         let moved = |planned: &Wait, written: &Wait| {
-            let condition = gated(config, &planned.reason, Some(written.condition));
+            let condition = gated(config, object, &planned.reason, Some(written.condition));
             Wait { written: written.written, condition, ..planned.clone() }
         };
         for planned in self.first.iter_mut().chain(&mut self.last) {
@@ -108,10 +120,8 @@ impl EntryList {
             let found = written.iter().filter_map(in_shared);
             self.already_written = found.sorted_by_key(|(position, _)| *position).collect();
         }
-        if config.existing() == Existing::Keep {
-            let kept = written.iter().filter_map(|wait| unplaced.remove(&wait.to)).cloned();
-            self.first.splice(0..0, kept);
-        }
+        let kept = written.iter().filter(|wait| stays(wait));
+        self.first.splice(0..0, kept.filter_map(|wait| unplaced.remove(&wait.to)).cloned());
         self
     }
 }

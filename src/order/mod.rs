@@ -19,6 +19,7 @@ mod throttle;
 pub(crate) mod timeouts;
 pub(crate) mod upgrades;
 mod wait;
+mod wanted;
 mod waves;
 pub(crate) mod workers;
 
@@ -27,7 +28,6 @@ use std::sync::OnceLock;
 
 use entries::Entries;
 use events::HealthChecks;
-use flux_render::BuildId;
 use graph::loops::LoopStep;
 use graph::{Graph, Link};
 use itertools::Itertools;
@@ -46,7 +46,10 @@ pub(crate) use groups::Groups;
 pub(crate) use nodes::{Nodes, Place};
 pub(crate) use obstacle::{Blamed, Obstacle, Refusal};
 pub(crate) use placement::Conflict;
-pub(crate) use wait::{Reason, Spelling, Wait};
+pub(crate) use wait::{Spelling, Wait};
+pub(crate) use wanted::WantedWait;
+
+pub(crate) use crate::model::Reason;
 
 #[derive(Debug)]
 pub(crate) struct Order<'a> {
@@ -61,10 +64,6 @@ pub(crate) struct Order<'a> {
     pub(crate) over_limit: Option<(NodeId, usize, OverLimit)>,
     /// The waits that were asked of the maker, and could not be made.
     pub(crate) refusals: Vec<Refusal>,
-    /// The reason for each wait that the maker has added, and for each that it would have added if
-    /// anything were to write it.
-    pub(crate) made: Vec<Reason>,
-    pub(crate) unwritten: Vec<Reason>,
     /// The seconds that Kustomizations get for the health checks that they gain.
     pub(crate) timeouts: HashMap<NodeId, u64>,
     waves: Waves,
@@ -90,6 +89,11 @@ impl<'a> Order<'a> {
         let mut members = Members::new(config, &nodes);
         let conflicts = placement::place(config, &mut nodes, &mut members);
         let written = Entries::as_written(&mut nodes);
+        let locked = cluster.objects.iter().flat_map(|object| &object.locked);
+        for wait in locked.flat_map(|locked| &locked.waits).filter(|_| with_waves) {
+            let target = nodes.name(wait.target.clone());
+            nodes[target].assumed |= nodes.object(target).is_none();
+        }
         let waves = Waves::new(&nodes, Groups::new(config));
         let (entries, over_limit) =
             match with_waves.then(|| written.with_waves(config, &nodes, &waves)) {
@@ -102,8 +106,6 @@ impl<'a> Order<'a> {
         Self {
             graph: events::graph(&nodes, &entries, &health_checks, Scenario::Intended),
             refusals: Vec::new(),
-            made: Vec::new(),
-            unwritten: Vec::new(),
             timeouts: HashMap::new(),
             running: OnceLock::new(),
             config,
@@ -120,7 +122,6 @@ impl<'a> Order<'a> {
 
     /// Gives `from` a wait of the maker's, which it must not have yet.
     pub(crate) fn add(&mut self, from: NodeId, wait: Wait) {
-        self.made.push(wait.reason.clone());
         if wait.field != Field::DependsOn {
             self.graph.link(from, Link::Awaits, wait.to);
             return self.health_checks[from].push(wait);
@@ -133,7 +134,12 @@ impl<'a> Order<'a> {
             let condition = written.map(|(_, entry)| entry.condition());
             self.entries[manifest].push(Wait {
                 written: written.map(|(entry, _)| entry),
-                condition: wait::gated(self.config, &wait.reason, condition),
+                condition: wait::gated(
+                    self.config,
+                    &self.cluster[manifest],
+                    &wait.reason,
+                    condition,
+                ),
                 ..wait.clone()
             });
         }
@@ -168,7 +174,7 @@ impl<'a> Order<'a> {
     }
 
     pub(crate) fn added_health_checks(&self, node: NodeId) -> impl Iterator<Item = &Wait> {
-        self.health_checks[node].iter().filter(|check| check.reason.purpose().is_some())
+        self.health_checks[node].iter().filter(|check| check.is_new())
     }
 
     /// Each Kustomization with each object that it checks.
@@ -205,13 +211,10 @@ impl<'a> Order<'a> {
         !planned.eq(written)
     }
 
-    /// Whether a manifest has to change at all.
-    pub(crate) fn rewrites(&self, manifest: ManifestId) -> bool {
-        self.changes(manifest) || self.added_health_checks(self.node_of(manifest)).next().is_some()
-    }
-
-    pub(crate) fn rewrites_any_of(&self, build: BuildId) -> bool {
-        self.cluster.manifests_of(build).any(|(manifest, _)| self.rewrites(manifest))
+    /// The waits that a manifest has to gain.
+    pub(crate) fn new_waits(&self, manifest: ManifestId) -> impl Iterator<Item = &Wait> {
+        let dependencies = self.list(manifest).iter().filter(|wait| wait.is_new());
+        dependencies.chain(self.added_health_checks(self.node_of(manifest)))
     }
 
     /// The hand-written entries of a manifest whose targets it no longer lists, with their nodes.
@@ -236,16 +239,6 @@ impl<'a> Order<'a> {
     fn in_wave_order(&self) -> impl Iterator<Item = NodeId> + use<> {
         let rank = |node: NodeId| Some((self.waves.rank(self.nodes[node].place.as_ref()?), node));
         self.objects().filter_map(|(node, _)| rank(node)).sorted().map(|(_, node)| node)
-    }
-
-    /// The members that `node` would depend on if no other cluster shared its folder.
-    pub(crate) fn out_of_sight(&self, node: NodeId) -> Vec<NodeId> {
-        let is_shared = self.nodes.is_in_shared_folder(node);
-        let (true, Some(place)) = (is_shared, &self.nodes[node].place) else { return Vec::new() };
-        let kind = self.id(node).kind;
-        let roots = self.waves.roots(kind).iter().copied();
-        let members = roots.chain(self.waves.right_before(&self.nodes, kind, place, |_| true));
-        members.filter(|member| !self.nodes.can_see(node, *member)).collect()
     }
 
     /// What the controller makes of an entry.

@@ -156,28 +156,17 @@ impl<'a> Nodes<'a> {
         }
     }
 
-    pub(super) fn is_in_shared_folder(&self, node: NodeId) -> bool {
-        self.manifests(node).any(|object| object.in_every_cluster.is_some())
-    }
-
-    /// Whether `fix` has found that it cannot give `node` a wait for `target`.
-    pub(super) fn is_barred(&self, node: NodeId, target: NodeId) -> bool {
-        self.manifests(node).any(|object| object.barred.covers(self.id(target)))
+    /// Whether a wait of `node` for `target` cannot be written.
+    pub(crate) fn is_barred(&self, node: NodeId, target: NodeId) -> bool {
+        self.manifests(node).any(|object| object.limits.barred.covers(self.id(target)))
     }
 
     pub(super) fn can_name_all(&self, node: NodeId) -> bool {
-        !self.is_in_shared_folder(node)
-            && self.manifests(node).all(|object| matches!(object.barred, Barred::None))
-    }
-
-    /// Whether every cluster that shares the folder of `node` has `member`.
-    pub(super) fn can_see(&self, node: NodeId, member: NodeId) -> bool {
-        let mut shared = self.manifests(node).filter_map(|object| object.in_every_cluster.as_ref());
-        self[member].assumed || shared.all(|objects| objects.contains(self.id(member)))
+        self.manifests(node).all(|object| matches!(object.limits.barred, Barred::None))
     }
 
     /// Flux looks for an entry without a namespace beside the dependent.
-    pub(super) fn looked_up(&self, dependent: &Id, target: NodeId) -> Id {
+    pub(crate) fn looked_up(&self, dependent: &Id, target: NodeId) -> Id {
         let target = self.id(target);
         match target.namespace() {
             Some(_) => target.clone(),

@@ -1,11 +1,10 @@
 //! Why a wait cannot be made.
 
 use super::graph::{Event, NodeId};
-use super::wait::Reason;
-use crate::model::Requirement;
+use crate::model::{Reason, Requirement};
 
 /// `later` was to wait for `earlier`, and does not.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Refusal {
     pub(crate) later: NodeId,
     pub(crate) earlier: NodeId,
@@ -34,13 +33,13 @@ pub(crate) enum Obstacle {
     WaitsForItself,
     /// Its wait for this object would close a loop.
     Deadlock(NodeId),
-    /// A cluster that shares the folder of the dependent lacks it.
-    NotEverywhere,
-    /// One text serves it and a twin, which cannot have the wait.
-    NotForItsTwin,
-    /// `fix` cannot write the wait into its manifest.
+    /// It has `wait`, under which Flux ignores a health check on this release.
+    IgnoresHealthChecks(NodeId),
+    /// Another copy of its manifest cannot have the wait.
+    NotForEveryCopy,
+    /// The wait cannot be written for it.
     Barred,
-    /// Its hand-written `timeout` could end a check on this release, and `fix` does not change it.
+    /// Its hand-written `timeout` could end a check on this release, and has to stay.
     ShortTimeout(NodeId),
     /// It is suspended, or lies under a suspended Kustomization.
     Suspended,

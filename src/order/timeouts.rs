@@ -3,7 +3,7 @@
 
 use super::Order;
 use super::graph::{Event, NodeId};
-use crate::model::Timeout;
+use crate::model::{Readiness, Setting};
 
 /// For the chart to be fetched, and for the check to notice the end.
 const MARGIN: u64 = 60;
@@ -13,8 +13,9 @@ const ROLLOUT: u64 = 10 * 60;
 /// The seconds that `node` has to be given, unless it gains no check or has enough of its own.
 pub(crate) fn needed(order: &Order<'_>, node: NodeId) -> Option<u64> {
     let mut added = order.added_health_checks(node).peekable();
-    let spec = added.peek().and(order.object(node))?.kustomization.as_ref()?;
-    if spec.written_timeout != Timeout::Unset
+    let object = added.peek().and(order.object(node))?;
+    let spec = object.kustomization.as_ref()?;
+    if spec.written_timeout != Setting::Unset
         && !added.any(|check| is_too_short(order, node, check.to))
     {
         return None;
@@ -28,7 +29,8 @@ pub(crate) fn needed(order: &Order<'_>, node: NodeId) -> Option<u64> {
         Event::Ready(other) => of_release(order, other),
     };
     let releases = order.graph.longest_between(Event::Start(node), Event::Ready(node), cost);
-    let checks_workloads = spec.health_checks.iter().any(|own| own.check.target().is_none());
+    let checks_workloads = object.readiness == Readiness::Children
+        || spec.health_checks.iter().any(|own| own.check.target().is_none());
     Some(releases.max(if checks_workloads { ROLLOUT } else { 0 }) + MARGIN)
 }
 
@@ -36,7 +38,7 @@ pub(crate) fn needed(order: &Order<'_>, node: NodeId) -> Option<u64> {
 pub(super) fn is_too_short(order: &Order<'_>, node: NodeId, release: NodeId) -> bool {
     let written = order.object(node).and_then(|object| object.kustomization.as_ref());
     written.is_some_and(|spec| {
-        matches!(spec.written_timeout, Timeout::Seconds(own) if own < of_release(order, release))
+        matches!(spec.written_timeout, Setting::Seconds(own) if own < of_release(order, release))
     })
 }
 

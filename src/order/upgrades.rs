@@ -7,8 +7,7 @@ use std::collections::HashSet;
 use super::graph::{Event, NodeId};
 use super::maker::WaitMaker;
 use super::nodes::Place;
-use super::wait::Reason;
-use crate::model::Kind;
+use crate::model::{Kind, Reason};
 
 pub(crate) fn add(maker: &mut WaitMaker<'_, '_>) {
     let order = maker.order;

@@ -1,13 +1,10 @@
 //! One object waiting for another: where that is written, why, and what it asks for.
 
-use std::sync::Arc;
-
 use krm_fn::Value;
-use serde::{Deserialize, Serialize};
 
 use super::graph::{Event, NodeId};
-use crate::config::{Config, Existing, Gate, Route};
-use crate::model::{Condition, Dependency, EntryId, Field, Id, Object, Requirement, entry_for};
+use crate::config::{Config, Existing, Gate};
+use crate::model::{Condition, Dependency, EntryId, Field, Id, Object, Reason, entry_for};
 
 /// An entry or a health check. The object that waits is the one that has it.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -16,46 +13,8 @@ pub(crate) struct Wait {
     pub(crate) to: NodeId,
     pub(crate) reason: Reason,
     pub(crate) condition: Condition,
-    /// Where the manifest has an entry for this target already.
+    /// Its place in its list, if the object has it already.
     pub(crate) written: Option<EntryId>,
-}
-
-/// Why a wait is there.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "reason", content = "for", rename_all = "camelCase")]
-pub(crate) enum Reason {
-    HandWritten,
-    /// `wait: true`, which checks all that a Kustomization applies.
-    Wait,
-    Root,
-    /// The target is in the wave before, or in the tail of a group that comes before.
-    Wave,
-    MaxParallel,
-    /// It makes the first of these follow the second, which is of the other kind.
-    Bridge(Arc<[Id; 2]>),
-    /// It puts a provider of this first.
-    Need(Arc<Requirement>),
-    /// It orders the upgrades of the releases that the two apply.
-    Upgrade,
-    /// The Kustomization would otherwise hold a worker until the target has had one.
-    Workers,
-}
-
-impl Reason {
-    /// Whether it comes from what the objects are, and not from a wave.
-    pub(crate) fn is_inferred(&self) -> bool {
-        matches!(self, Self::Need(_) | Self::Workers)
-    }
-
-    /// In words, where a reader could not tell from the waves.
-    pub(crate) fn purpose(&self) -> Option<String> {
-        match self {
-            Self::Need(requirement) => Some(format!("for {}", requirement.describe())),
-            Self::Upgrade => Some("to order upgrades".to_owned()),
-            Self::Workers => Some("to keep a worker free".to_owned()),
-            _ => None,
-        }
-    }
 }
 
 /// How an entry gets into its manifest.
@@ -68,22 +27,32 @@ pub(crate) enum Spelling {
     New(Value),
 }
 
-/// The condition of a planned entry, given that of the entry which is already there for it.
-pub(super) fn gated(config: &Config, reason: &Reason, written: Option<Condition>) -> Condition {
-    match (written, config.gate(reason.is_inferred())) {
-        (Some(written), _) if config.route != Route::Lists => written,
+/// The condition of a planned dependency of `object`, given that of one which is already there.
+pub(super) fn gated(
+    config: &Config,
+    object: &Object,
+    reason: &Reason,
+    written: Option<Condition>,
+) -> Condition {
+    match (written, config.gate(reason)) {
+        (Some(written), _) if config.keeps_written_in_place() => written,
         (Some(Condition::Custom), _) => Condition::Custom,
         (Some(Condition::Ready), _) if config.existing() == Existing::Keep => Condition::Ready,
-        (_, Gate::Install) => Condition::Install,
-        (_, Gate::Ready | Gate::Commit) => Condition::Ready,
+        (_, Gate::Install) if !object.limits.lacks_ready_expr => Condition::Install,
+        _ => Condition::Ready,
     }
 }
 
 /// In each of these, `object` is the manifest that has the wait.
 impl Wait {
     /// One that holds until its target is ready, and that no manifest has as an entry.
-    pub(super) fn new(field: Field, to: NodeId, reason: Reason) -> Self {
+    pub(crate) fn new(field: Field, to: NodeId, reason: Reason) -> Self {
         Self { field, to, reason, condition: Condition::Ready, written: None }
+    }
+
+    /// Whether syncwaves has yet to write it.
+    pub(crate) fn is_new(&self) -> bool {
+        self.written.is_none() && self.reason.is_ours()
     }
 
     /// The event of `from` that it holds back.
@@ -92,7 +61,7 @@ impl Wait {
     }
 
     pub(crate) fn written_entry<'a>(&self, object: &'a Object) -> Option<&'a Dependency> {
-        Some(&object[self.written?])
+        Some(&object[self.written.filter(|_| self.field == Field::DependsOn)?])
     }
 
     /// The `readyExpr` that the entry ends up with.

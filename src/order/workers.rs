@@ -9,8 +9,7 @@ use itertools::Itertools;
 use super::Order;
 use super::graph::{Event, Graph, NodeId};
 use super::maker::WaitMaker;
-use super::wait::Reason;
-use crate::model::Kind;
+use crate::model::{Kind, Reason};
 
 pub(crate) fn add(maker: &mut WaitMaker<'_, '_>) {
     let (order, graph) = (maker.order, maker.graph().clone());

@@ -7,11 +7,11 @@ use itertools::Itertools;
 
 use super::human;
 use super::terminal::{note, printable};
-use crate::edit::FileChange;
 use crate::finding::{Code, Finding};
-use crate::fix::{Fix, Line};
 use crate::model::{Field, Id};
 use crate::words::{count, some_of};
+use crate::workspace::writing::Fixed;
+use crate::write::Line;
 
 const PROVIDERS_SHOWN: usize = 8;
 
@@ -27,9 +27,8 @@ pub(crate) fn note_findings(findings: &[Finding]) {
     }
 }
 
-/// `changes` are those of the `fix`, followed by those to locks.
-pub(crate) fn summary(fix: &Fix, changes: &[FileChange], is_written: bool) -> String {
-    let stopped = fix.stopped.keys().map(|folder| path::show(folder));
+pub(crate) fn summary(fix @ Fixed { changes, .. }: &Fixed, is_written: bool) -> String {
+    let stopped = fix.refused.iter().map(|folder| path::show(folder));
     let mut lines =
         stopped.map(|folder| format!("the files of {folder} are left as they are")).collect_vec();
     if changes.is_empty() {
@@ -45,8 +44,8 @@ pub(crate) fn summary(fix: &Fix, changes: &[FileChange], is_written: bool) -> St
     let (entries, checks): (Vec<_>, Vec<_>) =
         fix.added.iter().partition(|line| line.field == Field::DependsOn);
     let (for_needs, for_waves): (Vec<_>, Vec<_>) =
-        entries.into_iter().partition(|line| line.reason.is_inferred());
-    let gone_locks = changes[fix.changes.len()..].iter().filter(|change| change.after.is_none());
+        entries.into_iter().partition(|line| line.mark.reason.is_inferred());
+    let gone_locks = changes.iter().filter(|change| change.after.is_none());
     let tallies = [
         ('+', for_waves.len(), "entry", " for the waves"),
         ('+', checks.len(), "health check", ""),
@@ -68,7 +67,7 @@ fn by_provider(entries: &[&Line]) -> Vec<String> {
     let mut groups = groups.sorted_by_key(|(target, lines)| (Reverse(lines.len()), *target));
     let describe = |(target, lines): (&Id, Vec<&&Line>)| {
         let purposes =
-            some_of(lines.iter().filter_map(|line| line.reason.purpose()).sorted().dedup());
+            some_of(lines.iter().filter_map(|line| line.mark.reason.purpose()).sorted().dedup());
         format!("  + {} on {}, {purposes}", count(lines.len(), "entry"), target.path())
     };
     let mut shown = groups.by_ref().take(PROVIDERS_SHOWN).map(describe).collect_vec();

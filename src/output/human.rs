@@ -17,7 +17,8 @@ use crate::words::count;
 const MAX_QUOTED: usize = 400;
 
 /// Writes findings and their tally straight to stdout, since a `Screen` lets no colour through.
-pub(crate) fn print(findings: &[Finding], curable: usize) -> io::Result<()> {
+pub(crate) fn print(findings: &[Finding]) -> io::Result<()> {
+    let curable = findings.iter().filter(|finding| finding.is_fixable).count();
     let cure =
         if curable > 0 { format!("; `syncwaves fix` would cure {curable}") } else { String::new() };
     writeln!(Stdout(anstream::stdout()), "{}{}{cure}", in_colour(findings), tally(findings))

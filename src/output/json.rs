@@ -17,6 +17,10 @@ pub(crate) fn write(out: &mut dyn Write, findings: &[Finding]) -> io::Result<()>
             "file": finding.site.file(),
             "line": finding.site.line(),
             "object": finding.object,
+            "objects": finding.all_objects().collect::<Vec<_>>(),
+            "about": finding.about,
+            "missing": finding.missing,
+            "fixable": finding.is_fixable,
         })
     };
     write_value(out, &json!({"findings": findings.iter().map(one).collect::<Vec<_>>()}))

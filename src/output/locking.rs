@@ -6,8 +6,8 @@ use itertools::Itertools;
 use super::diff::blocking_more;
 use super::human;
 use super::terminal::note;
-use crate::finding::{Code, Finding, Severity};
-use crate::lock::{Drift, Judged};
+use crate::finding::{Code, Finding};
+use crate::lock::Drift;
 use crate::words::count;
 
 const OLD_ERRORS_SHOWN: usize = 3;
@@ -26,17 +26,6 @@ pub(crate) fn note_findings(findings: &[Finding]) {
         let counted = count(counted.len(), noun);
         note(format!("{counted} that the waves do not cause; `syncwaves check` shows them"));
     }
-}
-
-pub(crate) fn note_refusal(judged: Judged) {
-    note_findings(&judged.others);
-    let way_on = match &judged.ignorable()[..] {
-        [] => String::new(),
-        codes => format!("; to accept what it found, pass --ignore {}", codes.iter().join(",")),
-    };
-    let errors = judged.stopping.into_iter().map(|finding| finding.severity(Severity::Error));
-    human::note_findings(&errors.collect_vec());
-    note(format!("no file was changed{way_on}"));
 }
 
 /// `unshown` are the findings that only this line mentions.

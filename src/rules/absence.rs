@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::prelude::*;
-use crate::model::Dependency;
+use crate::model::{Dependency, could_become};
 
 /// Why a name finds nothing.
 pub(super) struct Miss<'a> {
@@ -163,14 +163,6 @@ fn is_slip(written: &str, known: &str) -> bool {
     differing.exactly_one().is_ok_and(|(one, other)| {
         one.len().max(other.len()) >= 5 && strsim::osa_distance(one, other) == 1
     })
-}
-
-/// Whether some values for the variables in `template` would give `text`.
-fn could_become(template: &str, text: &str) -> bool {
-    match (template.split_once("${"), template.rsplit_once('}')) {
-        (Some((head, _)), Some((_, tail))) => text.starts_with(head) && text.ends_with(tail),
-        _ => template == text,
-    }
 }
 
 #[cfg(test)]

@@ -6,19 +6,13 @@ use indexmap::IndexMap;
 
 use super::obstacles::explain;
 use super::prelude::*;
-use super::unwritten;
 use crate::config::CrossKind;
 use crate::order::{Place, Refusal};
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let is_bridged =
         order.config.spec.cross_kind == CrossKind::Bridge && !order.cluster.is_stream();
-    if !is_bridged {
-        return one_for_each_group(order);
-    }
-    let is_bridge = |reason: &Reason| matches!(reason, Reason::Bridge(_));
-    let unwritten = unwritten::finding(order, Code::CrossKind, "crossKind: bridge", is_bridge);
-    unbridged_pairs(order).into_iter().chain(unwritten).collect()
+    if is_bridged { unbridged_pairs(order) } else { one_for_each_group(order) }
 }
 
 fn one_for_each_group(order: &Order<'_>) -> Vec<Finding> {

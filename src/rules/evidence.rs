@@ -1,11 +1,11 @@
 //! All that a rule can go by.
 
-use flux_render::Rendering;
+use flux_render::{ClusterName, Rendering};
 
 use crate::config::Config;
-use crate::finding::Finding;
+use crate::finding::{Finding, MissingWait};
 use crate::model::{Object, UnreadPart};
-use crate::order::Order;
+use crate::order::{Order, Reason, WantedWait};
 use crate::plan::Plan;
 
 #[derive(Clone, Copy)]
@@ -15,9 +15,31 @@ pub(crate) struct Evidence<'a> {
     pub(crate) plans: &'a [Plan<'a>],
     /// A stream has none.
     pub(crate) rendering: Option<&'a Rendering>,
+    /// Where the plans are what Flux gets: all that waves and needs call for, by cluster.
+    pub(crate) wanted: &'a [(ClusterName, Vec<WantedWait>)],
 }
 
 impl<'a> Evidence<'a> {
+    pub(crate) fn new(
+        config: &'a Config,
+        plans: &'a [Plan<'a>],
+        rendering: Option<&'a Rendering>,
+    ) -> Self {
+        Self { config, plans, rendering, wanted: &[] }
+    }
+
+    /// The wanted waits that an order lacks, among those that have such a reason.
+    pub(super) fn missing(
+        self,
+        order: &Order<'_>,
+        counts: impl Fn(&Reason) -> bool,
+    ) -> Vec<MissingWait> {
+        let own = self.wanted.iter().filter(|(cluster, _)| Some(cluster) == order.cluster.name());
+        let missing =
+            own.flat_map(|(_, all)| all).filter(|own| counts(&own.reason) && !order.gives(own));
+        missing.map(WantedWait::as_missing).collect()
+    }
+
     pub(super) fn orders(self) -> impl Iterator<Item = &'a Order<'a>> + Clone {
         self.plans.iter().map(|plan| &plan.order)
     }

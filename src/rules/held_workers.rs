@@ -4,7 +4,7 @@ use super::obstacles::explain;
 use super::prelude::*;
 use crate::order::workers::{could_hold_all, holders};
 
-pub(super) fn check(order: &Order<'_>) -> Option<Finding> {
+pub(super) fn check(evidence: &Evidence<'_>, order: &Order<'_>) -> Option<Finding> {
     let waiting = holders(order, &order.graph);
     if !could_hold_all(order, &order.graph, &waiting) {
         return None;
@@ -18,14 +18,12 @@ pub(super) fn check(order: &Order<'_>) -> Option<Finding> {
     if let Some(refusal) = order.refusals.iter().find(|refusal| refusal.reason == Reason::Workers) {
         message += &format!("\nno entry is safe: {}", explain(order, refusal.obstacle).0);
     }
-    let help = match order.unwritten.contains(&Reason::Workers) {
-        true => "run `syncwaves fix`, which lets them depend on those others",
-        false => {
-            "let them depend on those others, remove their `wait`, or raise `--concurrent` on the controller"
-        }
-    };
+    let help = "let them depend on those others, remove their `wait`, or raise `--concurrent` on the controller";
     let by_hand = order.hand_written_graph();
     let finding = Finding::new(Code::HeldWorkers, message, help).on_any(order.object(waiting[0]));
     let preexisting = could_hold_all(order, &by_hand, &holders(order, &by_hand));
+    let missing = evidence.missing(order, |reason| *reason == Reason::Workers);
+    let finding =
+        finding.for_want_of(missing).involving(waiting.iter().map(|node| order.id(*node)));
     Some(finding.made_of(["workers"]).preexisting(preexisting))
 }

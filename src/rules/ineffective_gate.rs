@@ -1,4 +1,4 @@
-//! A feature gate of Flux that undoes `gate: install`.
+//! What keeps `gate: install` from working: a feature gate of Flux, or an old API version.
 
 use super::prelude::*;
 use crate::config::Gate;
@@ -13,6 +13,30 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
         let help = "turn that feature gate off, or set `gate: ready`";
         Some(Finding::new(Code::IneffectiveGate, message, help).at(site))
     };
-    let is_asked_for = order.config.spec.gate == Some(Gate::Install);
-    Kind::ALL.into_iter().filter(|_| is_asked_for).filter_map(finding).collect()
+    if order.config.spec.gate != Some(Gate::Install) {
+        return Vec::new();
+    }
+    Kind::ALL.into_iter().filter_map(finding).chain(without_ready_expr(order)).collect()
+}
+
+/// An old Flux is an `unsupported-gate`.
+fn without_ready_expr(order: &Order<'_>) -> Option<Finding> {
+    let waiting =
+        order.all_entries().filter(|(_, own, wait)| own.limits.lacks_ready_expr && wait.is_new());
+    let objects = waiting.map(|(_, object, _)| object).unique_by(|own| &own.id).collect_vec();
+    let first =
+        objects.first().filter(|_| order.cluster.controllers.without_ready_expr().is_none())?;
+    let ids = objects.iter().map(|object| &object.id);
+    let message = format!(
+        "`gate: install` needs `readyExpr`, which the API version of {} lacks, so a failure still blocks them\n{}",
+        count(objects.len(), "object"),
+        some_of(ids.clone()),
+    );
+    let help = "move them to HelmRelease v2 and Kustomization v1; `flux migrate` does that";
+    Some(
+        Finding::new(Code::IneffectiveGate, message, help)
+            .on(*first)
+            .made_of(ids.clone())
+            .involving(ids),
+    )
 }

@@ -20,10 +20,7 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
                 ("`spec` is not a mapping", "write its fields as `key: value` lines")
             }
             Flaw::EntriesAreNoList => ("`dependsOn` is not a list", ENTRY),
-            Flaw::NamelessEntry { is_marked } => (
-                "an entry of `dependsOn` has no name",
-                if *is_marked { "run `syncwaves fix`, which writes it anew" } else { ENTRY },
-            ),
+            Flaw::NamelessEntry { .. } => ("an entry of `dependsOn` has no name", ENTRY),
             _ => return None,
         };
         Some((format!("{id} is malformed: {fault}"), help.into()))

@@ -30,12 +30,16 @@ pub(super) fn finding(order: &Order<'_>, steps: &[LoopStep], code: Code, help: &
             }
             (Link::AwaitsExistence, _) => format!("{from} waits until {to} exists"),
             (Link::DependsOn { .. } | Link::DependsOnExistence, Some((object, wait))) => {
-                let written = wait.written.filter(|_| wait.reason == Reason::HandWritten);
-                let origin = match written.map(|entry| object[entry].site.describe()) {
-                    Some(Some(place)) => format!("hand-written, {place}"),
-                    Some(None) => "hand-written".to_owned(),
-                    None => "generated".to_owned(),
+                let written = wait.written_entry(object);
+                let author = match written {
+                    None => "generated",
+                    Some(own) if own.mark.is_some() => "written by syncwaves",
+                    Some(_) => "hand-written",
                 };
+                let origin = [author.to_owned()]
+                    .into_iter()
+                    .chain(written.and_then(|own| own.site.describe()))
+                    .join(", ");
                 let is_custom = wait.condition == Condition::Custom;
                 let expression = if is_custom { " through a `readyExpr`" } else { "" };
                 format!("{from} depends on {to}{expression} ({origin})")
@@ -53,7 +57,9 @@ pub(super) fn finding(order: &Order<'_>, steps: &[LoopStep], code: Code, help: &
         _ => "objects wait for each other, unless a `readyExpr` lets one go ahead",
     };
     let finding = Finding::new(code, format!("{title}: {path}{gap} -> {first}\n{lines}"), help);
+    let objects = steps.iter().map(|step| order.id(step.from));
     let finding = finding.preexisting(generated_targets(steps).is_empty());
+    let finding = finding.made_of([objects.clone().sorted().dedup().join(" ")]).involving(objects);
     let is_entry =
         |step: &&LoopStep| matches!(step.link, Link::DependsOn { .. } | Link::DependsOnExistence);
     let entries = steps.iter().filter(is_entry).filter_map(entry);

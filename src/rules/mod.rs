@@ -25,7 +25,6 @@ pub(crate) mod never_applied;
 mod not_awaited;
 mod not_read;
 mod possible_deadlock;
-pub(crate) mod shared_folder;
 mod short_timeout;
 mod skipped_dependency;
 mod slow_retry;
@@ -38,11 +37,11 @@ mod unmatched_line;
 mod unmet_need;
 mod unordered_need;
 mod unordered_upgrade;
-pub(crate) mod unread_cluster;
 pub(crate) mod unsafe_removal;
 mod unset_variable;
 mod unsupported_gate;
 mod unused_health_expression;
+mod unwritten_wave;
 mod wide_wave;
 mod wrong_kind;
 
@@ -54,16 +53,24 @@ pub(crate) mod loops;
 mod need_groups;
 mod obstacles;
 mod prelude;
-mod unwritten;
+pub(crate) mod unwritable;
 
 pub(crate) use evidence::Evidence;
 
-use crate::finding::{Code, Finding, Scope};
+use crate::finding::{About, Code, Finding, Scope};
 
 /// The findings of all rules up to `scope`, before `ignore` and `strict`.
 pub(crate) fn check(evidence: &Evidence<'_>, scope: Scope) -> Vec<Finding> {
     let codes = Code::ALL.iter().filter(|code| code.scope() <= scope);
     codes.flat_map(|code| run(*code, evidence, scope)).collect()
+}
+
+/// The same for the rules that judge one of the two orders, of which `evidence` has the plans.
+pub(crate) fn check_order(evidence: &Evidence<'_>, scope: Scope, about: About) -> Vec<Finding> {
+    let codes = Code::ALL.iter().filter(|code| code.scope() <= scope && code.judges(about));
+    let mut findings: Vec<_> = codes.flat_map(|code| run(*code, evidence, scope)).collect();
+    findings.iter_mut().for_each(|finding| finding.about = about);
+    findings
 }
 
 fn run(code: Code, evidence: &Evidence<'_>, scope: Scope) -> Vec<Finding> {
@@ -103,7 +110,7 @@ fn run(code: Code, evidence: &Evidence<'_>, scope: Scope) -> Vec<Finding> {
         Code::UnorderedUpgrade => evidence.each(unordered_upgrade::check),
         Code::WideWave => evidence.each(wide_wave::check),
         Code::ShortTimeout => evidence.each(short_timeout::check),
-        Code::HeldWorkers => evidence.each(held_workers::check),
+        Code::HeldWorkers => evidence.each(|order| held_workers::check(evidence, order)),
         Code::UnmetNeed => evidence.each_plan(unmet_need::check),
         Code::UnorderedNeed => evidence.each_plan(|plan| unordered_need::check(plan, scope)),
         Code::UnknownProvider => evidence.each_plan(unknown_provider::check),
@@ -112,9 +119,13 @@ fn run(code: Code, evidence: &Evidence<'_>, scope: Scope) -> Vec<Finding> {
         Code::SlowRetry => evidence.each(slow_retry::check),
         Code::NotRead => not_read::check(evidence),
         Code::UnsetVariable => unset_variable::check(evidence),
-        Code::SharedFolder => evidence.each(shared_folder::check),
+        Code::UnwrittenWave => unwritten_wave::check(evidence),
         // `fix` and `lock` ask for these themselves, as they work out the files.
-        Code::StaleLock | Code::CannotLock | Code::CannotFix | Code::UnreadCluster => Vec::new(),
+        Code::StaleLock
+        | Code::CannotLock
+        | Code::CannotFix
+        | Code::UnreadCluster
+        | Code::SharedFolder => Vec::new(),
         // It takes two revisions: see `workspace/since.rs`.
         Code::UnsafeRemoval => Vec::new(),
     }

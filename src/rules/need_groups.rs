@@ -58,7 +58,8 @@ impl NeedGroup<'_, '_> {
         let parts = self.all.iter().flat_map(|need| {
             need.resources.iter().map(|resource| format!("{resource} {}", need.requirement.whole()))
         });
-        finding.made_of(parts).preexisting(true)
+        let resources = self.all.iter().flat_map(|need| need.resources.iter().copied());
+        finding.involving(resources).made_of(parts).preexisting(true)
     }
 
     /// The first known provider, or else the guess at one.

@@ -175,5 +175,7 @@ fn list(lines: Vec<(String, &String)>, noun: &str, help: &str) -> Option<Finding
     let more = if lines.len() > LINES_SHOWN { "\n..." } else { "" };
     let message = format!("left out {}\n{shown}{more}", count(lines.len(), noun));
     let site = Site::in_file(files.first()?);
-    Some(Finding::new(Code::NotRead, message, help).at(&site).made_of([noun]))
+    // A new version in a URL is no new reference.
+    let parts = lines.iter().map(|line| line.replace(char::is_numeric, ""));
+    Some(Finding::new(Code::NotRead, message, help).at(&site).made_of(parts))
 }

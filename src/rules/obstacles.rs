@@ -26,11 +26,14 @@ pub(super) fn explain(order: &Order<'_>, (obstacle, blamed): Blamed) -> (String,
             &*format!("cannot wait for {}, which waits for it", path(other)),
             "give what they apply in different waves a Kustomization each, or remove the dependency between them",
         ),
-        Obstacle::NotEverywhere => (
-            "is missing from a cluster that shares the dependent's folder",
-            "give each cluster an overlay of its own to build",
+        Obstacle::IgnoresHealthChecks(release) => (
+            &*format!(
+                "has `wait: true`, which does not reach {}, and under which Flux ignores health checks",
+                path(release)
+            ),
+            "set `wait: true` on the ResourceSet that makes the release",
         ),
-        Obstacle::NotForItsTwin => (
+        Obstacle::NotForEveryCopy => (
             "shares its manifest with an object of another build, which cannot have the same wait",
             "give each build an overlay of its own, and add the entry there by a patch or with `syncwaves lock`",
         ),

@@ -12,7 +12,8 @@ pub(super) fn check(order: &Order<'_>) -> Option<Finding> {
     let depended_on: HashSet<_> = order.all_entries().map(|(_, _, wait)| wait.to).collect();
     let slow = order.objects().filter_map(|(node, object)| {
         let spec = object.kustomization.as_ref()?;
-        let pause = spec.retry_interval.or(spec.interval).filter(|pause| *pause > MAX_RETRY)?;
+        let pause =
+            spec.retry_interval.seconds().or(spec.interval).filter(|pause| *pause > MAX_RETRY)?;
         let can_time_out = object.readiness != Readiness::Applied
             || order.added_health_checks(node).next().is_some();
         (can_time_out && depended_on.contains(&node)).then_some((object, pause))

@@ -10,8 +10,8 @@ use crate::config::Needs;
 use crate::model::{Field, Requirement};
 use crate::needs::{Doubt, Need, Verdict};
 use crate::order::agreement::Agreement;
-use crate::order::maker::WaitMaker;
-use crate::order::{Blamed, Refusal};
+use crate::order::maker::{WaitMaker, Waits};
+use crate::order::{Blamed, Refusal, WantedWait};
 
 pub(super) fn check(plan: &Plan<'_>, scope: Scope) -> Vec<Finding> {
     let order = &plan.order;
@@ -52,26 +52,36 @@ pub(super) fn check(plan: &Plan<'_>, scope: Scope) -> Vec<Finding> {
             let help = "give the value with --var, or add the entry by hand".to_owned();
             return group.finding(Code::UnorderedNeed, &fault, &detail, help);
         }
-        let mut help = advice(group.first, &mut maker).unwrap_or_else(|obstacle| {
-            let (cause, help) = explain(order, obstacle);
-            detail += &format!("\nno entry is safe: {cause}");
-            help.to_owned()
-        });
+        let cures = group.all.iter().map(|need| cure(need, &mut maker)).collect_vec();
+        let mut help = match &cures[0] {
+            Ok(waits) => advice(order, waits),
+            Err(obstacle) => {
+                let (cause, help) = explain(order, *obstacle);
+                detail += &format!("\nno dependency is safe: {cause}");
+                help.to_owned()
+            }
+        };
         help.extend(group.all.iter().find_map(|need| free_an_operator(plan, need)));
-        group.finding(Code::UnorderedNeed, &fault, &detail, help)
+        let waits =
+            cures.iter().flatten().flatten().unique_by(|(from, own)| (*from, own.field, own.to));
+        let missing = waits.map(|(from, wait)| WantedWait::of(order, *from, wait).as_missing());
+        group.finding(Code::UnorderedNeed, &fault, &detail, help).for_want_of(missing.collect())
     };
     groups.iter().map(finding).collect()
 }
 
-/// The waits that would order a need, in words.
-fn advice(need: &Need<'_>, maker: &mut WaitMaker<'_, '_>) -> Result<String, Blamed> {
+/// The waits that would order a need.
+fn cure(need: &Need<'_>, maker: &mut WaitMaker<'_, '_>) -> Result<Waits, Blamed> {
     let order = maker.order;
     let later = need.blocked.expect("the bootstrap's needs are never unordered").node();
     let reason = Reason::Need(Arc::new(need.requirement.whole()));
     let is_this = |refusal: &&Refusal| refusal.is_for(need.blocked, &need.requirement);
     order.refusals.iter().find(is_this).map_or(Ok(()), |refusal| Err(refusal.obstacle))?;
     let tries = need.possible_events().map(|provider| maker.waits_for(provider, later, &reason));
-    let waits = tries.find_or_first(Result::is_ok).expect("an unordered need has a provider")?;
+    tries.find_or_first(Result::is_ok).expect("an unordered need has a provider")
+}
+
+fn advice(order: &Order<'_>, waits: &Waits) -> String {
     let mut advice = "put the provider in an earlier wave".to_owned();
     if let Some((from, last)) = waits.last() {
         let (from, to) = (order.id(*from), order.id(last.to));
@@ -81,9 +91,8 @@ fn advice(need: &Need<'_>, maker: &mut WaitMaker<'_, '_>) -> Result<String, Blam
             _ => format!("let {from} depend on {} with a health check on the release", to.path()),
         };
     }
-    match order.config.spec.needs {
-        Some(Needs::Report) => advice += ", or set `needs: order` and run `syncwaves fix`",
-        _ => advice += ", or run `syncwaves fix`",
+    if order.config.spec.needs == Some(Needs::Report) {
+        advice += ", or set `needs: order` and run `syncwaves fix`";
     }
-    Ok(advice)
+    advice
 }

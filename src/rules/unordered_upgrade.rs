@@ -6,7 +6,6 @@ use flux_render::manifest::{Header, SourceRef};
 
 use super::obstacles::explain;
 use super::prelude::*;
-use super::unwritten;
 use crate::config::Gate;
 use crate::model::{ChartSource, Readiness, WrittenCheck};
 use crate::order::Refusal;
@@ -35,9 +34,7 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
         let help = "use `syncwaves fix`, which sees the Kustomizations that apply the releases, or set `gate: ready`";
         return vec![Finding::new(Code::UnorderedUpgrade, message, help)];
     }
-    let is_upgrade = |reason: &Reason| *reason == Reason::Upgrade;
-    let unwritten = unwritten::finding(order, Code::UnorderedUpgrade, "gate: commit", is_upgrade);
-    refused(order).into_iter().chain(unwritten).chain(past_their_kustomizations(order)).collect()
+    refused(order).into_iter().chain(past_their_kustomizations(order)).collect()
 }
 
 fn refused(order: &Order<'_>) -> Vec<Finding> {

@@ -1,10 +1,13 @@
 //! All that a command works on, read and ready to plan: a repository's clusters, or one stream.
 
-pub(crate) mod fixing;
+mod checking;
 mod found;
+mod function_in_use;
+mod orders;
 mod selection;
 pub(crate) mod since;
 pub(crate) mod tools;
+pub(crate) mod writing;
 
 use std::sync::Arc;
 
@@ -18,17 +21,18 @@ use selection::Chosen;
 pub(crate) use selection::Selection;
 use tools::Tools;
 
-use crate::config::{ClusterSpec, Config, Route};
+use crate::config::{ClusterSpec, Config};
 use crate::error::{Error, Result};
-use crate::finding::{Finding, Scope};
-use crate::lock::{LackingCharts, LockFiles, Locker};
-use crate::model::{self, Cluster, Object};
-use crate::plan::{Plan, plan, plan_unwritten, without_needs};
-use crate::rules::{self, Evidence, build_failed, misplaced_wave};
+use crate::finding::{Code, Finding, Scope};
+use crate::lock::{LockFiles, note_what_locks_give};
+use crate::model::{self, Flag};
+use crate::plan::{Clusters, Plan, plan};
+use crate::rules::{self, Evidence};
 
 pub(crate) struct Workspace {
     pub(crate) config: Config,
-    pub(crate) clusters: Vec<Cluster>,
+    /// Without the locks, if there are any.
+    pub(crate) clusters: Arc<Clusters>,
     /// A stream has none.
     pub(crate) repository: Option<Repository>,
     /// What the repository told that the user had not, in one line.
@@ -42,14 +46,13 @@ pub(crate) struct Repository {
     /// Of the same files without their locks.
     pub(crate) rendering: Rendering,
     lock_files: LockFiles,
+    /// What Flux gets with the locks, if there are any.
+    with_locks: Option<(Arc<Clusters>, Rendering)>,
+    /// For each cluster, the flags that have made this run read more of it.
+    flags: Vec<Vec<Flag>>,
+    runs_the_function: bool,
     /// What it takes to read another state of it.
     reading: (Config, Selection, Arc<Tools>),
-}
-
-impl Repository {
-    pub(crate) fn has_locks(&self) -> bool {
-        self.lock_files.has_locks()
-    }
 }
 
 impl Workspace {
@@ -61,7 +64,13 @@ impl Workspace {
         }
         config.add_config_map(stream.items())?;
         let (cluster, _) = model::read_stream(&stream, &config.wave_keys())?;
-        Ok(Self { config, clusters: vec![cluster], repository: None, found: None, focus: None })
+        Ok(Self {
+            config,
+            clusters: Clusters::of(vec![cluster]),
+            repository: None,
+            found: None,
+            focus: None,
+        })
     }
 
     pub(crate) fn of_repository(
@@ -74,21 +83,33 @@ impl Workspace {
         let lock_files = LockFiles::find(work_tree.tree(), |_| false);
         let unlocked = Snapshot::new(work_tree.tree().with(&lock_files.removal));
         let Chosen { mut specs, focus, discovered } = selection.choose(&config, &unlocked)?;
-        let mut renderer = Renderer::new(Arc::clone(&tools.builder));
-        (renderer.allow_remote, renderer.progress) = (selection.allow_remote, progress_bar());
         let bootstraps =
             specs.iter().cloned().map(|ClusterSpec { path, sources, vars, .. }| {
                 let sign = discovered.get(&path).copied().unwrap_or_default();
                 Bootstrap { path, sources, vars, sign }
             });
-        let mut rendering =
-            Rendering::of(unlocked, work_tree.git.as_deref(), &bootstraps.collect_vec(), renderer)?;
+        let bootstraps = bootstraps.collect_vec();
+        let render = |snapshot| -> Result<Rendering> {
+            let mut renderer = Renderer::new(Arc::clone(&tools.builder));
+            (renderer.allow_remote, renderer.progress) = (selection.allow_remote, progress_bar());
+            let mut rendering =
+                Rendering::of(snapshot, work_tree.git.as_deref(), &bootstraps, renderer)?;
+            tools.render_charts(&mut rendering, &config)?;
+            Ok(rendering)
+        };
+        let rendering = render(unlocked)?;
         if rendering.builds.is_empty() && !rendering.failed_guesses.is_empty() {
             return Err(selection::none_builds(&rendering.failed_guesses));
         }
         specs.retain(|spec| rendering.clusters.iter().any(|own| own.name.bootstrap == spec.path));
-        tools.render_charts(&mut rendering, &config)?;
-        let clusters = model::clusters_of(&rendering, &config.wave_keys());
+        let mut clusters = model::clusters_of(&rendering, &config.wave_keys());
+        let mut with_locks = None;
+        if lock_files.has_locks() {
+            let as_it_stands = render(Snapshot::new(work_tree.tree().clone()))?;
+            let mut applied = model::clusters_of(&as_it_stands, &config.wave_keys());
+            note_what_locks_give(&lock_files, &rendering, &mut clusters, &mut applied);
+            with_locks = Some((Clusters::of(applied), as_it_stands));
+        }
 
         let is_empty = clusters.iter().all(|cluster| cluster.objects.is_empty());
         let has_sets = rendering.builds.iter().any(|build| !build.sets.is_empty());
@@ -104,67 +125,56 @@ impl Workspace {
             specs.iter().map(|spec| &spec.path).filter(|path| discovered.contains_key(*path));
         let found = found::describe(&folders.collect_vec(), &rendering);
         (config.spec.clusters, config.has_focus) = (specs, focus.is_some());
-        if clusters.iter().flat_map(|cluster| &cluster.objects).any(Object::has_marks) {
-            config.route = Route::AfterFix;
-        }
         config.add_config_map(rendering.resources().map(|resource| resource.item()))?;
-        let repository = Some(Repository { work_tree, rendering, lock_files, reading });
-        Ok(Self { config, clusters, repository, found, focus })
+        let flags =
+            clusters.iter().map(|cluster| selection.flags(cluster, focus.as_deref())).collect();
+        let runs_the_function = function_in_use::is_in_use(&config, work_tree.tree());
+        let repository = Repository {
+            work_tree,
+            rendering,
+            lock_files,
+            with_locks,
+            flags,
+            runs_the_function,
+            reading,
+        };
+        Ok(Self {
+            config,
+            clusters: Clusters::of(clusters),
+            repository: Some(repository),
+            found,
+            focus,
+        })
     }
 
-    pub(crate) fn plans(&self) -> Vec<Plan<'_>> {
-        plan(&self.config, &self.clusters)
+    /// For a command that has refused a stream.
+    pub(crate) fn repository(&self) -> &Repository {
+        self.repository.as_ref().expect("a repository was opened")
     }
 
-    fn evidence<'a>(&'a self, plans: &'a [Plan<'a>]) -> Evidence<'a> {
-        let rendering = self.repository.as_ref().map(|repository| &repository.rendering);
-        Evidence { config: &self.config, plans, rendering }
-    }
-
-    /// Before `ignore` and `strict`.
-    pub(crate) fn findings(&self, plans: &[Plan<'_>], scope: Scope) -> Vec<Finding> {
-        rules::check(&self.evidence(plans), scope)
-    }
-
-    fn failed_builds(&self) -> Vec<Finding> {
-        build_failed::check(&self.evidence(&without_needs(&self.config, &self.clusters)))
-    }
-
-    pub(crate) fn locker<'a>(&'a self, plans: &'a [Plan<'a>]) -> Option<Locker<'a>> {
-        let Repository { work_tree, rendering, lock_files, .. } = self.repository.as_ref()?;
-        Some(Locker::new(self.evidence(plans), rendering, work_tree, lock_files))
-    }
-
-    pub(crate) fn lacking_charts(&self) -> Option<LackingCharts> {
-        let Repository { rendering, lock_files, .. } = self.repository.as_ref()?;
-        lock_files.lacking_charts(rendering, &self.config)
-    }
-
-    /// All that `check` has to say, before `ignore` and `strict`.
-    pub(crate) fn check(&self, scope: Scope) -> Result<Vec<Finding>> {
-        self.check_plans(&self.plans_in_force(), scope)
-    }
-
-    /// What Flux gets.
-    fn plans_in_force(&self) -> Vec<Plan<'_>> {
-        let is_locked = self.repository.as_ref().is_some_and(Repository::has_locks);
-        if is_locked { self.plans() } else { plan_unwritten(&self.config, &self.clusters) }
-    }
-
-    fn check_plans(&self, plans: &[Plan<'_>], scope: Scope) -> Result<Vec<Finding>> {
-        let mut findings = self.findings(plans, scope);
-        findings.extend(misplaced_wave::on_other_kinds(&self.evidence(plans)));
-        if let Some(locker) = self.locker(plans) {
-            findings.extend(locker.check(&findings)?);
+    /// What Flux gets: hand-written lines, marked lines and the patches of locks alike.
+    pub(crate) fn applied(&self) -> (&Clusters, Option<&Rendering>) {
+        match &self.repository {
+            Some(Repository { with_locks: Some((clusters, rendering)), .. }) => {
+                (clusters, Some(rendering))
+            }
+            other => (&self.clusters, other.as_ref().map(|repository| &repository.rendering)),
         }
-        Ok(findings)
     }
 
-    /// For commands that answer whatever is found: the plans and the findings to report, unless one
-    /// of those leaves no answer.
+    /// For commands that answer whatever is found: the plans to show and the findings to count,
+    /// unless one of those leaves no answer. A stream is shown as the function would leave it.
     pub(crate) fn answer(&self) -> Result<(Vec<Plan<'_>>, Vec<Finding>)> {
-        let plans = self.plans();
-        let findings = self.findings(&plans, Scope::Cluster);
+        let (plans, findings) = if self.repository.is_some() {
+            let orders = self.orders();
+            let applied = orders.findings_on_applied(Scope::Cluster);
+            let wanted = orders.findings_on_wanted(&applied, Scope::Cluster);
+            (orders.into_shown(), [applied, wanted].concat())
+        } else {
+            let plans = plan(&self.config, &self.clusters);
+            let findings = rules::check(&Evidence::new(&self.config, &plans, None), Scope::Cluster);
+            (plans, findings)
+        };
         let is_empty = self.repository.is_some()
             && self.clusters.iter().all(|cluster| cluster.objects.is_empty());
         let is_fatal =
@@ -174,6 +184,18 @@ impl Workspace {
             return Err(Error::Findings(fatal));
         }
         Ok((plans, self.to_report(findings)))
+    }
+
+    /// The plans of [`Self::answer`], for a repository.
+    pub(crate) fn shown_plans(&self) -> Vec<Plan<'_>> {
+        self.orders().into_shown()
+    }
+
+    /// For a command that gives a verdict: without a tool that it needs, that would be no pass.
+    pub(crate) fn require_tools(&self) -> Result<()> {
+        let rendering =
+            self.applied().1.filter(|_| !self.config.spec.ignore.contains(&Code::NotRead));
+        Ok(rendering.map_or(Ok(()), Rendering::require_tools)?)
     }
 
     pub(crate) fn to_report(&self, mut findings: Vec<Finding>) -> Vec<Finding> {

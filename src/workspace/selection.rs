@@ -8,6 +8,7 @@ use itertools::Itertools;
 use crate::config::{ClusterSpec, Config};
 use crate::error::{Error, Result};
 use crate::finding::{Code, Finding};
+use crate::model::{Cluster, Flag};
 
 const LIKELY_FOLDERS_SHOWN: usize = 8;
 
@@ -64,6 +65,17 @@ impl Selection {
             spec.vars.extend(self.vars.iter().cloned());
         }
         Ok(Chosen { specs, focus, discovered })
+    }
+
+    /// Those of this run's flags that may have made it read more of a cluster.
+    pub(super) fn flags(&self, cluster: &Cluster, focus: Option<&str>) -> Vec<Flag> {
+        let mut flags = Vec::from_iter(cluster.has_downloaded_charts().then_some(Flag::Charts));
+        flags.extend(self.allow_remote.then_some(Flag::Remote));
+        if focus.zip(cluster.name()).is_none_or(|(focus, name)| name.bootstrap == focus) {
+            flags.extend(self.sources.iter().map(|(name, _)| Flag::source(name)));
+            flags.extend(self.vars.iter().map(|(name, _)| Flag::var(name)));
+        }
+        flags
     }
 }
 

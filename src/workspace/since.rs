@@ -1,16 +1,16 @@
 //! `--since`: telling what a change has brought from what was there before it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use flux_render::ClusterName;
 use itertools::Itertools;
 
 use super::Workspace;
 use crate::error::{Error, Result};
-use crate::finding::{Code, Finding, Scope};
+use crate::finding::{Finding, KnownFaults, Scope};
 use crate::plan::Plan;
 use crate::removal::{Owners, Removal};
-use crate::rules::unsafe_removal;
+use crate::rules::{Evidence, build_failed, unsafe_removal};
 use crate::view::Handover;
 use crate::words::some_of;
 
@@ -35,15 +35,6 @@ impl Baseline {
             }
         };
         Ok(Self { revision: revision.to_owned(), workspace })
-    }
-
-    /// See [`Workspace::into_intended`].
-    pub(crate) fn into_intended(self) -> Result<Self> {
-        let workspace = match self.workspace {
-            Ok(workspace) => Ok(workspace.into_intended()?),
-            unreadable => unreadable,
-        };
-        Ok(Self { workspace, ..self })
     }
 
     pub(crate) fn workspace(&self) -> Option<&Workspace> {
@@ -89,16 +80,19 @@ impl Baseline {
     /// The findings are before `ignore` and `strict`.
     pub(crate) fn compare(&self, now: &Workspace, scope: Scope) -> Result<Comparison> {
         let (left_out, caveat) = self.incomparable(now);
-        let plans_of_old = || self.workspace().map(Workspace::plans_in_force).unwrap_or_default();
-        let (plans, old_plans) = rayon::join(|| now.plans_in_force(), plans_of_old);
-        let check_old =
-            || self.workspace().map(|old| old.check_plans(&old_plans, scope)).transpose();
-        let (findings, old) = rayon::join(|| now.check_plans(&plans, scope), check_old);
+        let (orders, old_orders) =
+            rayon::join(|| now.orders(), || self.workspace().map(Workspace::orders));
+        let check_old = || {
+            let old = self.workspace().zip(old_orders.as_ref());
+            old.map(|(old, orders)| old.check_orders(orders, scope)).transpose()
+        };
+        let (findings, old) = rayon::join(|| now.check_orders(&orders, scope), check_old);
         let (mut findings, old) = (findings?, old?.unwrap_or_default());
         let known =
             KnownFaults::of(old.iter().filter(|finding| !left_out.contains(&finding.cluster)));
         findings.retain(|finding| !known.has(finding));
-        self.each_removal(now, [&old_plans, &plans], |removal, before, after| {
+        let old_plans = old_orders.map(|own| own.applied).unwrap_or_default();
+        self.each_removal(now, [&old_plans, &orders.applied], |removal, before, after| {
             findings.extend(unsafe_removal::check(removal, before, after));
         });
         Ok(Comparison { new: findings, caveat })
@@ -106,9 +100,9 @@ impl Baseline {
 
     /// What changes owner and what Flux prunes, and the findings on that.
     pub(crate) fn removals(&self, now: &Workspace) -> (Vec<Handover>, Vec<Finding>) {
-        let old_plans = self.workspace().map(Workspace::plans_in_force).unwrap_or_default();
+        let old_plans = self.workspace().map(Workspace::applied_plans).unwrap_or_default();
         let (mut handovers, mut findings) = (Vec::new(), Vec::new());
-        self.each_removal(now, [&old_plans, &now.plans_in_force()], |removal, before, after| {
+        self.each_removal(now, [&old_plans, &now.applied_plans()], |removal, before, after| {
             handovers.extend(Handover::all_of(removal, after.order.cluster.name()));
             findings.extend(unsafe_removal::check(removal, before, after));
         });
@@ -122,15 +116,15 @@ impl Baseline {
         [old_plans, plans]: [&[Plan<'a>]; 2],
         mut take: impl FnMut(&Removal<'a>, &Plan<'a>, &Plan<'a>),
     ) {
-        let old = self.workspace().and_then(|old| old.repository.as_ref());
-        let Some((old, new)) = old.zip(now.repository.as_ref()) else { return };
+        let old = self.workspace().and_then(|old| old.applied().1);
+        let Some((old, new)) = old.zip(now.applied().1) else { return };
         for after in
             now.shown(plans).into_iter().filter(|plan| plan.order.cluster.is_bootstrapped())
         {
             let name = after.order.cluster.name();
             let before = old_plans.iter().find(|plan| plan.order.cluster.name() == name);
             let Some((before, name)) = before.zip(name) else { continue };
-            let [had, has] = [old, new].map(|own| Owners::of(&own.rendering, &name.bootstrap));
+            let [had, has] = [old, new].map(|own| Owners::of(own, &name.bootstrap));
             let [used_to_follow, follows] = [before, after].map(|plan| plan.order.commit_order());
             let removal = Removal::between(had, has, |later, earlier| {
                 used_to_follow(later, earlier) && follows(later, earlier)
@@ -140,31 +134,13 @@ impl Baseline {
     }
 }
 
-/// Findings by what stays the same when lines move, each with whether it was an error.
-pub(super) struct KnownFaults<'a>(HashMap<(Option<&'a ClusterName>, Code, String), bool>);
-
-impl<'a> KnownFaults<'a> {
-    pub(super) fn of(findings: impl Iterator<Item = &'a Finding>) -> Self {
-        let mut known = HashMap::new();
-        for finding in findings {
-            for key in keys(finding) {
-                *known.entry(key).or_default() |= finding.is_error();
-            }
-        }
-        Self(known)
+impl Workspace {
+    fn applied_plans(&self) -> Vec<Plan<'_>> {
+        self.applied().0.as_written(&self.config)
     }
 
-    /// A warning that has become an error is new.
-    fn has(&self, finding: &'a Finding) -> bool {
-        keys(finding)
-            .all(|key| self.0.get(&key).is_some_and(|was_error| *was_error || !finding.is_error()))
+    fn failed_builds(&self) -> Vec<Finding> {
+        let plans = self.applied().0.without_needs(&self.config);
+        build_failed::check(&Evidence::new(&self.config, &plans, self.applied().1))
     }
-
-    pub(super) fn has_any_of(&self, finding: &'a Finding) -> bool {
-        keys(finding).any(|key| self.0.contains_key(&key))
-    }
-}
-
-fn keys(finding: &Finding) -> impl Iterator<Item = (Option<&ClusterName>, Code, String)> {
-    finding.faults().into_iter().map(|fault| (finding.cluster.as_ref(), finding.code, fault))
 }

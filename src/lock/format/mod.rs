@@ -42,8 +42,9 @@ pub(super) fn says_the_same(a: &str, b: &str) -> bool {
 }
 
 /// `new`, under the comments that stand above the header of `old`.
-pub(super) fn under_preamble_of(old: &str, new: String) -> String {
-    if new.starts_with(MARK) { split_preamble(old).0.to_owned() + &new } else { new }
+pub(super) fn under_preamble_of(old: &str, new: &str) -> String {
+    let preamble = if new.starts_with(MARK) { split_preamble(old).0 } else { "" };
+    format!("{preamble}{new}")
 }
 
 fn checksum<'a>(mut lines: impl Iterator<Item = &'a str>, bytes: usize) -> String {

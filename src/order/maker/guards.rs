@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::{PossibleProviders, WaitMaker};
-use crate::model::{Field, Kind};
+use crate::model::{Field, Kind, Reason};
 use crate::order::graph::{Event, NodeId};
 use crate::order::obstacle::{Blamed, Obstacle};
 use crate::order::timeouts;
-use crate::order::wait::{Reason, Wait};
+use crate::order::wait::Wait;
 
 impl WaitMaker<'_, '_> {
     /// What stands in the way of making all of `waits`, which put `earlier` before `later`.
@@ -35,17 +35,15 @@ impl WaitMaker<'_, '_> {
                 || awaited.any(|event| self.cautious.waits(event, wait.holds_back(from)))
             {
                 (Obstacle::Deadlock(to), from)
-            } else if wait.field == Field::DependsOn && !nodes.can_see(from, to) {
-                (Obstacle::NotEverywhere, to)
             } else if nodes.is_barred(from, to) {
                 (Obstacle::Barred, from)
             } else if wait.field == Field::HealthChecks
-                && order.config.route.is_fix()
+                && nodes.manifests(from).any(|own| own.limits.keeps_its_timeout)
                 && timeouts::is_too_short(order, from, to)
             {
                 (Obstacle::ShortTimeout(to), from)
             } else if self.agreement.rules_out(order, from, wait) {
-                (Obstacle::NotForItsTwin, from)
+                (Obstacle::NotForEveryCopy, from)
             } else if nodes.is_suspended(to) || nodes.suspended_above(to, from).is_some() {
                 (Obstacle::Suspended, to)
             } else if !exists || nodes.is_never_created(to) {

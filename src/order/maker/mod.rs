@@ -13,9 +13,9 @@ use super::agreement::Agreement;
 use super::graph::incremental::IncrementalGraph;
 use super::graph::{Event, Graph, NodeId};
 use super::obstacle::{Blamed, Obstacle, Refusal};
-use super::wait::{Reason, Wait};
+use super::wait::Wait;
 use crate::config::Gate;
-use crate::model::{Condition, Field, Kind, Object};
+use crate::model::{Condition, Field, Kind, Object, Readiness, Reason};
 
 /// Waits, each after the object that would have it. A health check comes before the entry that
 /// rests on it.
@@ -51,6 +51,8 @@ pub(crate) struct WaitMaker<'o, 'a> {
     /// The releases that need nothing beyond what the hazards show.
     rendered: HashSet<NodeId>,
     made: BTreeMap<(Field, NodeId, NodeId), Wait>,
+    /// Those among them that stay even if others imply them.
+    kept: HashSet<(NodeId, NodeId)>,
     refusals: Vec<Refusal>,
 }
 
@@ -69,6 +71,7 @@ impl<'o, 'a> WaitMaker<'o, 'a> {
                 .filter_map(|id| order.nodes.find(id))
                 .collect(),
             made: BTreeMap::new(),
+            kept: HashSet::new(),
             refusals: Vec::new(),
         };
         for (waiting, awaited) in hazards.open_needs {
@@ -125,6 +128,9 @@ impl<'o, 'a> WaitMaker<'o, 'a> {
             if let Reason::Bridge(_) = reason {
                 return Err((Obstacle::DoesNotWait, to));
             }
+            if self.has_wait(to) {
+                return Err((Obstacle::IgnoresHealthChecks(target), to));
+            }
             waits.push((to, Wait::new(Field::HealthChecks, target, reason.clone())));
         }
         let is_listed = self.has(from, Field::DependsOn, to);
@@ -161,11 +167,30 @@ impl<'o, 'a> WaitMaker<'o, 'a> {
         false
     }
 
-    /// Makes the waits that twins have asked for, and rules out in `next` those that it cannot.
+    /// Makes the waits that a lock has, and that have to stay.
+    pub(crate) fn keep_locked(&mut self) {
+        let order = self.order;
+        for (manifest, object) in order.cluster.manifests() {
+            for kept in object.locked.iter().flat_map(|locked| &locked.waits) {
+                let (from, field) = (order.node_of(manifest), kept.field);
+                let to = order.nodes.find(&kept.target).expect("the order has named it");
+                if !self.has(from, field, to) && !order.nodes.is_barred(from, to) {
+                    self.kept.insert((from, to));
+                    self.make(from, Wait::new(field, to, kept.mark.reason.clone()));
+                }
+            }
+        }
+    }
+
+    /// Makes the waits that other copies have asked for, and rules out in `next` those that it cannot.
     pub(crate) fn keep_agreement(&mut self, next: &mut Agreement) {
         for obligation in self.agreement.obligations(self.order) {
             let from = obligation.from;
             match obligation.wait.clone() {
+                // Flux ignores the check here, but the `timeout` that comes with it has to fit.
+                Some(wait) if wait.field == Field::HealthChecks && self.has_wait(from) => {
+                    self.made.insert((wait.field, from, wait.to), wait);
+                }
                 Some(wait) if self.has(from, wait.field, wait.to) => {}
                 Some(wait) if self.vet(&[(from, wait.clone())], from, wait.to).is_ok() => {
                     self.make(from, wait)
@@ -175,11 +200,12 @@ impl<'o, 'a> WaitMaker<'o, 'a> {
         }
     }
 
-    /// What was made and refused. The twins of the objects that gain a wait are asked in `next`.
+    /// What was made and refused. Other copies of what gains a wait are asked in `next`.
     pub(crate) fn finish(self, next: &mut Agreement) -> (Waits, Vec<Refusal>) {
         let is_needless = |from, wait: &Wait| {
             wait.field == Field::DependsOn
                 && wait.reason.is_inferred()
+                && !self.kept.contains(&(from, wait.to))
                 && !self.agreement.asks_for(self.order, from, wait)
                 && self.ordered.graph().waits_indirectly(Event::Start(from), Event::Ready(wait.to))
         };
@@ -221,6 +247,10 @@ impl<'o, 'a> WaitMaker<'o, 'a> {
                 Field::DependsOn => self.order.entries(from).any(|(_, entry)| entry.to == to),
                 _ => self.order.health_checks(from).iter().any(|check| check.to == to),
             }
+    }
+
+    fn has_wait(&self, node: NodeId) -> bool {
+        self.order.object(node).is_some_and(|object| object.readiness == Readiness::Children)
     }
 
     fn make(&mut self, from: NodeId, wait: Wait) {

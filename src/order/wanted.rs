@@ -1,0 +1,110 @@
+//! The order that Flux gets, held against the one that is wanted.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use super::graph::{Event, NodeId};
+use super::wait::Wait;
+use super::{Order, timeouts};
+use crate::finding::MissingWait;
+use crate::model::{Field, Id, Key, Reason};
+
+/// A wait of ours in terms that hold in any order of its cluster.
+#[derive(Debug, Clone)]
+pub(crate) struct WantedWait {
+    pub(crate) from: Id,
+    pub(crate) field: Field,
+    pub(crate) to: Id,
+    pub(crate) reason: Reason,
+}
+
+impl WantedWait {
+    pub(crate) fn of(order: &Order<'_>, from: NodeId, wait: &Wait) -> Self {
+        let (from, to) = (order.id(from).clone(), order.id(wait.to).clone());
+        Self { from, field: wait.field, to, reason: wait.reason.clone() }
+    }
+
+    pub(crate) fn as_missing(&self) -> MissingWait {
+        let (object, target) = (self.from.clone(), self.to.clone());
+        MissingWait { object, field: self.field.key().name(), target, fixable: false }
+    }
+}
+
+impl Order<'_> {
+    /// Those that waves and needs call for, written or not.
+    pub(crate) fn wanted_waits(&self) -> impl Iterator<Item = WantedWait> {
+        self.nodes.all().flat_map(move |node| {
+            let ours = self.waits(node).filter(|wait| wait.reason.is_ours());
+            ours.map(move |wait| WantedWait::of(self, node, wait))
+        })
+    }
+
+    /// Whether the one object waits for the other here, be it through others.
+    pub(crate) fn gives(&self, wanted: &WantedWait) -> bool {
+        let Some((from, to)) = self.ends_of(wanted) else { return false };
+        match wanted.field {
+            // What a commit leaves alone passes no order on.
+            field if wanted.reason == Reason::Upgrade => {
+                self.waits(from).any(|wait| (wait.field, wait.to) == (field, to))
+            }
+            Field::DependsOn => self.graph.orders(from, to),
+            Field::HealthChecks => self.graph.waits(Event::Ready(from), Event::Ready(to)),
+        }
+    }
+
+    /// Gives each written wait the reason for which it is wanted, and adds the others.
+    pub(crate) fn merge(&mut self, wanted: &[WantedWait]) {
+        let found = wanted.iter().filter_map(|own| Some((self.ends_of(own)?, own)));
+        let by_node = found.map(|((from, to), own)| (from, (to, own))).into_group_map();
+        for (from, wanted) in by_node.into_iter().sorted_by_key(|(from, _)| *from) {
+            let mut lacking: HashMap<_, _> =
+                wanted.iter().map(|(to, own)| ((own.field, *to), &own.reason)).collect();
+            let mut give_reason = |wait: &mut Wait| {
+                if let Some(reason) = lacking.remove(&(wait.field, wait.to))
+                    && wait.written.is_some()
+                {
+                    wait.reason = reason.clone();
+                }
+            };
+            for &manifest in &self.nodes[from].manifests {
+                self.entries[manifest].own_mut().for_each(&mut give_reason);
+            }
+            self.health_checks[from].iter_mut().for_each(give_reason);
+            for (to, own) in wanted {
+                if lacking.remove(&(own.field, to)).is_some() {
+                    self.add(from, Wait::new(own.field, to, own.reason.clone()));
+                }
+            }
+        }
+        for (node, object) in self.nodes.objects() {
+            let ours = object
+                .kustomization
+                .as_ref()
+                .filter(|own| own.our_settings.contains(&Key::Timeout));
+            let written = || ours?.written_timeout.seconds();
+            self.timeouts
+                .extend(timeouts::needed(self, node).or_else(written).map(|own| (node, own)));
+        }
+    }
+
+    /// Learns why the wanted order lacks some waits. A node means the same in both only if they
+    /// have the same objects.
+    pub(crate) fn take_refusals_of(&mut self, wanted: &Order<'_>) {
+        let [own, theirs] = [&*self, wanted].map(|order| order.objects().map(|(_, own)| &own.id));
+        if own.eq(theirs) {
+            let refusals =
+                wanted.refusals.iter().filter(|own| wanted.object(own.earlier).is_some());
+            self.refusals = refusals.cloned().collect();
+        }
+    }
+
+    /// The dependencies of a node, and then its health checks.
+    pub(crate) fn waits(&self, node: NodeId) -> impl Iterator<Item = &Wait> {
+        self.entries(node).map(|(_, wait)| wait).chain(self.health_checks(node))
+    }
+
+    fn ends_of(&self, wanted: &WantedWait) -> Option<(NodeId, NodeId)> {
+        self.nodes.find(&wanted.from).zip(self.nodes.find(&wanted.to))
+    }
+}

@@ -1,0 +1,21 @@
+//! The pipeline that `fix` and `lock` share: want, place, prove, write.
+//!
+//! 1. *Want.* Plan without our own lines, and find the lines that suit every copy of each text.
+//! 2. *Place.* A [`Placer`] turns those into files. That is all that the two commands do apart.
+//! 3. *Prove.* Build again. Each object has to have its wanted waits, and nothing else may change.
+//! 4. *Write.* That is left to the caller: nothing here touches the disk.
+//!
+//! Where a text turns out not to take its part, the planner is told and plans again, since other
+//! waits may have rested on that part.
+
+mod draft;
+mod expected;
+mod lines;
+mod proposal;
+mod text;
+mod unread;
+
+pub(crate) use draft::{Draft, Wanted};
+pub(crate) use lines::{Line, Lines};
+pub(crate) use proposal::{Placer, Proposal, Unfit};
+pub(crate) use text::{Access, Home, Placement, Text};
