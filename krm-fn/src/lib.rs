@@ -21,6 +21,7 @@
 //! [`run()`] makes a whole program of such edits.
 #![deny(missing_docs)]
 
+mod comment;
 mod edit;
 mod emit;
 mod fields;

@@ -134,20 +134,6 @@ impl<'a> Node<'a> {
         self.at(path)?.text()
     }
 
-    /// The comment that ends the line on which it begins, without the `#`. Inside brackets or
-    /// braces, that may be the comment of a neighbour too.
-    pub fn comment(self) -> Option<&'a str> {
-        let (text, mut after) = (self.stream.layout(), self.span().start);
-        let line_end = text[after..].find(['\r', '\n']).map_or(text.len(), |length| after + length);
-        let slots = self.stream.tree.slots[self.index as usize..].iter();
-        for slot in slots.take_while(|slot| (slot.start as usize) < line_end) {
-            if let Shape::Scalar { .. } | Shape::Alias(_) = slot.shape {
-                after = after.max(slot.end as usize);
-            }
-        }
-        Some(text.get(after..line_end)?.split_once('#')?.1.trim())
-    }
-
     /// The annotation `key` of a resource.
     pub fn annotation(self, key: &str) -> Option<&'a str> {
         self.text_at(&["metadata", "annotations", key])

@@ -71,6 +71,8 @@ pub(crate) struct Slot {
     pub(crate) after: u32,
     pub(crate) aliased: bool,
     pub(crate) ends_in_block_scalar: bool,
+    /// It stands inside brackets or braces.
+    pub(crate) in_flow: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -299,6 +301,7 @@ impl<'a> Builder<'a> {
 
     fn push(&mut self, shape: Shape, start: usize, skipped: bool) -> usize {
         let start = start as u32;
+        let in_flow = self.open.last().is_some_and(|parent| parent.flow);
         let slot = |shape| Slot {
             shape,
             start,
@@ -306,6 +309,7 @@ impl<'a> Builder<'a> {
             after: 0,
             aliased: false,
             ends_in_block_scalar: false,
+            in_flow,
         };
         if skipped {
             self.tree.slots.push(slot(Shape::Skipped));
@@ -322,10 +326,10 @@ impl<'a> Builder<'a> {
         slot.ends_in_block_scalar = self.last_is_block_scalar;
         if anchor != 0 {
             self.anchors.insert(anchor, index);
-            if let Some(holder) =
+            if let Some(skipped) =
                 self.tree.slots[..index].last_mut().filter(|slot| slot.shape == Shape::Skipped)
             {
-                holder.after = after;
+                skipped.after = after;
             }
         }
     }

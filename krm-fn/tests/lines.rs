@@ -25,27 +25,30 @@ fn items(remove: &[usize], append: &[&[(&str, &str)]]) -> [(&'static str, LineEd
 #[test]
 fn a_new_field_follows_the_habits_of_its_file_and_goes_without_a_trace() {
     for (before, after) in [
-        ("spec:\n  a: 1\n  z: 1\n", "spec:\n  a: 1\n  list: # new\n    - k: x # why\n  z: 1\n"),
-        ("spec:\r\n  a: 1\r\n", "spec:\r\n  a: 1\r\n  list: # new\r\n    - k: x # why\r\n"),
-        ("spec:\n  a: 1", "spec:\n  list: # new\n    - k: x # why\n  a: 1"),
-        ("spec:\n    a: 1\n", "spec:\n    a: 1\n    list: # new\n        - k: x # why\n"),
-        ("b:\n- 1\nspec:\n  a: 1\n", "b:\n- 1\nspec:\n  a: 1\n  list: # new\n  - k: x # why\n"),
-        ("spec:\n  a:\n  -   b: 1\n", "spec:\n  a:\n  -   b: 1\n  list: # new\n  -   k: x # why\n"),
+        ("spec:\n  a: 1\n  z: 1\n", "spec:\n  a: 1\n  list:  # new\n    - k: x  # why\n  z: 1\n"),
+        ("spec:\r\n  a: 1\r\n", "spec:\r\n  a: 1\r\n  list:  # new\r\n    - k: x  # why\r\n"),
+        ("spec:\n  a: 1", "spec:\n  list:  # new\n    - k: x  # why\n  a: 1"),
+        ("spec:\n    a: 1\n", "spec:\n    a: 1\n    list:  # new\n        - k: x  # why\n"),
+        ("b:\n- 1\nspec:\n  a: 1\n", "b:\n- 1\nspec:\n  a: 1\n  list:  # new\n  - k: x  # why\n"),
+        (
+            "spec:\n  a:\n  -   b: 1\n",
+            "spec:\n  a:\n  -   b: 1\n  list:  # new\n  -   k: x  # why\n",
+        ),
         (
             "spec:\n  z: 1\n\n  # on b\n  b:\n    c: 1\n",
-            "spec:\n  z: 1\n\n  list: # new\n    - k: x # why\n  # on b\n  b:\n    c: 1\n",
+            "spec:\n  z: 1\n\n  list:  # new\n    - k: x  # why\n  # on b\n  b:\n    c: 1\n",
         ),
         (
             "spec:\n  a: |+\n    # text\n\n  z: 1\n",
-            "spec:\n  a: |+\n    # text\n\n  list: # new\n    - k: x # why\n  z: 1\n",
+            "spec:\n  a: |+\n    # text\n\n  list:  # new\n    - k: x  # why\n  z: 1\n",
         ),
         (
             "metadata: {name: 'n'}\nspec:\n  a: 1\n",
-            "metadata: {name: 'n'}\nspec:\n  a: 1\n  list: # new\n    - k: 'x' # why\n",
+            "metadata: {name: 'n'}\nspec:\n  a: 1\n  list:  # new\n    - k: 'x'  # why\n",
         ),
         (
             "metadata: {name: \"n\"}\nspec:\n  a: 1\n",
-            "metadata: {name: \"n\"}\nspec:\n  a: 1\n  list: # new\n    - k: \"x\" # why\n",
+            "metadata: {name: \"n\"}\nspec:\n  a: 1\n  list:  # new\n    - k: \"x\"  # why\n",
         ),
     ] {
         assert_eq!(edited(before, &items(&[], &[&[("k", "x")]])).as_deref(), Ok(after));
@@ -59,13 +62,13 @@ fn items_come_and_go_at_the_end_of_a_list() {
         (
             "spec:\n  list:\n  - a # own\n  b: 1\n",
             1,
-            "spec:\n  list:\n  - a # own\n  - k: x # why\n    l: z\n  b: 1\n",
+            "spec:\n  list:\n  - a # own\n  - k: x  # why\n    l: z\n  b: 1\n",
         ),
-        ("spec:\n  list:\n   - a", 1, "spec:\n  list:\n   - a\n   - k: x # why\n     l: z"),
+        ("spec:\n  list:\n   - a", 1, "spec:\n  list:\n   - a\n   - k: x  # why\n     l: z"),
         (
             "spec:\n  list: # c\n  b: 1\n",
             0,
-            "spec:\n  list: # c\n    - k: x # why\n      l: z\n  b: 1\n",
+            "spec:\n  list: # c\n    - k: x  # why\n      l: z\n  b: 1\n",
         ),
     ] {
         assert_eq!(edited(before, &items(&[], &[&[("k", "x"), ("l", "z")]])).as_deref(), Ok(after));
@@ -77,7 +80,7 @@ fn items_come_and_go_at_the_end_of_a_list() {
 fn a_comment_on_a_line_of_its_own_outlasts_its_item() {
     let before =
         "spec:\n  list:\n    # above\n    - k: x\n      # inside\n      l: z\n    -\n      k: w";
-    let after = "spec:\n  list:\n    # above\n      # inside\n    - k: v # why";
+    let after = "spec:\n  list:\n    # above\n      # inside\n    - k: v  # why";
     assert_eq!(edited(before, &items(&[0, 1], &[&[("k", "v")]])).as_deref(), Ok(after));
 }
 
@@ -106,13 +109,15 @@ fn text_stays_text() {
 }
 
 #[test]
-fn what_would_change_another_line_is_refused() {
+fn what_cannot_be_edited_safely_is_refused() {
     for (text, saying) in [
-        ("spec: {a: 1}\n", "flow style"),
         ("{\"spec\": {}}", "JSON"),
         ("kind: K\n", "no `spec`"),
-        ("spec:\n  list: []\n", "not a list in block style"),
-        ("spec:\n  list: null\n", "not a list in block style"),
+        ("spec: {list: a}\n", "not a list"),
+        ("spec:\n  list: [a: ]\n", "last value is empty"),
+        ("spec:\n  list: [a\t]\n", "tab"),
+        ("spec:\n  list: ['a'#c\n  ]\n", "no space before it"),
+        ("spec:\n  list: null\n", "not a list"),
         ("a: &a\n  - b\nspec:\n  list: *a\n", "alias"),
         ("spec:\n  list: &a\n    - b\nc: *a\n", "alias"),
         ("a: &a\n  list: [b]\nspec:\n  <<: *a\n", "alias"),

@@ -27,6 +27,8 @@ pub(super) struct Habits {
     /// From a key to the dashes of its list, and from a dash to its item.
     list_step: usize,
     dash_width: usize,
+    /// From the line of an opening bracket to the lines inside it.
+    pub(super) flow_step: usize,
     /// What stands around the item's own name.
     quote: Option<char>,
 }
@@ -44,14 +46,16 @@ impl Habits {
             item.at(&["metadata", "name"]).map(|name| &stream.layout()[name.resolved().span()]);
         let quote =
             name.and_then(|name| name.chars().next()).filter(|first| "'\"".contains(*first));
-        Self { newline: style.newline, indent: mapping.indent(), list_step, dash_width, quote }
+        let flow_step = if mapping.node.is_flow() { 2 } else { style.map_step };
+        let (newline, indent) = (style.newline, mapping.indent());
+        Self { newline, indent, list_step, dash_width, flow_step, quote }
     }
 
     /// Without a `value`, the line of a key whose list follows.
     pub(super) fn field(&self, key: &str, value: Option<&Value>, comment: &str) -> String {
         let value = value.map(|value| format!(" {}", self.scalar(value))).unwrap_or_default();
         let (key, indent) = (flow(&key.into(), false), self.indent);
-        format!("{:indent$}{key}:{value} # {}{}", "", printable(comment), self.newline)
+        format!("{:indent$}{key}:{value}{}{}", "", line_comment(comment), self.newline)
     }
 
     /// `indent` is that of the list's dashes, if it has any.
@@ -69,7 +73,7 @@ impl Habits {
             for (position, line) in lines.iter().enumerate() {
                 let _ = match position {
                     0 => {
-                        write!(text, "{:indent$}{:width$}{line} # {}", "", "-", printable(comment))
+                        write!(text, "{:indent$}{:width$}{line}{}", "", "-", line_comment(comment))
                     }
                     _ => write!(text, "{:indent$}{:width$}{line}", "", ""),
                 };
@@ -79,15 +83,41 @@ impl Habits {
         text
     }
 
+    /// An item of a list in brackets. `padding` goes inside its braces.
+    pub(super) fn flow_item(&self, value: &Value, padding: &str) -> String {
+        let field = |(key, value): &(String, Value)| self.flow_field(key, value);
+        match value {
+            Value::Map(fields) if !fields.is_empty() => {
+                let fields: Vec<_> = fields.iter().map(field).collect();
+                format!("{{{padding}{}{padding}}}", fields.join(", "))
+            }
+            other => self.flow_scalar(other),
+        }
+    }
+
+    pub(super) fn flow_field(&self, key: &str, value: &Value) -> String {
+        format!("{}: {}", flow(&key.into(), false), self.flow_scalar(value))
+    }
+
     fn scalar(&self, value: &Value) -> String {
+        match value {
+            Value::Text(text) if self.quote.is_none() && is_phrase(text) => text.clone(),
+            _ => self.flow_scalar(value),
+        }
+    }
+
+    fn flow_scalar(&self, value: &Value) -> String {
         let Value::Text(text) = value else { return flow(value, false) };
-        let is_printable = printable(text) == *text;
         match self.quote {
-            Some('\'') if is_printable && !text.contains('\'') => format!("'{text}'"),
-            None if is_printable && is_phrase(text) => text.clone(),
+            Some('\'') if printable(text) == *text && !text.contains('\'') => format!("'{text}'"),
             quote => flow(value, quote.is_some()),
         }
     }
+}
+
+/// The end of a line. yamllint asks for two spaces before the `#`.
+pub(super) fn line_comment(comment: &str) -> String {
+    format!("  # {}", printable(comment))
 }
 
 /// The two steps of the first block list in a block mapping.
@@ -111,6 +141,7 @@ fn is_phrase(text: &str) -> bool {
         && !text.ends_with([' ', ':'])
         && !text.contains(": ")
         && !text.contains(" #")
+        && printable(text) == text
 }
 
 /// Text that stays on its line, however a parser counts line breaks.

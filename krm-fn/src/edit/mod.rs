@@ -1,11 +1,15 @@
 //! The editor: a list of splices into the source text.
 
+mod block_lines;
+mod bracketed;
 mod claims;
-mod commented;
 mod draft;
 mod error;
 mod fields;
+mod flow_lines;
+mod flow_parts;
 mod habits;
+mod line_edit;
 mod lines;
 mod list;
 mod mapping;
@@ -14,10 +18,10 @@ use std::fmt;
 use std::ops::Range;
 
 use claims::{Claim, Claims};
-pub use commented::LineEdit;
 use draft::Draft;
 pub use error::EditError;
 pub use habits::Commented;
+pub use line_edit::LineEdit;
 pub use list::ListItem;
 
 use crate::node::Node;
@@ -97,15 +101,26 @@ impl<'a> Editor<'a> {
         self.edit(item, |draft| draft.remove(item, path))
     }
 
-    /// Changes fields of the block mapping at `path` by whole lines, in the indentation and the
-    /// quoting around them. Where another line would have to change, as in flow style, it refuses.
+    /// Changes fields of the mapping at `path`, in the indentation and the quoting around them.
+    ///
+    /// Each new field and item gets a line of its own, with a comment by which
+    /// [`Node::comment`] knows it again. Removing all that was added restores every byte.
+    ///
+    /// In block style no other line changes. Inside brackets or braces, the last item may gain a
+    /// comma, and the closing bracket may move down. JSON is refused, since it has no comments.
     pub fn edit_lines(
         &mut self,
         item: Node<'a>,
         path: &[&str],
         edits: &[(&str, LineEdit)],
     ) -> Result<(), EditError> {
-        self.edit(item, |draft| draft.edit_lines(item, path, edits))
+        self.edit(item, |draft| {
+            let mapping = line_edit::mapping_at(item, path)?;
+            match mapping.node.is_flow() {
+                true => draft.edit_flow_mapping(item, mapping, edits),
+                false => draft.edit_block_mapping(item, mapping, edits),
+            }
+        })
     }
 
     pub(crate) fn stream(&self) -> &'a Stream {

@@ -6,33 +6,15 @@ use std::ops::Range;
 use super::claims::Claim;
 use super::draft::Draft;
 use super::error::EditError;
+use super::flow_lines::edited_list;
 use super::habits::{Commented, Habits};
+use super::line_edit::{LineEdit, check_removable, entry_to_edit, items_to_remove, not_a_list};
 use super::lines::{
     after_lines, first_dash_line, indentation, is_blank_or_comment, is_open_ended, line_end,
     line_start,
 };
 use super::mapping::{Entry, Mapping};
 use crate::node::Node;
-
-const BLOCK_STYLE: &str = "write it in block style, with each field and item on a line of its own";
-
-/// A change to one field of a mapping: see [`Editor::edit_lines`](crate::Editor::edit_lines).
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum LineEdit {
-    /// Takes out the items of a list at these positions, and adds others at its end.
-    Items {
-        /// Comments on lines of their own stay.
-        remove: Vec<usize>,
-        /// In order.
-        append: Vec<Commented>,
-        /// For the line of the key, if that has to be added.
-        key_comment: String,
-    },
-    /// Adds the field, or writes it anew.
-    Scalar(Commented),
-    /// Takes out the field, if it is there.
-    Remove,
-}
 
 /// Lines that take the place of others. Items go before a key that is added at the same place.
 struct Splice {
@@ -45,31 +27,27 @@ struct LineEditor<'a> {
     mapping: Mapping<'a>,
     habits: Habits,
     splices: Vec<Splice>,
+    /// The new text of each list in brackets.
+    flow_lists: Vec<(Range<usize>, String)>,
     claims: Vec<Claim>,
 }
 
 impl<'a> Draft<'a> {
-    pub(super) fn edit_lines(
+    pub(super) fn edit_block_mapping(
         &mut self,
         item: Node<'a>,
-        path: &[&str],
+        mapping: Mapping<'a>,
         edits: &[(&str, LineEdit)],
     ) -> Result<(), EditError> {
-        let (mapping, missing) = Mapping::nearest(item, path)?;
-        if let Some(key) = missing.first() {
-            return Err(EditError::new(mapping.node, format!("it has no `{key}`"), "add one"));
-        }
-        if mapping.node.is_flow() {
-            let message = "it is written in flow style or as JSON".into();
-            return Err(EditError::new(mapping.node, message, BLOCK_STYLE));
-        }
         let habits = Habits::of(item, mapping);
         let newline = habits.newline;
-        let mut editor = LineEditor { mapping, habits, splices: Vec::new(), claims: Vec::new() };
+        let (splices, flow_lists, claims) = Default::default();
+        let mut editor = LineEditor { mapping, habits, splices, flow_lists, claims };
         for (key, edit) in edits {
             editor.edit(key, edit)?;
         }
         self.claims.append(&mut editor.claims);
+        self.splices.append(&mut editor.flow_lists);
         for Splice { range, lines, .. } in joined(editor.splices) {
             self.replace_lines(range, lines, newline);
         }
@@ -77,7 +55,7 @@ impl<'a> Draft<'a> {
     }
 }
 
-/// Splices that touch become one, so that only one deals with the end of the file.
+/// Joins splices that touch, so that only one of them has to handle the end of the file.
 fn joined(mut splices: Vec<Splice>) -> Vec<Splice> {
     splices.sort_by_key(|splice| (splice.range.start, splice.range.end, splice.is_a_field));
     let mut joined: Vec<Splice> = Vec::new();
@@ -99,10 +77,10 @@ impl<'a> LineEditor<'a> {
     }
 
     fn edit(&mut self, key: &str, edit: &LineEdit) -> Result<(), EditError> {
-        let Some(entry) = self.mapping.entry(key)? else { return self.add_field(key, edit) };
-        if entry.value.is_alias() || entry.value.slot().aliased {
-            return Err(EditError::shared(entry.value, &format!("`{key}`")));
-        }
+        let Some(entry) = entry_to_edit(self.mapping, key)? else {
+            self.add_field(key, edit);
+            return Ok(());
+        };
         self.claims.push(entry.claim());
         let start = line_start(self.text(), entry.key.span().start);
         match edit {
@@ -116,24 +94,20 @@ impl<'a> LineEditor<'a> {
         }
     }
 
-    fn add_field(&mut self, key: &str, edit: &LineEdit) -> Result<(), EditError> {
-        if let Some(inherited) = self.mapping.node.get(key) {
-            return Err(EditError::shared(inherited, &format!("`{key}`")));
-        }
+    fn add_field(&mut self, key: &str, edit: &LineEdit) {
         let lines = match edit {
             LineEdit::Items { append, key_comment, .. } if !append.is_empty() => {
                 self.habits.field(key, None, key_comment) + &self.habits.items(append, None)
             }
             LineEdit::Scalar(new) => self.habits.field(key, Some(&new.value), &new.comment),
-            LineEdit::Items { .. } | LineEdit::Remove => return Ok(()),
+            LineEdit::Items { .. } | LineEdit::Remove => return,
         };
         let at = self.place_for(key);
         self.claims.push(Claim::Key { mapping: self.mapping.node.index, key: key.to_owned() });
         self.splices.push(Splice { range: at..at, is_a_field: true, lines });
-        Ok(())
     }
 
-    /// Among sorted keys it takes its turn. Otherwise it follows the opening run of short fields.
+    /// Sorted keys stay sorted. Otherwise a new key goes before the first field of several lines.
     fn place_for(&self, key: &str) -> usize {
         let (text, node) = (self.text(), self.mapping.node);
         let entries: Vec<_> = node.own_entries().collect();
@@ -163,17 +137,15 @@ impl<'a> LineEditor<'a> {
     ) -> Result<(), EditError> {
         let (text, list) = (self.text(), entry.value);
         let is_bare_key = list.is_null() && list.span().is_empty();
-        if !is_bare_key && (!list.is_sequence() || list.is_flow()) {
-            let message = format!("`{key}` is not a list in block style");
-            return Err(EditError::new(list, message, BLOCK_STYLE));
+        if !is_bare_key && !list.is_sequence() {
+            return Err(not_a_list(list, key));
         }
-        let items: Vec<_> = list.items().collect();
-        for &position in remove {
-            let absent = || {
-                let message = format!("`{key}` has no item {position}");
-                EditError::new(list, message, "count items from 0")
-            };
-            let item = *items.get(position).ok_or_else(absent)?;
+        if list.is_flow() {
+            let edited = edited_list(&self.habits, key, list, remove, append)?;
+            self.flow_lists.push((list.span(), edited));
+            return Ok(());
+        }
+        for item in items_to_remove(list, key, remove)? {
             self.replace(dash_line(text, item), item, String::new())?;
         }
         if append.is_empty() {
@@ -199,9 +171,7 @@ impl<'a> LineEditor<'a> {
         node: Node<'a>,
         mut lines: String,
     ) -> Result<(), EditError> {
-        if node.holds_alias_target() {
-            return Err(EditError::shared(node, "a line that has to go"));
-        }
+        check_removable(node)?;
         let range = start..after_lines(node);
         if !node.slot().ends_in_block_scalar {
             let old = node.stream().source().text()[range.clone()].split_inclusive('\n');
