@@ -18,7 +18,7 @@ use crate::rules::{self, Evidence, invalid_object};
 
 pub(crate) struct Outcome<'a> {
     pub(crate) findings: Vec<Finding>,
-    /// After an error, only a `ResourceList` is given back: unchanged, to carry the results.
+    /// See [`Stream::answer`].
     pub(crate) output: Option<Box<dyn Display + 'a>>,
 }
 
@@ -33,7 +33,9 @@ pub(crate) fn apply<'a>(
     let config = match config {
         Ok(config) => config,
         Err(Error::Findings(findings)) => {
-            return refusal(stream, results::of(&findings, &HashMap::new()), findings);
+            let results = results::of(&findings, &HashMap::new());
+            let output = answer(stream, Editor::new(stream), &results)?.map(boxed);
+            return Ok(Outcome { findings, output });
         }
         Err(other) => return Err(other),
     };
@@ -74,34 +76,25 @@ pub(crate) fn apply<'a>(
     } else {
         results::of(&findings, &ids.zip(items).collect())
     };
-    let output: Box<dyn Display> = match gated {
-        _ if findings.iter().any(Finding::is_error) => return refusal(stream, results, findings),
-        Some(gated) => Box::new(with_results(gated, &results)?.to_string()),
-        None => Box::new(with_results(editor, &results)?),
-    };
-    Ok(Outcome { findings, output: Some(output) })
-}
-
-fn refusal(
-    stream: &Stream,
-    results: Vec<FunctionResult>,
-    findings: Vec<Finding>,
-) -> Result<Outcome<'_>> {
-    let output: Option<Box<dyn Display>> = match stream.resource_list() {
-        Some(_) => Some(Box::new(with_results(Editor::new(stream), &results)?)),
-        None => None,
+    let output = match gated {
+        // The text of the second pass does not outlive this function.
+        Some(gated) => answer(stream, gated, &results)?.map(|output| boxed(output.to_string())),
+        None => answer(stream, editor, &results)?.map(boxed),
     };
     Ok(Outcome { findings, output })
 }
 
-fn with_results<'a>(mut editor: Editor<'a>, results: &[FunctionResult]) -> Result<Editor<'a>> {
-    let refused =
-        |error: EditError| Error::new(format!("cannot write the output: {error}"), error.help);
-    editor.verify().map_err(refused)?;
-    if !results.is_empty() {
-        editor.add_results(results).map_err(refused)?;
-    }
-    Ok(editor)
+fn answer<'a>(
+    input: &'a Stream,
+    edited: Editor<'a>,
+    results: &[FunctionResult],
+) -> Result<Option<Editor<'a>>> {
+    let answer = input.answer(edited, results);
+    answer.map_err(|error| Error::new(format!("cannot write the output: {error}"), error.help))
+}
+
+fn boxed<'a>(output: impl Display + 'a) -> Box<dyn Display + 'a> {
+    Box::new(output)
 }
 
 /// To a runner, an empty answer means that every resource is to be deleted.

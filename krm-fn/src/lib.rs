@@ -18,9 +18,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! [`run()`] makes a whole program of such edits.
+//! [`run()`] makes a whole program of such edits. A program that reads its own input and prints
+//! its own messages needs only [`Stream::answer`].
 #![deny(missing_docs)]
 
+mod answer;
 mod comment;
 mod edit;
 mod emit;

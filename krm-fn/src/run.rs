@@ -4,9 +4,10 @@ use std::error::Error;
 use std::io::{self, BufWriter, Read, Write};
 use std::process::ExitCode;
 
+use crate::answer::has_failed;
 use crate::edit::Editor;
 use crate::fields::Fields;
-use crate::results::{FunctionResult, Severity};
+use crate::results::FunctionResult;
 use crate::source::Source;
 use crate::stream::Stream;
 
@@ -63,7 +64,7 @@ pub fn run_with(
     function: impl for<'a> FnOnce(&'a Stream, &mut Editor<'a>) -> Outcome,
 ) -> ExitCode {
     let outcome =
-        read(input, fields).and_then(|stream| answer(&stream, output, &mut log, function));
+        read(input, fields).and_then(|stream| run_on(&stream, output, &mut log, function));
     outcome.unwrap_or_else(|error| {
         // If this fails too, there is nowhere left to say so.
         let _ = writeln!(log, "error: {error}");
@@ -85,7 +86,7 @@ fn read(input: impl Read, fields: &Fields) -> Result<Stream, Box<dyn Error>> {
     Ok(stream)
 }
 
-fn answer(
+fn run_on(
     stream: &Stream,
     output: impl Write,
     log: &mut impl Write,
@@ -102,16 +103,10 @@ fn answer(
     if !stream.runner_shows_results() {
         results.iter().try_for_each(|result| writeln!(log, "{result}"))?;
     }
-
-    let failed = results.iter().any(|result| result.severity == Severity::Error);
-    if failed {
-        editor = Editor::new(stream);
-    }
-    if !failed || stream.resource_list().is_some() {
-        editor.add_results(&results)?;
+    if let Some(answer) = stream.answer(editor, &results)? {
         let mut output = BufWriter::new(output);
-        write!(output, "{editor}")?;
+        write!(output, "{answer}")?;
         output.flush()?;
     }
-    Ok(if failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    Ok(if has_failed(&results) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
