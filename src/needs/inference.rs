@@ -6,10 +6,11 @@ use flux_render::manifest::{Header, Skip};
 use flux_render::{ChartStage, RenderedChart};
 use itertools::Itertools;
 
-use super::flux_objects::{Awaiters, Surroundings, is_retried};
+use super::flux_objects::{Awaiters, is_retried};
 use super::inventory::{Basis, Demand, Inventory, Moment, Provision, RunningWebhook};
 use super::need::Consequence;
 use super::summary::{OPERATED, Summary};
+use super::surroundings::Surroundings;
 use super::{admission, built_in};
 use crate::model::{Cluster, Id, Requirement, Resource};
 

@@ -7,10 +7,10 @@ use flux_render::manifest::{ChartSpec, ReleaseSpec, SourceSpec, spec_of};
 use flux_render::{Neighbours, Values};
 
 use super::charts::{self, Api, Switch, SwitchValue, Switched};
-use super::flux_objects::Surroundings;
 use super::inventory::{Basis, Inventory, Provision, RunningWebhook};
 use super::pods::at_each;
 use super::summary::OPERATED;
+use super::surroundings::Surroundings;
 use super::webhook::Webhook;
 use crate::model::{Requirement, Resource};
 

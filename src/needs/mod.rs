@@ -17,6 +17,7 @@ mod ordering;
 mod pods;
 mod providers;
 mod summary;
+mod surroundings;
 mod verdict;
 mod webhook;
 

@@ -1,0 +1,85 @@
+//! The other objects of a cluster, as far as a HelmRelease or a Kustomization refers to them.
+
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
+
+use flux_render::Neighbours;
+use flux_render::manifest::{PostBuild, SettingsRef, SourceRef};
+use itertools::Itertools;
+
+use crate::model::{Cluster, FluxVersion, Id, Resource};
+
+/// From this release on, a variable with no value fails its build.
+const STRICT_VARIABLES_SINCE: FluxVersion = FluxVersion { major: 2, minor: 9 };
+
+/// What a Flux object can refer to.
+pub(super) struct Surroundings<'a> {
+    pub(super) cluster: &'a Cluster,
+    pub(super) neighbours: Neighbours<'a>,
+    /// The releases whose charts were rendered with all of their values.
+    pub(super) rendered: HashSet<&'a Id>,
+    by_applier: OnceCell<HashMap<&'a Id, Vec<&'a Resource>>>,
+}
+
+impl<'a> Surroundings<'a> {
+    pub(super) fn of(cluster: &'a Cluster) -> Self {
+        let neighbours =
+            Neighbours::among(cluster.resources.iter().chain(&cluster.made).map(|own| &**own));
+        Self {
+            cluster,
+            neighbours,
+            rendered: cluster.fully_rendered().collect(),
+            by_applier: OnceCell::new(),
+        }
+    }
+
+    /// The variables that the build of a Kustomization uses without a default.
+    fn variables_of(&self, id: &Id) -> impl Iterator<Item = &'a str> {
+        let by_applier = self.by_applier.get_or_init(|| {
+            let all = self.cluster.resources.iter().chain(&self.cluster.sent);
+            all.filter_map(|own| Some((own.applier.as_ref()?, &**own))).into_group_map()
+        });
+        let resources =
+            by_applier.get(id).into_iter().flatten().filter(|own| own.allows_substitution);
+        let expressions = resources
+            .flat_map(|own| own.raw_text().split("$$"))
+            .flat_map(|text| text.split("${").skip(1));
+        expressions.filter_map(|rest| Some(rest.split_once('}')?.0))
+    }
+
+    /// The optional settings that alone give a value to a variable which its build cannot do without.
+    pub(super) fn indispensable<'s>(
+        &self,
+        id: &Id,
+        post_build: &'s PostBuild,
+    ) -> Vec<&'s SettingsRef> {
+        let (all, version) =
+            (&post_build.substitute_from, &self.cluster.controllers.of(id.kind).version);
+        if !all.iter().any(|own| own.optional)
+            || version.as_ref().is_some_and(|(own, _)| *own < STRICT_VARIABLES_SINCE)
+        {
+            return Vec::new();
+        }
+        // One that is not seen may set anything.
+        let may_set = |settings: &SettingsRef, name: &str| {
+            let holder = self.neighbours.find(&SourceRef::new(
+                &settings.kind,
+                &id.namespace,
+                &settings.name,
+            ));
+            holder.is_none_or(|own| {
+                ["data", "stringData"].iter().any(|field| own.item().at(&[field, name]).is_some())
+            })
+        };
+        let is_a_name =
+            |text: &&str| text.chars().all(|next| next.is_alphanumeric() || next == '_');
+        let names = self
+            .variables_of(id)
+            .filter(is_a_name)
+            .unique()
+            .filter(|name| !post_build.substitute.contains_key(*name));
+        names
+            .filter_map(|name| all.iter().filter(|own| may_set(own, name)).exactly_one().ok())
+            .collect()
+    }
+}
