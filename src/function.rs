@@ -53,7 +53,7 @@ pub(crate) fn apply<'a>(
         set_list(editor, order, manifest, item)
     });
 
-    // Edits cannot nest, so the gates take a second pass, over the lists as the first left them.
+    // An editor cannot change text that it has just written, so `readyExpr` needs a second pass.
     let has_gates = refusals.is_empty()
         && order.all_entries().any(|(_, object, wait)| needs_gate(object, wait));
     let ungated = has_gates.then(|| Source::new(stream.source().name(), editor.to_string()));
@@ -138,7 +138,7 @@ fn edit_all<'a>(
     })
 }
 
-/// Puts the entries in their places. New ones are plain, and the others keep their `readyExpr`.
+/// Writes `dependsOn`. A new dependency has no `readyExpr` yet, and an old one keeps its own.
 fn set_list<'a>(
     editor: &mut Editor<'a>,
     order: &Order<'_>,
@@ -149,34 +149,39 @@ fn set_list<'a>(
         return Ok(());
     }
     let object = &order.cluster[manifest];
-    let entry = |wait: &Wait| {
+    let list_item = |wait: &Wait| {
         let plain = Wait { condition: Condition::Ready, ..wait.clone() };
         match plain.spell(object, &object.id, order.id(wait.to)) {
-            Spelling::Kept(entry) | Spelling::Regated(entry, _) => ListItem::Kept(entry.position()),
+            Spelling::Kept(old) | Spelling::Regated(old, _) => ListItem::Kept(old.position()),
             Spelling::New(value) => ListItem::New(value),
         }
     };
-    editor.set_list(item, &["spec", "dependsOn"], order.list(manifest).iter().map(entry).collect())
+    editor.set_list(
+        item,
+        &["spec", "dependsOn"],
+        order.list(manifest).iter().map(list_item).collect(),
+    )
 }
 
-/// Whether [`set_list`] leaves an entry with another condition than its wait has.
+/// Whether the `readyExpr` of a dependency still has to change after [`set_list`].
 fn needs_gate(object: &Object, wait: &Wait) -> bool {
-    wait.condition != wait.written_entry(object).map_or(Condition::Ready, |entry| entry.condition())
+    wait.condition != wait.written_entry(object).map_or(Condition::Ready, |old| old.condition())
 }
 
-/// New entries get their gate like old ones, so the text is the same whichever run added them.
+/// Sets `readyExpr` in the same way on new and old dependencies, so that the text does not depend
+/// on which run added them.
 fn set_gates<'a>(
     editor: &mut Editor<'a>,
     order: &Order<'_>,
     manifest: ManifestId,
     item: Node<'a>,
 ) -> Result<(), EditError> {
-    let entries = item.at(&["spec", "dependsOn"]).into_iter().flat_map(Node::items);
-    for (entry, wait) in entries.zip(order.list(manifest).iter()) {
+    let dependencies = item.at(&["spec", "dependsOn"]).into_iter().flat_map(Node::items);
+    for (dependency, wait) in dependencies.zip(order.list(manifest).iter()) {
         match wait.condition.ready_expr(order.cluster[manifest].id.kind) {
             _ if !needs_gate(&order.cluster[manifest], wait) => {}
-            Some(expression) => editor.set(entry, &["readyExpr"], expression.into())?,
-            None => editor.remove(entry, &["readyExpr"])?,
+            Some(expression) => editor.set(dependency, &["readyExpr"], expression.into())?,
+            None => editor.remove(dependency, &["readyExpr"])?,
         }
     }
     Ok(())

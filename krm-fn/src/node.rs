@@ -45,7 +45,7 @@ impl<'a> Node<'a> {
         self.stream
     }
 
-    /// What finds it again in its stream.
+    /// A key with which [`Stream::node`] finds it again.
     pub fn key(self) -> NodeKey {
         NodeKey(self.index)
     }
@@ -144,7 +144,7 @@ impl<'a> Node<'a> {
         self.annotation("config.kubernetes.io/local-config").is_some_and(|value| value != "false")
     }
 
-    /// The file that a resource came from, where the runner tells the truth about it.
+    /// The file that a resource came from, if the runner records the real path.
     pub fn origin(self) -> Option<String> {
         if let Some(origin) = self.annotation("config.kubernetes.io/origin") {
             let origin = Stream::parse(Source::new("origin", origin), &Fields::all()).ok()?;
@@ -209,7 +209,7 @@ impl<'a> Node<'a> {
         self.spells("<<") && self.is_plain()
     }
 
-    /// Most keys differ in length, which spares a look at their text.
+    /// Whether it is a scalar with this text. The length is compared first, which is faster.
     fn spells(self, text: &str) -> bool {
         matches!(self.resolved().slot().shape, Shape::Scalar { from, to, .. } if (to - from) as usize == text.len())
             && self.scalar().is_some_and(|(own, _)| own == text)

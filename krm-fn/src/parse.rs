@@ -203,7 +203,7 @@ impl<'a> Builder<'a> {
                 };
                 self.tree.slots[target].aliased = true;
                 self.reach(bytes.end);
-                // It may be a key, though none that we look for is long.
+                // The alias may be a key. No key that we look for is long, so long text is not copied.
                 let key = self
                     .tree
                     .scalar(target, self.text)

@@ -17,7 +17,7 @@ const MIN_PIECE: usize = 1 << 19;
 #[derive(Debug)]
 pub struct Stream {
     source: Arc<Source>,
-    /// A copy of the same length, where Kubernetes reads the text otherwise than YAML 1.2 does.
+    /// A copy of the same length that YAML 1.2 reads as Kubernetes reads the source, if they differ.
     repaired: Option<String>,
     pub(crate) tree: Tree,
 }
@@ -96,7 +96,7 @@ impl Stream {
 
 /// kustomize writes NEL, LS and PS raw and reads them as line breaks, as it does a lone CR.
 ///
-/// Each stand-in has one LF, at its end, so that no line starts inside a character of the source.
+/// Each replacement has one LF, at its end, so that no line starts inside a character of the source.
 fn with_plain_line_breaks(text: &str) -> Option<String> {
     let mut copy = None;
     for at in memchr::memchr3_iter(b'\r', 0xC2, 0xE2, text.as_bytes()) {

@@ -14,7 +14,7 @@ use crate::order::Place;
 
 pub(crate) struct Annotated {
     pub(crate) changes: Vec<FileChange>,
-    /// The objects that still need their place in the config.
+    /// The objects that could not be annotated, so their waves stay in the config.
     pub(crate) rest: HashSet<Id>,
 }
 
@@ -27,10 +27,11 @@ pub(crate) fn annotate(
 ) -> Result<Annotated> {
     let objects =
         || rendering.resources().filter_map(|resource| Some((resource, resource.id.as_ref()?)));
-    let places_fed = objects()
+    let places_by_document = objects()
         .filter_map(|(resource, id)| Some((document_of(resource)?, places.get(id))))
         .into_group_map();
-    let agreed = places_fed.into_iter().filter_map(|(document, places)| {
+    // A manifest is annotated only if all copies of its object get the same wave.
+    let agreed = places_by_document.into_iter().filter_map(|(document, places)| {
         let place = places.into_iter().all_equal_value().ok()??;
         Some((document, NewAnnotations::new(place, wave_key)))
     });
@@ -40,7 +41,7 @@ pub(crate) fn annotate(
     let changes = loop {
         match edits.prove()? {
             Ok(changes) => break changes,
-            Err(unfit) => edits.by_document.retain(|document, _| !unfit.contains_key(document)),
+            Err(refused) => edits.by_document.retain(|document, _| !refused.contains_key(document)),
         }
     };
     let rest = objects().filter(|(resource, _)| edits.of(resource).is_none());

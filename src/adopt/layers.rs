@@ -1,14 +1,15 @@
 //! Waves for one connected part of today's dependencies.
 //!
-//! A member waits for every blocking member of all earlier waves, so the waits are counted as those
-//! pairs. Starting from the earliest waves that keep today's order, members move within their
-//! slack while that count falls. The number of waves never grows.
+//! A member depends, directly or not, on every blocking member of all earlier waves. The aim is few
+//! such pairs. Each member starts in the earliest wave that keeps today's order, and moves to
+//! another wave that keeps it while that lowers the count. The number of waves never grows.
 
 use itertools::Itertools;
 
 const MAX_PASSES: usize = 8;
 
-/// `dependencies[n]` lists members below `n`. A member blocks if anything depends on it.
+/// The wave of each member. `dependencies[n]` lists what member `n` depends on, all numbered below
+/// `n`. A member is blocking if anything depends on it.
 pub(super) fn waves(dependencies: &[Vec<usize>]) -> Vec<usize> {
     let mut layers = Layers::earliest(dependencies);
     for _ in 0..MAX_PASSES {
@@ -57,7 +58,8 @@ impl<'a> Layers<'a> {
         self.dependencies[member].iter().map(|target| self.wave[*target] + 1).max().unwrap_or(0)
     }
 
-    fn waits(&self) -> usize {
+    /// How many dependencies the waves make, counting indirect ones.
+    fn cost(&self) -> usize {
         let blocking_before = self
             .sizes
             .iter()
@@ -65,7 +67,7 @@ impl<'a> Layers<'a> {
         blocking_before.zip(&self.sizes).map(|(before, (members, _))| before * members).sum()
     }
 
-    /// Moves a blocking member to its best wave, and says whether that is another one.
+    /// Moves a blocking member to its best wave, and says whether it moved.
     fn improve(&mut self, member: usize) -> bool {
         let limit = |&dependent: &usize| {
             if self.blocks(dependent) { self.wave[dependent] } else { self.sizes.len() - 1 }
@@ -78,14 +80,14 @@ impl<'a> Layers<'a> {
         }
         let cost = |wave: &usize| {
             self.move_with_leaves(member, *wave);
-            (self.waits(), *wave != current)
+            (self.cost(), *wave != current)
         };
         let best = choices.into_iter().min_by_key(cost).unwrap_or(current);
         self.move_with_leaves(member, best);
         best != current
     }
 
-    /// A member that blocks nobody is best placed as early as it can be.
+    /// Its non-blocking dependents move too, each to the earliest wave that it can have.
     fn move_with_leaves(&mut self, member: usize, wave: usize) {
         self.put(member, wave);
         for leaf in self.dependents[member]

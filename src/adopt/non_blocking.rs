@@ -1,4 +1,4 @@
-//! The members that a whole wave must not wait for.
+//! The members that have to be non-blocking, because a whole wave must not depend on them.
 
 use itertools::Itertools;
 
@@ -9,14 +9,14 @@ use crate::order::{Event, NodeId, Scenario};
 use crate::plan::Plan;
 use crate::rules::{loops, never_applied, shared_folder};
 
-/// Each with the reason. `after` is the plan of the same cluster with the new waves.
-pub(super) fn between(before: &Plan<'_>, after: &Plan<'_>) -> Vec<(Id, &'static str)> {
+/// Those members, each with the reason. `after` is the plan of the same cluster with the new waves.
+pub(super) fn required(before: &Plan<'_>, after: &Plan<'_>) -> Vec<(Id, &'static str)> {
     let (order, nodes) = (&after.order, &after.order.nodes);
-    let new_entries = || {
-        let new = order.all_entries().filter(|(_, _, entry)| entry.written.is_none());
-        new.map(|(node, _, entry)| (node, entry.to))
+    let new_dependencies = || {
+        let new = order.all_entries().filter(|(_, _, dependency)| dependency.written.is_none());
+        new.map(|(node, _, dependency)| (node, dependency.to))
     };
-    let targets = || new_entries().map(|(_, to)| to);
+    let targets = || new_dependencies().map(|(_, to)| to);
     let mut found = Vec::new();
     let mut blame = |members: Vec<NodeId>, reason| {
         found.extend(members.into_iter().unique().map(|member| (order.id(member).clone(), reason)));
@@ -29,12 +29,15 @@ pub(super) fn between(before: &Plan<'_>, after: &Plan<'_>) -> Vec<(Id, &'static 
     );
     blame(
         shared_folder::lost_members(order).into_keys().collect(),
-        "a cluster that shares a folder lacks it",
+        "a cluster that shares a folder with its dependents does not have it",
     );
-    blame(never_applied::held(order).into_values().concat(), "a suspended Kustomization holds it");
+    blame(
+        never_applied::held(order).into_values().concat(),
+        "it is applied through a suspended Kustomization",
+    );
     blame(
         targets().filter(|to| nodes.is_never_created(*to)).collect(),
-        "Flux is told not to create it",
+        "its annotations tell Flux not to create it",
     );
     let reversed =
         after.needs.iter().filter(|need| need.verdict == Verdict::Unmet(Hindrance::Waves));
@@ -42,19 +45,19 @@ pub(super) fn between(before: &Plan<'_>, after: &Plan<'_>) -> Vec<(Id, &'static 
     blame(reversed.filter_map(|need| need.blocked).map(Event::node).collect(), needs_what_is_later);
     blame(targets().filter(|to| nodes.is_suspended(*to)).collect(), "it is suspended");
     if let Some(graph) = with_needs(before, after) {
-        let reversing =
-            new_entries().filter(|(from, to)| graph.waits(Event::Ready(*to), Event::Start(*from)));
+        let reversing = new_dependencies()
+            .filter(|(from, to)| graph.waits(Event::Ready(*to), Event::Start(*from)));
         blame(reversing.map(|(_, to)| to).collect(), needs_what_is_later);
     }
 
     if found.is_empty() && order.depth() > before.order.depth() {
-        // Parents that wait make chains longer than `dependsOn` alone shows.
+        // A parent's health checks make chains longer than `dependsOn` alone shows.
         let [old, new] = [before, after].map(|plan| plan.order.graph.chains(|_| 1));
         let is_new_delay = |&(from, to): &(NodeId, NodeId)| {
             new[to].ready + 1 == new[from].start
                 && old.get(to).is_some_and(|target| target.ready >= old[from].start)
         };
-        let delaying = new_entries().filter(is_new_delay).map(|(_, to)| to).unique();
+        let delaying = new_dependencies().filter(is_new_delay).map(|(_, to)| to).unique();
         found.extend(
             delaying.map(|to| (order.id(to).clone(), "that would lengthen the longest chain")),
         );

@@ -42,9 +42,9 @@ pub(super) fn derive(config: &Config, orders: &[&Order<'_>]) -> (Places, BTreeMa
         for node in &component {
             let id = ids[node.index()];
             if component.len() > 1 {
-                left.insert(id.clone(), "it is part of a cycle".to_owned());
-            } else if !is_nameable(id) {
-                let reason = "a config cannot name it; give its variables values with --var";
+                left.insert(id.clone(), "its dependencies form a loop".to_owned());
+            } else if !can_be_named_in_config(id) {
+                let reason = "its name cannot be written in a config; if it has variables, set them with --var";
                 left.insert(id.clone(), reason.to_owned());
             } else if !placed.contains(id) && !left.contains_key(id) {
                 members.push(*node);
@@ -63,13 +63,13 @@ pub(super) fn derive(config: &Config, orders: &[&Order<'_>]) -> (Places, BTreeMa
         };
         let dependencies = part.iter().map(targets).collect_vec();
         let dependents = dependencies.iter().flatten().counts();
-        let hub = (0..part.len())
+        let most_needed = (0..part.len())
             .max_by_key(|member| (dependents.get(member), std::cmp::Reverse(part[*member])))
             .unwrap_or(0);
         // A group is named after the member that most others depend on.
-        let hub = ids[part[hub].index()];
-        let with_kind = format!("{}-{}", hub.name, hub.kind.name().to_lowercase());
-        let group = unused_name(&[hub.name.to_string(), with_kind], &mut taken);
+        let most_needed = ids[part[most_needed].index()];
+        let with_kind = format!("{}-{}", most_needed.name, most_needed.kind.name().to_lowercase());
+        let group = unused_name(&[most_needed.name.to_string(), with_kind], &mut taken);
         for (member, wave) in layers::waves(&dependencies).into_iter().enumerate() {
             let place = Place {
                 group: group.as_str().into(),
@@ -82,12 +82,12 @@ pub(super) fn derive(config: &Config, orders: &[&Order<'_>]) -> (Places, BTreeMa
     (places, left)
 }
 
-fn is_nameable(id: &Id) -> bool {
+fn can_be_named_in_config(id: &Id) -> bool {
     let read_back = Selector::from(id).text.parse::<Selector>();
     !id.is_unresolved() && read_back.is_ok_and(|read| read.id == *id)
 }
 
-/// The members that edges among them connect, each part in the order given.
+/// Splits the members into parts with no dependency between them. Each part keeps their order.
 fn connected(graph: &DiGraph<(), ()>, members: &[NodeIndex]) -> Vec<Vec<NodeIndex>> {
     let is_member: HashSet<_> = members.iter().collect();
     let mut sets = UnionFind::new(graph.node_count());

@@ -47,7 +47,7 @@ impl AdoptCommand {
         if self.annotate {
             (additions, changes) = annotate_and_report(&workspace, &adoption)?;
         }
-        // The edits need the config, so no file changes unless it is safely out.
+        // The annotations rely on the config, so it is printed before any file changes.
         if !self.dry_run {
             additions.clusters = self.clusters_to_store(&workspace);
             out.write_all(workspace.config.extended(&additions)?.as_bytes())?;
@@ -59,11 +59,13 @@ impl AdoptCommand {
         Ok(Exit::Fine)
     }
 
-    /// A `--var` may stand in for a Secret, so it is stored only if a name or a path shows it anyway.
+    /// A `--var` may be secret, so it is stored only if a name or a path shows its value anyway.
     fn clusters_to_store(&self, workspace: &Workspace) -> Vec<ClusterSpec> {
         let objects = workspace.clusters.iter().flat_map(|cluster| &cluster.objects);
-        let targets =
-            objects.clone().flat_map(|object| &object.depends_on).map(|entry| &entry.target);
+        let targets = objects
+            .clone()
+            .flat_map(|object| &object.depends_on)
+            .map(|dependency| &dependency.target);
         let builds =
             workspace.repository.iter().flat_map(|repository| &repository.rendering.builds);
         let folders = builds.flat_map(|build| build.footprint.folders.iter().cloned());
@@ -74,7 +76,7 @@ impl AdoptCommand {
         for (name, _) in self.input.var.iter().filter(|(_, value)| !shown.contains(value.as_str()))
         {
             note(format!(
-                "--var {name} is left out of the config: no name or path holds its value"
+                "--var {name} is left out of the config: its value is in no name or path, and may be secret"
             ));
             clusters.iter_mut().for_each(|cluster| drop(cluster.vars.shift_remove(name)));
         }
@@ -82,7 +84,7 @@ impl AdoptCommand {
     }
 }
 
-/// The output may be on its way into a config whose waves the shell has just erased.
+/// With `adopt > syncwaves.yaml`, the shell has erased the config before we can read its waves.
 fn refuse_an_emptied_config(repository: &Repository) -> Result<()> {
     let WorkTree { root, git, .. } = &*repository.work_tree;
     let in_git = || git.as_ref()?.file_at("HEAD", CONFIG_NAME).filter(|text| !text.is_empty());
@@ -102,13 +104,16 @@ fn annotate_and_report(
 ) -> Result<(Spec, Vec<FileChange>)> {
     let repository = workspace.repository.as_ref().ok_or_else(|| {
         Error::new(
-            "--annotate takes a repository, and was given a file",
+            "--annotate needs a repository, and was given a file",
             "pass the folder that the cluster is bootstrapped from",
         )
     })?;
     let wave_keys = workspace.config.wave_keys();
     let wave_key = wave_keys.first().ok_or_else(|| {
-        Error::new("`spec.annotations` is empty", "name the annotation that holds a wave")
+        Error::new(
+            "`spec.annotations` is empty, so --annotate has no annotation to write",
+            "list one there, such as `sync-wave`",
+        )
     })?;
     let annotated = annotate(&repository.rendering, &adoption.places, wave_key)?;
     let in_config = adoption.places.keys().filter(|id| annotated.rest.contains(*id)).count();

@@ -39,7 +39,7 @@ pub(super) fn run(options: &ConfigOptions, out: &mut dyn Write) -> Result<Exit> 
     Ok(exit)
 }
 
-/// kpt prints a result without its tags, and so without the code that `ignore` takes.
+/// kpt does not print the tags of a result, so its user would not see the code to `ignore`.
 fn note_codes(findings: &[Finding]) {
     let codes = findings.iter().map(|finding| finding.code.to_string()).unique().join(", ");
     if !codes.is_empty() {
@@ -52,7 +52,7 @@ fn is_plugin() -> bool {
     std::env::var_os("KUSTOMIZE_PLUGIN_CONFIG_ROOT").is_some()
 }
 
-/// kustomize swallows the stderr of a plugin that succeeds. Without a terminal, nobody can be told.
+/// kustomize hides the stderr of a plugin that succeeds, so warnings go to the terminal, if any.
 fn show_on_terminal(findings: &[Finding]) {
     let device = if cfg!(windows) { "CONOUT$" } else { "/dev/tty" };
     if let Ok(mut terminal) = File::options().write(true).open(device) {

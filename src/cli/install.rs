@@ -1,4 +1,4 @@
-//! `syncwaves install`: this program, where kustomize and kubectl look for the plugin `SyncWaves`.
+//! `syncwaves install`: copies this program to where kustomize looks for the plugin `SyncWaves`.
 
 use std::env;
 use std::io::Write;
@@ -37,9 +37,12 @@ fn plugin_home() -> Result<PathBuf> {
         env::home_dir().map(|home| home.join("kustomize/plugin")),
     ];
     let home = homes.iter().flatten().find(|home| home.exists()).or(homes.iter().flatten().next());
-    variable("KUSTOMIZE_PLUGIN_HOME")
-        .or(home.cloned())
-        .ok_or_else(|| Error::new("there is no home folder", "set KUSTOMIZE_PLUGIN_HOME"))
+    variable("KUSTOMIZE_PLUGIN_HOME").or(home.cloned()).ok_or_else(|| {
+        Error::new(
+            "cannot find kustomize's plugin folder: there is no home folder",
+            "set KUSTOMIZE_PLUGIN_HOME",
+        )
+    })
 }
 
 #[cfg(test)]

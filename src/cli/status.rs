@@ -24,13 +24,14 @@ use crate::workspace::tools::Tools;
 use crate::workspace::{Selection, Workspace};
 
 const WATCH_INTERVAL: Duration = Duration::from_secs(2);
-/// After this long, a pipe may be one that nobody writes to, as under ssh.
-const PATIENCE: Duration = Duration::from_secs(3);
-const ASK_KUBECTL: &str = "to have kubectl asked, pass --context NAME or add `< /dev/null`";
+/// After this long we say that we are waiting: under ssh, stdin is a pipe that nobody writes to.
+const IDLE_PIPE_DELAY: Duration = Duration::from_secs(3);
+const ASK_KUBECTL: &str =
+    "to read the cluster with kubectl, pass --context NAME or add `< /dev/null`";
 
 #[derive(Args)]
 pub(super) struct StatusCommand {
-    /// The output of `kubectl get -o yaml`, or `-` [default: stdin if it is a pipe or a file, or else kubectl is asked]
+    /// The output of `kubectl get -o yaml`, or `-` [default: stdin if it is a pipe or a file, or else the cluster]
     #[arg(conflicts_with_all = ["watch", "context", "kubeconfig"])]
     file: Option<PathBuf>,
     #[command(flatten)]
@@ -55,7 +56,7 @@ impl StatusCommand {
         let stream = self.read()?;
         if let Err(error) = config.add_config_map(stream.items()) {
             note(format!("the waves of `spec.configMap` are not shown: {error}"));
-            note("pass its env file with --config, or give the ConfigMap with the other objects");
+            note("pass its env file with --config, or add the ConfigMap to the input");
         }
         let parents = LazyCell::new(|| self.parents_in_repository(&root, &config));
         let describe = |stream: Stream| describe(&config, &stream, |id| parents.get(id).cloned());
@@ -94,17 +95,18 @@ impl StatusCommand {
             None => Source::new("the output of kubectl", live::get(&options)?),
         };
         let stream = parse_yaml(source, &live::fields())?;
-        // To fall back on kubectl here could show another cluster than the one that was meant.
+        // Falling back on kubectl here could show a different cluster from the one that was meant.
         if stream.documents().next().is_none() {
             return Err(Error::new(
                 format!("{} holds no objects", stream.source().name()),
-                format!("check the command that was to print them; {ASK_KUBECTL}"),
+                format!("check the command that should have printed them; {ASK_KUBECTL}"),
             ));
         }
         Ok(stream)
     }
 
-    /// Who applies each object, where `status` runs in a repository whose clusters agree on that.
+    /// The Kustomization that applies each object, if `status` runs in a repository. An object
+    /// with different parents in different clusters is left out.
     fn parents_in_repository(&self, root: &Path, config: &Config) -> HashMap<Id, Id> {
         if config.spec.clusters.is_empty() && !root.join(".git").exists() {
             return HashMap::new();
@@ -142,7 +144,7 @@ fn is_piped() -> bool {
 fn read_pipe() -> Result<Source> {
     let (reading, ended) = mpsc::channel::<()>();
     std::thread::spawn(move || {
-        if ended.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
+        if ended.recv_timeout(IDLE_PIPE_DELAY) == Err(RecvTimeoutError::Timeout) {
             note(format!("waiting for objects on stdin; {ASK_KUBECTL}"));
         }
     });

@@ -23,7 +23,7 @@ pub(super) fn read(node: Node<'_>) -> Result<Spec> {
     Ok(document.spec)
 }
 
-/// Gives each name the place where it stands, for findings to point at.
+/// Records where each name is written, so that findings can point at it.
 fn note_sites<'a>(config: &mut Spec, spec: Node<'a>) {
     let items = |node: Node<'a>, key| node.get(key).into_iter().flat_map(Node::items);
     let locate = |selectors: &mut [Selector], node, key| {
@@ -101,9 +101,12 @@ fn reject_repeated_keys(node: Node<'_>) -> Result<()> {
     let mut keys = std::collections::HashSet::new();
     for (key, value) in node.entries() {
         if let Some(twice) = key.text().filter(|key| !keys.insert(*key)) {
-            return Err(
-                invalid(format!("`{twice}` is set twice"), "join the two", &Site::of(key)).into()
-            );
+            return Err(invalid(
+                format!("`{twice}` is set twice"),
+                "merge the two, or remove one",
+                &Site::of(key),
+            )
+            .into());
         }
         reject_repeated_keys(value)?;
     }

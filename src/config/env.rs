@@ -18,7 +18,7 @@ const SCALAR_FIELDS: [&str; 8] =
     ["defaultWave", "groupBy", "existing", "strict", "configMap", "crossKind", "gate", "needs"];
 const LIST_FIELDS: [&str; 4] = ["annotations", "roots", "external", "ignore"];
 
-/// The lines that say something, each with its offset.
+/// The lines that are neither blank nor a comment, each with its offset.
 pub(super) fn statements(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut offset = 0;
     let lines = text.split_inclusive(['\n', '\r']).map(move |line| {
@@ -70,7 +70,7 @@ pub(super) fn add_config_map(spec: &mut Spec, config_map: Node<'_>) -> Result<()
 }
 
 fn add(spec: &mut Spec, key: &str, value: &str, site: &Site) -> Result<()> {
-    let value = bare(value);
+    let value = without_comment_or_quotes(value);
     let Some(number) = key
         .get(..PREFIX.len())
         .filter(|head| head.eq_ignore_ascii_case(PREFIX))
@@ -79,7 +79,11 @@ fn add(spec: &mut Spec, key: &str, value: &str, site: &Site) -> Result<()> {
         return set_field(spec, key, value, site);
     };
     let wave = parse_wave(number).map_err(|_| {
-        invalid(format!("`{key}` does not end in a wave"), "write it like `sync-wave3`", site)
+        invalid(
+            format!("`{key}` does not end in a wave number"),
+            "write it like `sync-wave3`",
+            site,
+        )
     })?;
     let members = selectors(value, site)?;
     match wave {
@@ -90,7 +94,7 @@ fn add(spec: &mut Spec, key: &str, value: &str, site: &Site) -> Result<()> {
 }
 
 fn items(list: &str) -> impl Iterator<Item = &str> {
-    list.split(',').map(bare).filter(|item| !item.is_empty())
+    list.split(',').map(without_comment_or_quotes).filter(|item| !item.is_empty())
 }
 
 fn selectors(list: &str, site: &Site) -> Result<Vec<Selector>> {
@@ -101,8 +105,8 @@ fn selectors(list: &str, site: &Site) -> Result<Vec<Selector>> {
     items(list).map(read).collect()
 }
 
-/// Without a trailing comment or quotes, which kustomize leaves in a ConfigMap made from a file.
-fn bare(value: &str) -> &str {
+/// kustomize leaves both in a ConfigMap that it makes from a file.
+fn without_comment_or_quotes(value: &str) -> &str {
     let comment = value.match_indices('#').find(|(at, _)| value[..*at].ends_with([' ', '\t']));
     let value = value[..comment.map_or(value.len(), |(at, _)| at)].trim();
     let unquoted = |quote| {

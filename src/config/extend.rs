@@ -41,7 +41,7 @@ pub(super) fn extend(mut text: String, additions: &Spec) -> Result<String> {
     Ok(text)
 }
 
-/// Each edit may add `spec`, so they go one after another.
+/// Each edit may have to add `spec`, so the text is parsed again for each.
 fn edit(
     text: String,
     change: impl for<'a> FnOnce(&mut Editor<'a>, Node<'a>) -> Result<(), EditError>,

@@ -15,9 +15,9 @@ pub(crate) struct Selector {
     /// As the user wrote it.
     pub(crate) text: String,
     pub(crate) names_kind: bool,
-    /// Names in the env form usually live in another repository.
+    /// It comes from an env file, whose objects are usually in another repository.
     pub(crate) from_env: bool,
-    /// Where the config has it.
+    /// Where it is written in the config.
     pub(crate) site: Site,
 }
 

@@ -1,21 +1,21 @@
-//! The few objects at the root of all the waiting.
+//! The few objects that cause all the others to wait.
 //!
 //! The readiness graph is given only the links that hold something up right now. A cause is then
-//! an object that they do not account for, or a loop.
+//! an object whose state they do not explain, or a loop.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::state::{Lack, State};
+use super::state::{Awaited, State};
 use crate::model::{Condition, Dependency, Id, Kind, Object};
 use crate::order::Order;
 use crate::order::graph::loops::LoopStep;
 use crate::order::graph::{Graph, Link, NodeId, PerNode};
 use crate::words::some_of;
 
-/// Kustomizations can apply each other in a circle.
+/// The search for a parent needs a limit, since Kustomizations can apply each other in a loop.
 const MAX_DEPTH: usize = 256;
 
 #[derive(Debug)]
@@ -25,11 +25,11 @@ pub(crate) struct Cause {
     pub(crate) holds_up: usize,
 }
 
-/// The causes, the one that holds up most first.
+/// The causes, sorted by how many objects each holds up.
 ///
-/// It follows the `dependsOn` that the cluster has; the order only numbers the objects. `states` has
-/// one for each manifest. `parent_of` names the Kustomization that is to apply an absent object,
-/// and is asked only where the answer could matter.
+/// It follows the `dependsOn` in the cluster, and uses `order` only to number the objects. `states`
+/// has a state for each manifest. `parent_of` names the Kustomization that will apply an absent
+/// object. That is slow, so it is called only where the answer could matter.
 pub(crate) fn causes(
     order: &Order<'_>,
     states: &[State],
@@ -40,7 +40,7 @@ pub(crate) fn causes(
         states,
         graph: Graph::new(order.nodes.len()),
         is_explained: PerNode::from(vec![false; order.nodes.len()]),
-        refusals: PerNode::from(vec![Vec::new(); order.nodes.len()]),
+        held_up: PerNode::from(vec![Vec::new(); order.nodes.len()]),
     };
     for (node, object) in order.objects() {
         waiting.link_dependencies(node, object);
@@ -54,10 +54,10 @@ struct Waiting<'a> {
     order: &'a Order<'a>,
     states: &'a [State],
     graph: Graph,
-    /// Its links account for its state.
+    /// Whether the objects that it waits for explain its state.
     is_explained: PerNode<bool>,
-    /// The dependents that an object holds up, each with what it lacks for them.
-    refusals: PerNode<Vec<(Lack, NodeId)>>,
+    /// The dependents that an object holds up, each with what the dependent is waiting for.
+    held_up: PerNode<Vec<(Awaited, NodeId)>>,
 }
 
 impl<'a> Waiting<'a> {
@@ -81,13 +81,13 @@ impl<'a> Waiting<'a> {
 
     fn link_dependencies(&mut self, node: NodeId, object: &Object) {
         let Some(state) = self.retried(node) else { return };
-        for entry in &object.depends_on {
-            if let Some(target) = self.order.nodes.find(&entry.target)
-                && let Some(lack) = lack(entry, state, self.state(target))
+        for dependency in &object.depends_on {
+            if let Some(target) = self.order.nodes.find(&dependency.target)
+                && let Some(awaited) = awaited(dependency, state, self.state(target))
             {
                 self.graph.link(node, Link::DependsOn { hand_written: true }, target);
                 self.is_explained[node] |= state.may_wait_for_dependencies();
-                self.refusals[target].push((lack, node));
+                self.held_up[target].push((awaited, node));
             }
         }
     }
@@ -104,7 +104,7 @@ impl<'a> Waiting<'a> {
         }
     }
 
-    /// The cluster's own hint of who brings an object is a health check on it.
+    /// Without a repository, the only hint at who will apply an object is a health check on it.
     fn link_absent_objects(&mut self, parent_of: impl Fn(&Id) -> Option<Id>) {
         let order = self.order;
         if !order.nodes.all().any(|node| self.has_yet_to_apply(node)) {
@@ -113,7 +113,7 @@ impl<'a> Waiting<'a> {
         let checks = order.all_health_checks().filter(|(parent, _)| self.has_yet_to_apply(*parent));
         let checked_by: HashMap<_, _> = checks.map(|(parent, child)| (child, parent)).collect();
         for node in order.nodes.all() {
-            if self.state(node).is_some() || self.refusals[node].is_empty() {
+            if self.state(node).is_some() || self.held_up[node].is_empty() {
                 continue;
             }
             // Its parent may be absent too.
@@ -125,7 +125,7 @@ impl<'a> Waiting<'a> {
                 // What keeps this parent from applying also keeps it from turning ready.
                 self.graph.link(node, Link::Awaits, parent);
                 self.is_explained[node] = true;
-                self.refusals[parent].push((Lack::Existence, node));
+                self.held_up[parent].push((Awaited::Existence, node));
             }
         }
     }
@@ -142,7 +142,7 @@ impl<'a> Waiting<'a> {
         let mut found = Vec::new();
         for node in nodes.all().filter(|node| !self.is_explained[*node]) {
             match self.state(node) {
-                Some(state) if !state.is_ready || !self.refusals[node].is_empty() => {
+                Some(state) if !state.is_ready || !self.held_up[node].is_empty() => {
                     found.push((node, self.explain(node, state)));
                 }
                 None if self.graph.blocks(node) > 0 => found.push((node, absence(&unapplied))),
@@ -169,28 +169,30 @@ impl<'a> Waiting<'a> {
         } else {
             format!("{}: {}{suspended}", state.reason, state.message)
         }];
-        let refusals = self.refusals[node].iter().copied().into_group_map();
-        for (lack, others) in refusals.into_iter().sorted() {
+        let held_up = self.held_up[node].iter().copied().into_group_map();
+        for (awaited, others) in held_up.into_iter().sorted() {
             let others = some_of(others.iter().map(|other| self.order.id(*other).path()));
             let revision = state.applied_revision.as_deref().unwrap_or("none");
-            lines.push(match lack {
-                Lack::Readiness => continue,
-                Lack::Existence => format!("it has yet to apply {others}"),
-                Lack::Expression => format!("it does not satisfy the readyExpr of {others}"),
-                Lack::Revision => format!(
-                    "it has to apply its source's current revision before {others}, and is at {revision}"
+            lines.push(match awaited {
+                Awaited::Readiness => continue,
+                Awaited::Existence => format!("it has yet to apply {others}"),
+                Awaited::Expression => format!("it does not satisfy the readyExpr of {others}"),
+                Awaited::Revision => format!(
+                    "it is at revision {revision}, and has to apply the current one before {others} can start"
                 ),
             });
         }
-        if self.retried(node).is_some() && self.complains_of_a_ready_object(node, state) {
-            lines.push("that one is ready by now, which Flux will see at its next poll".into());
+        if self.retried(node).is_some() && self.blames_a_ready_dependency(node, state) {
+            lines.push(
+                "that dependency is ready by now, and Flux will notice when it next checks".into(),
+            );
         }
         lines.join("\n")
     }
 
-    fn complains_of_a_ready_object(&self, node: NodeId, state: &State) -> bool {
-        let target = state.complaint().and_then(|complaint| {
-            let (namespace, name) = complaint.target.split_once('/')?;
+    fn blames_a_ready_dependency(&self, node: NodeId, state: &State) -> bool {
+        let target = state.blocker().and_then(|blocker| {
+            let (namespace, name) = blocker.target.split_once('/')?;
             self.order.nodes.find(&Id::new(self.order.id(node).kind, namespace, name))
         });
         target.is_some_and(|target| self.is_ready(target))
@@ -198,7 +200,7 @@ impl<'a> Waiting<'a> {
 
     fn explain_loop(&self, steps: &[LoopStep]) -> String {
         let path = steps.iter().chain(&steps[..1]).map(|step| self.order.id(step.from).path());
-        let mut lines = vec![format!("it waits in a circle: {}", path.format(" -> "))];
+        let mut lines = vec![format!("it waits in a loop: {}", path.format(" -> "))];
         for step in steps.iter().filter(|step| step.link == Link::Awaits) {
             let (from, to) = (self.order.id(step.from), self.order.id(step.to));
             lines.push(match self.state(step.from) {
@@ -210,25 +212,25 @@ impl<'a> Waiting<'a> {
     }
 }
 
-/// What the target of `entry` lacks, if the entry holds up its object.
+/// What `dependent` is waiting for in `target`, if this dependency holds it up.
 ///
-/// Only Flux can judge revisions and other people's expressions, so there its message decides.
-fn lack(entry: &Dependency, dependent: &State, target: Option<&State>) -> Option<Lack> {
-    let Some(target) = target else { return Some(Lack::Existence) };
-    let complaint = dependent.complaint().filter(|found| found.target == entry.target.path());
-    let unready = (!target.is_ready).then_some(Lack::Readiness);
-    match (entry.condition(), complaint.map(|complaint| complaint.lack)) {
-        (_, Some(Lack::Revision)) => unready.or(Some(Lack::Revision)),
-        (Condition::Custom, Some(Lack::Expression)) => Some(Lack::Expression),
+/// Only Flux can judge a revision or a hand-written `readyExpr`, so for those its message decides.
+fn awaited(dependency: &Dependency, dependent: &State, target: Option<&State>) -> Option<Awaited> {
+    let Some(target) = target else { return Some(Awaited::Existence) };
+    let blocker = dependent.blocker().filter(|blocker| blocker.target == dependency.target.path());
+    let unready = (!target.is_ready).then_some(Awaited::Readiness);
+    match (dependency.condition(), blocker.map(|blocker| blocker.awaited)) {
+        (_, Some(Awaited::Revision)) => unready.or(Some(Awaited::Revision)),
+        (Condition::Custom, Some(Awaited::Expression)) => Some(Awaited::Expression),
         // With AdditiveCELDependencyCheck, Flux tests for Ready after any expression.
-        (Condition::Ready, _) | (_, Some(Lack::Readiness)) => unready,
+        (Condition::Ready, _) | (_, Some(Awaited::Readiness)) => unready,
         (Condition::Install, _) => unready.filter(|_| !dependent.is_installed),
         (Condition::FirstAttempt, _) => unready.filter(|_| !dependent.has_started),
         (Condition::Custom, _) => None,
     }
 }
 
-/// `unapplied` names the Kustomizations that may yet bring an absent object.
+/// `unapplied` names the Kustomizations that may still apply the absent object.
 fn absence(unapplied: &str) -> String {
     if unapplied.is_empty() {
         return "it does not exist".to_owned();

@@ -42,10 +42,10 @@ fn get_kind(kind: Kind, options: &[String]) -> Result<Option<String>> {
     }
     let stderr = String::from_utf8_lossy(&output.stderr);
     let cause = stderr.lines().last().unwrap_or_default();
-    let (fault, help) = if stderr.contains("(Forbidden)") {
+    let (message, help) = if stderr.contains("(Forbidden)") {
         (
             format!("you have no permission to list {resource}"),
-            "ask for `list` on it in all namespaces; the ClusterRole `view` has it where Flux is installed",
+            "ask for the right to `list` them in all namespaces; Flux adds that right to the ClusterRole `view`",
         )
     } else if stderr.contains("must be logged in") {
         (
@@ -60,5 +60,5 @@ fn get_kind(kind: Kind, options: &[String]) -> Result<Option<String>> {
             "check that `kubectl version` works, or choose one with --context NAME",
         )
     };
-    Err(Error::new(format!("{fault}\n{cause}"), help))
+    Err(Error::new(format!("{message}\n{cause}"), help))
 }

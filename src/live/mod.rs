@@ -1,4 +1,4 @@
-//! A live cluster: what is ready, and what is at the root of all the waiting.
+//! A live cluster: what is ready, and which objects hold up the rest.
 
 mod causes;
 mod kubectl;

@@ -4,7 +4,7 @@ use krm_fn::{Fields, Node};
 
 use crate::model::{self, Kind};
 
-/// Our own reasons, for an object on which Flux has given no current verdict.
+/// Our own reasons, for an object whose status is missing or out of date.
 const NO_STATUS: &str = "NoStatus";
 const STALE_GENERATION: &str = "StaleGeneration";
 
@@ -26,33 +26,33 @@ pub(crate) fn fields() -> Fields {
 
 #[derive(Debug)]
 pub(crate) struct State {
-    /// As a dependent's controller sees it: the condition is true, for the current generation.
+    /// `Ready` is true for the current generation, which is what Flux tests in a dependency.
     pub(crate) is_ready: bool,
     pub(super) reason: String,
     pub(super) message: String,
-    /// It has once got past its dependencies.
+    /// It has got past its dependencies at least once.
     pub(super) has_started: bool,
-    /// It has once applied something, which opens the install gate.
+    /// It has applied something at least once, so `gate: install` no longer holds it back.
     pub(super) is_installed: bool,
     pub(super) applied_revision: Option<String>,
 }
 
-/// The entry that Flux stopped at, the last time that it tried them in order.
+/// The dependency that Flux's message names: the first that was not ready at its last check.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Complaint<'a> {
+pub(super) struct Blocker<'a> {
     /// `namespace/name`.
     pub(super) target: &'a str,
-    pub(super) lack: Lack,
+    pub(super) awaited: Awaited,
 }
 
-/// What a dependency lacks.
+/// What an object is waiting for in a dependency.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Lack {
+pub(super) enum Awaited {
     Existence,
     Readiness,
-    /// It has the dependent's source, and has not applied the current revision.
+    /// The two have the same source, and the dependency has not applied its current revision.
     Revision,
-    /// It does not satisfy the entry's `readyExpr`.
+    /// The dependency's `readyExpr` is false.
     Expression,
 }
 
@@ -88,12 +88,12 @@ impl State {
         }
     }
 
-    /// Whether a dependency that is not ready would account for this state.
+    /// Whether a dependency that is not ready would explain this state.
     pub(super) fn may_wait_for_dependencies(&self) -> bool {
         [DEPENDENCY_NOT_READY, NO_STATUS, STALE_GENERATION, PROGRESSING].contains(&&*self.reason)
     }
 
-    /// Whether a child that is not ready would account for this state.
+    /// Whether a child that is not ready would explain this state.
     pub(super) fn may_wait_for_children(&self) -> bool {
         [HEALTH_CHECK_FAILED, PROGRESSING].contains(&&*self.reason)
     }
@@ -115,20 +115,20 @@ impl State {
         self.reason == HEALTH_CHECK_FAILED && before_each_status.any(is_workload)
     }
 
-    pub(super) fn complaint(&self) -> Option<Complaint<'_>> {
+    pub(super) fn blocker(&self) -> Option<Blocker<'_>> {
         if self.reason != DEPENDENCY_NOT_READY {
             return None;
         }
         let (before, rest) = self.message.split_once('\'')?;
         let (target, after) = rest.split_once('\'')?;
-        let lack = match (before, after) {
-            ("dependency ", " is not ready") => Lack::Readiness,
-            ("dependency ", " revision is not up to date") => Lack::Revision,
-            ("dependency ", " is not ready according to readyExpr eval") => Lack::Expression,
-            _ if after.ends_with("not found") => Lack::Existence,
+        let awaited = match (before, after) {
+            ("dependency ", " is not ready") => Awaited::Readiness,
+            ("dependency ", " revision is not up to date") => Awaited::Revision,
+            ("dependency ", " is not ready according to readyExpr eval") => Awaited::Expression,
+            _ if after.ends_with("not found") => Awaited::Existence,
             _ => return None,
         };
-        Some(Complaint { target, lack })
+        Some(Blocker { target, awaited })
     }
 }
 
@@ -148,23 +148,32 @@ mod tests {
     }
 
     #[test]
-    fn the_messages_of_both_controllers_name_the_entry() {
-        for (message, lack) in [
-            ("dependency 'a/b' is not ready", Some(Lack::Readiness)),
-            ("dependency 'a/b' revision is not up to date", Some(Lack::Revision)),
-            ("dependency 'a/b' is not ready according to readyExpr eval", Some(Lack::Expression)),
-            ("dependency 'a/b' not found: kustomizations \"b\" not found", Some(Lack::Existence)),
-            ("unable to get 'a/b' dependency: helmreleases \"b\" not found", Some(Lack::Existence)),
+    fn the_messages_of_both_controllers_name_the_dependency() {
+        for (message, awaited) in [
+            ("dependency 'a/b' is not ready", Some(Awaited::Readiness)),
+            ("dependency 'a/b' revision is not up to date", Some(Awaited::Revision)),
+            (
+                "dependency 'a/b' is not ready according to readyExpr eval",
+                Some(Awaited::Expression),
+            ),
+            (
+                "dependency 'a/b' not found: kustomizations \"b\" not found",
+                Some(Awaited::Existence),
+            ),
+            (
+                "unable to get 'a/b' dependency: helmreleases \"b\" not found",
+                Some(Awaited::Existence),
+            ),
             ("unable to get 'a/b' dependency: connection refused", None),
             ("failed to evaluate the CEL expression 'dep.x': no such key: x", None),
         ] {
-            let expected = lack.map(|lack| Complaint { target: "a/b", lack });
-            assert_eq!(failing(DEPENDENCY_NOT_READY, message).complaint(), expected, "{message}");
+            let expected = awaited.map(|awaited| Blocker { target: "a/b", awaited });
+            assert_eq!(failing(DEPENDENCY_NOT_READY, message).blocker(), expected, "{message}");
         }
     }
 
     #[test]
-    fn a_workload_is_told_from_a_child() {
+    fn an_unhealthy_workload_differs_from_an_unhealthy_child() {
         let has_one = |list: &str| {
             let message = format!("timeout waiting for: [{list}]");
             failing(HEALTH_CHECK_FAILED, &message).has_unhealthy_workload()

@@ -1,6 +1,6 @@
-//! What Kubernetes serves before anything is applied.
+//! The API groups and kinds that Kubernetes has before anything is applied.
 
-/// All that kube-apiserver can serve. A tool test compares the list with its own.
+/// The API groups of kube-apiserver. A test compares this list with a running server.
 const KUBERNETES: &str = include_str!("built-in-groups.txt");
 
 pub(crate) fn has_group(group: &str) -> bool {
@@ -8,8 +8,8 @@ pub(crate) fn has_group(group: &str) -> bool {
     !group.contains('.') || KUBERNETES.lines().any(|known| known == group)
 }
 
-/// kustomize gives a namespace to every kind that it does not know, and the API server then drops
-/// it. Where no CRD is at hand, the name has to tell.
+/// Guesses the scope of a kind from its name, for when its CRD is not at hand. The manifest is no
+/// help: kustomize gives a namespace to every kind that it does not know.
 pub(crate) fn seems_cluster_wide(kind: &str) -> bool {
     let endings = [
         "Class",

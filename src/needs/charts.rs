@@ -4,17 +4,17 @@ use std::sync::LazyLock;
 
 use crate::model::Requirement;
 
-/// One line.
+/// One line of `charts.txt`.
 pub(super) struct Chart {
-    /// Each name, after the word that the URL of its source has to hold.
+    /// Pairs of a word that the source's URL has to contain, and a name of the chart.
     names: Vec<(&'static str, &'static str)>,
     pub(super) apis: Switched<Api>,
-    /// What its webhook admits.
-    pub(super) admits: Switched<Api>,
+    /// The kinds that its webhook covers.
+    pub(super) webhook: Switched<Api>,
     pub(super) drivers: Switched<&'static str>,
 }
 
-/// What a chart brings if its switch is on.
+/// What a chart installs if its switch is on.
 pub(super) struct Switched<T> {
     pub(super) items: Vec<T>,
     pub(super) switch: Switch,
@@ -29,16 +29,16 @@ pub(super) struct Api {
 /// What decides whether a chart installs something.
 pub(super) struct Switch {
     pub(super) is_in_crds_folder: bool,
-    /// Otherwise any one of the values is enough.
-    pub(super) takes_all: bool,
-    /// With none, it is always installed.
+    /// Whether all of the values have to be on. Otherwise one is enough.
+    pub(super) needs_all: bool,
+    /// If there are none, the switch is always on.
     pub(super) values: Vec<SwitchValue>,
 }
 
 pub(super) struct SwitchValue {
     pub(super) path: &'static str,
-    /// What it has to be for that.
-    pub(super) when: bool,
+    /// The setting that turns the switch on.
+    pub(super) on_when: bool,
     pub(super) default: bool,
 }
 
@@ -50,15 +50,15 @@ static CHARTS: LazyLock<Vec<Chart>> = LazyLock::new(|| {
         .collect()
 });
 
-/// The lines for a chart of this name, each with whether `url` shows that it is that maker's.
+/// The lines for charts of this name, each with whether `url` matches that line's publisher.
 pub(super) fn named(name: &str, url: &str) -> impl Iterator<Item = (&'static Chart, bool)> {
     CHARTS.iter().filter_map(move |chart| {
-        let namesakes = chart.names.iter().filter(|(_, known)| *known == name);
-        Some((chart, namesakes.map(|(word, _)| url.contains(word)).max()?))
+        let same_name = chart.names.iter().filter(|(_, known)| *known == name);
+        Some((chart, same_name.map(|(word, _)| url.contains(word)).max()?))
     })
 }
 
-/// The charts that can install an API group, and whose name alone tells them.
+/// The charts that can install an API group, if they are known by their name alone.
 pub(super) fn names_of_charts_with(group: &str) -> impl Iterator<Item = &'static str> {
     let charts = CHARTS.iter().filter(move |chart| chart.has_group(group));
     let names = charts.flat_map(|chart| &chart.names);
@@ -68,7 +68,7 @@ pub(super) fn names_of_charts_with(group: &str) -> impl Iterator<Item = &'static
 impl Chart {
     pub(super) fn has_group(&self, group: &str) -> bool {
         let mut apis = self.apis.items.iter().map(|api| &api.requirement);
-        apis.any(|api| matches!(api, Requirement::Api { group: own, .. } if own == group))
+        apis.any(|api| matches!(api, Requirement::Api { group: provided, .. } if provided == group))
     }
 
     fn parse(line: &'static str) -> Option<Self> {
@@ -78,14 +78,14 @@ impl Chart {
             return None;
         };
         let with_switch = |column: &'static str| column.split_once('@').unwrap_or((column, "-"));
-        let ((admitted, webhook_switch), (drivers, driver_switch)) =
+        let ((covered, webhook_switch), (drivers, driver_switch)) =
             (with_switch(webhook), with_switch(drivers));
         let names = names.split(',').map(|name| name.split_once(':').unwrap_or(("", name)));
         checked.contains(':').then_some(Self {
             names: names.collect(),
             apis: Switched { items: parse_apis(groups)?, switch: Switch::parse(switch)? },
-            admits: Switched {
-                items: parse_apis(admitted)?,
+            webhook: Switched {
+                items: parse_apis(covered)?,
                 switch: Switch::parse(webhook_switch)?,
             },
             drivers: Switched {
@@ -120,11 +120,15 @@ impl Switch {
         let values = column.strip_prefix("crds/").unwrap_or(column).trim_start_matches([',', '-']);
         let value = |text: &'static str| {
             let (path, default) = text.trim_start_matches('!').split_once('=')?;
-            Some(SwitchValue { path, when: !text.starts_with('!'), default: default.parse().ok()? })
+            Some(SwitchValue {
+                path,
+                on_when: !text.starts_with('!'),
+                default: default.parse().ok()?,
+            })
         };
         Some(Self {
             is_in_crds_folder: column.starts_with("crds/"),
-            takes_all: values.contains('&'),
+            needs_all: values.contains('&'),
             values: values.split_terminator(['|', '&']).map(value).collect::<Option<_>>()?,
         })
     }
@@ -148,10 +152,10 @@ mod tests {
     }
 
     #[test]
-    fn a_general_name_needs_its_makers_word() {
-        let makers = |url| named("base", url).map(|(_, is_theirs)| is_theirs).collect::<Vec<_>>();
+    fn a_general_name_matches_only_with_its_publishers_url() {
+        let publishers = |url| named("base", url).map(|(_, is_match)| is_match).collect::<Vec<_>>();
         assert_eq!(
-            [makers("https://istio.example"), makers("https://other.example")],
+            [publishers("https://istio.example"), publishers("https://other.example")],
             [[true], [false]]
         );
     }

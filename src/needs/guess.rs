@@ -1,14 +1,14 @@
-//! Whether a name looks like that of an API group's provider. A guess never makes an entry.
+//! Guessing the provider of an API group from names. A guess never adds a dependency.
 
 use std::collections::HashMap;
 
 use itertools::Itertools;
 
-/// Parts of a group's name that say nothing of who made it.
+/// Parts of an API group's name that do not identify a product.
 const COMMON_LABELS: &str = "addons api apiextensions apps batch cloud config core gateway github \
     k8s kubernetes monitoring networking operator policy security sigs storage x-k8s";
 
-/// What a name can add to that of its product and still be its operator.
+/// Words that are ignored in a name, so that `backups-operator` counts as `backups`.
 const ROLES: [&str; 8] =
     ["operator", "controller", "manager", "crds", "crd", "helm", "chart", "system"];
 const MIN_LETTERS: usize = 4;
@@ -22,7 +22,7 @@ pub(super) enum Likeness {
     Same,
 }
 
-/// Values, each to be found by the API groups that one of its names resembles.
+/// Values stored by name, and looked up by an API group that resembles the name.
 #[derive(Default)]
 pub(super) struct ByName<T>(HashMap<String, Vec<(Likeness, T)>>);
 
@@ -35,13 +35,13 @@ impl<T: Copy> ByName<T> {
         }
     }
 
-    /// A value can come more than once.
+    /// The same value can be returned more than once.
     pub(super) fn like(&self, group: &str) -> impl Iterator<Item = (Likeness, T)> {
-        telling_labels(group).into_iter().filter_map(|label| self.0.get(&label)).flatten().copied()
+        product_labels(group).into_iter().filter_map(|label| self.0.get(&label)).flatten().copied()
     }
 }
 
-/// A chart that may bring storage, which a name is all there is to tell by.
+/// Whether the name of a chart suggests that it provides storage.
 pub(super) fn sounds_like_storage(chart: &str) -> bool {
     chart.split('-').any(|word| ["csi", "provisioner", "storage", "ceph", "nfs"].contains(&word))
 }
@@ -50,7 +50,7 @@ pub(super) fn sounds_like_a_provider(chart: &str) -> bool {
     chart.split('-').any(|word| ["operator", "controller", "crds", "crd"].contains(&word))
 }
 
-fn telling_labels(group: &str) -> Vec<String> {
+fn product_labels(group: &str) -> Vec<String> {
     let without_ending = group.rsplit_once('.').map_or(group, |(labels, _)| labels);
     let mut labels = without_ending.split('.').collect_vec();
     let is_common = |label: &&str| COMMON_LABELS.split(' ').contains(label);

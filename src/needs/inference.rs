@@ -6,10 +6,10 @@ use flux_render::manifest::{Header, Skip};
 use flux_render::{ChartStage, RenderedChart};
 use itertools::Itertools;
 
-use super::flux_objects::{Awaiters, is_retried};
+use super::flux_objects::{HealthCheckers, is_retried};
 use super::inventory::{Basis, Demand, Inventory, Moment, Provision, RunningWebhook};
 use super::need::Consequence;
-use super::summary::{OPERATED, Summary};
+use super::summary::{NEED_THEIR_OPERATOR, Summary};
 use super::surroundings::Surroundings;
 use super::{admission, built_in};
 use crate::model::{Cluster, Id, Requirement, Resource};
@@ -20,7 +20,7 @@ const STANDARD_NAMESPACES: [&str; 5] =
 /// A resource that reaches a cluster.
 pub(super) struct Applied<'a> {
     summary: Summary,
-    /// What it means to lack something as it is applied. The requirement is its own kind.
+    /// Its need for its own kind. Its other needs are copies of this with another requirement.
     pub(super) demand: Demand<'a>,
     chart: Option<(&'a RenderedChart, ChartStage)>,
     /// Whether Flux goes on trying if the API server refuses it.
@@ -28,15 +28,15 @@ pub(super) struct Applied<'a> {
 }
 
 impl<'a> Inventory<'a> {
-    /// Only a cluster that is bootstrapped shows enough to have one.
+    /// It is empty unless the cluster has a bootstrap folder, since too little is known of others.
     pub(crate) fn of(cluster: &'a Cluster) -> Self {
         let mut inventory = Self::default();
         if !cluster.is_bootstrapped() {
             return inventory;
         }
         let is_created =
-            |own: &&Resource| !Skip::of(own.item()).is_some_and(Skip::prevents_creation);
-        let manifests = cluster.resources.iter().chain(&cluster.sent).map(|own| &**own);
+            |resource: &&Resource| !Skip::of(resource.item()).is_some_and(Skip::prevents_creation);
+        let manifests = cluster.resources.iter().chain(&cluster.sent).map(|resource| &**resource);
         let charts = cluster.charts().iter().filter(|chart| is_created(&&*chart.release));
         let all = manifests.filter(is_created).map(Applied::manifest);
         let all = all
@@ -48,35 +48,38 @@ impl<'a> Inventory<'a> {
         });
         let (scopes, surroundings): (HashMap<_, _>, _) =
             (scopes.collect(), Surroundings::of(cluster));
-        let awaiters = Awaiters::of(cluster);
+        let checkers = HealthCheckers::of(cluster);
         for applied in &all {
-            inventory.read_demands(
+            inventory.read_needs_to_apply(
                 applied,
                 scopes.get(&applied.demand.requirement).copied(),
                 cluster,
             );
-            inventory.read_wants(
+            inventory.read_needs_to_be_ready(
                 applied,
-                awaiters.of_resource(applied.demand.resource, applied.is_a_hook()),
+                checkers.of_resource(applied.demand.resource, applied.is_a_hook()),
             );
             inventory.read_provisions(applied);
             inventory.read_flux_object(applied.demand.resource, &surroundings);
         }
-        // What a ResourceSet lacks fails no Kustomization, so its objects only provide.
+        // No Kustomization fails if a ResourceSet cannot apply an object, so what the API server
+        // would ask of these objects is not read.
         for made in &cluster.made {
             let first = inventory.provisions.len();
             inventory.read_provisions(&Applied::manifest(made));
-            inventory.provisions[first..].iter_mut().for_each(|own| own.is_early = false);
+            inventory.provisions[first..]
+                .iter_mut()
+                .for_each(|provision| provision.is_early = false);
             inventory.read_flux_object(made, &surroundings);
         }
         charts.for_each(|chart| inventory.read_operator(chart));
-        admission::add_races(&mut inventory, &all);
+        admission::add_webhook_needs(&mut inventory, &all);
         inventory.note_preinstalled(cluster);
         inventory
     }
 
-    /// What the API server refuses a resource without.
-    fn read_demands(
+    /// What has to exist before the API server accepts the resource.
+    fn read_needs_to_apply(
         &mut self,
         applied: &Applied<'a>,
         is_namespaced: Option<bool>,
@@ -85,17 +88,20 @@ impl<'a> Inventory<'a> {
         let (demand, stalls) = (&applied.demand, !applied.is_retried);
         let Header { group, kind, namespace, .. } = demand.resource.header();
         if !built_in::has_group(group) && !cluster.controllers.serve(group) {
-            // Helm stores no release that has an unknown kind, unless that is in a hook.
-            let is_dropped = applied
-                .chart
-                .is_some_and(|(chart, _)| chart.optional_groups.iter().any(|own| own == group));
+            // Helm records no failure for an unknown kind, so Flux retries, unless it is in a hook.
+            // A chart that leaves the object out while its CRD is missing is not retried either.
+            let is_dropped = applied.chart.is_some_and(|(chart, _)| {
+                chart.optional_groups.iter().any(|optional| optional == group)
+            });
             self.demand(Demand {
                 stalls: is_dropped || stalls && applied.is_a_hook(),
                 ..demand.clone()
             });
         }
-        let is_the_releases = applied.chart.is_some_and(|(chart, _)| chart.namespace == namespace);
-        if is_namespaced.unwrap_or_else(|| !built_in::seems_cluster_wide(kind)) && !is_the_releases
+        let is_release_namespace =
+            applied.chart.is_some_and(|(chart, _)| chart.namespace == namespace);
+        if is_namespaced.unwrap_or_else(|| !built_in::seems_cluster_wide(kind))
+            && !is_release_namespace
         {
             self.demand(Demand { stalls, ..demand.of(Requirement::Namespace(namespace.into())) });
         }
@@ -104,11 +110,15 @@ impl<'a> Inventory<'a> {
         }
     }
 
-    /// What keeps a resource from turning ready, and with it those that await it.
-    fn read_wants(&mut self, Applied { summary, demand, .. }: &Applied<'a>, awaiters: Vec<&'a Id>) {
-        for awaiter in awaiters.into_iter().filter(|_| summary.has_status) {
+    /// What the resource needs to turn ready. The objects that check its health need that too.
+    fn read_needs_to_be_ready(
+        &mut self,
+        Applied { summary, demand, .. }: &Applied<'a>,
+        checkers: Vec<&'a Id>,
+    ) {
+        for checker in checkers.into_iter().filter(|_| summary.has_status) {
             for wanted in &summary.wants {
-                let (moment, consequence) = (Moment::Ready(awaiter), Consequence::Delay);
+                let (moment, consequence) = (Moment::Ready(checker), Consequence::Delay);
                 self.demands.push(Demand {
                     moment,
                     consequence,
@@ -122,12 +132,13 @@ impl<'a> Inventory<'a> {
     fn read_provisions(&mut self, applied @ Applied { summary, demand, chart, .. }: &Applied<'a>) {
         let (resource, kind) = (demand.resource, demand.resource.header().kind);
         let is_in_crds_folder = chart.is_some_and(|(_, stage)| stage == ChartStage::CrdsFolder);
-        // These stand for pods. And a chart's own CRDs come only with an install that succeeds.
-        let takes_pods = ["Service", "CSIDriver", "Driver", "DeviceClass"].contains(&kind)
+        // The first kinds work only once their pods run. A CRD among a chart's templates counts
+        // only once the install has succeeded.
+        let needs_pods = ["Service", "CSIDriver", "Driver", "DeviceClass"].contains(&kind)
             || kind.ends_with("Definition") && summary.wants.is_empty() && !is_in_crds_folder;
         for made in &summary.makes {
             self.provisions.push(Provision {
-                moment: if takes_pods {
+                moment: if needs_pods {
                     Moment::running(resource)
                 } else {
                     Moment::applying(resource)
@@ -140,7 +151,7 @@ impl<'a> Inventory<'a> {
         let runner = resource
             .applier
             .iter()
-            .flat_map(|runner| summary.webhooks.iter().map(move |own| (runner, own)));
+            .flat_map(|runner| summary.webhooks.iter().map(move |webhook| (runner, webhook)));
         self.webhooks.extend(runner.map(|(runner, webhook)| RunningWebhook {
             webhook: webhook.clone(),
             provision: applied.provision(Requirement::Webhook(runner.path())),
@@ -151,18 +162,19 @@ impl<'a> Inventory<'a> {
     fn read_operator(&mut self, chart: &'a RenderedChart) {
         let headers = || chart.resources.iter().map(|(_, resource)| resource.header());
         let defines = |group: &&str| {
-            headers().any(|own| {
-                own.kind == "CustomResourceDefinition"
-                    && super::summary::group_in(own.name) == *group
+            headers().any(|header| {
+                header.kind == "CustomResourceDefinition"
+                    && super::summary::group_in(header.name) == *group
             })
         };
-        if headers().any(|own| own.kind == "Deployment") && !chart.is_a_guess {
-            let operators = OPERATED
+        if headers().any(|header| header.kind == "Deployment") && !chart.is_a_guess {
+            let operators = NEED_THEIR_OPERATOR
                 .into_iter()
                 .filter(defines)
                 .map(|group| Requirement::Operator(group.into()));
             self.provisions.extend(
-                operators.map(|own| Provision::once_ready(&chart.release, own, Basis::Known)),
+                operators
+                    .map(|operator| Provision::once_ready(&chart.release, operator, Basis::Known)),
             );
         }
     }
@@ -181,18 +193,19 @@ impl<'a> Inventory<'a> {
         }
         self.preinstalled
             .extend(rendered.has_operator.then(|| Requirement::group("fluxcd.controlplane.io")));
-        // Flux could not have built the bootstrap folder without what its Kustomization and its source name.
-        let own = cluster.objects.iter().find(|object| object.parent.as_ref() == Some(&object.id));
-        let own = own.filter(|own| own.resource.iter().all(|resource| resource.applier.is_none()));
-        let named = self
-            .demands
-            .iter()
-            .filter(|demand| own.is_some_and(|own| demand.resource.id.as_ref() == Some(&own.id)));
+        // Flux has built the bootstrap folder, so all that its Kustomization and source need exists.
+        let bootstrap =
+            cluster.objects.iter().find(|object| object.parent.as_ref() == Some(&object.id));
+        let bootstrap = bootstrap
+            .filter(|object| object.resource.iter().all(|resource| resource.applier.is_none()));
+        let named = self.demands.iter().filter(|demand| {
+            bootstrap.is_some_and(|object| demand.resource.id.as_ref() == Some(&object.id))
+        });
         self.preinstalled.extend(named.map(|demand| demand.requirement.clone()));
         let sources =
-            self.provisions.iter().filter(|own| self.preinstalled.contains(&own.requirement));
+            self.provisions.iter().filter(|made| self.preinstalled.contains(&made.requirement));
         let sources =
-            sources.filter(|own| own.resource.header().group == "source.toolkit.fluxcd.io");
+            sources.filter(|made| made.resource.header().group == "source.toolkit.fluxcd.io");
         let logins = sources.flat_map(|source| source.wants.clone()).collect_vec();
         self.preinstalled.extend(logins);
     }
@@ -207,14 +220,15 @@ impl<'a> Applied<'a> {
         Self { summary: Summary::of(resource), demand, chart: None, is_retried: true }
     }
 
-    /// A release can start, and so apply its folder `crds`, without what the rest of its chart needs.
+    /// What a chart's resources need holds up the release's readiness, and not its start: Helm
+    /// applies the folder `crds` either way.
     fn all_of(chart: &'a RenderedChart, cluster: &Cluster) -> impl Iterator<Item = Self> {
         let is_retried = is_retried(&chart.release, cluster);
         chart.resources.iter().map(move |(stage, resource)| {
-            let own = Self::manifest(resource);
+            let plain = Self::manifest(resource);
             let (moment, is_a_guess) = (Moment::running(resource), chart.is_a_guess);
-            let demand = Demand { moment, is_a_guess, is_of_a_build: false, ..own.demand };
-            Self { demand, chart: Some((chart, *stage)), is_retried, ..own }
+            let demand = Demand { moment, is_a_guess, is_of_a_build: false, ..plain.demand };
+            Self { demand, chart: Some((chart, *stage)), is_retried, ..plain }
         })
     }
 
@@ -222,7 +236,7 @@ impl<'a> Applied<'a> {
         self.chart.is_some_and(|(_, stage)| stage == ChartStage::Hook)
     }
 
-    /// Once all that came with it runs.
+    /// Something that it provides from [`Moment::running`] on.
     fn provision(&self, requirement: Requirement) -> Provision<'a> {
         let Demand { resource, ref cluster, is_a_guess, .. } = self.demand;
         Provision {

@@ -9,7 +9,7 @@ use super::webhook::Webhook;
 use crate::config::Config;
 use crate::model::{Id, Kind, Requirement, Resource};
 
-/// It takes in what the cluster's own objects apply to others, through `kubeConfig`.
+/// It includes what this cluster's objects apply to other clusters through `kubeConfig`.
 #[derive(Debug, Default)]
 pub(crate) struct Inventory<'a> {
     pub(super) demands: Vec<Demand<'a>>,
@@ -25,11 +25,12 @@ pub(crate) struct Inventory<'a> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Moment<'a> {
     Bootstrap,
-    /// As a Kustomization applies its build, or a release begins to install.
+    /// When a Kustomization applies its build, or a release begins to install.
     Start(&'a Id),
     Ready(&'a Id),
 }
 
+/// One resource needs one thing. Equal demands are merged into a [`Need`](super::Need).
 #[derive(Debug, Clone)]
 pub(super) struct Demand<'a> {
     pub(super) resource: &'a Resource,
@@ -37,14 +38,15 @@ pub(super) struct Demand<'a> {
     pub(super) cluster: Destination,
     pub(super) moment: Moment<'a>,
     pub(super) consequence: Consequence,
-    /// It is needed as a build is applied, and not before a Flux object starts.
+    /// It is needed while a build is applied, rather than before a Flux object starts.
     pub(super) is_of_a_build: bool,
-    /// If it comes late, Flux never tries again.
+    /// If the provider is late, Flux never tries again.
     pub(super) stalls: bool,
     /// Its chart was rendered with a value that is not known.
     pub(super) is_a_guess: bool,
 }
 
+/// One resource provides one thing.
 #[derive(Debug, Clone)]
 pub(super) struct Provision<'a> {
     pub(super) resource: &'a Resource,
@@ -54,33 +56,35 @@ pub(super) struct Provision<'a> {
     pub(super) basis: Basis,
     /// Flux applies it before the rest of its build.
     pub(super) is_early: bool,
-    /// What it is of no use without.
+    /// What the provided thing needs in order to work.
     pub(super) wants: Vec<Requirement>,
 }
 
 #[derive(Debug)]
 pub(super) struct RunningWebhook<'a> {
     pub(super) webhook: Webhook,
-    /// Of what registers it.
+    /// From the resource that registers the webhook.
     pub(super) provision: Provision<'a>,
 }
 
+/// How sure it is that a resource provides something.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Basis {
     Known,
-    /// The resource only checks that it is there, whoever provides it.
+    /// The resource only has a health check on it. Something else provides it.
     Checked,
-    /// The chart can provide it, but its values or its maker are not known.
+    /// The chart can provide it, but its values or its publisher are not known.
     Guessed,
 }
 
 impl<'a> Moment<'a> {
-    /// As a resource is applied.
+    /// When the resource is applied.
     pub(super) fn applying(resource: &'a Resource) -> Self {
         resource.applier.as_ref().map_or(Self::Bootstrap, Self::Start)
     }
 
-    /// As all that came with a resource runs. A Kustomization need not wait for that.
+    /// When the resource's release is ready. In a Kustomization it is when the resource is
+    /// applied, since a Kustomization need not wait for its pods.
     pub(super) fn running(resource: &'a Resource) -> Self {
         match &resource.applier {
             Some(release) if release.kind == Kind::HelmRelease => Self::Ready(release),
@@ -97,7 +101,7 @@ impl<'a> Moment<'a> {
 }
 
 impl<'a> Demand<'a> {
-    /// One that fails an attempt, in the cluster of its resource.
+    /// A demand in the resource's cluster. An attempt fails while it is not met.
     pub(super) fn new(
         resource: &'a Resource,
         requirement: Requirement,
@@ -115,14 +119,14 @@ impl<'a> Demand<'a> {
         }
     }
 
-    /// The same in all else.
+    /// A copy with another requirement.
     pub(super) fn of(&self, requirement: Requirement) -> Self {
         Self { requirement, ..self.clone() }
     }
 }
 
 impl<'a> Provision<'a> {
-    /// By a release or a Kustomization once it is ready, in the cluster that it works on.
+    /// What a release or a Kustomization provides once it is ready, in the cluster that it applies to.
     pub(super) fn once_ready(object: &'a Resource, requirement: Requirement, basis: Basis) -> Self {
         Self {
             resource: object,
@@ -137,12 +141,12 @@ impl<'a> Provision<'a> {
 }
 
 impl<'a> Inventory<'a> {
-    /// What has no name yet cannot be looked for.
+    /// Skips a requirement whose name is missing or not known yet.
     pub(super) fn demand(&mut self, demand: Demand<'a>) {
         self.demands.extend(Some(demand).filter(|demand| demand.requirement.is_complete()));
     }
 
-    /// The API groups that the cluster will have: all that something provides, or takes for granted.
+    /// The API groups that the cluster will have: all that are provided, preinstalled or used.
     pub(crate) fn api_groups(&self, config: &Config) -> HashSet<String> {
         let stated = config.spec.provides.iter().flat_map(|(_, lines)| lines);
         let stated = stated.chain(&config.spec.preinstalled).map(|line| &line.requirement);

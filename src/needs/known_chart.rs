@@ -1,5 +1,5 @@
-//! What a release provides by the table of known charts. That stands in for a chart that was not
-//! rendered, and adds what an operator registers by itself, which no render shows.
+//! What a release provides according to the table of known charts. The table is used for a chart
+//! that was not rendered, and for what an operator registers by itself, which no render shows.
 
 use std::cell::LazyCell;
 
@@ -9,7 +9,7 @@ use flux_render::{Neighbours, Values};
 use super::charts::{self, Api, Switch, SwitchValue, Switched};
 use super::inventory::{Basis, Inventory, Provision, RunningWebhook};
 use super::pods::at_each;
-use super::summary::OPERATED;
+use super::summary::NEED_THEIR_OPERATOR;
 use super::surroundings::Surroundings;
 use super::webhook::Webhook;
 use crate::model::{Requirement, Resource};
@@ -24,23 +24,23 @@ pub(super) fn read<'a>(
     let (name, url) = chart_of(spec, &id.namespace, &around.neighbours);
     let values = LazyCell::new(|| Values::of(release, &around.neighbours));
     let is_rendered = around.rendered.contains(id);
-    let unseen = |apis: &Switched<Api>| {
+    let not_in_render = |apis: &Switched<Api>| {
         let apis = apis.items.iter().filter(|api| api.is_registered || !is_rendered);
         apis.map(|api| api.requirement.clone()).collect::<Vec<_>>()
     };
     let mut is_known = is_rendered;
-    for (chart, is_this_makers) in charts::named(&name, &url) {
-        is_known |= is_this_makers;
+    for (chart, is_same_publisher) in charts::named(&name, &url) {
+        is_known |= is_same_publisher;
         // None if it is switched off.
         let provision = |requirement, switch: &Switch, kind| {
             let is_on = turns_on(switch, &values, spec);
             let may_be_deleted =
                 !switch.is_in_crds_folder && !is_rendered && may_delete(release, kind);
-            let is_sure = is_on.is_some() && is_this_makers && !may_be_deleted;
+            let is_sure = is_on.is_some() && is_same_publisher && !may_be_deleted;
             let basis = if is_sure { Basis::Known } else { Basis::Guessed };
             (is_on != Some(false)).then(|| Provision::once_ready(release, requirement, basis))
         };
-        for api in unseen(&chart.apis) {
+        for api in not_in_render(&chart.apis) {
             inventory.provisions.extend(provision(
                 api,
                 &chart.apis.switch,
@@ -51,30 +51,30 @@ pub(super) fn read<'a>(
             let driver = Requirement::object("CSIDriver", "", driver);
             inventory.provisions.extend(provision(driver, &chart.drivers.switch, "DaemonSet"));
         }
-        let own = provision(
+        let running = provision(
             Requirement::Webhook(id.path()),
-            &chart.admits.switch,
+            &chart.webhook.switch,
             "WebhookConfiguration",
         );
-        if let Some(provision) = own.filter(|_| !chart.admits.items.is_empty()) {
-            let webhook = Webhook::on(unseen(&chart.admits).into_iter());
+        if let Some(provision) = running.filter(|_| !chart.webhook.items.is_empty()) {
+            let webhook = Webhook::on(not_in_render(&chart.webhook).into_iter());
             inventory.webhooks.push(RunningWebhook { webhook, provision });
         }
-        // It runs the operator whether or not it installs the CRDs.
-        let is_operated =
-            |group: &&str| chart.has_group(group) && is_this_makers && !name.contains("crd");
-        let operators = OPERATED
+        // The chart runs the operator whether or not it installs the CRDs.
+        let runs_operator =
+            |group: &&str| chart.has_group(group) && is_same_publisher && !name.contains("crd");
+        let operators = NEED_THEIR_OPERATOR
             .into_iter()
-            .filter(is_operated)
+            .filter(runs_operator)
             .map(|group| Requirement::Operator(group.into()));
-        inventory
-            .provisions
-            .extend(operators.map(|own| Provision::once_ready(release, own, Basis::Known)));
+        inventory.provisions.extend(
+            operators.map(|operator| Provision::once_ready(release, operator, Basis::Known)),
+        );
     }
     inventory.unknown_charts.extend((!is_known).then_some((release, name)));
 }
 
-/// The name of its chart, and in lower case all that tells where that comes from.
+/// The name of a release's chart, and the URL and the name of its source in lower case.
 fn chart_of(spec: &ReleaseSpec, namespace: &str, cluster: &Neighbours<'_>) -> (String, String) {
     let mut chart = spec.chart.spec.chart.clone();
     let mut source = spec.source().cloned().unwrap_or_default().seen_from(namespace);
@@ -87,13 +87,13 @@ fn chart_of(spec: &ReleaseSpec, namespace: &str, cluster: &Neighbours<'_>) -> (S
         "OCIRepository" => Some(spec.chart.spec.url.clone()),
         _ => cluster.find(&source).map(|source| spec_of::<SourceSpec>(source.item()).url),
     };
-    // A source that was not seen is mostly named after its chart.
+    // A source that is not in the repository is usually named after its chart.
     let path = chart.as_ref().or(url.as_ref()).unwrap_or(&source.name).trim_end_matches('/');
     let name = path.rsplit('/').next().unwrap_or(path).to_owned();
     (name, format!("{} {}", url.unwrap_or_default(), source.name).to_lowercase())
 }
 
-/// Whether a post-renderer deletes objects, of a kind that may end in `ending`.
+/// Whether a post-renderer may delete objects of a kind that ends in `ending`.
 fn may_delete(release: &Resource, ending: &str) -> bool {
     at_each(release.item(), "spec.postRenderers.kustomize.patches").into_iter().any(|patch| {
         let text = patch.text_at(&["patch"]).unwrap_or_default();
@@ -102,13 +102,13 @@ fn may_delete(release: &Resource, ending: &str) -> bool {
     })
 }
 
-/// None if that cannot be told.
+/// Whether the switch is on, or `None` if that depends on a value that is not known.
 fn turns_on(switch: &Switch, values: &Values, spec: &ReleaseSpec) -> Option<bool> {
     if switch.is_in_crds_folder && spec.install.crds == "Skip" {
         return Some(false);
     }
-    // One answer of this sort settles it.
-    let decisive = !switch.takes_all;
+    // If all values are needed, one that is off decides. Otherwise one that is on does.
+    let decisive = !switch.needs_all;
     let answers: Vec<_> = switch.values.iter().map(|value| is_on(value, values)).collect();
     match answers[..] {
         [] => Some(true),
@@ -121,8 +121,8 @@ fn turns_on(switch: &Switch, values: &Values, spec: &ReleaseSpec) -> Option<bool
 fn is_on(value: &SwitchValue, values: &Values) -> Option<bool> {
     match values.get(value.path).map(|set| set.text().unwrap_or_default().to_lowercase()) {
         Some(set) if set.contains("${") || set.starts_with("enc[") => None,
-        Some(set) => Some(["true", "yes", "on", "y"].contains(&set.as_str()) == value.when),
-        None if value.default == value.when => Some(true),
+        Some(set) => Some(["true", "yes", "on", "y"].contains(&set.as_str()) == value.on_when),
+        None if value.default == value.on_when => Some(true),
         None => values.is_complete.then_some(false),
     }
 }

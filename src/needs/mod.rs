@@ -1,7 +1,7 @@
 //! What each resource needs, what provides it, and the verdict on whether that comes first.
 //!
 //! ```text
-//! resource ──► Summary ──► Inventory ──with the order──► Need, with its Verdict ──► waits
+//! resource ──► Summary ──► Inventory ──with the order──► Need, with its Verdict ──► dependencies
 //! ```
 
 mod admission;

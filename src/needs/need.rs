@@ -1,4 +1,4 @@
-//! One thing that a build, a HelmRelease or a Kustomization waits for, and the verdict on it.
+//! One thing that a build, a HelmRelease or a Kustomization needs, and whether it comes in time.
 
 use flux_render::Destination;
 use serde::Serialize;
@@ -9,30 +9,30 @@ use crate::order::Event;
 #[derive(Debug, Clone)]
 pub(crate) struct Need<'a> {
     pub(crate) requirement: Requirement,
-    /// Where it is needed: here, or behind a `kubeConfig`.
+    /// Where it is needed: in this cluster, or in one that a `kubeConfig` names.
     pub(crate) cluster: Destination,
-    /// What leads to it, from what a resource names itself: for a driver, the claim and its class.
+    /// For an indirect need, the steps that lead to it. For a driver, the claim and its class.
     pub(crate) through: Vec<Requirement>,
     pub(crate) consequence: Consequence,
-    /// What cannot happen without it. None is the bootstrap.
+    /// The event that cannot happen without it. `None` is the bootstrap.
     pub(crate) blocked: Option<Event>,
     pub(crate) resources: Vec<&'a Resource>,
-    /// If it comes late, Flux never tries again.
+    /// If the provider is late, Flux never tries again.
     pub(crate) stalls: bool,
     pub(crate) verdict: Verdict,
-    /// The known providers that the verdict speaks of. Any one of them will do.
+    /// The known providers that the verdict is about. Any one of them is enough.
     pub(crate) providers: Vec<Provider<'a>>,
     /// Why things may be better than the verdict says. It never changes the verdict.
     pub(crate) doubt: Option<Doubt<'a>>,
     pub(super) candidates: Candidates<'a>,
 }
 
-/// What comes of it if a provider is late. The gravest is first.
+/// What happens if a provider is late. The worst is first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Consequence {
     /// An attempt fails.
     Failure,
-    /// One fails only while the provider is on its way: a webhook that is not there refuses nothing.
+    /// An attempt fails only while a webhook is registered but not running yet.
     Race,
     /// A pod or an object does not turn ready meanwhile.
     Delay,
@@ -40,69 +40,70 @@ pub(crate) enum Consequence {
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Provider<'a> {
-    /// When it has provided. None is the bootstrap, which comes before every event.
+    /// When the need is met. `None` is the bootstrap, which comes before every event.
     pub(crate) event: Option<Event>,
-    /// What provides it. A release stands for its known chart.
+    /// The manifest that provides it. For a known chart, that is the release.
     pub(crate) resource: Option<&'a Resource>,
-    /// Whether it is in time for what is needed at that very event.
+    /// Whether it is in time for a need at the same event, as a CRD is for the rest of its build.
     pub(super) serves_at_once: bool,
 }
 
-/// All that may bear on a need, whatever the order.
+/// The possible providers of a need, and all else about it that does not depend on the order.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Candidates<'a> {
     pub(super) is_preinstalled: bool,
-    /// Whether it is needed as a build is applied, and not before a Flux object starts.
+    /// Whether it is needed while a build is applied, rather than before a Flux object starts.
     pub(super) is_of_a_build: bool,
-    /// Whether it is needed only by a guess at a chart's values.
+    /// Whether only charts that were rendered with unknown values need it.
     pub(super) is_a_guess: bool,
     pub(super) known: Vec<Provider<'a>>,
-    /// Known providers that a new cluster never runs.
+    /// Known providers that are suspended, so a new cluster never runs them.
     pub(super) suspended: Vec<Provider<'a>>,
-    /// Kustomizations that are ready only once it is there.
+    /// Kustomizations with a health check on it.
     pub(super) checking: Vec<Provider<'a>>,
     /// The likeliest is first.
     pub(super) guessed: Vec<Provider<'a>>,
-    /// An object of its kind and name in another namespace.
+    /// An object of the same kind and name in another namespace.
     pub(super) namesake: Option<Requirement>,
 }
 
-/// It goes by known providers alone.
+/// Whether a need is met in time. Guessed providers do not count.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
 #[serde(tag = "verdict", content = "because", rename_all = "camelCase")]
 pub(crate) enum Verdict {
     Preinstalled,
     /// A provider comes first.
     Ordered,
-    /// Its webhook comes only afterwards, or never.
+    /// The webhook is registered only afterwards, or never, so it refuses nothing.
     Moot,
-    /// A provider could come first, and nothing makes it.
+    /// A provider could come first, but no dependency ensures that.
     Unordered,
     /// No provider can come first.
     Unmet(Hindrance),
-    /// Nothing provides it, but this has the same name in another namespace.
+    /// Nothing provides it, but this object has the same name in another namespace.
     Misplaced(Requirement),
     /// Nothing is known to provide it.
     Unknown,
 }
 
+/// Why no provider can come first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) enum Hindrance {
-    /// Each provider comes with or after what needs it.
+    /// Each provider is applied together with the object that needs it, or waits for that object.
     ComesAfter,
-    /// It has needs of its own, which only come after.
+    /// Each provider needs something that waits for the object.
     NeedsWhatComesAfter,
-    /// One of those two, and only through generated waits.
+    /// One of the two above, caused only by generated dependencies.
     Waves,
     Suspended,
 }
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Doubt<'a> {
-    /// This may provide it, and either comes first or could.
+    /// A guessed provider comes first, or could.
     Guess { event: Event, comes_first: bool },
-    /// This could come first, and may hold anything.
+    /// An unread part could come first, and may contain a provider.
     Unread(&'a UnreadPart),
     /// With the values that a chart really gets, there may be no such need.
     Values,
@@ -115,17 +116,17 @@ impl Verdict {
 }
 
 impl<'a> Need<'a> {
-    /// All that is known to provide it, whatever the order.
+    /// All known providers, whether or not they come in time.
     pub(crate) fn known_providers(&self) -> impl Iterator<Item = &'a Resource> {
         self.candidates.known.iter().filter_map(|provider| provider.resource)
     }
 
-    /// Whether it calls for a wait. A guess never does.
+    /// Whether a dependency should be added for it. None is added for a guess.
     pub(crate) fn is_to_be_ordered(&self) -> bool {
         self.verdict == Verdict::Unordered && self.doubt.is_none()
     }
 
-    /// In a sentence.
+    /// What is needed, as words for a message.
     pub(crate) fn describe(&self) -> String {
         match self.cluster.is_home() {
             true => self.requirement.describe(),
@@ -135,7 +136,7 @@ impl<'a> Need<'a> {
         }
     }
 
-    /// The events of its providers, and of the guess at one.
+    /// The events of its known providers and of the guessed one.
     pub(crate) fn possible_events(&self) -> impl Iterator<Item = Event> {
         self.providers.iter().filter_map(|provider| provider.event).chain(self.guess())
     }

@@ -1,4 +1,4 @@
-//! What the pods of a workload cannot start without.
+//! What the pods of a workload need in order to start.
 
 use flux_render::manifest::Header;
 use krm_fn::Node;
@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use crate::model::Requirement;
 
-/// Where a pod names an object: the way to the reference, the field with the name, and the kind.
+/// Where a pod names an object: the path to the reference, the field with the name, and the kind.
 const IN_A_CONTAINER: [(&str, &str, &str); 4] = [
     ("env.valueFrom.secretKeyRef", "name", "Secret"),
     ("env.valueFrom.configMapKeyRef", "name", "ConfigMap"),
@@ -24,7 +24,7 @@ const IN_A_POD: [(&str, &str, &str); 8] = [
     ("resourceClaims", "resourceClaimTemplateName", "ResourceClaimTemplate"),
 ];
 
-/// Any other object, and one that runs no pod, wants nothing.
+/// It is empty for an object that runs no pod.
 pub(super) fn wanted_by(item: Node<'_>, namespace: &str) -> Vec<Requirement> {
     let Header { group, kind, .. } = Header::of(item);
     let template = match (group, kind) {
@@ -35,17 +35,20 @@ pub(super) fn wanted_by(item: Node<'_>, namespace: &str) -> Vec<Requirement> {
     let is_idle = item.text_at(&["spec", "replicas"]) == Some("0")
         || item.at(&["spec", "suspend"]).is_some_and(Node::is_true);
     let Some((template, pod)) =
-        template.and_then(|own| Some((own, own.get("spec")?))).filter(|_| !is_idle)
+        template.and_then(|template| Some((template, template.get("spec")?))).filter(|_| !is_idle)
     else {
         return Vec::new();
     };
-    let containers = ["initContainers", "containers"].into_iter().flat_map(|own| at_each(pod, own));
-    let holders = containers.map(|own| (own, &IN_A_CONTAINER[..])).chain([(pod, &IN_A_POD[..])]);
+    let containers =
+        ["initContainers", "containers"].into_iter().flat_map(|field| at_each(pod, field));
+    let specs =
+        containers.map(|container| (container, &IN_A_CONTAINER[..])).chain([(pod, &IN_A_POD[..])]);
     let mut wanted = Vec::new();
-    for (holder, table) in holders {
-        for (way, field, kind) in table {
-            let references = at_each(holder, way).into_iter();
-            let required = references.filter(|own| !own.get("optional").is_some_and(Node::is_true));
+    for (spec, table) in specs {
+        for (path, field, kind) in table {
+            let references = at_each(spec, path).into_iter();
+            let required = references
+                .filter(|reference| !reference.get("optional").is_some_and(Node::is_true));
             let names = required.filter_map(|reference| reference.text_at(&[field]));
             wanted.extend(names.map(|name| Requirement::object(kind, namespace, name)));
         }
@@ -60,7 +63,7 @@ pub(super) fn wanted_by(item: Node<'_>, namespace: &str) -> Vec<Requirement> {
     wanted
 }
 
-/// Every namespace has the account `default`.
+/// The pod's service account, unless it is `default`, which every namespace has.
 pub(super) fn account(pod: Node<'_>, namespace: &str) -> Option<Requirement> {
     let name = pod.text_at(&["serviceAccountName"]).filter(|name| *name != "default")?;
     Some(Requirement::object("ServiceAccount", namespace, name))
@@ -68,7 +71,7 @@ pub(super) fn account(pod: Node<'_>, namespace: &str) -> Option<Requirement> {
 
 /// What the spec of a claim asks for.
 pub(super) fn storage_of(claim: Node<'_>) -> Option<Requirement> {
-    let text = |field| claim.get(field).filter(|own| !own.is_null()).and_then(Node::text);
+    let text = |field| claim.get(field).filter(|value| !value.is_null()).and_then(Node::text);
     match (text("volumeName").filter(|name| !name.is_empty()), text("storageClassName")) {
         (Some(volume), _) => Some(Requirement::object("PersistentVolume", "", volume)),
         (None, Some("")) => None,
@@ -84,28 +87,30 @@ fn networks_of(template: Node<'_>, namespace: &str) -> Vec<Requirement> {
         name: String,
         namespace: Option<String>,
     }
-    let network = |own: Option<&str>, name: &str| {
-        Requirement::object("NetworkAttachmentDefinition", own.unwrap_or(namespace), name)
+    let network = |its_namespace: Option<&str>, name: &str| {
+        Requirement::object("NetworkAttachmentDefinition", its_namespace.unwrap_or(namespace), name)
     };
     let list = template.annotation("k8s.v1.cni.cncf.io/networks").unwrap_or_default().trim();
     if list.starts_with('[') {
         let all: Vec<Network> = serde_json::from_str(list).unwrap_or_default();
-        return all.iter().map(|own| network(own.namespace.as_deref(), &own.name)).collect();
+        return all.iter().map(|item| network(item.namespace.as_deref(), &item.name)).collect();
     }
-    let paths = list.split_terminator(',').filter_map(|own| own.trim().split('@').next());
+    let paths = list.split_terminator(',').filter_map(|item| item.trim().split('@').next());
     let by_path = |path: &str| match path.split_once('/') {
-        Some((own, name)) => network(Some(own), name),
+        Some((namespace, name)) => network(Some(namespace), name),
         None => network(None, path),
     };
     paths.map(by_path).collect()
 }
 
-/// All that a dotted path leads to. Any step may be a list.
+/// All nodes at a dotted path. Where a step is a list, the path goes on in each item.
 pub(super) fn at_each<'a>(top: Node<'a>, dotted: &str) -> Vec<Node<'a>> {
     let step = |nodes: Vec<Node<'a>>, key| {
         let values =
-            nodes.into_iter().filter_map(|node| node.get(key)).filter(|own| !own.is_null());
-        values.flat_map(|own| own.items().chain((!own.is_sequence()).then_some(own))).collect()
+            nodes.into_iter().filter_map(|node| node.get(key)).filter(|value| !value.is_null());
+        values
+            .flat_map(|value| value.items().chain((!value.is_sequence()).then_some(value)))
+            .collect()
     };
     dotted.split('.').fold(vec![top], step)
 }

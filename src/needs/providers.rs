@@ -14,23 +14,23 @@ use crate::model::{Requirement, Resource, Unread, UnreadPart};
 use crate::order::maker::PossibleProviders;
 use crate::order::{Event, NodeId, Nodes, Order};
 
-/// No real chain has half as many links.
+/// How many steps of an indirect need are followed. Real ones have fewer than half as many.
 const MAX_CHAIN: usize = 12;
 
 #[derive(Default)]
 pub(super) struct Providers<'p, 'a> {
     preinstalled: HashSet<&'p Requirement>,
     by_requirement: HashMap<(Destination, &'p Requirement, Basis), Vec<Provider<'a>>>,
-    /// What all known providers of a requirement are of no use without.
+    /// For each requirement, what every known provider of it needs in order to work.
     wants: HashMap<(Destination, &'p Requirement), Vec<&'p Requirement>>,
     /// The releases whose charts are not known, by their names and those of their charts.
     releases: ByName<Provider<'a>>,
     /// The Kustomizations with an unread part, by the names and URLs that hint at what it holds.
     hinted: ByName<Provider<'a>>,
     hints: Vec<(String, Provider<'a>)>,
-    /// For each API group that was asked about, what has a name like it.
+    /// For each API group that was asked about, the providers with a similar name.
     alike: HashMap<String, Vec<(Likeness, Provider<'a>)>>,
-    /// Those of the cluster itself, by kind and name.
+    /// The objects that are provided in this cluster, by kind and name.
     objects: HashMap<[&'p str; 2], &'p Requirement>,
 }
 
@@ -47,7 +47,7 @@ impl Provider<'_> {
 }
 
 impl Moment<'_> {
-    /// None is the bootstrap.
+    /// `None` is the bootstrap.
     pub(super) fn event(self, nodes: &Nodes<'_>) -> Option<Event> {
         match self {
             Self::Bootstrap => None,
@@ -90,7 +90,7 @@ impl<'p, 'a> Providers<'p, 'a> {
             }
         }
         for (release, chart) in
-            inventory.unknown_charts.iter().filter(|(own, _)| own.works_on().is_home())
+            inventory.unknown_charts.iter().filter(|(release, _)| release.works_on().is_home())
         {
             all.releases.insert(chart, once_ready(release));
             all.releases.insert(release.header().name, once_ready(release));
@@ -127,13 +127,13 @@ impl<'p, 'a> Providers<'p, 'a> {
         if key.2 == Basis::Known {
             let shared = self.wants.entry((key.0.clone(), key.1));
             shared
-                .and_modify(|shared| shared.retain(|own| wants.contains(own)))
+                .and_modify(|shared| shared.retain(|wanted| wants.contains(wanted)))
                 .or_insert(wants.iter().collect());
         }
         self.by_requirement.entry(key).or_default().push(provider);
     }
 
-    /// `first`, and all that its providers want in turn, each with the links that lead to it.
+    /// `first` and all that it needs indirectly, each with the steps that lead to it.
     pub(super) fn chain_from(
         &self,
         cluster: &Destination,
@@ -168,11 +168,11 @@ impl<'p, 'a> Providers<'p, 'a> {
         if self.preinstalled.contains(requirement) || self.preinstalled.contains(&whole) {
             return Candidates { is_preinstalled: true, ..Candidates::default() };
         }
-        // What does not run itself is none the worse for a provider that does not.
-        let is_off = |event: Option<Event>| {
+        // A suspended provider is no problem for an object that is suspended too.
+        let is_suspended = |event: Option<Event>| {
             event.is_some_and(|event| nodes.suspended_at_or_above(event.node()).is_some())
         };
-        let runs = |provider: &Provider<'_>| !is_off(provider.event) || is_off(blocked);
+        let runs = |provider: &Provider<'_>| !is_suspended(provider.event) || is_suspended(blocked);
         let patterns = patterns_for(requirement);
         let find = |basis| {
             let under = |key| self.by_requirement.get(&(cluster.clone(), key, basis));
@@ -190,7 +190,8 @@ impl<'p, 'a> Providers<'p, 'a> {
         match requirement {
             _ if !cluster.is_home() => {}
             Requirement::Api { group, .. } => {
-                // Beside a known provider, a name that has more words is mostly one of its users.
+                // If a provider is known, a release whose name only contains the group's is
+                // usually a user of the group.
                 let least = if known.is_empty() { Likeness::Part } else { Likeness::Same };
                 let alike = self.with_a_name_like(group).iter().filter(|(like, _)| *like >= least);
                 guessed.extend(alike.map(|(_, provider)| provider));
@@ -224,7 +225,8 @@ impl<'p, 'a> Providers<'p, 'a> {
     }
 }
 
-/// `*.b.c` and `*.c` for the driver `a.b.c`, as the known charts have those that users name.
+/// `*.b.c` and `*.c` for the driver `a.b.c`. Known charts have such patterns for drivers whose
+/// prefix the user chooses.
 fn patterns_for(requirement: &Requirement) -> Vec<Requirement> {
     match requirement {
         Requirement::Object { kind, name, .. } if kind == "CSIDriver" => {
@@ -235,7 +237,7 @@ fn patterns_for(requirement: &Requirement) -> Vec<Requirement> {
     }
 }
 
-/// The objects that may bring what a chart needs, whether or not anything that was read needs it.
+/// The objects that may provide what an unread chart needs.
 pub(crate) fn possible_providers(
     inventory: &Inventory<'_>,
     needs: &[Need<'_>],
@@ -249,8 +251,8 @@ pub(crate) fn possible_providers(
                 && !preinstalled.any(|there| there == provided || *there == provided.whole())
         };
         let known = inventory.provisions.iter();
-        let known = known.filter(|one| one.basis != Basis::Checked && is_new(&one.requirement));
-        let known = known.filter_map(|one| one.moment.object());
+        let known = known.filter(|made| made.basis != Basis::Checked && is_new(&made.requirement));
+        let known = known.filter_map(|made| made.moment.object());
         let alike = inventory.unknown_charts.iter().filter(|(_, chart)| sounds_like_one(chart));
         let alike = alike.flat_map(|(release, _)| &release.id);
         let guessed = needs.iter().filter(|need| is_new(&need.requirement)).filter_map(Need::guess);
@@ -269,7 +271,7 @@ pub(crate) fn possible_providers(
     }
 }
 
-/// A class, a driver, a store, an issuer or its operator.
+/// Such as a storage class, a driver, a ClusterSecretStore, a ClusterIssuer or an operator.
 fn serves_the_whole_cluster(provided: &Requirement) -> bool {
     match provided {
         Requirement::Object { namespace, .. } => namespace.is_empty(),

@@ -1,4 +1,4 @@
-//! All that needs rest on in one resource. It holds names, and never a value.
+//! What one resource needs and provides. It holds only names, so no secret value is kept.
 
 use std::sync::LazyLock;
 
@@ -20,21 +20,21 @@ pub(crate) const SUMMARIES: Summaries = Summaries {
 };
 
 /// The groups whose objects do nothing until their operator runs, and are then used by others.
-pub(super) const OPERATED: [&str; 4] =
+pub(super) const NEED_THEIR_OPERATOR: [&str; 4] =
     ["external-secrets.io", "cert-manager.io", "bitnami.com", "k8s.cni.cncf.io"];
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Summary {
-    /// What it is, or has a controller make.
+    /// The object itself, and what a controller makes from it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) makes: Vec<Requirement>,
-    /// What it cannot work without.
+    /// What it needs in order to work.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) wants: Vec<Requirement>,
-    /// Whether its status shows that it lacks those, and so holds up what awaits it.
+    /// Whether its status shows that one of those is missing, so that a health check fails.
     pub(super) has_status: bool,
-    /// The API server refuses a bare Pod without it.
+    /// The service account of a bare Pod. The API server refuses the Pod without it.
     pub(super) account: Option<Requirement>,
     /// For a CRD: whether its objects have a namespace.
     pub(super) is_namespaced: Option<bool>,
@@ -92,7 +92,7 @@ fn made_by(
         ("apiextensions.k8s.io", "CustomResourceDefinition")
         | ("apiextensions.crossplane.io", "CompositeResourceDefinition") => {
             let group = text("spec.group").unwrap_or(group_in(name));
-            // Where it shows no kind, any may be meant.
+            // If the CRD names no kind, it counts for the whole group.
             match text("spec.names.kind") {
                 Some(kind) => [kind]
                     .into_iter()
@@ -115,7 +115,9 @@ fn made_by(
         ("source.extensions.fluxcd.io", "ArtifactGenerator") => {
             let artifacts = spec_of::<GeneratorSpec>(item).artifacts;
             let sources = artifacts.iter().map(|made| made.source(namespace));
-            sources.map(|own| Requirement::object(&own.kind, &own.namespace, &own.name)).collect()
+            sources
+                .map(|source| Requirement::object(&source.kind, &source.namespace, &source.name))
+                .collect()
         }
         ("rbac.authorization.k8s.io", "RoleBinding" | "ClusterRoleBinding") => {
             let bound = |subject: Node<'_>| {
@@ -127,8 +129,8 @@ fn made_by(
             at_each(item, "subjects").into_iter().filter_map(bound).collect()
         }
         ("storage.k8s.io", "StorageClass") => {
-            let mark = item.annotation("storageclass.kubernetes.io/is-default-class");
-            Vec::from_iter((mark == Some("true")).then_some(Requirement::DefaultClass))
+            let is_default = item.annotation("storageclass.kubernetes.io/is-default-class");
+            Vec::from_iter((is_default == Some("true")).then_some(Requirement::DefaultClass))
         }
         ("csi.ceph.io", "Driver") => vec![object("CSIDriver", name)],
         _ => Vec::new(),
@@ -146,9 +148,9 @@ fn wanted_by(
         |kind, dotted| texts_at(item, dotted).into_iter().map(move |name| object(kind, name));
     let referred = |dotted, default| {
         at_each(item, dotted).into_iter().filter_map(move |reference| {
-            // An issuer of another group is that group's business.
-            let is_ours = reference.text_at(&["group"]).is_none_or(|own| own == group);
-            let name = reference.text_at(&["name"]).filter(|_| is_ours)?;
+            // An issuer of another API group has its own controller, and is not followed.
+            let is_same_group = reference.text_at(&["group"]).is_none_or(|other| other == group);
+            let name = reference.text_at(&["name"]).filter(|_| is_same_group)?;
             Some(object(reference.text_at(&["kind"]).unwrap_or(default), name))
         })
     };
@@ -195,11 +197,12 @@ fn wanted_by(
         .collect(),
         _ => return pods::wanted_by(item, namespace),
     };
-    wanted.extend(OPERATED.contains(&group).then(|| Requirement::Operator(group.into())));
+    wanted
+        .extend(NEED_THEIR_OPERATOR.contains(&group).then(|| Requirement::Operator(group.into())));
     wanted
 }
 
-/// The Services that a store's URLs lead to, as that of a vault in the same cluster does.
+/// The Services that the URLs of a secret store name, such as a Vault in the same cluster.
 fn servers_of(store: Node<'_>, namespace: &str) -> Vec<Requirement> {
     static HOST: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"^https?://([a-z0-9-]+)(?:\.([a-z0-9-]+)(?:\.svc[a-z0-9.-]*)?)?(?:[:/]|$)")
@@ -209,12 +212,16 @@ fn servers_of(store: Node<'_>, namespace: &str) -> Vec<Requirement> {
     let settings = providers.into_iter().flat_map(|(_, provider)| provider.entries());
     let hosts = settings.filter_map(|(_, value)| HOST.captures(value.text()?));
     let service = |host: regex::Captures<'_>| {
-        Requirement::object("Service", host.get(2).map_or(namespace, |own| own.as_str()), &host[1])
+        Requirement::object(
+            "Service",
+            host.get(2).map_or(namespace, |part| part.as_str()),
+            &host[1],
+        )
     };
     hosts.map(service).collect()
 }
 
-/// The kinds of which an object that was not read could provide a requirement.
+/// The kinds of object that could provide a requirement, if an unread part contains one.
 pub(super) fn may_make(requirement: &Requirement) -> Vec<&str> {
     let mut kinds = match requirement {
         Requirement::Api { .. } => {
@@ -235,7 +242,7 @@ pub(super) fn may_make(requirement: &Requirement) -> Vec<&str> {
     kinds
 }
 
-/// The name of a definition is always `plural.group`.
+/// The name of a CRD is always `plural.group`.
 pub(super) fn group_in(name: &str) -> &str {
     name.split_once('.').map_or("", |(_, group)| group)
 }

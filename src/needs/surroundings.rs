@@ -9,10 +9,9 @@ use itertools::Itertools;
 
 use crate::model::{Cluster, FluxVersion, Id, Resource};
 
-/// From this release on, a variable with no value fails its build.
+/// From this version of Flux on, a variable with no value fails its build.
 const STRICT_VARIABLES_SINCE: FluxVersion = FluxVersion { major: 2, minor: 9 };
 
-/// What a Flux object can refer to.
 pub(super) struct Surroundings<'a> {
     pub(super) cluster: &'a Cluster,
     pub(super) neighbours: Neighbours<'a>,
@@ -23,8 +22,9 @@ pub(super) struct Surroundings<'a> {
 
 impl<'a> Surroundings<'a> {
     pub(super) fn of(cluster: &'a Cluster) -> Self {
-        let neighbours =
-            Neighbours::among(cluster.resources.iter().chain(&cluster.made).map(|own| &**own));
+        let neighbours = Neighbours::among(
+            cluster.resources.iter().chain(&cluster.made).map(|resource| &**resource),
+        );
         Self {
             cluster,
             neighbours,
@@ -37,38 +37,43 @@ impl<'a> Surroundings<'a> {
     fn variables_of(&self, id: &Id) -> impl Iterator<Item = &'a str> {
         let by_applier = self.by_applier.get_or_init(|| {
             let all = self.cluster.resources.iter().chain(&self.cluster.sent);
-            all.filter_map(|own| Some((own.applier.as_ref()?, &**own))).into_group_map()
+            all.filter_map(|resource| Some((resource.applier.as_ref()?, &**resource)))
+                .into_group_map()
         });
-        let resources =
-            by_applier.get(id).into_iter().flatten().filter(|own| own.allows_substitution);
+        let resources = by_applier
+            .get(id)
+            .into_iter()
+            .flatten()
+            .filter(|resource| resource.allows_substitution);
         let expressions = resources
-            .flat_map(|own| own.raw_text().split("$$"))
+            .flat_map(|resource| resource.raw_text().split("$$"))
             .flat_map(|text| text.split("${").skip(1));
         expressions.filter_map(|rest| Some(rest.split_once('}')?.0))
     }
 
-    /// The optional settings that alone give a value to a variable which its build cannot do without.
-    pub(super) fn indispensable<'s>(
+    /// The items of `substituteFrom` that are the only source of a variable with no default.
+    /// The build fails without them, even if they are marked `optional`.
+    pub(super) fn required_settings<'s>(
         &self,
         id: &Id,
         post_build: &'s PostBuild,
     ) -> Vec<&'s SettingsRef> {
         let (all, version) =
             (&post_build.substitute_from, &self.cluster.controllers.of(id.kind).version);
-        if !all.iter().any(|own| own.optional)
-            || version.as_ref().is_some_and(|(own, _)| *own < STRICT_VARIABLES_SINCE)
+        if !all.iter().any(|settings| settings.optional)
+            || version.as_ref().is_some_and(|(version, _)| *version < STRICT_VARIABLES_SINCE)
         {
             return Vec::new();
         }
-        // One that is not seen may set anything.
+        // A ConfigMap or Secret that is not in the repository may set any variable.
         let may_set = |settings: &SettingsRef, name: &str| {
-            let holder = self.neighbours.find(&SourceRef::new(
+            let manifest = self.neighbours.find(&SourceRef::new(
                 &settings.kind,
                 &id.namespace,
                 &settings.name,
             ));
-            holder.is_none_or(|own| {
-                ["data", "stringData"].iter().any(|field| own.item().at(&[field, name]).is_some())
+            manifest.is_none_or(|found| {
+                ["data", "stringData"].iter().any(|field| found.item().at(&[field, name]).is_some())
             })
         };
         let is_a_name =
@@ -79,7 +84,9 @@ impl<'a> Surroundings<'a> {
             .unique()
             .filter(|name| !post_build.substitute.contains_key(*name));
         names
-            .filter_map(|name| all.iter().filter(|own| may_set(own, name)).exactly_one().ok())
+            .filter_map(|name| {
+                all.iter().filter(|settings| may_set(settings, name)).exactly_one().ok()
+            })
             .collect()
     }
 }

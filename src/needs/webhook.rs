@@ -1,4 +1,4 @@
-//! An admission webhook that refuses new objects for as long as it does not serve.
+//! An admission webhook that refuses new objects until it is running.
 
 use flux_render::manifest::Header;
 use krm_fn::Node;
@@ -36,7 +36,7 @@ impl Webhook {
         at_each(item, "webhooks").into_iter().filter_map(Self::read).collect()
     }
 
-    /// One that a line of the known charts describes.
+    /// The webhook of a known chart, which covers these kinds.
     pub(super) fn on(apis: impl Iterator<Item = Requirement>) -> Self {
         let rule = |api| match api {
             Requirement::Api { group, kind } => {
@@ -48,7 +48,8 @@ impl Webhook {
         Self { rules: apis.filter_map(rule).collect(), ..Self::default() }
     }
 
-    /// None if it lets objects pass, runs outside the cluster, or takes only those that opt in.
+    /// `None` if it lets objects pass while it is down, runs outside the cluster, or covers only
+    /// objects that opt in.
     fn read(webhook: Node<'_>) -> Option<Self> {
         let service = webhook.at(&["clientConfig", "service"])?;
         let (namespace, name) = (service.text_at(&["namespace"])?, service.text_at(&["name"])?);
@@ -56,13 +57,15 @@ impl Webhook {
         let mut read =
             Self { service: service.filter(Requirement::is_complete), ..Self::default() };
         for rule in at_each(webhook, "rules") {
-            if texts_at(rule, "operations").iter().any(|own| ["CREATE", "*"].contains(own)) {
+            if texts_at(rule, "operations").iter().any(|verb| ["CREATE", "*"].contains(verb)) {
                 let resources = owned(texts_at(rule, "resources"));
                 let groups = owned(texts_at(rule, "apiGroups")).into_iter();
                 read.rules.extend(groups.map(|group| Rule { group, resources: resources.clone() }));
             }
         }
-        for selector in ["namespaceSelector", "objectSelector"].map(|own| (own, webhook.get(own))) {
+        for selector in
+            ["namespaceSelector", "objectSelector"].map(|field| (field, webhook.get(field)))
+        {
             let (field, Some(selector)) = selector else { continue };
             let is_by_name =
                 |key: Option<&str>| field == "namespaceSelector" && key == Some(NAME_LABEL);
@@ -90,19 +93,19 @@ impl Webhook {
     }
 
     /// Whether its rules for `group`, which may be `*`, cover an object.
-    pub(super) fn admits(&self, group: &str, object: Header<'_>) -> bool {
+    pub(super) fn covers(&self, group: &str, object: Header<'_>) -> bool {
         let kind = object.kind.to_lowercase();
-        let is_its = |resource: &String| {
+        let names_kind = |resource: &String| {
             ["*", "*/*"].contains(&resource.as_str())
                 || resource.strip_prefix(&kind).is_some_and(|end| ["", "s", "es"].contains(&end))
                 || resource
                     .strip_suffix("ies")
                     .is_some_and(|stem| Some(stem) == kind.strip_suffix('y'))
         };
-        let has_it = |names: &Vec<String>| names.iter().any(|name| name == object.namespace);
-        self.rules.iter().any(|rule| rule.group == group && rule.resources.iter().any(is_its))
-            && self.only_in.as_ref().is_none_or(has_it)
-            && !has_it(&self.not_in)
+        let has_namespace = |names: &Vec<String>| names.iter().any(|name| name == object.namespace);
+        self.rules.iter().any(|rule| rule.group == group && rule.resources.iter().any(names_kind))
+            && self.only_in.as_ref().is_none_or(has_namespace)
+            && !has_namespace(&self.not_in)
     }
 }
 

@@ -8,7 +8,7 @@ use crate::model::{Condition, Dependency, Object};
 use crate::order::{NodeId, Order, Reason};
 use crate::words::count;
 
-/// An object that gains more waits than this gains "many".
+/// Above this number of new dependencies, the report says "many".
 const MAX_COUNTED: usize = 50;
 
 pub(crate) fn describe(adoption: &Adoption, before: &[&Order<'_>], after: &[&Order<'_>]) -> String {
@@ -26,21 +26,27 @@ pub(crate) fn describe(adoption: &Adoption, before: &[&Order<'_>], after: &[&Ord
         out.push(format!("  {}: {}", printable(group), sizes.format(" > ")));
     }
 
-    let needless = after.iter().flat_map(|order| needless_entries(order)).unique().collect_vec();
-    list(&mut out, "Hand-written entries that the waves make needless", needless);
-    let added = before.iter().zip(after).flat_map(|(before, after)| added_waits(before, after));
-    list(&mut out, "Objects that gain waits", added.unique().collect());
+    let needless =
+        after.iter().flat_map(|order| needless_dependencies(order)).unique().collect_vec();
+    list(&mut out, "Hand-written dependencies that the waves make needless", needless);
+    let added =
+        before.iter().zip(after).flat_map(|(before, after)| added_dependencies(before, after));
+    list(&mut out, "Objects that gain dependencies", added.unique().collect());
     let left = adoption.left.iter().map(|(id, reason)| format!("{id}: {reason}"));
-    list(&mut out, "Left as they are", left.collect());
+    list(&mut out, "Objects that get no wave", left.collect());
     let by_hand = adoption.by_hand.iter().map(|(id, reason)| format!("{id}: {reason}")).collect();
-    list(&mut out, "Not waited for by a whole wave, so entries that name them stay", by_hand);
+    list(
+        &mut out,
+        "Objects that no wave can depend on, so hand-written dependencies on them stay",
+        by_hand,
+    );
 
     let [old, new] = [before, after].map(Figures::of);
-    let added = new.waits.saturating_sub(old.waits);
-    out.push(format!("\nWaits added, counting indirect ones: {added}"));
-    out.push(format!("Depth: {} before, {} after", old.depth, new.depth));
+    let added = new.dependencies.saturating_sub(old.dependencies);
+    out.push(format!("\nDependencies added, counting indirect ones: {added}"));
+    out.push(format!("Objects in the longest chain: {} before, {} after", old.depth, new.depth));
     let (old, new) = (old.most_blocked, new.most_blocked);
-    out.push(format!("Most that one failure blocks: {old} before, {new} after"));
+    out.push(format!("Most objects that one failure blocks: {old} before, {new} after"));
     out.join("\n")
 }
 
@@ -50,7 +56,7 @@ fn list(out: &mut Vec<String>, title: &str, lines: Vec<String>) {
 }
 
 struct Figures {
-    waits: usize,
+    dependencies: usize,
     depth: u64,
     most_blocked: usize,
 }
@@ -61,33 +67,40 @@ impl Figures {
             |order: &&Order<'_>| order.objects().map(|(node, _)| order.blocks(node)).collect_vec();
         let blocked = orders.iter().flat_map(of);
         let depth = orders.iter().map(|order| order.depth()).max().unwrap_or(0);
-        Self { waits: blocked.clone().sum(), depth, most_blocked: blocked.max().unwrap_or(0) }
+        Self {
+            dependencies: blocked.clone().sum(),
+            depth,
+            most_blocked: blocked.max().unwrap_or(0),
+        }
     }
 }
 
-fn needless_entries(order: &Order<'_>) -> Vec<String> {
+fn needless_dependencies(order: &Order<'_>) -> Vec<String> {
     let generated = order.dependency_graph(|wait| {
         wait.reason != Reason::HandWritten && wait.condition != Condition::Custom
     });
-    let entries = order.objects().flat_map(|(node, object)| {
-        object.depends_on.iter().map(move |entry| (node, object, entry))
+    let written = order.objects().flat_map(|(node, object)| {
+        object.depends_on.iter().map(move |dependency| (node, object, dependency))
     });
-    let needless = entries.filter(|(node, _, entry)| {
-        entry.condition() != Condition::Custom
-            && order.nodes.find(&entry.target).is_some_and(|target| generated.orders(*node, target))
+    let needless = written.filter(|(node, _, dependency)| {
+        dependency.condition() != Condition::Custom
+            && order
+                .nodes
+                .find(&dependency.target)
+                .is_some_and(|target| generated.orders(*node, target))
     });
-    let site = |entry: &Dependency| {
-        entry.site.describe().map(|site| format!(" ({site})")).unwrap_or_default()
+    let site = |dependency: &Dependency| {
+        dependency.site.describe().map(|site| format!(" ({site})")).unwrap_or_default()
     };
     needless
-        .map(|(_, object, entry)| {
-            format!("{} -> {}{}", object.id, entry.target.path(), site(entry))
+        .map(|(_, object, dependency)| {
+            format!("{} -> {}{}", object.id, dependency.target.path(), site(dependency))
         })
         .collect()
 }
 
-/// Objects are numbered alike in both orders.
-fn added_waits(before: &Order<'_>, after: &Order<'_>) -> Vec<String> {
+/// An object has the same `NodeId` in both orders.
+fn added_dependencies(before: &Order<'_>, after: &Order<'_>) -> Vec<String> {
     let gained = |(node, object): (NodeId, &Object)| {
         let is_new = |to: &NodeId| after.object(*to).is_some() && !before.graph.orders(node, *to);
         let targets = after.entries(node).map(|(_, wait)| wait.to).filter(is_new).unique();

@@ -1,5 +1,5 @@
-//! What a picture of a plan shows. Objects that stand in the same relation to all others are one
-//! box, which keeps N x M entries to one arrow, and makes an arrow mean every object in its box.
+//! What a picture of a plan shows. Objects with the same dependencies, dependents and parent share
+//! a box. So N x M dependencies become one arrow, and an arrow holds for every object in its box.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::iter::repeat;
@@ -24,12 +24,12 @@ pub(super) struct Picture {
     pub(super) arrows: BTreeMap<(usize, usize), Arrow>,
 }
 
-/// Of several between two boxes, the last of these is drawn.
+/// If several kinds of arrow join two boxes, the one listed last here is drawn.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Arrow {
     HandWritten,
     Generated,
-    /// Each object of the one box is applied by one of the other.
+    /// The Kustomizations of the first box apply the objects of the second.
     Applies,
 }
 
@@ -40,11 +40,11 @@ pub(super) struct Frame {
 
 /// All that the objects of one box have in common.
 #[derive(PartialEq, Eq, Hash)]
-struct Likeness<'a> {
+struct BoxKey<'a> {
     kind: Kind,
     place: Place<'a>,
     dependencies: BTreeSet<Id>,
-    /// But for the wave after, which waits for all of it that blocks.
+    /// Without the next wave, which depends on every blocking member.
     dependents: Vec<usize>,
     parent_box: Option<usize>,
     applies: BTreeSet<Kind>,
@@ -65,8 +65,9 @@ pub(super) fn pictures(plan: &PlanView, reverse: bool) -> Vec<Picture> {
     plan.clusters.iter().map(|cluster| of_cluster(&cluster.name)).collect()
 }
 
-/// Turns lie within a wave, and the wave before follows the roots already.
-fn drawn_entries(object: &ObjectView) -> impl Iterator<Item = (Id, &WaitView)> {
+/// `maxParallel` is not drawn, since it orders within a wave. A dependency on a root is not drawn
+/// where the wave before implies it.
+fn drawn_dependencies(object: &ObjectView) -> impl Iterator<Item = (Id, &WaitView)> {
     let follows_a_wave = object.depends_on.iter().any(|wait| wait.reason == Some(Reason::Wave));
     object.targets().filter(move |(_, wait)| match wait.reason {
         Some(Reason::MaxParallel) => false,
@@ -79,29 +80,30 @@ fn picture(cluster: Option<Arc<str>>, objects: &[&ObjectView], reverse: bool) ->
     let (members, mut box_of) = sort_into_boxes(objects);
     let mut boxes = members
         .iter()
-        .map(|(alike, objects)| Frame { kind: alike.kind, lines: label(alike, objects) })
+        .map(|(key, objects)| Frame { kind: key.kind, lines: label(key, objects) })
         .collect_vec();
     let mut arrows = BTreeMap::new();
-    for (own, (alike, objects)) in members.iter().enumerate() {
-        let entries = objects.iter().flat_map(|object| drawn_entries(object)).map(|(id, wait)| {
-            let first = *box_of.entry(id).or_insert_with_key(|id| {
-                boxes.push(Frame {
-                    kind: id.kind,
-                    lines: vec![format!("{} (not shown)", id.kind), printable(&id.path())],
+    for (own, (key, objects)) in members.iter().enumerate() {
+        let dependencies =
+            objects.iter().flat_map(|object| drawn_dependencies(object)).map(|(id, wait)| {
+                let first = *box_of.entry(id).or_insert_with_key(|id| {
+                    boxes.push(Frame {
+                        kind: id.kind,
+                        lines: vec![format!("{} (not shown)", id.kind), printable(&id.path())],
+                    });
+                    boxes.len() - 1
                 });
-                boxes.len() - 1
+                (
+                    first,
+                    if wait.reason == Some(Reason::HandWritten) {
+                        Arrow::HandWritten
+                    } else {
+                        Arrow::Generated
+                    },
+                )
             });
-            (
-                first,
-                if wait.reason == Some(Reason::HandWritten) {
-                    Arrow::HandWritten
-                } else {
-                    Arrow::Generated
-                },
-            )
-        });
-        for (first, arrow) in entries
-            .chain(alike.parent_box.map(|parent| (parent, Arrow::Applies)))
+        for (first, arrow) in dependencies
+            .chain(key.parent_box.map(|parent| (parent, Arrow::Applies)))
             .filter(|(first, _)| *first != own)
         {
             let drawn =
@@ -114,11 +116,12 @@ fn picture(cluster: Option<Arc<str>>, objects: &[&ObjectView], reverse: bool) ->
 
 fn sort_into_boxes<'a>(
     objects: &[&'a ObjectView],
-) -> (IndexMap<Likeness<'a>, Vec<&'a ObjectView>>, HashMap<Id, usize>) {
-    let is_singled_out =
+) -> (IndexMap<BoxKey<'a>, Vec<&'a ObjectView>>, HashMap<Id, usize>) {
+    let is_on_one_object =
         |(_, wait): &(Id, &WaitView)| !matches!(wait.reason, Some(Reason::Wave | Reason::Root));
-    let targets =
-        objects.iter().map(|object| drawn_entries(object).filter(is_singled_out).map(|(id, _)| id));
+    let targets = objects
+        .iter()
+        .map(|object| drawn_dependencies(object).filter(is_on_one_object).map(|(id, _)| id));
     let mut dependents =
         targets.zip(0..).flat_map(|(ids, at)| ids.zip(repeat(at))).into_group_map();
     let parents: HashMap<_, _> =
@@ -130,14 +133,14 @@ fn sort_into_boxes<'a>(
 
     let (mut members, mut box_of) = (IndexMap::<_, Vec<_>>::new(), HashMap::new());
     for object in objects.iter().sorted_by_cached_key(|object| generation(&object.id)) {
-        let slot = members.entry(Likeness {
+        let slot = members.entry(BoxKey {
             kind: object.id.kind,
             place: match object.group_and_wave() {
                 _ if object.root => Place::Roots,
                 Some((group, wave)) => Place::Wave(group, wave),
                 None => Place::None,
             },
-            dependencies: drawn_entries(object).map(|(id, _)| id).collect(),
+            dependencies: drawn_dependencies(object).map(|(id, _)| id).collect(),
             dependents: dependents.remove(&object.id).unwrap_or_default(),
             parent_box: object.parents.first().and_then(|parent| box_of.get(parent).copied()),
             applies: children.get(&object.id).into_iter().flatten().copied().collect(),
@@ -148,20 +151,20 @@ fn sort_into_boxes<'a>(
     (members, box_of)
 }
 
-fn label(alike: &Likeness<'_>, objects: &[&ObjectView]) -> Vec<String> {
+fn label(key: &BoxKey<'_>, objects: &[&ObjectView]) -> Vec<String> {
     let kinds = if objects.len() == 1 {
-        alike.kind.to_string()
+        key.kind.to_string()
     } else {
-        count(objects.len(), alike.kind.name())
+        count(objects.len(), key.kind.name())
     };
-    let is_loose = alike.dependencies.is_empty()
-        && alike.dependents.is_empty()
-        && alike.applies.is_empty()
-        && alike.parent_box.is_none();
-    let title = match alike.place {
+    let is_unordered = key.dependencies.is_empty()
+        && key.dependents.is_empty()
+        && key.applies.is_empty()
+        && key.parent_box.is_none();
+    let title = match key.place {
         Place::Roots => format!("roots ({kinds})"),
         Place::Wave(group, wave) => format!("{}: wave {wave} ({kinds})", printable(group)),
-        Place::None if is_loose => return vec![format!("{kinds} in no order")],
+        Place::None if is_unordered => return vec![format!("{kinds} in no order")],
         Place::None => kinds,
     };
     let mut lines: Vec<String> = Vec::new();

@@ -34,7 +34,7 @@ pub(crate) fn write(out: &mut dyn Write, plan: &PlanView, reverse: bool) -> io::
 }
 
 /// A label can hold HTML, so all but plain characters become entities. Mermaid reads Markdown,
-/// `$$maths$$` and `fa:icons` even after that, so their signs become the full-width twins.
+/// `$$maths$$` and `fa:icons` even after that, so their signs become full-width characters.
 fn text(text: &str) -> String {
     let signs = ["`", "*", "~", "\\", "$$", ":fa-", "]("];
     let spell = |(at, next): (usize, char)| match next {

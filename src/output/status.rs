@@ -1,4 +1,4 @@
-//! A live cluster: progress by wave, and the causes of the waiting.
+//! A live cluster: progress by wave, and the objects that hold up the rest.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};

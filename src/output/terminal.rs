@@ -1,4 +1,4 @@
-//! Keeping users' text from acting on the terminal, or the log, that shows it.
+//! Keeping control characters in users' text away from the terminal or the log.
 
 use std::borrow::Cow;
 use std::fmt::Display;
@@ -29,7 +29,7 @@ pub(super) fn inert(text: &str) -> Cow<'_, str> {
     if copied == 0 { Cow::Borrowed(text) } else { Cow::Owned(spelled + &text[copied..]) }
 }
 
-/// With the marks that reverse the direction of what follows.
+/// Includes the Unicode characters that change the direction of text.
 fn is_control(character: char) -> bool {
     character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
@@ -51,10 +51,10 @@ fn of_stdout(error: io::Error) -> io::Error {
     io::Error::new(error.kind(), format!("cannot write to stdout: {error}"))
 }
 
-/// Stands in front of a terminal, and makes all that is written to it [`inert`].
+/// Wraps a terminal, and escapes control characters with [`inert`].
 pub(crate) struct Screen<W: Write> {
     terminal: W,
-    /// Held back until it ends, since a write can stop inside a character or a CRLF.
+    /// A line is buffered until it ends, since a write can stop inside a character or a CRLF.
     line: Vec<u8>,
 }
 

@@ -7,7 +7,7 @@ use super::pruning::{Deletion, Removal};
 use crate::model::{Kind, Requirement, Resource};
 use crate::needs::Need;
 
-/// The operators of these groups, and of those below them, put no finalizer on what users write.
+/// The operators of these API groups and their subgroups put no finalizer on users' objects.
 const NEVER_FINALIZED: [&str; 17] = [
     "apps.emqx.io",
     "autoscaling.k8s.io",
@@ -28,7 +28,7 @@ const NEVER_FINALIZED: [&str; 17] = [
     "volsync.backube",
 ];
 
-/// The kinds of those groups that do get one.
+/// The kinds of those groups that do get a finalizer.
 const EXCEPTIONS: [&str; 4] = ["EmqxPlugin", "GatewayClass", "IstioOperator", "Rebalance"];
 
 fn may_be_finalized(group: &str, kind: Option<&str>) -> bool {
@@ -36,8 +36,8 @@ fn may_be_finalized(group: &str, kind: Option<&str>) -> bool {
     !NEVER_FINALIZED.iter().any(is_within) || kind.is_some_and(|kind| EXCEPTIONS.contains(&kind))
 }
 
-/// Whether the deletion of `user` can hang or be left half done, if `provider` goes first.
-pub(crate) fn needs_it_to_go<'a>(
+/// Whether the deletion of `user` can hang or be left half done, if `provider` is deleted first.
+pub(crate) fn deletion_needs_provider<'a>(
     removal: &Removal<'a>,
     need: &Need<'a>,
     provider: &Deletion<'a>,
@@ -58,10 +58,11 @@ pub(crate) fn needs_it_to_go<'a>(
         // Helm cannot uninstall a kind that is gone.
         Requirement::Api { .. } if user.summary().is_some() => true,
         Requirement::Api { group, kind } => {
-            let runs_beside_it = |other: &Deletion<'_>| {
+            let is_its_operator = |other: &Deletion<'_>| {
                 other.owner == provider.owner && other.resource.header().kind == "Deployment"
             };
-            may_be_finalized(group, kind.as_deref()) && removal.deleted.values().any(runs_beside_it)
+            may_be_finalized(group, kind.as_deref())
+                && removal.deleted.values().any(is_its_operator)
         }
         Requirement::Binding(_) => !leaves_nothing_behind(removal, user),
         Requirement::Object { kind, .. } if kind == "CSIDriver" => {
@@ -72,17 +73,17 @@ pub(crate) fn needs_it_to_go<'a>(
     }
 }
 
-/// Whether all that a release or a Kustomization has applied lies in namespaces that go anyway.
+/// Whether all that a release or a Kustomization has applied is in namespaces that are deleted too.
 fn leaves_nothing_behind<'a>(removal: &Removal<'a>, object: &'a Resource) -> bool {
-    let goes = |namespace: Key<'_>| removal.deleted.contains_key(&namespace);
+    let is_deleted = |namespace: Key<'_>| removal.deleted.contains_key(&namespace);
     let Some(id) = &object.id else { return false };
     if id.kind == Kind::HelmRelease {
         let target = spec_of::<ReleaseSpec>(object.item()).target_namespace;
-        return goes(Key::of_namespace(
+        return is_deleted(Key::of_namespace(
             &object.works_on(),
             if target.is_empty() { &id.namespace } else { &target },
         ));
     }
-    let own = removal.deleted.iter().filter(|(_, deletion)| deletion.owner == *id);
-    own.map(|(key, _)| key.namespace()).all(goes)
+    let applied = removal.deleted.iter().filter(|(_, deletion)| deletion.owner == *id);
+    applied.map(|(key, _)| key.namespace()).all(is_deleted)
 }

@@ -4,6 +4,6 @@ mod finalizing;
 mod owners;
 mod pruning;
 
-pub(crate) use finalizing::needs_it_to_go;
+pub(crate) use finalizing::deletion_needs_provider;
 pub(crate) use owners::{Key, Owners};
 pub(crate) use pruning::{Deletion, Removal};

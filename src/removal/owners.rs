@@ -16,14 +16,14 @@ pub(crate) struct Key<'a> {
     pub(crate) header: Header<'a>,
 }
 
-/// Of all that one bootstrap folder leads to.
+/// The owners of all resources that one bootstrap folder leads to.
 #[derive(Default)]
 pub(crate) struct Owners<'a> {
-    /// For each Kustomization that was built.
+    /// The resources of each Kustomization that was built.
     pub(super) applied: IndexMap<Id, Vec<&'a Resource>>,
     pub(crate) by_key: IndexMap<Key<'a>, Vec<(Id, &'a Resource)>>,
     manifests: HashMap<&'a Id, &'a Resource>,
-    /// What was not read of each, in words that stay the same while that does.
+    /// The unread parts of each Kustomization, by URL or folder, to compare between revisions.
     pub(super) unread: HashMap<Id, Vec<String>>,
 }
 
@@ -38,7 +38,7 @@ impl<'a> Key<'a> {
         Self { cluster, header: Header { group: "", kind: "Namespace", namespace: "", name } }
     }
 
-    /// The Namespace that it lies in.
+    /// The Namespace that it is in.
     pub(crate) fn namespace(&self) -> Self {
         Self::of_namespace(self.cluster, self.header.namespace)
     }
@@ -48,15 +48,16 @@ impl<'a> Owners<'a> {
     pub(crate) fn of(rendering: &'a Rendering, bootstrap: &str) -> Self {
         let mut owners = Self::default();
         let builds = || rendering.builds.iter().filter(|build| build.bootstrap == bootstrap);
-        let own = builds().next().and_then(|build| build.owner().cloned());
-        let own = own.unwrap_or_else(|| Id::new(Kind::Kustomization, "flux-system", "flux-system"));
+        let bootstrap_owner = builds().next().and_then(|build| build.owner().cloned());
+        let bootstrap_owner = bootstrap_owner
+            .unwrap_or_else(|| Id::new(Kind::Kustomization, "flux-system", "flux-system"));
         for build in builds() {
-            let owner = build.owner().unwrap_or(&own);
+            let owner = build.owner().unwrap_or(&bootstrap_owner);
             owners
                 .applied
                 .entry(owner.clone())
                 .or_default()
-                .extend(build.resources.iter().map(|own| &**own));
+                .extend(build.resources.iter().map(|resource| &**resource));
             for resource in build.all_resources() {
                 owners.by_key.entry(Key::of(resource)).or_default().push((owner.clone(), resource));
                 owners.manifests.extend(resource.id.as_ref().map(|id| (id, &**resource)));
@@ -74,7 +75,7 @@ impl<'a> Owners<'a> {
             };
             owners
                 .unread
-                .entry(part.applier.clone().unwrap_or(own.clone()))
+                .entry(part.applier.clone().unwrap_or(bootstrap_owner.clone()))
                 .or_default()
                 .push(place);
         }
@@ -85,10 +86,12 @@ impl<'a> Owners<'a> {
         self.manifests.get(id).copied()
     }
 
-    /// Whether it deletes what leaves its build. One with no manifest is that of a bootstrap, which does.
+    /// Whether a Kustomization deletes what leaves its build. One with no manifest was made by
+    /// `flux bootstrap`, and prunes.
     pub(super) fn prunes(&self, id: &Id) -> bool {
-        self.manifest(id).is_none_or(|own| {
-            !is_suspended(own) && spec_of::<KustomizationSpec>(own.item()).prune == Some(true)
+        self.manifest(id).is_none_or(|manifest| {
+            !is_suspended(manifest)
+                && spec_of::<KustomizationSpec>(manifest.item()).prune == Some(true)
         })
     }
 }
@@ -97,8 +100,8 @@ pub(super) fn is_suspended(object: &Resource) -> bool {
     spec_of::<CommonSpec>(object.item()).suspend
 }
 
-/// Whether a Kustomization takes all that it has applied with it.
-pub(super) fn deletes_as_it_goes(kustomization: &Resource) -> bool {
+/// Whether deleting a Kustomization also deletes all that it has applied.
+pub(super) fn deletes_its_resources(kustomization: &Resource) -> bool {
     let spec: KustomizationSpec = spec_of(kustomization.item());
     let by_policy = match spec.deletion_policy.as_str() {
         "Delete" | "WaitForTermination" => true,

@@ -1,4 +1,4 @@
-//! Following a change through every deletion that it sets off.
+//! Following a change through every deletion that it causes.
 
 use std::collections::{HashSet, VecDeque};
 
@@ -6,7 +6,7 @@ use flux_render::manifest::is_never_pruned;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::owners::{Key, Owners, deletes_as_it_goes, is_suspended};
+use super::owners::{Key, Owners, deletes_its_resources, is_suspended};
 use crate::model::{Id, Kind, Resource};
 
 pub(crate) struct Removal<'a> {
@@ -21,9 +21,9 @@ pub(crate) struct Deletion<'a> {
     /// As the old revision has it.
     pub(crate) resource: &'a Resource,
     pub(crate) owner: Id,
-    /// The Kustomization that stays, and sets this off by pruning.
+    /// The Kustomization that stays, and whose pruning causes this deletion.
     pub(crate) pruner: Id,
-    /// What that one prunes, if it is a Kustomization which takes this with it.
+    /// The Kustomization that `pruner` prunes, if this resource is deleted along with that one.
     pub(crate) with: Option<&'a Id>,
 }
 
@@ -44,7 +44,7 @@ impl<'a> Removal<'a> {
         let by_namespace = by_namespace.into_group_map_by(|(key, _)| key.namespace());
         while let Some(deletion) = pending.pop_front() {
             let (key, Deletion { resource, pruner, .. }) = (Key::of(deletion.resource), &deletion);
-            // Flux leaves what has the labels of another owner by then.
+            // Flux does not delete an object that another Kustomization has already labelled.
             let mut new_owners = removal.after.by_key.get(&key).into_iter().flatten();
             let is_taken_over = new_owners.any(|(owner, _)| {
                 *owner != deletion.owner && (owner == pruner || follows(pruner, owner))
@@ -57,7 +57,9 @@ impl<'a> Removal<'a> {
             }
             let inside =
                 by_namespace.get(&key).into_iter().flatten().map(|(_, copies)| copies[0].1);
-            for kustomization in inside.chain([*resource]).filter(|own| deletes_as_it_goes(own)) {
+            for kustomization in
+                inside.chain([*resource]).filter(|resource| deletes_its_resources(resource))
+            {
                 let Some(id) =
                     kustomization.id.as_ref().filter(|id| id.kind == Kind::Kustomization)
                 else {
@@ -81,7 +83,7 @@ impl<'a> Removal<'a> {
     fn pruned(&self) -> VecDeque<Deletion<'a>> {
         let (Self { before, after, .. }, mut pruned) = (self, VecDeque::new());
         for (owner, resources) in &before.applied {
-            // It can get the commit before its parent has given it its new spec.
+            // A Kustomization can apply the commit before its parent has updated its spec.
             let prunes = before.prunes(owner) || after.prunes(owner);
             let Some(staying) =
                 after.applied.get(owner).filter(|_| prunes && !self.has_a_new_unread_part(owner))
@@ -100,18 +102,18 @@ impl<'a> Removal<'a> {
         pruned
     }
 
-    /// What seems to have left it may only have moved there.
+    /// If so, a resource that seems to have left the build may only have moved to that part.
     fn has_a_new_unread_part(&self, owner: &Id) -> bool {
         let mut parts = self.after.unread.get(owner).into_iter().flatten();
         parts.any(|part| self.before.unread.get(owner).is_none_or(|old| !old.contains(part)))
     }
 
-    /// Whether less can be seen of the new revision than of the old.
+    /// Whether the new revision has an unread part that the old one did not have.
     pub(crate) fn has_any_new_unread_part(&self) -> bool {
         self.after.unread.keys().any(|owner| self.has_a_new_unread_part(owner))
     }
 
-    /// The deletion that takes a resource of the old revision away for good: its own, or its release's.
+    /// The deletion of a resource or of its release, unless the new revision creates that again.
     pub(crate) fn end_of(&self, resource: &'a Resource) -> Option<&Deletion<'a>> {
         let release = resource.applier.as_ref().filter(|id| id.kind == Kind::HelmRelease);
         let resource = release.map_or(Some(resource), |id| self.before.manifest(id))?;
@@ -122,7 +124,7 @@ impl<'a> Removal<'a> {
             .filter(|_| !self.after.by_key.contains_key(&key) && !is_suspended(resource))
     }
 
-    /// Each resource that no old owner has any more, with the old one and the new.
+    /// Each resource that changes owner, with its old owner and its new one.
     pub(crate) fn moved(&self) -> impl Iterator<Item = (&'a Resource, &Id, &Id)> {
         self.before.by_key.iter().filter_map(|(key, old)| {
             let new = self.after.by_key.get(key)?;

@@ -1,5 +1,5 @@
-//! A change by which Flux deletes what is meant to stay, or deletes in an order that hangs. What is
-//! simply deleted is no finding.
+//! A change that makes Flux delete what is meant to stay, or delete in an order that hangs.
+//! Deleting something on purpose is not a finding.
 
 use flux_render::manifest::Header;
 use indexmap::IndexMap;
@@ -7,23 +7,23 @@ use indexmap::IndexMap;
 use super::prelude::*;
 use crate::model::{Requirement, Resource, ignores};
 use crate::needs::{Consequence, Need, Verdict};
-use crate::removal::{Deletion, Key, Removal, needs_it_to_go};
+use crate::removal::{Deletion, Key, Removal, deletion_needs_provider};
 
-/// Their deletion takes data or other objects with it.
-const PRECIOUS: [&str; 4] =
+/// Deleting one of these also deletes data or other objects.
+const COSTLY_TO_DELETE: [&str; 4] =
     ["Namespace", "PersistentVolumeClaim", "CustomResourceDefinition", "HelmRelease"];
 
-/// The two plans are of the bootstrapped cluster.
+/// `before` and `after` are the plans of the bootstrap folder's own cluster.
 pub(crate) fn check<'a>(
     removal: &Removal<'a>,
     before: &Plan<'a>,
     after: &Plan<'a>,
 ) -> Vec<Finding> {
-    let stranded = emptied(removal).chain(left_without(removal, before, after));
+    let still_in_use = contents_that_stay(removal).chain(needs_that_stay(removal, before, after));
     let findings = [
         moved_and_pruned(removal),
-        staying_users(removal, stranded),
-        hanging_users(removal, before),
+        deleted_while_in_use(removal, still_in_use),
+        deleted_with_its_users(removal, before),
     ];
     findings
         .into_iter()
@@ -34,15 +34,16 @@ pub(crate) fn check<'a>(
 
 fn moved_and_pruned(removal: &Removal<'_>) -> Vec<Finding> {
     let mut by_cause = IndexMap::<_, Vec<_>>::new();
-    // What goes with the namespace of its Kustomization is left to the finding on that namespace.
+    // If a Kustomization is deleted with its namespace, the finding on the namespace covers it.
     let loses_its_namespace = |id: &Id| {
-        let namespace = removal.after.manifest(id).map(|own| Key::of(own).namespace());
+        let namespace = removal.after.manifest(id).map(|manifest| Key::of(manifest).namespace());
         namespace.is_some_and(|namespace| removal.deleted.contains_key(&namespace))
     };
-    let precious = removal.deleted.iter().filter(|(key, deletion)| {
-        PRECIOUS.contains(&key.header.kind) && !deletion.with.is_some_and(loses_its_namespace)
+    let costly = removal.deleted.iter().filter(|(key, deletion)| {
+        COSTLY_TO_DELETE.contains(&key.header.kind)
+            && !deletion.with.is_some_and(loses_its_namespace)
     });
-    for (key, deletion) in precious {
+    for (key, deletion) in costly {
         if let Some([(owner, kept), ..]) = removal.after.by_key.get(key).map(Vec::as_slice) {
             let annotated = [Some(*kept), removal.after.manifest(owner)];
             if !is_accepted(removal, deletion, annotated.into_iter().flatten()) {
@@ -54,17 +55,19 @@ fn moved_and_pruned(removal: &Removal<'_>) -> Vec<Finding> {
         let owners = some_of(kept.iter().map(|(owner, _)| owner.path()).unique());
         let (cause, first, last) = match with {
             Some(gone) => (
-                format!("{gone} is deleted, and can take with it"),
+                format!("{gone} is deleted, so Flux can delete"),
                 format!("`deletionPolicy: Orphan` on {}", gone.path()),
                 "",
             ),
             None => (
                 format!("{pruner} can prune"),
-                "the annotation `kustomize.toolkit.fluxcd.io/prune: disabled` on each".into(),
+                "the annotation `kustomize.toolkit.fluxcd.io/prune: disabled` on each object"
+                    .into(),
                 "; then remove the annotation",
             ),
         };
-        let (objects, names) = (count(kept.len(), "object"), kept.iter().map(|(_, own)| own));
+        let (objects, names) =
+            (count(kept.len(), "object"), kept.iter().map(|(_, resource)| resource));
         let message = format!("{cause} {objects} that {owners} should keep\n{}", some_of(names));
         let help =
             format!("first commit {first}, and let Flux apply that; then make this change{last}");
@@ -75,11 +78,11 @@ fn moved_and_pruned(removal: &Removal<'_>) -> Vec<Finding> {
     findings.collect()
 }
 
-/// A provider that goes, what it provides, and one of its users.
+/// A provider that is deleted, what it provides, and one of its users.
 type Use<'r, 'a> = (&'r Deletion<'a>, String, &'a Resource);
 
-/// What stays in a Namespace that goes, or of a kind whose CRD does. Kubernetes deletes those too.
-fn emptied<'r, 'a>(removal: &'r Removal<'a>) -> impl Iterator<Item = Use<'r, 'a>> {
+/// Objects that stay in Git while their Namespace or CRD is deleted. Kubernetes deletes them too.
+fn contents_that_stay<'r, 'a>(removal: &'r Removal<'a>) -> impl Iterator<Item = Use<'r, 'a>> {
     let gone =
         removal.deleted.values().filter(|deletion| removal.end_of(deletion.resource).is_some());
     let definitions: IndexMap<_, _> = gone
@@ -111,8 +114,9 @@ fn emptied<'r, 'a>(removal: &'r Removal<'a>) -> impl Iterator<Item = Use<'r, 'a>
     })
 }
 
-/// What still has a need whose every provider goes, unless something unread may be the new one.
-fn left_without<'r, 'a>(
+/// Needs that stay while all of their providers are deleted. There are none if a new unread part
+/// may be the new provider.
+fn needs_that_stay<'r, 'a>(
     removal: &'r Removal<'a>,
     before: &Plan<'a>,
     after: &Plan<'a>,
@@ -121,7 +125,7 @@ fn left_without<'r, 'a>(
         .needs
         .iter()
         .filter_map(|need| {
-            Some(((&need.cluster, &need.requirement), provider_that_goes(removal, need)?))
+            Some(((&need.cluster, &need.requirement), deleted_provider(removal, need)?))
         })
         .collect();
     let is_new_chart = |part: &UnreadPart| {
@@ -141,7 +145,7 @@ fn left_without<'r, 'a>(
         }
         // An uninstall leaves the namespace that it made.
         Requirement::Namespace(_) => false,
-        // A chart or an operator may make those of a pod from now on.
+        // From now on, a chart or an operator may make a pod's Secret, ConfigMap or account.
         Requirement::Object { kind, .. } if need.consequence == Consequence::Delay => {
             !["Secret", "ConfigMap", "ServiceAccount"].contains(&kind.as_str())
         }
@@ -155,41 +159,41 @@ fn left_without<'r, 'a>(
     uses
 }
 
-fn staying_users<'r, 'a: 'r>(
+fn deleted_while_in_use<'r, 'a: 'r>(
     removal: &Removal<'a>,
     uses: impl Iterator<Item = Use<'r, 'a>>,
 ) -> Vec<Finding> {
-    let help = "delete what needs it in an earlier commit, or keep it: `kustomize.toolkit.fluxcd.io/prune: disabled`, committed first, leaves it in the cluster";
+    let help = "delete the objects that need it in an earlier commit; or, to leave it in the cluster, first commit the annotation `kustomize.toolkit.fluxcd.io/prune: disabled` on it";
     let finding = |uses: Vec<Use<'_, 'a>>| {
-        by_provider(&uses, "while its users stay", help).at(&uses[0].2.site)
+        by_provider(&uses, "while it is still in use", help).at(&uses[0].2.site)
     };
     grouped(removal, uses).into_iter().map(finding).collect()
 }
 
-fn hanging_users<'a>(removal: &Removal<'a>, before: &Plan<'a>) -> Vec<Finding> {
+fn deleted_with_its_users<'a>(removal: &Removal<'a>, before: &Plan<'a>) -> Vec<Finding> {
     let mut uses = Vec::new();
     for need in &before.needs {
-        let Some(provider) = provider_that_goes(removal, need) else { continue };
-        let goes_too = |user: &&&'a Resource| {
-            removal.end_of(user).is_some_and(|own| !std::ptr::eq(own, provider))
+        let Some(provider) = deleted_provider(removal, need) else { continue };
+        let is_deleted_too = |user: &&&'a Resource| {
+            removal.end_of(user).is_some_and(|deletion| !std::ptr::eq(deletion, provider))
         };
         let users = need
             .resources
             .iter()
-            .filter(goes_too)
-            .filter(|user| needs_it_to_go(removal, need, provider, user));
+            .filter(is_deleted_too)
+            .filter(|user| deletion_needs_provider(removal, need, provider, user));
         uses.extend(users.map(|user| (provider, need.describe(), *user)));
     }
-    let help = "delete the users in one commit, and wait until they are gone; then delete the provider in the next";
+    let help = "delete the objects that need it in one commit, and wait until they are gone; then delete it in the next";
     let finding = |uses: Vec<Use<'_, 'a>>| {
         let site = removal
             .after
             .manifest(&uses[0].0.pruner)
-            .map(|own| own.site.clone())
+            .map(|manifest| manifest.site.clone())
             .unwrap_or_default();
         by_provider(
             &uses,
-            "in the same commit as what needs it to be finalized or uninstalled",
+            "in the same commit as objects that cannot be deleted cleanly without it",
             help,
         )
         .at(&site)
@@ -197,16 +201,13 @@ fn hanging_users<'a>(removal: &Removal<'a>, before: &Plan<'a>) -> Vec<Finding> {
     grouped(removal, uses.into_iter()).into_iter().map(finding).collect()
 }
 
-fn provider_that_goes<'r, 'a>(
-    removal: &'r Removal<'a>,
-    need: &Need<'a>,
-) -> Option<&'r Deletion<'a>> {
+fn deleted_provider<'r, 'a>(removal: &'r Removal<'a>, need: &Need<'a>) -> Option<&'r Deletion<'a>> {
     let ends: Option<Vec<_>> =
         need.known_providers().map(|provider| removal.end_of(provider)).collect();
     ends?.first().copied()
 }
 
-/// By provider, but for those that an annotation accepts.
+/// The uses of each provider, without those that `sync-wave-ignore` accepts.
 fn grouped<'r, 'a: 'r>(
     removal: &Removal<'a>,
     uses: impl Iterator<Item = Use<'r, 'a>>,
@@ -222,7 +223,8 @@ fn by_provider(uses: &[Use<'_, '_>], when: &str, help: &str) -> Finding {
     let ((provider, what, _), users) =
         (&uses[0], uses.iter().map(|(.., user)| user.to_string()).unique().collect_vec());
     let verb = if users.len() == 1 { "needs" } else { "need" };
-    let message = format!("{} goes {when}\n{} {verb} {what}", provider.resource, some_of(&users));
+    let message =
+        format!("{} is deleted {when}\n{} {verb} {what}", provider.resource, some_of(&users));
     about(
         provider.resource.id.as_ref().unwrap_or(&provider.owner),
         Finding::new(Code::UnsafeRemoval, message, help),
@@ -234,7 +236,8 @@ fn about(object: &Id, mut finding: Finding) -> Finding {
     finding
 }
 
-/// What goes cannot be annotated in the commit that takes it away, so several objects can speak for it.
+/// A commit cannot annotate an object that it deletes, so the annotation also counts on the
+/// Kustomizations involved, and on `others`.
 fn is_accepted<'a>(
     removal: &Removal<'a>,
     deletion: &Deletion<'a>,

@@ -92,7 +92,7 @@ fn a_provider_may_not_go_while_its_users_stay() {
     ] {
         let users = repository().build("users", PRUNES, &[user]);
         let old = users.clone().build("provider", PRUNES, &[provider]);
-        assert_says(&unsafe_removals(&old, &users), &["goes while its users stay"]);
+        assert_says(&unsafe_removals(&old, &users), &["is deleted while it is still in use"]);
     }
 }
 
@@ -104,7 +104,7 @@ fn the_namespace_of_flux_is_one_finding() {
     );
     let apps = repository().bootstrap(root).build("apps", PRUNES, &[claim()]);
     let found = unsafe_removals(&apps.clone().bootstrap(core("Namespace", "flux-system")), &apps);
-    assert_says(&found, &["Namespace flux-system goes while its users stay"]);
+    assert_says(&found, &["Namespace flux-system is deleted while it is still in use"]);
     assert!(!found.contains("Orphan"), "{found}");
 }
 
@@ -120,7 +120,8 @@ fn an_operator_goes_one_commit_after_what_it_finalizes() {
     let nothing = repository().build("other", "", &[]);
     let operator = nothing.clone().build("operator", PRUNES, &[keda()]);
     let both = operator.clone().build("users", PRUNES, &[scaler()]);
-    let parts = ["HelmRelease default/keda goes in the same commit", "delete the users in one"];
+    let parts =
+        ["HelmRelease default/keda is deleted in the same commit", "that need it in one commit"];
     assert_says(&unsafe_removals(&both, &nothing), &parts);
     assert_eq!(unsafe_removals(&both, &operator) + &unsafe_removals(&operator, &nothing), "");
 }
@@ -134,7 +135,10 @@ fn what_has_no_finalizer_may_go_with_its_operator() {
     let plain = widget("telemetry.istio.io");
     let finalized = plain.replacen("metadata: {", "metadata: {finalizers: [clean], ", 1);
     assert_eq!(unsafe_removals(&with(plain), &nothing), "");
-    assert_says(&unsafe_removals(&with(finalized), &nothing), &["default/mesh goes in the same"]);
+    assert_says(
+        &unsafe_removals(&with(finalized), &nothing),
+        &["default/mesh is deleted in the same"],
+    );
 }
 
 #[test]
@@ -147,7 +151,7 @@ fn a_gateway_class_is_finalized_and_a_route_is_not() {
     };
     assert_eq!(unsafe_removals(&with("HTTPRoute"), &nothing), "");
     let found = unsafe_removals(&with("GatewayClass"), &nothing);
-    assert_says(&found, &["default/gateway goes in the same"]);
+    assert_says(&found, &["default/gateway is deleted in the same"]);
 }
 
 #[test]
@@ -156,5 +160,5 @@ fn a_release_is_stranded_without_its_kubeconfig() {
     let kubeconfig = "kubeConfig: {secretRef: {name: far}}";
     let both = [core("Secret", "default/far"), release("pg", kubeconfig)];
     let old = nothing.clone().build("tenant", PRUNES, &both);
-    assert_says(&unsafe_removals(&old, &nothing), &["Secret default/far goes", "default/pg"]);
+    assert_says(&unsafe_removals(&old, &nothing), &["Secret default/far is deleted", "default/pg"]);
 }

@@ -21,7 +21,7 @@ fn a_ready_expression_survives_even_across_waves() {
 }
 
 #[test]
-fn an_object_with_a_missing_target_is_left_as_it_is() {
+fn an_object_with_a_missing_dependency_is_left_as_it_is() {
     let stream =
         release("a", None, "") + &release("b", None, "dependsOn: [{name: gone}, {name: a}]");
     configured("adopt -", "", &stream).succeeds("HelmRelease b: its dependency gone was not found");
@@ -42,7 +42,7 @@ fn a_child_is_not_made_to_wait_for_its_waiting_parent() {
 }
 
 #[test]
-fn an_entry_that_the_waves_dropped_stays_dropped() {
+fn a_dependency_that_the_waves_dropped_stays_dropped() {
     let stream = [
         release("db", Some(1), ""),
         release("web", Some(2), "dependsOn: [{name: cache}]"),
@@ -60,7 +60,7 @@ fn an_entry_that_the_waves_dropped_stays_dropped() {
 }
 
 #[test]
-fn names_from_the_env_form_stay_vouched_for() {
+fn names_from_an_env_file_still_count_as_external() {
     let folder = Folder::with(&[("syncwaves.env", "sync-wave0=vault")]);
     let config =
         folder.pipe("syncwaves adopt - --config syncwaves.env", release("a", None, "")).ok();
@@ -75,8 +75,8 @@ proptest! {
         let objects = |lists: Vec<Vec<usize>>| lists.into_iter().map(|depends_on| Object { depends_on, ..Object::default() }).collect::<Vec<_>>();
         let before = objects(lists.iter().enumerate().map(|(own, list)| list.range(..own).copied().collect()).collect());
         let manifest = |(own, object): (usize, &Object)| {
-            let entries: String = object.depends_on.iter().map(|target| format!("{{name: r{target}}}, ")).collect();
-            release(&format!("r{own}"), None, &format!("dependsOn: [{entries}]"))
+            let dependencies: String = object.depends_on.iter().map(|target| format!("{{name: r{target}}}, ")).collect();
+            release(&format!("r{own}"), None, &format!("dependsOn: [{dependencies}]"))
         };
         let stream: String = before.iter().enumerate().map(manifest).collect();
         let lists = edges(&adopted(&stream, "").ok()).into_values();

@@ -16,7 +16,7 @@ fn releases(waves: &str) -> String {
 }
 
 #[test]
-fn each_rule_gives_its_edges() {
+fn each_rule_gives_its_dependencies() {
     for (spec, waves, expected) in [
         ("", "a:-5 b:0 c:0 d:40 e", "b<a c<a d<b,c"),
         ("defaultWave: 1", "a:0 b c:2", "b<a c<b"),
@@ -51,7 +51,7 @@ fn each_rule_gives_its_edges() {
 }
 
 #[test]
-fn turns_follow_kept_edges() {
+fn max_parallel_respects_kept_dependencies() {
     let input = release("ns/a", Some(1), "dependsOn: [{name: x}]")
         + &release("ns/x", None, "dependsOn: [{name: b}]")
         + &releases("b:1 c:1");
@@ -194,7 +194,7 @@ fn names_stay_text() {
         .as_sequence()
         .unwrap()
         .iter()
-        .map(|entry| entry["name"].as_str().unwrap())
+        .map(|dependency| dependency["name"].as_str().unwrap())
         .collect();
     listed.sort_by_key(|name| names.iter().position(|known| known == name));
     assert_eq!(listed, names);

@@ -34,11 +34,12 @@ fn causes(objects: &[String]) -> String {
 
 #[test]
 fn an_expression_holds_up_its_object_only_where_flux_says_so() {
-    let entries = "dependsOn: [{name: metrics, readyExpr: 'true'}, {name: db, readyExpr: dep.ok}]";
+    let depends_on =
+        "dependsOn: [{name: metrics, readyExpr: 'true'}, {name: db, readyExpr: dep.ok}]";
     insta::assert_snapshot!(causes(&[
         release("a/metrics", None, "") + &failing("UpgradeFailed", "timed out"),
         release("a/db", None, "") + READY,
-        release("a/api", None, entries)
+        release("a/api", None, depends_on)
             + &blocked("a/db", "is not ready according to readyExpr eval"),
     ]), @"
     Cause: HelmRelease a/db, which holds up 1 object
@@ -80,12 +81,12 @@ fn a_ready_dependency_on_an_old_revision_is_the_cause() {
     ]), @"
     Cause: Kustomization flux-system/base, which holds up 2 objects
       it is ready (it is suspended)
-      it has to apply its source's current revision before flux-system/shop, and is at v1
+      it is at revision v1, and has to apply the current one before flux-system/shop can start
     ");
 }
 
 #[test]
-fn an_old_complaint_is_told_from_a_current_one() {
+fn an_outdated_message_of_flux_is_pointed_out() {
     let waiting = |name, spec| {
         release(name, None, &format!("dependsOn: [{{name: db}}], {spec}"))
             + &blocked("a/db", "is not ready")
@@ -94,7 +95,7 @@ fn an_old_complaint_is_told_from_a_current_one() {
     insta::assert_snapshot!(causes(&[db, waiting("a/api", ""), waiting("a/ui", "suspend: true")]), @"
     Cause: HelmRelease a/api, which holds up 0 objects
       DependencyNotReady: dependency 'a/db' is not ready
-      that one is ready by now, which Flux will see at its next poll
+      that dependency is ready by now, and Flux will notice when it next checks
 
     Cause: HelmRelease a/ui, which holds up 0 objects
       DependencyNotReady: dependency 'a/db' is not ready (it is suspended)
@@ -102,7 +103,7 @@ fn an_old_complaint_is_told_from_a_current_one() {
 }
 
 #[test]
-fn a_parent_that_waits_for_its_dependent_is_a_circle() {
+fn a_parent_that_waits_for_its_dependent_is_a_loop() {
     let timeout = "timeout waiting for: [Kustomization/flux-system/app status: 'InProgress']";
     insta::assert_snapshot!(causes(&[
         layer("base", "wait: true") + &failing("HealthCheckFailed", timeout),
@@ -110,7 +111,7 @@ fn a_parent_that_waits_for_its_dependent_is_a_circle() {
             + &blocked("flux-system/base", "is not ready"),
     ]), @"
     Cause: Kustomization flux-system/base, which holds up 1 object
-      it waits in a circle: flux-system/base -> flux-system/app -> flux-system/base
+      it waits in a loop: flux-system/base -> flux-system/app -> flux-system/base
       Kustomization flux-system/base checks the health of Kustomization flux-system/app
     ");
 }
@@ -118,7 +119,7 @@ fn a_parent_that_waits_for_its_dependent_is_a_circle() {
 #[test]
 fn an_absent_dependency_leads_to_the_parent_that_has_yet_to_apply_it() {
     let checks = "healthChecks: [{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, namespace: flux-system, name: db}]";
-    // Its wave would drop the entry, but the cluster has it.
+    // Its wave would drop the dependency, but the cluster has it.
     let shop = kustomization("shop", Some(1), "shop", "dependsOn: [{name: db}]")
         + &blocked("flux-system/db", "not found");
     let with_parent =
@@ -132,7 +133,7 @@ fn an_absent_dependency_leads_to_the_parent_that_has_yet_to_apply_it() {
     let behind_shop = format!("{checks}, dependsOn: [{{name: shop}}]");
     insta::assert_snapshot!(with_parent(&behind_shop, blocked("flux-system/shop", "is not ready")), @"
     Cause: Kustomization flux-system/data, which holds up 2 objects
-      it waits in a circle: flux-system/data -> flux-system/shop -> flux-system/db -> flux-system/data
+      it waits in a loop: flux-system/data -> flux-system/shop -> flux-system/db -> flux-system/data
       Kustomization flux-system/db does not exist until Kustomization flux-system/data applies it
     ");
     let unknown = with_parent("", failing("BuildFailed", "no such file"));

@@ -152,7 +152,7 @@ fn a_provider_that_goes_with_its_user_leaves_that_hanging() {
     let operator = Operator::start("together", AFTER_THE_OPERATOR);
     operator.remove_the_user();
     operator.remove_the_provider();
-    operator.shop.run(CHECK).fails(1, "delete the users in one commit");
+    operator.shop.run(CHECK).fails(1, "delete the objects that need it in one commit");
     operator.shop.push();
     operator.shop.wait_until_ready();
     operator.finalize();
@@ -173,7 +173,7 @@ fn a_provider_that_goes_after_its_user_leaves_nothing() {
 
 #[test]
 fn deleting_in_the_reverse_order_leaves_nothing() {
-    // No entry says that the user comes after the operator, which lies deeper.
+    // The user has no dependency on the operator, and the operator is nested more deeply.
     let operator = Operator::start("teardown", "retryInterval: 2s");
     let shop = &operator.shop;
     let plan = shop.run("syncwaves plan cluster --reverse --format json").json();

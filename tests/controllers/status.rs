@@ -21,7 +21,7 @@ fn assert_only_cause(scenario: &Scenario, headline: &[&str], detail: &str) {
     assert!(cause.contains(detail), "{cause}");
 }
 
-/// One cluster meets the faults in turn, since `status` reads all of a cluster.
+/// The faults come one after another, since `status` reads the whole cluster.
 #[test]
 fn status_names_the_true_cause() {
     let shop = Cluster::start().scenario("shop");

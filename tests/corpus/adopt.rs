@@ -41,7 +41,7 @@ impl Faults {
         }
     }
 
-    /// It turns the locks into the user's own patches, so that their entries count as written.
+    /// It turns the locks into the user's own patches, so that their dependencies count as hand-written.
     fn assert_no_more_once_locked(&self, repository: &Repository) {
         let disown = r"
             find . -name syncwaves.lock -execdir sh -c 'grep -v ^# syncwaves.lock >own.patches; rm syncwaves.lock' ';'

@@ -10,7 +10,7 @@ use crate::stream::Stream;
 pub(super) struct Draft<'a> {
     pub(super) stream: &'a Stream,
     pub(super) splices: Vec<(Range<usize>, String)>,
-    /// Besides the bytes of the splices.
+    /// What it changes, besides the bytes of the splices.
     pub(super) claims: Vec<Claim>,
 }
 

@@ -8,7 +8,8 @@ use crate::emit::flow;
 use crate::node::Node;
 use crate::value::Value;
 
-/// How many nodes are searched for a list to imitate. Each item of a long file would search it anew.
+/// How many nodes are searched for a list to imitate. Without a limit, each item of a long file
+/// would search the whole file.
 const MAX_SEARCHED: usize = 2_000;
 
 /// A value, with the comment for the end of its first line.
@@ -29,7 +30,7 @@ pub(super) struct Habits {
     dash_width: usize,
     /// From the line of an opening bracket to the lines inside it.
     pub(super) flow_step: usize,
-    /// What stands around the item's own name.
+    /// The quote around the item's `metadata.name`, if it has one.
     quote: Option<char>,
 }
 
@@ -120,7 +121,7 @@ pub(super) fn line_comment(comment: &str) -> String {
     format!("  # {}", printable(comment))
 }
 
-/// The two steps of the first block list in a block mapping.
+/// The `list_step` and `dash_width` of the first block list in a block mapping.
 fn list_steps(mapping: Node<'_>) -> Option<(usize, usize)> {
     let text = mapping.stream().layout();
     let is_block_list =

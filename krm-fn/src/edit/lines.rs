@@ -36,7 +36,7 @@ pub(super) fn after_lines(node: Node<'_>) -> usize {
     {
         return start;
     }
-    // libyaml takes a tab in front of a line only as the tail of a plain scalar, so it has to stay one.
+    // libyaml accepts a line that starts with a tab only after a plain scalar, so the two stay together.
     let (mut after, mut scanned) = (line_end(text, end), line_end(text, end));
     for line in text[after..].split_inclusive('\n').take_while(|line| is_blank_or_comment(line)) {
         scanned += line.len();

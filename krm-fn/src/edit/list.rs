@@ -153,7 +153,7 @@ impl<'a> Draft<'a> {
                 ListItem::Kept(at) if change.old[at].holds_alias_target() => {
                     return Err(EditError::shared(change.old[at], "an item"));
                 }
-                // An anchor of the same name may stand between an alias's old place and its new one.
+                // An alias is not moved as text: in its new place it could refer to another anchor.
                 ListItem::Kept(at)
                     if old.stays_the_same(change.old[at], next)
                         && !change.old[at].holds_alias() =>
@@ -195,7 +195,7 @@ fn after_own_comment(item: Node<'_>, list_end: usize) -> usize {
     }
 }
 
-/// Past the lines of an item, and the comments below that stand among its fields.
+/// Past the lines of an item, and past comments below it that are indented like its fields.
 fn after_fields(item: Node<'_>, dash_indent: usize) -> usize {
     let end = after_lines(item);
     let is_among_fields = |line: &&str| {
