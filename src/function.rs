@@ -18,7 +18,7 @@ use crate::rules::{self, Evidence, invalid_object};
 
 pub(crate) struct Outcome<'a> {
     pub(crate) findings: Vec<Finding>,
-    /// After an error, only a `ResourceList` is given back: unchanged, to carry the results.
+    /// See [`Stream::answer`].
     pub(crate) output: Option<Box<dyn Display + 'a>>,
 }
 
@@ -33,7 +33,9 @@ pub(crate) fn apply<'a>(
     let config = match config {
         Ok(config) => config,
         Err(Error::Findings(findings)) => {
-            return refusal(stream, results::of(&findings, &HashMap::new()), findings);
+            let results = results::of(&findings, &HashMap::new());
+            let output = answer(stream, Editor::new(stream), &results)?.map(boxed);
+            return Ok(Outcome { findings, output });
         }
         Err(other) => return Err(other),
     };
@@ -48,7 +50,7 @@ pub(crate) fn apply<'a>(
         set_list(editor, order, manifest, item)
     });
 
-    // Edits cannot nest, so the gates take a second pass, over the lists as the first left them.
+    // An editor cannot change text that it has just written, so `readyExpr` needs a second pass.
     let has_gates = refusals.is_empty()
         && order.all_entries().any(|(_, object, wait)| needs_gate(object, wait));
     let ungated = has_gates.then(|| Source::new(stream.source().name(), editor.to_string()));
@@ -71,34 +73,25 @@ pub(crate) fn apply<'a>(
     } else {
         results::of(&findings, &ids.zip(items).collect())
     };
-    let output: Box<dyn Display> = match gated {
-        _ if findings.iter().any(Finding::is_error) => return refusal(stream, results, findings),
-        Some(gated) => Box::new(with_results(gated, &results)?.to_string()),
-        None => Box::new(with_results(editor, &results)?),
-    };
-    Ok(Outcome { findings, output: Some(output) })
-}
-
-fn refusal(
-    stream: &Stream,
-    results: Vec<FunctionResult>,
-    findings: Vec<Finding>,
-) -> Result<Outcome<'_>> {
-    let output: Option<Box<dyn Display>> = match stream.resource_list() {
-        Some(_) => Some(Box::new(with_results(Editor::new(stream), &results)?)),
-        None => None,
+    let output = match gated {
+        // The text of the second pass does not outlive this function.
+        Some(gated) => answer(stream, gated, &results)?.map(|output| boxed(output.to_string())),
+        None => answer(stream, editor, &results)?.map(boxed),
     };
     Ok(Outcome { findings, output })
 }
 
-fn with_results<'a>(mut editor: Editor<'a>, results: &[FunctionResult]) -> Result<Editor<'a>> {
-    let refused =
-        |error: EditError| Error::new(format!("cannot write the output: {error}"), error.help);
-    editor.verify().map_err(refused)?;
-    if !results.is_empty() {
-        editor.add_results(results).map_err(refused)?;
-    }
-    Ok(editor)
+fn answer<'a>(
+    input: &'a Stream,
+    edited: Editor<'a>,
+    results: &[FunctionResult],
+) -> Result<Option<Editor<'a>>> {
+    let answer = input.answer(edited, results);
+    answer.map_err(|error| Error::new(format!("cannot write the output: {error}"), error.help))
+}
+
+fn boxed<'a>(output: impl Display + 'a) -> Box<dyn Display + 'a> {
+    Box::new(output)
 }
 
 /// To a runner, an empty answer means that every resource is to be deleted.
@@ -142,7 +135,7 @@ fn edit_all<'a>(
     })
 }
 
-/// Puts the entries in their places. New ones are plain, and the others keep their `readyExpr`.
+/// Writes `dependsOn`. A new dependency has no `readyExpr` yet, and an old one keeps its own.
 fn set_list<'a>(
     editor: &mut Editor<'a>,
     order: &Order<'_>,
@@ -153,34 +146,39 @@ fn set_list<'a>(
         return Ok(());
     }
     let object = &order.cluster[manifest];
-    let entry = |wait: &Wait| {
+    let list_item = |wait: &Wait| {
         let plain = Wait { condition: Condition::Ready, ..wait.clone() };
         match plain.spell(object, &object.id, order.id(wait.to)) {
-            Spelling::Kept(entry) | Spelling::Regated(entry, _) => ListItem::Kept(entry.position()),
+            Spelling::Kept(old) | Spelling::Regated(old, _) => ListItem::Kept(old.position()),
             Spelling::New(value) => ListItem::New(value),
         }
     };
-    editor.set_list(item, &["spec", "dependsOn"], order.list(manifest).iter().map(entry).collect())
+    editor.set_list(
+        item,
+        &["spec", "dependsOn"],
+        order.list(manifest).iter().map(list_item).collect(),
+    )
 }
 
-/// Whether [`set_list`] leaves an entry with another condition than its wait has.
+/// Whether the `readyExpr` of a dependency still has to change after [`set_list`].
 fn needs_gate(object: &Object, wait: &Wait) -> bool {
-    wait.condition != wait.written_entry(object).map_or(Condition::Ready, |entry| entry.condition())
+    wait.condition != wait.written_entry(object).map_or(Condition::Ready, |old| old.condition())
 }
 
-/// New entries get their gate like old ones, so the text is the same whichever run added them.
+/// Sets `readyExpr` in the same way on new and old dependencies, so that the text does not depend
+/// on which run added them.
 fn set_gates<'a>(
     editor: &mut Editor<'a>,
     order: &Order<'_>,
     manifest: ManifestId,
     item: Node<'a>,
 ) -> Result<(), EditError> {
-    let entries = item.at(&["spec", "dependsOn"]).into_iter().flat_map(Node::items);
-    for (entry, wait) in entries.zip(order.list(manifest).iter()) {
+    let dependencies = item.at(&["spec", "dependsOn"]).into_iter().flat_map(Node::items);
+    for (dependency, wait) in dependencies.zip(order.list(manifest).iter()) {
         match wait.condition.ready_expr(order.cluster[manifest].id.kind) {
             _ if !needs_gate(&order.cluster[manifest], wait) => {}
-            Some(expression) => editor.set(entry, &["readyExpr"], expression.into())?,
-            None => editor.remove(entry, &["readyExpr"])?,
+            Some(expression) => editor.set(dependency, &["readyExpr"], expression.into())?,
+            None => editor.remove(dependency, &["readyExpr"])?,
         }
     }
     Ok(())

@@ -45,7 +45,7 @@ impl<'a> Node<'a> {
         self.stream
     }
 
-    /// What finds it again in its stream.
+    /// A key with which [`Stream::node`] finds it again.
     pub fn key(self) -> NodeKey {
         NodeKey(self.index)
     }
@@ -134,20 +134,6 @@ impl<'a> Node<'a> {
         self.at(path)?.text()
     }
 
-    /// The comment that ends the line on which it begins, without the `#`. Inside brackets or
-    /// braces, that may be the comment of a neighbour too.
-    pub fn comment(self) -> Option<&'a str> {
-        let (text, mut after) = (self.stream.layout(), self.span().start);
-        let line_end = text[after..].find(['\r', '\n']).map_or(text.len(), |length| after + length);
-        let slots = self.stream.tree.slots[self.index as usize..].iter();
-        for slot in slots.take_while(|slot| (slot.start as usize) < line_end) {
-            if let Shape::Scalar { .. } | Shape::Alias(_) = slot.shape {
-                after = after.max(slot.end as usize);
-            }
-        }
-        Some(text.get(after..line_end)?.split_once('#')?.1.trim())
-    }
-
     /// The annotation `key` of a resource.
     pub fn annotation(self, key: &str) -> Option<&'a str> {
         self.text_at(&["metadata", "annotations", key])
@@ -158,7 +144,7 @@ impl<'a> Node<'a> {
         self.annotation("config.kubernetes.io/local-config").is_some_and(|value| value != "false")
     }
 
-    /// The file that a resource came from, where the runner tells the truth about it.
+    /// The file that a resource came from, if the runner records the real path.
     pub fn origin(self) -> Option<String> {
         if let Some(origin) = self.annotation("config.kubernetes.io/origin") {
             let origin = Stream::parse(Source::new("origin", origin), &Fields::all()).ok()?;
@@ -223,7 +209,7 @@ impl<'a> Node<'a> {
         self.spells("<<") && self.is_plain()
     }
 
-    /// Most keys differ in length, which spares a look at their text.
+    /// Whether it is a scalar with this text. The length is compared first, which is faster.
     fn spells(self, text: &str) -> bool {
         matches!(self.resolved().slot().shape, Shape::Scalar { from, to, .. } if (to - from) as usize == text.len())
             && self.scalar().is_some_and(|(own, _)| own == text)
