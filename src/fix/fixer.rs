@@ -1,9 +1,8 @@
 //! Planning again and again, until every document can take its part of the plan.
 
-use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashSet};
 
-use flux_render::{Outside, Rendering};
+use flux_render::Rendering;
 use itertools::Itertools;
 
 use super::document::{Access, Document, to_plan};
@@ -41,8 +40,6 @@ struct Fixer<'a> {
     documents: Vec<Document<'a>>,
     unwritten: Vec<Unwritten>,
     stopped: BTreeMap<String, Vec<Finding>>,
-    /// It takes a while, and only a run that changes a file asks.
-    unread: OnceCell<Outside>,
 }
 
 type EditsByDocument<'a> = BTreeMap<DocumentKey<'a>, ManifestEdit>;
@@ -58,10 +55,9 @@ impl Fix {
             as_written.iter().all(|cluster| cluster.controllers.without_ready_expr().is_none());
         let mut config = config.clone();
         config.route = Route::Fix { has_ready_expr };
-        let (documents, (unwritten, stopped, unread)) =
-            (Document::all_in(as_written), Default::default());
+        let (documents, (unwritten, stopped)) = (Document::all_in(as_written), Default::default());
         let mut fixer =
-            Fixer { config: &config, as_written, rendering, documents, unwritten, stopped, unread };
+            Fixer { config: &config, as_written, rendering, documents, unwritten, stopped };
         // Each round that fails leaves some document less freedom, so this ends.
         loop {
             let clusters = to_plan(as_written, &fixer.documents);
@@ -190,7 +186,7 @@ impl<'a> Fixer<'a> {
         if self.config.spec.ignore.contains(&Code::UnreadCluster) {
             return None;
         }
-        let unread = self.unread.get_or_init(|| self.rendering.all_unread());
+        let unread = self.rendering.all_unread();
         let unreadable =
             || unread.unreadable.first().map(|(_, cause)| Cause::Unreadable(cause.clone()));
         unread.files.get(file).cloned().map(Cause::UnreadBuild).or_else(unreadable)

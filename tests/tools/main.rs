@@ -31,4 +31,5 @@ mod status;
 mod traps;
 mod unlock;
 mod untrusted;
+mod users;
 mod variables;

@@ -22,7 +22,7 @@ use crate::store::Store;
 
 /// Raise them whenever the same input would give other entries.
 const ARCHIVES: &str = "charts-1";
-const RENDERS: &str = "renders-1";
+const RENDERS: &str = "renders-2";
 
 /// What to do about charts.
 pub struct ChartOptions {
@@ -121,7 +121,7 @@ impl Charts {
         }
         for Progress { cluster, install, result, .. } in all {
             match result {
-                Ok(chart) => rendering.clusters[cluster.0].add_chart(chart),
+                Ok(chart) => rendering.add_chart(cluster, chart),
                 Err(cause) => {
                     unread_parts.push((cluster, part(&install.release, Unread::Chart(cause))))
                 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Cause;
 use crate::build::{Builder, Input};
-use crate::manifest::Header;
+use crate::manifest::{Header, MadeKustomization};
 use crate::render::ChartStage;
 
 const MAX_BYTES: u64 = 64 << 20;
@@ -28,6 +28,7 @@ pub(super) struct Summarized {
     pub(super) group: String,
     /// Its header and its summary, as YAML.
     pub(super) text: String,
+    pub(super) kustomizations: Vec<MadeKustomization>,
 }
 
 /// What comes between Helm's output and the cluster.
@@ -104,7 +105,8 @@ impl Finishing<'_> {
                 ("summary", (self.summaries.of)(item, namespace)),
             ]);
             let stage = if is_in_crds { ChartStage::CrdsFolder } else { stage_of(item)? };
-            Some(Summarized { stage, group: group.into(), text: kept.to_flow() })
+            let kustomizations = MadeKustomization::all_of(item, namespace);
+            Some(Summarized { stage, group: group.into(), text: kept.to_flow(), kustomizations })
         };
         Ok(stream.items().into_iter().filter_map(summary).collect())
     }

@@ -93,7 +93,9 @@ impl Install {
                 Resource::of_chart(&hide(&text, &secrets).replace("***", "hidden"), &self.release)?,
             ))
         };
+        let kustomizations = outcome.objects.iter().flat_map(|object| &object.kustomizations);
         Ok(RenderedChart {
+            kustomizations: kustomizations.cloned().collect(),
             release: Arc::clone(&self.release),
             namespace: self.names().1,
             resources: outcome.objects.into_iter().filter_map(resource).collect(),

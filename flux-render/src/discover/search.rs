@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use itertools::Itertools;
 
-use super::holders::objects_in;
-use super::outline::{Outline, Sketch};
+use super::count::objects_in;
+use super::scanner::{FoundKustomization, Scanner};
 use crate::artifact::{Artifact, Bootstrap, FLUX_SYSTEM, Sign, Snapshot, top};
 use crate::build::{Footprint, Recipe};
 use crate::manifest::InstanceSync;
@@ -14,11 +14,11 @@ use crate::tree::{File, Tree};
 
 pub(crate) struct ClusterSearch<'a> {
     snapshot: &'a Snapshot,
-    outline: Outline<'a>,
+    scanner: Scanner<'a>,
     /// Those that may hold objects of Flux, and the kustomization files.
     files: Vec<&'a File>,
     overlays: Vec<&'a File>,
-    kustomizations: Vec<Sketch>,
+    kustomizations: Vec<FoundKustomization>,
     by_file: HashMap<String, Vec<usize>>,
 }
 
@@ -28,20 +28,20 @@ impl<'a> ClusterSearch<'a> {
         files: Vec<&'a File>,
         overlays: Vec<&'a File>,
     ) -> Self {
-        let mut outline = Outline::new(snapshot, &[], HashSet::from([FLUX_SYSTEM.to_owned()]));
-        let mut kustomizations = outline.kustomizations_in(files.iter().copied());
-        kustomizations.iter_mut().for_each(|sketch| look_for_its_top(sketch, &snapshot.tree));
+        let mut scanner = Scanner::new(snapshot, &[], HashSet::from([FLUX_SYSTEM.to_owned()]));
+        let mut kustomizations = scanner.kustomizations_in(files.iter().copied());
+        kustomizations.iter_mut().for_each(|found| look_for_its_top(found, &snapshot.tree));
         let by_file = kustomizations
             .iter()
             .enumerate()
             .map(|(index, own)| (own.file.clone(), index))
             .into_group_map();
-        Self { snapshot, outline, files, overlays, kustomizations, by_file }
+        Self { snapshot, scanner, files, overlays, kustomizations, by_file }
     }
 
     pub(super) fn builds_any_folder(&self) -> bool {
-        let mut recipes = self.kustomizations.iter().flat_map(|sketch| &sketch.recipes);
-        recipes.any(|recipe| !self.outline.folders(recipe).is_empty())
+        let mut recipes = self.kustomizations.iter().flat_map(|found| &found.recipes);
+        recipes.any(|recipe| !self.scanner.folders(recipe).is_empty())
     }
 
     /// The paths of FluxInstances, of `flux-system`, and of other Kustomizations that apply themselves.
@@ -52,14 +52,14 @@ impl<'a> ClusterSearch<'a> {
         let mut declared: BTreeSet<_> =
             syncs.filter(|folder| self.snapshot.tree.is_folder(folder)).collect();
         let mut self_applying = BTreeMap::new();
-        for sketch in self.kustomizations.iter().filter(|sketch| !sketch.is_remote) {
+        for found in self.kustomizations.iter().filter(|found| !found.is_remote) {
             for recipe in
-                sketch.recipes.iter().filter(|recipe| self.snapshot.tree.is_folder(&recipe.folder))
+                found.recipes.iter().filter(|recipe| self.snapshot.tree.is_folder(&recipe.folder))
             {
-                if &*sketch.id.name == FLUX_SYSTEM && self.is_bootstrap(sketch, recipe) {
+                if &*found.id.name == FLUX_SYSTEM && self.is_bootstrap(found, recipe) {
                     declared.insert(recipe.folder.clone());
-                } else if self.applies_itself(sketch, recipe) {
-                    self_applying.insert(recipe.folder.clone(), &sketch.file);
+                } else if self.applies_itself(found, recipe) {
+                    self_applying.insert(recipe.folder.clone(), &found.file);
                 }
             }
         }
@@ -80,35 +80,35 @@ impl<'a> ClusterSearch<'a> {
     }
 
     /// An ordinary Kustomization can be named after the namespace that it fills.
-    fn is_bootstrap(&self, sketch: &Sketch, recipe: &Recipe) -> bool {
-        path::name(&sketch.file).starts_with("gotk-sync.")
-            || self.builds_its_own_file(sketch, recipe)
-            || path::name(&recipe.folder) != FLUX_SYSTEM && !self.is_applied_by_another(sketch)
+    fn is_bootstrap(&self, found: &FoundKustomization, recipe: &Recipe) -> bool {
+        path::name(&found.file).starts_with("gotk-sync.")
+            || self.builds_its_own_file(found, recipe)
+            || path::name(&recipe.folder) != FLUX_SYSTEM && !self.is_applied_by_another(found)
     }
 
-    fn applies_itself(&self, sketch: &Sketch, recipe: &Recipe) -> bool {
-        path::is_in(&recipe.folder, &sketch.file) && self.builds_its_own_file(sketch, recipe)
+    fn applies_itself(&self, found: &FoundKustomization, recipe: &Recipe) -> bool {
+        path::is_in(&recipe.folder, &found.file) && self.builds_its_own_file(found, recipe)
     }
 
     /// The file may be a base or a patch that lies elsewhere.
-    fn builds_its_own_file(&self, sketch: &Sketch, recipe: &Recipe) -> bool {
-        self.outline.footprint(recipe, &recipe.folder).files.contains(&sketch.file)
+    fn builds_its_own_file(&self, found: &FoundKustomization, recipe: &Recipe) -> bool {
+        self.scanner.footprint(recipe, &recipe.folder).files.contains(&found.file)
     }
 
-    fn is_applied_by_another(&self, sketch: &Sketch) -> bool {
-        let mut others = self.kustomizations.iter().filter(|other| other.file != sketch.file);
-        others.any(|other| self.footprints(other).any(|used| used.files.contains(&sketch.file)))
+    fn is_applied_by_another(&self, found: &FoundKustomization) -> bool {
+        let mut others = self.kustomizations.iter().filter(|other| other.file != found.file);
+        others.any(|other| self.footprints(other).any(|used| used.files.contains(&found.file)))
     }
 
-    fn footprints(&self, sketch: &Sketch) -> impl Iterator<Item = Footprint> {
-        sketch.recipes.iter().flat_map(|recipe| {
-            let folders = self.outline.folders(recipe).into_iter();
-            folders.map(|folder| self.outline.footprint(recipe, &folder))
+    fn footprints(&self, found: &FoundKustomization) -> impl Iterator<Item = Footprint> {
+        found.recipes.iter().flat_map(|recipe| {
+            let folders = self.scanner.folders(recipe).into_iter();
+            folders.map(|folder| self.scanner.footprint(recipe, &folder))
         })
     }
 
     fn footprint_of_folder(&self, folder: &str) -> Footprint {
-        self.outline.footprint(&Recipe::default(), folder)
+        self.scanner.footprint(&Recipe::default(), folder)
     }
 
     /// Through any number of Kustomizations.
@@ -133,16 +133,16 @@ impl<'a> ClusterSearch<'a> {
     /// The outermost folders with Kustomizations that nothing applies, and then those with releases.
     pub(crate) fn guessed(&self) -> Vec<Bootstrap> {
         // A bootstrap Kustomization with a variable in its path would seem to apply every cluster.
-        let is_template = |sketch: &Sketch| {
-            &*sketch.id.name == FLUX_SYSTEM
-                && sketch.recipes.iter().any(|to| to.folder.contains("${"))
+        let is_template = |found: &FoundKustomization| {
+            &*found.id.name == FLUX_SYSTEM
+                && found.recipes.iter().any(|to| to.folder.contains("${"))
         };
-        let appliers = || self.kustomizations.iter().filter(|sketch| !is_template(sketch));
-        let footprints = appliers().flat_map(|sketch| self.footprints(sketch));
+        let appliers = || self.kustomizations.iter().filter(|found| !is_template(found));
+        let footprints = appliers().flat_map(|found| self.footprints(found));
         let mut reached: HashSet<_> = footprints.flat_map(|footprint| footprint.files).collect();
-        let recipes = appliers().flat_map(|sketch| &sketch.recipes);
+        let recipes = appliers().flat_map(|found| &found.recipes);
         let mut built: HashSet<_> =
-            recipes.flat_map(|recipe| self.outline.folders(recipe)).collect();
+            recipes.flat_map(|recipe| self.scanner.folders(recipe)).collect();
 
         let of_kustomizations =
             self.outermost(self.by_file.keys().map(String::as_str), &reached, &built);
@@ -223,7 +223,10 @@ impl<'a> ClusterSearch<'a> {
 
 /// A path that is no folder may start on the way down to its own file. Only `flux-system` is taken
 /// to lead to that file by this: any other may just have the same name in another repository.
-fn look_for_its_top(Sketch { id, file, recipes, .. }: &mut Sketch, tree: &Tree) {
+fn look_for_its_top(
+    FoundKustomization { id, file, recipes, .. }: &mut FoundKustomization,
+    tree: &Tree,
+) {
     for recipe in recipes.iter_mut().filter(|own| own.artifact == Artifact::default()) {
         let top = top::with_all(&[&recipe.folder], path::parent(file), tree).unwrap_or_default();
         let folder = path::child(top, &recipe.folder);

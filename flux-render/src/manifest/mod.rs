@@ -2,6 +2,7 @@
 
 mod id;
 mod kustomization;
+mod made;
 mod operator;
 mod read;
 mod release;
@@ -14,6 +15,7 @@ pub use id::{Header, Id, Kind, group_of};
 pub use kustomization::{
     HealthCheck, IgnoreRule, KustomizationSpec, Patch, PatchTarget, PostBuild,
 };
+pub(crate) use made::MadeKustomization;
 pub(crate) use operator::InstanceSync;
 pub use read::{Spanned, read, spec_of};
 pub(crate) use release::ChartDependency;

@@ -38,18 +38,22 @@ fn or<'a>(text: &'a str, default: &'a str) -> &'a str {
 }
 
 impl InstanceSync {
-    /// Of a FluxInstance, of a release of its chart, or of a file of values for that chart.
+    /// One that is complete, for the cluster that `item` is applied to.
     pub(crate) fn of(item: Node<'_>) -> Option<Self> {
+        // With a `kubeConfig`, a release installs the Flux of another cluster.
+        Self::written_in(item).filter(|sync| {
+            !sync.url.is_empty() && spec_of::<CommonSpec>(item).kube_config.is_none()
+        })
+    }
+
+    /// Of a FluxInstance, of a release of its chart, or of a file of values for that chart.
+    pub(super) fn written_in(item: Node<'_>) -> Option<Self> {
         let sync = if is_operators(item, "FluxInstance") {
             item.at(&["spec", "sync"])
         } else {
             item.at(&["spec", "values"]).unwrap_or(item).at(&["instance", "sync"])
         }?;
         let (sync, release): (SyncSpec, ReleaseSpec) = (read(Some(sync)), spec_of(item));
-        // With a `kubeConfig`, a release installs the Flux of another cluster.
-        if sync.url.is_empty() || spec_of::<CommonSpec>(item).kube_config.is_some() {
-            return None;
-        }
         let namespace =
             or(&release.target_namespace, or(Header::of(item).namespace, "flux-system"));
         let (kind, name) = (or(&sync.kind, "GitRepository"), or(&sync.name, namespace));

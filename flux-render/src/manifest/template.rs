@@ -2,11 +2,15 @@
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use krm_fn::{Node, Value};
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use super::id::Header;
 use super::operator::is_operators;
+
+/// Stands for text that only the operator can work out. Unlike `${NAME}`, it is YAML anywhere.
+pub(super) const UNKNOWN: &str = "UnknownTemplateInput";
 
 /// An object that a ResourceSet makes.
 #[derive(Debug, PartialEq, Eq)]
@@ -21,14 +25,10 @@ impl Templated {
     /// Any item but a ResourceSet has none.
     pub(crate) fn all_of(item: Node<'_>) -> Option<Vec<Self>> {
         let spec = item.get("spec").filter(|_| is_operators(item, "ResourceSet"))?;
-        let list = |field| spec.get(field).into_iter().flat_map(Node::items);
-        let mut inputs: Vec<_> = list("inputs").map(Some).collect();
-        if inputs.is_empty() || list("inputsFrom").next().is_some() {
-            inputs.push(None);
-        }
+        let inputs = inputs_of(spec);
         let own_namespace = Header::of(item).namespace;
         let mut all = Vec::new();
-        for part in [spec].into_iter().chain(list("steps")) {
+        for part in parts_of(spec) {
             for resource in part.get("resources").into_iter().flat_map(Node::items) {
                 all.extend(
                     inputs.iter().filter_map(|input| Self::read(resource, *input, own_namespace)),
@@ -72,6 +72,50 @@ impl Templated {
             },
         })
     }
+}
+
+/// `None` stands for the inputs that are not in the manifest.
+fn inputs_of(spec: Node<'_>) -> Vec<Option<Node<'_>>> {
+    let list = |field| spec.get(field).into_iter().flat_map(Node::items);
+    let mut inputs: Vec<_> = list("inputs").map(Some).collect();
+    if inputs.is_empty() || list("inputsFrom").next().is_some() {
+        inputs.push(None);
+    }
+    inputs
+}
+
+/// The places that can have `resources` and a `resourcesTemplate`.
+fn parts_of(spec: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    [spec].into_iter().chain(spec.get("steps").into_iter().flat_map(Node::items))
+}
+
+/// Each template of a ResourceSet for each input, with all its branches, and with [`UNKNOWN`] for
+/// what cannot be worked out. Any other item has none.
+pub(super) fn with_unknown_inputs(item: Node<'_>) -> Vec<String> {
+    let Some(spec) = item.get("spec").filter(|_| is_operators(item, "ResourceSet")) else {
+        return Vec::new();
+    };
+    let templates = parts_of(spec).flat_map(|part| {
+        let resources = part.get("resources").into_iter().flat_map(Node::items);
+        let resources = resources.flat_map(Value::copy_of).map(|resource| resource.to_string());
+        resources.chain(part.text_at(&["resourcesTemplate"]).map(str::to_owned))
+    });
+    let for_input = |(template, input): (String, _)| {
+        template.lines().map(|line| line_with_unknown_inputs(line, input)).join("\n")
+    };
+    templates.cartesian_product(inputs_of(spec)).map(for_input).unique().collect()
+}
+
+fn line_with_unknown_inputs(line: &str, input: Option<Node<'_>>) -> String {
+    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        [r"<<-?\s*(if|range|with)\b.*>>", r"<<[^:].*?>>"]
+            .map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
+    });
+    let [branches, expression] = &*PATTERNS;
+    let value = |found: &Captures<'_>| fill(&found[0], input).unwrap_or(UNKNOWN.into());
+    let line = expression.replace_all(&branches.replace(line, UNKNOWN), value).into_owned();
+    // Such a line is an `if`, an `end`, or a block of further fields.
+    if line.replace(UNKNOWN, "").trim().is_empty() { String::new() } else { line }
 }
 
 fn filled(template: Value, input: Option<Node<'_>>) -> Option<Value> {

@@ -5,7 +5,6 @@ mod job;
 mod left_out;
 mod neighbours;
 mod origin;
-mod outside;
 mod reader;
 mod rendered_chart;
 mod renderer;
@@ -15,6 +14,7 @@ mod resource_set;
 mod step;
 mod tops;
 mod unreached;
+mod unread_builds;
 mod walk;
 
 pub use destination::{ClusterName, Destination};

@@ -58,8 +58,10 @@ impl Rendering {
             own_sources: [FLUX_SYSTEM.to_owned()].into(),
             reached: Default::default(),
             unfollowed: Vec::new(),
-            failed: Vec::new(),
+            failed: Default::default(),
             outside: Default::default(),
+            all_unread: Default::default(),
+            behind_failures: Default::default(),
             unreached: Default::default(),
         };
         let is_alone = all.len() == 1;
@@ -144,7 +146,8 @@ impl Rendering {
             Ok(resources) => resources,
             Err(failure) => {
                 cluster.unread_parts.push(part(Unread::Build { folder, failure }));
-                return self.failed.push(job.recipe);
+                self.failed.insert(job.recipe);
+                return;
             }
         };
         for set in &sets {

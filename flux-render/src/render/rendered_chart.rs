@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::resource::Resource;
+use crate::manifest::MadeKustomization;
 
 /// What the chart of one release renders.
 #[derive(Debug, Clone)]
@@ -21,6 +22,8 @@ pub struct RenderedChart {
     pub is_a_guess: bool,
     /// Whether it came from outside the repository.
     pub is_downloaded: bool,
+    /// The Kustomizations among its resources, and those that its resources make.
+    pub(crate) kustomizations: Vec<MadeKustomization>,
 }
 
 /// When Helm applies an object.

@@ -3,6 +3,8 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
+use indexmap::IndexSet;
+
 use super::destination::ClusterName;
 use super::job::Job;
 use super::left_out::{Outside, UnreachedFolder};
@@ -42,8 +44,10 @@ pub struct Rendering {
     pub(super) reached: HashSet<String>,
     /// The Kustomizations that were not followed, and the builds that failed.
     pub(super) unfollowed: Vec<Arc<Resource>>,
-    pub(super) failed: Vec<Recipe>,
+    pub(super) failed: IndexSet<Recipe>,
     pub(super) outside: OnceLock<Outside>,
+    pub(super) all_unread: OnceLock<Outside>,
+    pub(super) behind_failures: OnceLock<Outside>,
     pub(super) unreached: OnceLock<Vec<UnreachedFolder>>,
 }
 
@@ -64,15 +68,6 @@ pub struct RenderedCluster {
     pub charts: Vec<RenderedChart>,
     /// The sources of its charts that are this repository.
     pub(super) chart_sources: HashMap<SourceRef, Artifact>,
-}
-
-impl RenderedCluster {
-    pub(crate) fn add_chart(&mut self, chart: RenderedChart) {
-        let at_home =
-            chart.resources.iter().filter(|(_, own)| own.destination == chart.release.destination);
-        self.operator_made.extend(at_home.filter_map(|(_, resource)| Id::of(resource.item())));
-        self.charts.push(chart);
-    }
 }
 
 /// A place among [`Rendering::clusters`].
@@ -170,7 +165,17 @@ impl Rendering {
         self.snapshot.flux_files().iter().filter(|file| !self.reached.contains(&file.path))
     }
 
-    /// The same for kustomization files.
+    pub(crate) fn add_chart(&mut self, cluster: ClusterId, chart: RenderedChart) {
+        let cluster = &mut self.clusters[cluster.0];
+        let resources = chart.resources.iter().map(|(_, resource)| resource);
+        let in_its_cluster = resources.filter(|own| own.destination == chart.release.destination);
+        cluster.operator_made.extend(in_its_cluster.filter_map(|own| Id::of(own.item())));
+        cluster.charts.push(chart);
+        // The chart may make Kustomizations, which earlier answers lack.
+        (self.outside, self.all_unread) = Default::default();
+    }
+
+    /// The kustomization files that no build uses.
     pub(super) fn unreached_overlays(&self) -> impl Iterator<Item = &File> {
         self.snapshot.overlays().filter(|file| !self.reached.contains(&file.path))
     }

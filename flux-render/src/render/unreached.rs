@@ -17,12 +17,13 @@ impl Rendering {
     }
 
     fn find_unreached(&self) -> Vec<UnreachedFolder> {
-        let (behind_failures, mut outline) = (self.behind_failures().files, self.outline());
+        let (behind_failures, mut scanner) = (&self.behind_failures().files, self.scanner());
         let files = self.unreached_files().filter(|file| !behind_failures.contains_key(&file.path));
         let mut left: BTreeMap<_, (&File, _)> = BTreeMap::new();
         for file in files {
-            let sketches = outline.kustomizations_in([file].into_iter());
-            let ours = sketches.iter().filter(|sketch| self.is_bootstrap_of_ours(sketch)).count();
+            let all_found = scanner.kustomizations_in([file].into_iter());
+            let ours =
+                all_found.iter().filter(|found| self.bootstraps_a_read_cluster(found)).count();
             if let objects @ 1.. = objects_in(file, &self.snapshot.tree).saturating_sub(ours) {
                 left.insert(file.path.clone(), (file, objects));
             }
