@@ -76,7 +76,8 @@ impl Builder for Verbatim {
             input.files.iter().filter(|(file, _)| !file.ends_with("kustomization.yaml"))
         {
             let stream = parse_yaml(Source::read(file, &**bytes).unwrap(), &Fields::all())?;
-            objects.extend(stream.items().into_iter().map(|item| Built {
+            objects.extend(stream.items().into_iter().enumerate().map(|(position, item)| Built {
+                position: Some(position),
                 origin: Some(path::relative(&input.folder, file)),
                 text: stream.source().text()[item.span()].into(),
             }));

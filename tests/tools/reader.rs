@@ -1,7 +1,9 @@
 //! Reading a repository as Flux does.
 
-use crate::flux::{assert_refused, locked_edges, one_build, pair, repository};
-use crate::support::{Folder, SYNCWAVES, brief, edges, kustomization, planned_edges, release};
+use crate::flux::{assert_refused, built_edges, locked_edges, one_build, pair, repository};
+use crate::support::{
+    Folder, SYNCWAVES, brief, documents, edges, kustomization, planned_edges, release,
+};
 
 /// `cluster name file` for each release in the plan.
 fn releases(folder: &Folder, flags: &str) -> Vec<String> {
@@ -341,4 +343,52 @@ fn too_many_builds_are_refused() {
     folder
         .shell(&format!("chmod +x .bin/*; PATH=$PWD/.bin {SYNCWAVES} check cluster"))
         .fails(2, "over the limit of 10000 builds");
+}
+
+#[test]
+fn an_object_leads_to_its_own_manifest_whatever_its_name_has_become() {
+    let rename = |from: &str, to: &str| {
+        format!(
+            "{{target: {{name: {from}}}, patch: '- {{op: replace, path: /metadata/name, value: {to}}}'}}"
+        )
+    };
+    let swap = format!("patches: [{}, {}]", rename("admin", "x"), rename("web", "admin"));
+    let manifests = [
+        release("ns/db", Some(1), ""),
+        release("ns/web", Some(2), ""),
+        release("ns/admin", None, ""),
+    ];
+    for (inner, outer, expected) in [
+        ("namePrefix: admin-", "", "admin-web<admin-db"),
+        ("nameSuffix: -admin", "namePrefix: admin-", "admin-web-admin<admin-db-admin"),
+        (&swap, "", "admin<db"),
+    ] {
+        let files = [
+            ("base/all.yaml", &*manifests.concat()),
+            ("base/kustomization.yaml", &format!("resources: [all.yaml]\n{inner}")),
+            ("apps/kustomization.yaml", &format!("resources: [../base]\n{outer}")),
+        ];
+        let folder = repository(&[kustomization("apps", None, "apps", "")], &files);
+        folder.rewrite_in_block_style();
+        folder.run("syncwaves fix").ok();
+        assert_eq!(built_edges(&folder), expected);
+    }
+}
+
+#[test]
+fn of_namesakes_in_one_file_each_leads_to_its_own_manifest() {
+    let moved = "patches: [{target: {namespace: b}, patch: '- {op: replace, path: /metadata/namespace, value: c}'}]";
+    let all =
+        [release("a/web", None, ""), release("b/web", Some(2), ""), release("a/db", Some(1), "")];
+    let files = [
+        ("apps/all.yaml", &*all.concat()),
+        ("apps/kustomization.yaml", &format!("resources: [all.yaml]\n{moved}")),
+    ];
+    let folder = repository(&[kustomization("apps", None, "apps", "")], &files);
+    folder.rewrite_in_block_style();
+    folder.run("syncwaves fix").ok();
+    let written = documents(&folder.read("apps/all.yaml"));
+    assert!(
+        written[0]["spec"]["dependsOn"].is_null() && !written[1]["spec"]["dependsOn"].is_null()
+    );
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
+use crate::path;
 use crate::secret::may_hold_secret;
 use crate::site::Site;
 use crate::store::digest;
@@ -32,6 +33,8 @@ pub struct Input {
 pub struct Built {
     /// The file that it came from, relative to the folder that was built.
     pub origin: Option<String>,
+    /// Which of that file's manifests it came from, if that is certain. The items of a list count.
+    pub position: Option<usize>,
     /// One YAML document.
     pub text: Arc<str>,
 }
@@ -106,6 +109,11 @@ impl Input {
     pub fn may_hold_secret(&self) -> bool {
         let mut texts = self.files.values().map(|bytes| String::from_utf8_lossy(bytes));
         self.is_confidential || texts.any(|text| may_hold_secret(&text))
+    }
+
+    /// Whether `file` is the kustomization file of its folder, which is staged under one name.
+    pub(crate) fn is_kustomization(&self, file: &str) -> bool {
+        path::name(file) == "kustomization.yaml" && !self.data_files.contains(file)
     }
 
     /// The files that are text, by path.

@@ -7,7 +7,7 @@ use crate::secret::may_hold_secret;
 use crate::store::Store;
 
 /// Raise it whenever the same input would give other entries.
-const FORMAT: &str = "builds-3";
+const FORMAT: &str = "builds-4";
 
 /// Keeps the answers of another builder on disk, unless a Secret or the network had a part in them.
 pub struct Cache<B> {
@@ -66,7 +66,8 @@ mod tests {
 
         fn build(&self, input: &Input) -> Result<Vec<Built>, Failure> {
             self.1.fetch_add(1, Ordering::Relaxed);
-            Ok(input.texts().map(|(_, text)| Built { origin: None, text: text.into() }).collect())
+            let built = |text: &str| Built { origin: None, position: None, text: text.into() };
+            Ok(input.texts().map(|(_, text)| built(text)).collect())
         }
     }
 

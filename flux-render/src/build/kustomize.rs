@@ -8,6 +8,7 @@ use krm_fn::{Editor, Fields, Source};
 
 use super::aliases::refuse_alias_bomb;
 use super::builder::{Builder, Built, Failure, Fault, Input};
+use super::split::Split;
 use crate::error::{Error, Result, parse_yaml};
 use crate::{interrupt, path, scratch};
 
@@ -56,6 +57,22 @@ impl Kustomize {
         ))
     }
 
+    fn build_as_it_is(&self, input: &Input) -> Result<Vec<Built>, Failure> {
+        let scratch = scratch::folder().map_err(Failure::new)?;
+        let write = |path: &str, bytes: &[u8]| {
+            scratch::write(&scratch.path().join("source").join(path), bytes).map_err(Failure::new)
+        };
+        for (path, bytes) in &input.files {
+            write(path, bytes)?;
+        }
+        if input.can_skip_schema {
+            let top = path::child(&input.folder, "kustomization.yaml");
+            write(&path::child(&input.folder, ".empty-schema"), br#"{"definitions":{}}"#)?;
+            write(&top, &[&input.files[&top], &b"openapi: {path: .empty-schema}\n"[..]].concat())?;
+        }
+        objects_in(&self.run(scratch.path(), input)?)
+    }
+
     fn run(&self, scratch: &Path, input: &Input) -> Result<String, Failure> {
         let source = scratch.join("source");
         let restrictor = "--load-restrictor=LoadRestrictionsNone";
@@ -91,19 +108,18 @@ impl Builder for Kustomize {
         for (path, text) in input.texts().filter(|(path, _)| !input.data_files.contains(*path)) {
             refuse_alias_bomb(path, text)?;
         }
-        let scratch = scratch::folder().map_err(Failure::new)?;
-        let write = |path: &str, bytes: &[u8]| {
-            scratch::write(&scratch.path().join("source").join(path), bytes).map_err(Failure::new)
+        let top = input.files.get(&path::child(&input.folder, "kustomization.yaml"));
+        if !top.is_some_and(|top| String::from_utf8_lossy(top).contains("originAnnotations")) {
+            return self.build_as_it_is(input);
+        }
+        let split = Split::of(input);
+        let mut objects = match self.build_as_it_is(&split.input) {
+            // The message has to name the user's own files and lines.
+            Err(_) if split.has_parts() => self.build_as_it_is(input)?,
+            outcome => outcome?,
         };
-        for (path, bytes) in &input.files {
-            write(path, bytes)?;
-        }
-        if input.can_skip_schema {
-            let top = path::child(&input.folder, "kustomization.yaml");
-            write(&path::child(&input.folder, ".empty-schema"), br#"{"definitions":{}}"#)?;
-            write(&top, &[&input.files[&top], &b"openapi: {path: .empty-schema}\n"[..]].concat())?;
-        }
-        objects_in(&self.run(scratch.path(), input)?)
+        objects.iter_mut().for_each(|object| split.locate(object));
+        Ok(objects)
     }
 }
 
@@ -137,7 +153,11 @@ fn objects_in(output: &str) -> Result<Vec<Built>, Failure> {
             let depth = if annotations.entries().len() == 1 { 2 } else { 3 };
             editor.remove(item, &path[..depth]).map_err(Failure::new)?;
         }
-        objects.push(Built { origin: item.origin(), text: editor.to_string().into() });
+        objects.push(Built {
+            origin: item.origin(),
+            position: None,
+            text: editor.to_string().into(),
+        });
     }
     Ok(objects)
 }
@@ -154,8 +174,11 @@ mod tests {
             )
         };
         let output = format!("{}---\n{}", object("", "x.yaml"), object("    a: b\n", "../y.yaml"));
-        let built =
-            |origin: &str, text: &str| Built { origin: Some(origin.into()), text: text.into() };
+        let built = |origin: &str, text: &str| Built {
+            origin: Some(origin.into()),
+            position: None,
+            text: text.into(),
+        };
         let expected = [
             built("x.yaml", "kind: A\nmetadata:\n  name: a\n"),
             built("../y.yaml", "kind: A\nmetadata:\n  annotations:\n    a: b\n  name: a\n"),

@@ -9,6 +9,7 @@ mod lenient;
 mod recipe;
 mod references;
 mod schema;
+mod split;
 mod stage;
 mod unread;
 

@@ -134,7 +134,7 @@ impl Resource {
         for built in objects {
             let raw = parse(&built.text).map_err(Failure::new)?;
             let Some(raw_item) = raw.documents().next() else { continue };
-            let (origin, site) = origins.find(built, raw_item);
+            let (origin, site) = origins.find(built);
             let allows_substitution = ["labels", "annotations"]
                 .iter()
                 .all(|field| raw_item.text_at(&["metadata", field, SWITCH]) != Some("disabled"));

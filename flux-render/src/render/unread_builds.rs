@@ -250,7 +250,7 @@ impl<'a> Search<'a> {
         let mut built = Vec::new();
         for object in objects.iter().filter(|object| Scanner::may_lead_to_a_build(&object.text)) {
             let stream = Stream::parse(Source::new("", &*object.text), &Fields::all()).ok()?;
-            let (_, site) = origins.find(object, stream.documents().next()?);
+            let (_, site) = origins.find(object);
             self.scanner.learn_artifacts(&stream);
             built.push((stream, site));
         }
@@ -268,13 +268,12 @@ fn is_bootstrap(found: &FoundKustomization) -> bool {
 
 /// Whether only a real build can tell the `path` and `components` of the Kustomizations in `input`.
 fn may_patch_a_kustomization(input: &Input) -> bool {
-    let is_overlay = |file: &str| path::name(file) == "kustomization.yaml";
     let changes_objects = |line: &str| {
         let line = line.to_lowercase();
         ["patches", "replacements", "transformers", "vars"].iter().any(|own| line.starts_with(own))
     };
     let (overlays, manifests): (Vec<_>, Vec<_>) =
-        input.texts().partition(|(file, _)| is_overlay(file));
+        input.texts().partition(|(file, _)| input.is_kustomization(file));
     overlays.iter().any(|(_, text)| text.lines().any(changes_objects))
         && manifests.iter().any(|(_, text)| MadeKustomization::may_be_in(text))
 }

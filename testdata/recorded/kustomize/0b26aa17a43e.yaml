@@ -32,6 +32,7 @@ files:
 answer:
   Ok:
   - origin: null
+    position: null
     text: |
       apiVersion: helm.toolkit.fluxcd.io/v2
       kind: HelmRelease
@@ -45,6 +46,7 @@ answer:
         - name: db
         interval: 5m
   - origin: null
+    position: null
     text: |
       apiVersion: helm.toolkit.fluxcd.io/v2
       kind: HelmRelease

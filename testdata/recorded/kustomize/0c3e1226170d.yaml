@@ -16,6 +16,7 @@ files:
 answer:
   Ok:
   - origin: releases.yaml
+    position: 0
     text: |
       apiVersion: helm.toolkit.fluxcd.io/v2
       kind: HelmRelease

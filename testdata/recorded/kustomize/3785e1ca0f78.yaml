@@ -50,6 +50,7 @@ files:
 answer:
   Ok:
   - origin: null
+    position: null
     text: |
       apiVersion: helm.toolkit.fluxcd.io/v2
       kind: HelmRelease
@@ -63,6 +64,7 @@ answer:
         - name: db
         interval: 5m
   - origin: null
+    position: null
     text: |
       apiVersion: helm.toolkit.fluxcd.io/v2
       kind: HelmRelease
@@ -74,6 +76,7 @@ answer:
       spec:
         interval: 5m
   - origin: null
+    position: null
     text: |
       apiVersion: helm.toolkit.fluxcd.io/v2
       kind: HelmRelease

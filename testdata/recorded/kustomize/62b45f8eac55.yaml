@@ -17,6 +17,7 @@ files:
 answer:
   Ok:
   - origin: null
+    position: null
     text: |
       apiVersion: helm.toolkit.fluxcd.io/v2
       kind: HelmRelease
@@ -31,6 +32,7 @@ answer:
         dependsOn:
         - name: db
   - origin: null
+    position: null
     text: |
       apiVersion: helm.toolkit.fluxcd.io/v2
       kind: HelmRelease

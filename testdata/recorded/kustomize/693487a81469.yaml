@@ -25,6 +25,7 @@ files:
 answer:
   Ok:
   - origin: releases.yaml
+    position: 1
     text: |
       apiVersion: helm.toolkit.fluxcd.io/v2
       kind: HelmRelease
@@ -36,6 +37,7 @@ answer:
       spec:
         interval: 5m
   - origin: releases.yaml
+    position: 0
     text: |
       apiVersion: helm.toolkit.fluxcd.io/v2
       kind: HelmRelease
@@ -47,6 +49,7 @@ answer:
       spec:
         interval: 5m
   - origin: ui.yaml
+    position: 0
     text: |
       apiVersion: helm.toolkit.fluxcd.io/v2
       kind: HelmRelease

@@ -18,6 +18,7 @@ files:
 answer:
   Ok:
   - origin: releases.yaml
+    position: 1
     text: |
       apiVersion: helm.toolkit.fluxcd.io/v2
       kind: HelmRelease
@@ -29,6 +30,7 @@ answer:
       spec:
         interval: 5m
   - origin: releases.yaml
+    position: 0
     text: |
       apiVersion: helm.toolkit.fluxcd.io/v2
       kind: HelmRelease

@@ -19,6 +19,7 @@ files:
 answer:
   Ok:
   - origin: releases.yaml
+    position: 1
     text: |
       apiVersion: helm.toolkit.fluxcd.io/v2
       kind: HelmRelease
@@ -30,6 +31,7 @@ answer:
         namespace: web
       spec: {}
   - origin: releases.yaml
+    position: 0
     text: |
       apiVersion: helm.toolkit.fluxcd.io/v2
       kind: HelmRelease

@@ -16,6 +16,7 @@ files:
 answer:
   Ok:
   - origin: sync.yaml
+    position: 1
     text: |
       apiVersion: v1
       data:
@@ -25,6 +26,7 @@ answer:
         name: vars
         namespace: flux-system
   - origin: sync.yaml
+    position: 0
     text: |
       apiVersion: kustomize.toolkit.fluxcd.io/v1
       kind: Kustomization

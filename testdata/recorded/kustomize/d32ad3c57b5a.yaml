@@ -31,6 +31,7 @@ files:
 answer:
   Ok:
   - origin: null
+    position: null
     text: |
       apiVersion: helm.toolkit.fluxcd.io/v2
       kind: HelmRelease
@@ -44,6 +45,7 @@ answer:
         dependsOn:
         - name: db
   - origin: null
+    position: null
     text: |
       apiVersion: helm.toolkit.fluxcd.io/v2
       kind: HelmRelease

@@ -14,6 +14,7 @@ files:
 answer:
   Ok:
   - origin: sync.yaml
+    position: 0
     text: |
       apiVersion: kustomize.toolkit.fluxcd.io/v1
       kind: Kustomization
