@@ -7,9 +7,9 @@ use itertools::Itertools;
 use krm_fn::{EditError, Editor, Node, Value};
 
 use super::parts::Places;
-use crate::edit::{Edit, Edits, FileChange, difference, document_of};
+use crate::edit::{Deviation, Edit, Edits, FileChange, difference, document_of, prove, value_of};
 use crate::error::Result;
-use crate::model::{BLOCKING, GROUP, Id};
+use crate::model::{BLOCKING, GROUP, Id, Resource};
 use crate::order::Place;
 
 pub(crate) struct Annotated {
@@ -36,14 +36,23 @@ pub(crate) fn annotate(
         Some((document, NewAnnotations::new(place, wave_key)))
     });
     // We cannot know what a wave would mean to a cluster that was not read.
-    let agreed = agreed.filter(|((file, _), _)| !rendering.outside().files.contains_key(*file));
-    let mut edits = Edits { rendering, by_document: agreed.collect() };
-    let changes = loop {
-        match edits.prove()? {
-            Ok(changes) => break changes,
-            Err(refused) => edits.by_document.retain(|document, _| !refused.contains_key(document)),
-        }
+    let agreed = agreed.filter(|((file, _), _)| !rendering.all_unread().files.contains_key(*file));
+    let mut edits = Edits { by_document: agreed.collect() };
+    // Each further round goes without some of the edits.
+    let files = loop {
+        let refused = match edits.files(rendering) {
+            Ok(files) => {
+                match &prove(rendering, &files, |_, before, after| judge(&edits, before, after))?[..]
+                {
+                    [] => break files,
+                    mismatches => edits.to_blame(mismatches)?,
+                }
+            }
+            Err(refused) => refused,
+        };
+        edits.by_document.retain(|document, _| !refused.contains_key(document));
     };
+    let changes = FileChange::all_to(&rendering.snapshot.tree, files).collect();
     let rest = objects().filter(|(resource, _)| edits.of(resource).is_none());
     Ok(Annotated { changes, rest: rest.map(|(_, id)| id.clone()).collect() })
 }
@@ -59,17 +68,26 @@ impl NewAnnotations {
 }
 
 impl Edit for NewAnnotations {
+    fn changes_the_file(&self) -> bool {
+        true
+    }
+
     fn write<'a>(&self, editor: &mut Editor<'a>, item: Node<'a>) -> Result<(), EditError> {
         editor.set_fields(item, &["metadata", "annotations"], self.0.clone())
     }
+}
 
-    fn holds(&self, mut expected: Value, after: Value) -> bool {
-        let Some(metadata) = expected.get_mut("metadata") else { return false };
+/// An object has its new annotations, if it is to get any, and is otherwise as it was.
+fn judge(
+    edits: &Edits<'_, NewAnnotations>,
+    before: &Resource,
+    after: &Resource,
+) -> Result<(), Deviation> {
+    let mut expected = value_of(before);
+    if let Some((new, metadata)) = edits.of(before).zip(expected.get_mut("metadata")) {
         let mut annotations = metadata.remove("annotations").unwrap_or(Value::Map(Vec::new()));
-        for (key, value) in &self.0 {
-            annotations.insert(key, value.clone());
-        }
+        new.0.iter().for_each(|(key, value)| annotations.insert(key, value.clone()));
         metadata.insert("annotations", annotations);
-        difference(&expected, &after).is_none()
     }
+    difference(&expected, &value_of(after)).map_or(Ok(()), |found| Err(Deviation::Value(found)))
 }

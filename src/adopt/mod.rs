@@ -11,11 +11,15 @@ use itertools::Itertools;
 use parts::Places;
 
 use crate::config::{Config, Existing, Selector, Spec, Wave};
-use crate::model::{Cluster, Id};
-use crate::plan::{Plan, plan};
+use crate::model::Id;
+use crate::plan::Plan;
 use crate::rules::dropped_dependency::lost_entries;
+use crate::write::Wanted;
 
 pub(crate) use annotate::annotate;
+
+/// Gives the order that a config would.
+type Want<'a> = &'a dyn Fn(&Config) -> Wanted;
 
 #[derive(Debug)]
 pub(crate) struct Adoption {
@@ -29,7 +33,7 @@ pub(crate) struct Adoption {
     pub(crate) by_hand: BTreeMap<Id, &'static str>,
 }
 
-pub(crate) fn adopt(config: &Config, clusters: &[Cluster], before: &[Plan<'_>]) -> Adoption {
+pub(crate) fn adopt(config: &Config, want: Want<'_>, before: &[Plan<'_>]) -> Adoption {
     let (places, left) =
         parts::derive(config, &before.iter().map(|plan| &plan.order).collect_vec());
     let mut adoption = Adoption { base: config.clone(), places, left, by_hand: BTreeMap::new() };
@@ -38,12 +42,12 @@ pub(crate) fn adopt(config: &Config, clusters: &[Cluster], before: &[Plan<'_>]) 
     if can_keep {
         adoption.base.spec.existing = Some(Existing::Keep);
     }
-    while adoption.avoid_unsafe_dependencies(clusters, before)
-        || !can_keep && adoption.leave_out_members_losing_order(clusters, before)
+    while adoption.avoid_unsafe_dependencies(want, before)
+        || !can_keep && adoption.leave_out_members_losing_order(want, before)
     {}
 
     adoption.base.spec.existing = config.spec.existing;
-    if can_keep && !adoption.members_losing_order(clusters).is_empty() {
+    if can_keep && !adoption.members_losing_order(want).is_empty() {
         adoption.base.spec.existing = Some(Existing::Keep);
     }
     adoption
@@ -80,12 +84,11 @@ impl Adoption {
     }
 
     /// Makes the members non-blocking that a whole wave must not depend on. Says if there were any.
-    fn avoid_unsafe_dependencies(&mut self, clusters: &[Cluster], before: &[Plan<'_>]) -> bool {
-        let trial = self.config();
-        let after = plan(&trial, clusters);
+    fn avoid_unsafe_dependencies(&mut self, want: Want<'_>, before: &[Plan<'_>]) -> bool {
+        let trial = want(&self.config());
         let count = self.by_hand.len();
-        for (before, after) in before.iter().zip(&after) {
-            for (id, reason) in non_blocking::required(before, after) {
+        for (cluster, before) in before.iter().enumerate() {
+            for (id, reason) in non_blocking::required(before, &trial, cluster) {
                 if let Some(place) = self.places.get_mut(&id).filter(|place| place.blocking) {
                     place.blocking = false;
                     self.by_hand.insert(id, reason);
@@ -96,26 +99,22 @@ impl Adoption {
     }
 
     /// The new members that would lose one of today's dependencies.
-    fn members_losing_order(&self, clusters: &[Cluster]) -> Vec<Id> {
-        let trial = self.config();
-        let lost = plan(&trial, clusters).into_iter().flat_map(|plan| lost_entries(&plan.order));
+    fn members_losing_order(&self, want: Want<'_>) -> Vec<Id> {
+        let trial = want(&self.config());
+        let lost = trial.plans.all().iter().flat_map(|plan| lost_entries(&plan.order));
         let ids = lost.map(|(object, _)| object.id.clone());
         ids.filter(|id| self.places.contains_key(id)).collect()
     }
 
     /// Takes those members and their dependents out of the waves. Says if there were any.
-    fn leave_out_members_losing_order(
-        &mut self,
-        clusters: &[Cluster],
-        before: &[Plan<'_>],
-    ) -> bool {
+    fn leave_out_members_losing_order(&mut self, want: Want<'_>, before: &[Plan<'_>]) -> bool {
         let mut dependents = HashMap::<_, Vec<_>>::new();
         for Plan { order, .. } in before {
             for (_, object, wait) in order.all_entries() {
                 dependents.entry(order.id(wait.to)).or_default().push(object.id.clone());
             }
         }
-        let (mut pending, count) = (self.members_losing_order(clusters), self.places.len());
+        let (mut pending, count) = (self.members_losing_order(want), self.places.len());
         while let Some(id) = pending.pop() {
             if self.places.remove(&id).is_some() {
                 pending.extend(dependents.remove(&id).unwrap_or_default());

@@ -7,10 +7,16 @@ use crate::needs::{Hindrance, Verdict};
 use crate::order::graph::Graph;
 use crate::order::{Event, NodeId, Scenario};
 use crate::plan::Plan;
-use crate::rules::{loops, never_applied, shared_folder};
+use crate::rules::{loops, never_applied};
+use crate::write::Wanted;
 
-/// Those members, each with the reason. `after` is the plan of the same cluster with the new waves.
-pub(super) fn required(before: &Plan<'_>, after: &Plan<'_>) -> Vec<(Id, &'static str)> {
+/// Those members, each with the reason. `trial` has the same `cluster` with the new waves.
+pub(super) fn required(
+    before: &Plan<'_>,
+    trial: &Wanted,
+    cluster: usize,
+) -> Vec<(Id, &'static str)> {
+    let after = &trial.plans.all()[cluster];
     let (order, nodes) = (&after.order, &after.order.nodes);
     let new_dependencies = || {
         let new = order.all_entries().filter(|(_, _, dependency)| dependency.written.is_none());
@@ -27,8 +33,10 @@ pub(super) fn required(before: &Plan<'_>, after: &Plan<'_>) -> Vec<(Id, &'static
         all_loops.iter().flatten().flat_map(|steps| loops::generated_targets(steps)).collect(),
         "that would deadlock",
     );
+    let lost =
+        trial.unwritten.iter().filter(|own| own.cluster == cluster && own.loses_a_member(after));
     blame(
-        shared_folder::lost_members(order).into_keys().collect(),
+        lost.filter_map(|own| nodes.find(&own.wait.to)).collect(),
         "a cluster that shares a folder with its dependents does not have it",
     );
     blame(

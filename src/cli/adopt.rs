@@ -15,7 +15,6 @@ use crate::edit::FileChange;
 use crate::error::{Error, Result};
 use crate::model::Id;
 use crate::output::{adoption, note};
-use crate::plan::plan;
 use crate::words::count;
 use crate::workspace::{Repository, Workspace};
 
@@ -36,13 +35,14 @@ impl AdoptCommand {
         self.input.config.may_be_the_output = true;
         let workspace = self.input.workspace()?;
         workspace.repository.iter().try_for_each(refuse_an_emptied_config)?;
-        let before = plans_of(&workspace)?;
-        let adoption = adopt(&workspace.config, &workspace.clusters, &before);
+        plans_of(&workspace)?;
+        let (config, want) = (workspace.config_for_locks(), |own: &_| workspace.want_as_lists(own));
+        let before = want(&config);
+        let adoption = adopt(&config, &want, before.plans.all());
         let (mut additions, mut changes) = (adoption.additions(|_| true), Vec::new());
-        let config = adoption.config();
-        let after = plan(&config, &workspace.clusters);
-        let [old, new] =
-            [&before, &after].map(|plans| plans.iter().map(|plan| &plan.order).collect_vec());
+        let after = want(&adoption.config());
+        let [old, new] = [&before, &after]
+            .map(|wanted| wanted.plans.all().iter().map(|plan| &plan.order).collect_vec());
         note(adoption::describe(&adoption, &old, &new));
         if self.annotate {
             (additions, changes) = annotate_and_report(&workspace, &adoption)?;

@@ -91,7 +91,7 @@ impl<'a, E: Edit> Edits<'a, E> {
         Some(unfit).filter(|unfit| !unfit.is_empty()).ok_or_else(unexplained)
     }
 
-    pub(crate) fn of(&self, resource: &'a Resource) -> Option<&E> {
+    pub(crate) fn of<'s>(&'s self, resource: &'s Resource) -> Option<&'s E> {
         self.by_document.get(&document_of(resource)?)
     }
 

@@ -76,6 +76,13 @@ impl Unwritten {
         !is_accepted && is_still_wanted && !plan.order.gives(&self.wait)
     }
 
+    /// Whether an object cannot wait for a member of a wave, because a copy of it cannot.
+    pub(crate) fn loses_a_member(&self, plan: &Plan<'_>) -> bool {
+        matches!(self.cause, Cause::OtherCopy { .. })
+            && self.wait.reason.is_of_the_waves_alone()
+            && !plan.order.gives(&self.wait)
+    }
+
     pub(super) fn has_unread_user(&self) -> bool {
         matches!(self.cause, Cause::UnreadBuild { .. } | Cause::Unreadable(_))
     }
