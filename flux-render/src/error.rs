@@ -12,7 +12,7 @@ pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 /// Why there is no answer at all. A build that fails is only an [`UnreadPart`](crate::UnreadPart).
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// Bad usage or unreadable input.
+    /// Bad usage, unreadable input, or a tool that is missing or has died.
     #[error("{message}")]
     Input {
         /// What is wrong.
@@ -31,7 +31,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// A fault of the input, at no particular place.
+    /// A fault of the input or of a tool, at no particular place.
     pub fn new(message: impl Into<String>, help: impl Into<String>) -> Self {
         Self::Input { message: message.into(), help: help.into(), site: Site::default() }
     }

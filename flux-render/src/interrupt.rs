@@ -1,6 +1,5 @@
 //! Ending on a signal without leaving scratch files or child processes behind.
 
-use std::process::Output;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use crate::error::{Error, Result};
@@ -48,12 +47,6 @@ impl Drop for Deferral {
 /// Fails once an interruption has been requested.
 pub fn check() -> Result<()> {
     if state().is_interrupted { Err(Error::Interrupted) } else { Ok(()) }
-}
-
-/// Runs a program to its end, or until a signal comes.
-pub(crate) fn run(command: &duct::Expression) -> Result<Output> {
-    let program = start(&command.stdin_null().stdout_capture().stderr_capture().unchecked())?;
-    Ok(program.wait()?.clone())
 }
 
 /// Starts a program that a signal will end.

@@ -34,6 +34,7 @@ mod glob;
 pub mod interrupt;
 pub mod manifest;
 pub mod path;
+mod program;
 mod render;
 mod scratch;
 mod secret;

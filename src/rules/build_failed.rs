@@ -32,7 +32,7 @@ pub(super) fn failures<'a>(
                 "; if its source holds a subfolder, say so with --source NAME=DIR"
             }
             Fault::Plugin => ", so use `syncwaves fix` for waves",
-            Fault::MayLackAFile | Fault::Other => "",
+            Fault::MayLackAFile | Fault::Tool | Fault::Other => "",
         };
         let help = match lacks_a_remote {
             true => "it uses remote files, which were left out: try --remote",

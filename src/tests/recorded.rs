@@ -88,7 +88,10 @@ fn ask_kustomize(input: &Input) -> Result<Vec<Built>, String> {
 fn ask_helm(input: &ChartInput) -> Result<String, String> {
     let folder = tempfile::tempdir().unwrap();
     let output = folder.path().join("manifests.yaml");
-    Helm::find().expect("helm is on PATH").template(input, &output)?;
+    Helm::find()
+        .expect("helm is on PATH")
+        .template(input, &output)
+        .map_err(|failure| failure.cause)?;
     Ok(fs_err::read_to_string(output).unwrap())
 }
 
@@ -111,7 +114,7 @@ impl Templater for Recorded {
         "recorded"
     }
 
-    fn template(&self, input: &ChartInput, output: &Path) -> Result<(), String> {
+    fn template(&self, input: &ChartInput, output: &Path) -> Result<(), Failure> {
         let record = || {
             let ChartInput { files, name, namespace, values, apis } = input.clone();
             Render {

@@ -105,3 +105,34 @@ fn no_text_of_the_repository_becomes_an_option_or_a_path() {
     assert!(said.contains("1 object needs") && !trace.exists(), "{said}");
     assert_eq!(server.requests(), 2, "the index and the good chart");
 }
+
+#[test]
+fn a_tool_that_dies_ends_the_run_and_leaves_nothing_in_the_cache() {
+    let deaths = [
+        "exit 137",
+        "kill -KILL $$",
+        "echo 'panic: runtime error' >&2; exit 2",
+        "printf -- '---\\nkind: Wid'",
+    ];
+    for (tool, task, store) in [
+        ("kustomize", "cannot build cluster: kustomize", "builds"),
+        ("helm", "cannot render the chart of HelmRelease default/own: helm", "renders"),
+    ] {
+        for death in deaths {
+            let shop = Shop::new();
+            let source = "{kind: GitRepository, name: flux-system, namespace: flux-system}";
+            let spec = format!("chart: {{spec: {{chart: own, sourceRef: {source}}}}}");
+            shop.folder.write("apps/own.yaml", release("default/own", None, &spec));
+            shop.folder.write("own/Chart.yaml", "{apiVersion: v2, name: own, version: 1.0.0}");
+            let script = format!("#!/bin/sh\n[ $1 = version ] && exit\n{death}\n");
+            shop.home.write(&format!("bin/{tool}"), script);
+            let home = shop.home.path("");
+            let home = home.display();
+            let check =
+                format!("PATH={home}/bin:$PATH XDG_CACHE_HOME={home} syncwaves check cluster");
+            shop.folder.shell(&format!("chmod +x {home}/bin/*; {check}")).fails(2, task);
+            let files = shop.home.files();
+            assert!(!files.keys().any(|file| file.to_string_lossy().contains(store)), "{death}");
+        }
+    }
+}

@@ -120,7 +120,7 @@ fn a_warm_run_builds_nothing() {
     // A build needs a scratch folder.
     let without_scratch = format!("TMPDIR={} {PLAN}", folder.path("absent").display());
     assert_eq!(cache.run(&folder, &without_scratch).ok(), cold);
-    cache.run(&folder, &format!("{without_scratch} --no-cache")).fails(1, "build-failed");
+    cache.run(&folder, &format!("{without_scratch} --no-cache")).fails(2, "temporary files");
 }
 
 #[test]

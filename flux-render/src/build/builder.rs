@@ -1,6 +1,7 @@
 //! What goes into a build, and what comes out.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -48,7 +49,7 @@ pub trait Builder: Send + Sync {
     fn build(&self, input: &Input) -> Result<Vec<Built>, Failure>;
 }
 
-/// Why a build failed.
+/// Why a build or the render of a chart failed.
 #[derive(Debug, Clone)]
 pub struct Failure {
     /// In words.
@@ -68,6 +69,9 @@ pub enum Fault {
     NoSuchFolder,
     /// It lists a function or a plugin, and Flux runs none.
     Plugin,
+    /// The tool did not start, died or printed garbage, which says nothing about the repository.
+    /// It ends the run with an [`Error`], so no [`UnreadPart`](crate::UnreadPart) has it.
+    Tool,
     /// Any other.
     Other,
 }
@@ -78,8 +82,41 @@ impl Failure {
         Self { cause: cause.to_string(), site: None, fault: Fault::Other }
     }
 
+    /// `cause` begins with the name of the tool.
+    pub(crate) fn of_tool(cause: impl ToString) -> Self {
+        Self { fault: Fault::Tool, ..Self::new(cause) }
+    }
+
+    /// A scratch file could not be written or read.
+    pub(crate) fn of_scratch(error: std::io::Error) -> Self {
+        Self::of_tool(format!("the folder for temporary files is not usable: {error}"))
+    }
+
+    /// The error that ends the run, if a tool is at fault. `task` is what was tried, such as `build a`.
+    pub(crate) fn require_tool_worked(&self, task: impl Display) -> Result<(), Error> {
+        if self.fault != Fault::Tool {
+            return Ok(());
+        }
+        Err(Error::new(
+            format!("cannot {task}: {}", self.cause),
+            "make sure that the tool runs here and has enough memory and disk space, then try again",
+        ))
+    }
+
     pub(crate) fn at(self, site: Site) -> Self {
         Self { site: Some(site), ..self }
+    }
+}
+
+impl From<String> for Failure {
+    fn from(cause: String) -> Self {
+        Self::new(cause)
+    }
+}
+
+impl From<&str> for Failure {
+    fn from(cause: &str) -> Self {
+        Self::new(cause)
     }
 }
 

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use itertools::Itertools;
-use krm_fn::{Editor, Fields, Source};
+use krm_fn::{Editor, Fields, Source, Stream};
 
 use super::aliases::refuse_alias_bomb;
 use super::builder::{Builder, Built, Failure, Fault, Input};
 use super::split::Split;
-use crate::error::{Error, Result, parse_yaml};
-use crate::{interrupt, path, scratch};
+use crate::error::{Error, Result};
+use crate::program::{self, Limits, NoAnswer};
+use crate::{path, scratch};
 
 const ORIGIN: &str = "config.kubernetes.io/origin";
 /// What kustomize says of a fault that no further file could mend.
@@ -27,6 +28,7 @@ type Pending<T> = LazyLock<T, Box<dyn FnOnce() -> T + Send>>;
 
 /// Runs `kustomize build`, or `kubectl kustomize`.
 pub struct Kustomize {
+    name: &'static str,
     program: PathBuf,
     subcommand: &'static str,
     version: Pending<Option<String>>,
@@ -44,12 +46,11 @@ impl Kustomize {
             // Starting it takes as long as reading the repository does, so the two overlap.
             let command = duct::cmd(&program, ask_version);
             let asking = std::thread::spawn(move || {
-                let answer =
-                    interrupt::run(&command).ok().filter(|ended| ended.status.success())?;
-                Some(format!("{name} {}", String::from_utf8_lossy(&answer.stdout)))
+                let answer = program::run(&command, Limits::GENEROUS).ok()?;
+                Some(format!("{name} {}", String::from_utf8_lossy(&answer)))
             });
             let version = Pending::new(Box::new(|| asking.join().ok().flatten()));
-            return Ok(Self { program, subcommand, version });
+            return Ok(Self { name, program, subcommand, version });
         }
         Err(Error::new(
             "neither kustomize nor kubectl is on PATH",
@@ -58,9 +59,10 @@ impl Kustomize {
     }
 
     fn build_as_it_is(&self, input: &Input) -> Result<Vec<Built>, Failure> {
-        let scratch = scratch::folder().map_err(Failure::new)?;
+        let scratch = scratch::folder().map_err(Failure::of_scratch)?;
         let write = |path: &str, bytes: &[u8]| {
-            scratch::write(&scratch.path().join("source").join(path), bytes).map_err(Failure::new)
+            scratch::write(&scratch.path().join("source").join(path), bytes)
+                .map_err(Failure::of_scratch)
         };
         for (path, bytes) in &input.files {
             write(path, bytes)?;
@@ -70,28 +72,31 @@ impl Kustomize {
             write(&path::child(&input.folder, ".empty-schema"), br#"{"definitions":{}}"#)?;
             write(&top, &[&input.files[&top], &b"openapi: {path: .empty-schema}\n"[..]].concat())?;
         }
-        objects_in(&self.run(scratch.path(), input)?)
+        self.run(scratch.path(), input)
     }
 
-    fn run(&self, scratch: &Path, input: &Input) -> Result<String, Failure> {
+    fn run(&self, scratch: &Path, input: &Input) -> Result<Vec<Built>, Failure> {
         let source = scratch.join("source");
         let restrictor = "--load-restrictor=LoadRestrictionsNone";
         let command =
             duct::cmd!(&self.program, self.subcommand, restrictor, source.join(&input.folder));
         // A build is over before collecting garbage pays, and we run one for each core.
         let command = command.env("GOGC", "off").env("GOMEMLIMIT", "512MiB").env("GOMAXPROCS", "1");
-        let output = interrupt::run(&command).map_err(|error| {
-            Failure::new(format!("cannot run {}: {error}", self.program.display()))
-        })?;
-        if output.status.success() {
-            return String::from_utf8(output.stdout).map_err(Failure::new);
-        }
-        let stderr = String::from_utf8_lossy(&output.stderr);
+        let died = |cause: String| Failure::of_tool(format!("{} {cause}", self.name));
+        let stderr = match program::run(&command, Limits::GENEROUS) {
+            Ok(stdout) => {
+                let objects = str::from_utf8(&stdout).ok().and_then(objects_in);
+                return objects
+                    .ok_or_else(|| died("printed something other than manifests".into()));
+            }
+            Err(NoAnswer::Died(cause)) => return Err(died(cause)),
+            Err(NoAnswer::OverLimit(limit)) => {
+                return Err(died(format!("passed the limit of {limit}")));
+            }
+            Err(NoAnswer::Refused(stderr)) => stderr,
+        };
         let cause = stderr.lines().filter(|line| !line.starts_with("# Warning")).take(12).join(" ");
         let cause = cause.replace(&format!("{}/", source.display()), "");
-        if cause.is_empty() {
-            return Err(Failure::new(format!("kustomize ended with {}", output.status)));
-        }
         let is_of_a_file = FAULTS_OF_A_FILE.iter().any(|fault| cause.contains(fault));
         let fault = if is_of_a_file { Fault::Other } else { Fault::MayLackAFile };
         let cause = if input.may_hold_secret() { withheld(&cause, input) } else { cause };
@@ -115,7 +120,9 @@ impl Builder for Kustomize {
         let split = Split::of(input);
         let mut objects = match self.build_as_it_is(&split.input) {
             // The message has to name the user's own files and lines.
-            Err(_) if split.has_parts() => self.build_as_it_is(input)?,
+            Err(failure) if failure.fault != Fault::Tool && split.has_parts() => {
+                self.build_as_it_is(input)?
+            }
             outcome => outcome?,
         };
         objects.iter_mut().for_each(|object| split.locate(object));
@@ -138,20 +145,23 @@ fn withheld(said: &str, input: &Input) -> String {
 }
 
 /// Each document, without the origin annotation, which Flux's own build would not have.
-fn objects_in(output: &str) -> Result<Vec<Built>, Failure> {
+/// There are none if the output is cut short or garbled.
+fn objects_in(output: &str) -> Option<Vec<Built>> {
+    let output = if output.is_empty() { output } else { output.strip_suffix('\n')? };
     let fields = Fields::of_items(&[]);
     let mut objects = Vec::new();
-    for document in output.strip_suffix('\n').unwrap_or(output).split("\n---\n") {
+    for document in output.split("\n---\n") {
         let source = Source::new("the output of kustomize", format!("{document}\n"));
-        let stream = parse_yaml(source, &fields).map_err(Failure::new)?;
+        let stream = Stream::parse(source, &fields).ok()?;
         let Some(item) = stream.documents().next() else { continue };
+        item.text_at(&["kind"])?;
         let mut editor = Editor::new(&stream);
         if let Some(annotations) = item.at(&["metadata", "annotations"])
             && annotations.get(ORIGIN).is_some()
         {
             let path = ["metadata", "annotations", ORIGIN];
             let depth = if annotations.entries().len() == 1 { 2 } else { 3 };
-            editor.remove(item, &path[..depth]).map_err(Failure::new)?;
+            editor.remove(item, &path[..depth]).ok()?;
         }
         objects.push(Built {
             origin: item.origin(),
@@ -159,7 +169,7 @@ fn objects_in(output: &str) -> Result<Vec<Built>, Failure> {
             text: editor.to_string().into(),
         });
     }
-    Ok(objects)
+    Some(objects)
 }
 
 #[cfg(test)]
@@ -184,5 +194,13 @@ mod tests {
             built("../y.yaml", "kind: A\nmetadata:\n  annotations:\n    a: b\n  name: a\n"),
         ];
         assert_eq!(objects_in(&output).unwrap(), expected);
+    }
+
+    #[test]
+    fn output_that_is_cut_short_or_garbled_has_no_objects() {
+        assert_eq!(objects_in(""), Some(Vec::new()));
+        for output in ["kind: A\nmetad", "apiVersion: v1\n", "kind: [\n", "Killed\n"] {
+            assert_eq!(objects_in(output), None, "{output}");
+        }
     }
 }

@@ -4,8 +4,10 @@
 //! reference is looked up in the [`Tree`], and kustomize reads our rewrite of each file that
 //! holds references, never the original.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter::repeat;
+use std::rc::Rc;
 
 use itertools::Itertools;
 use krm_fn::{Fields, Node, Source, Stream, Value};
@@ -25,6 +27,8 @@ use crate::site::Site;
 use crate::tree::{Entry, File, Tree};
 
 const MAX_PLUGIN_NESTING: usize = 8;
+/// Folders that list each other many times would take for ever, even within that depth.
+const MAX_PLUGIN_FOLDERS: usize = 200;
 const PLUGIN_FILE: &str = ".rewritten-plugins-";
 
 /// What a build uses, by paths in the repository.
@@ -53,6 +57,8 @@ pub(crate) struct Stage<'a> {
     builder: Option<&'a dyn Builder>,
     allow_remote: bool,
     plugin_nesting: usize,
+    /// How many folders of plugin configs the whole build has asked for.
+    plugin_folders: Rc<Cell<usize>>,
     pending: Vec<String>,
     /// By folder.
     kustomizations: BTreeMap<String, Value>,
@@ -71,6 +77,7 @@ impl<'a> Stage<'a> {
             builder,
             allow_remote,
             plugin_nesting: 0,
+            plugin_folders: Rc::default(),
             pending: Vec::new(),
             kustomizations: BTreeMap::new(),
             input: Input { can_skip_schema: true, ..Input::default() },
@@ -292,8 +299,15 @@ impl<'a> Stage<'a> {
         if self.plugin_nesting == MAX_PLUGIN_NESTING || self.kustomizations.contains_key(folder) {
             return Err(Failure::new("folders of plugin configs list each other"));
         }
+        self.plugin_folders.update(|count| count + 1);
+        if self.plugin_folders.get() > MAX_PLUGIN_FOLDERS {
+            return Err(Failure::new(format!(
+                "it lists over the limit of {MAX_PLUGIN_FOLDERS} folders of plugin configs"
+            )));
+        }
         let mut inner = Stage::new(self.tree, self.builder, self.allow_remote);
         inner.plugin_nesting = self.plugin_nesting + 1;
+        inner.plugin_folders = Rc::clone(&self.plugin_folders);
         let (input, footprint) = inner.input(folder, &Additions::keeping_local_config(), false);
         self.footprint.files.extend(footprint.files);
         self.footprint.unread.extend(footprint.unread);
@@ -359,4 +373,18 @@ fn parse_inline(text: &str) -> Option<Vec<Value>> {
 fn as_inline(documents: &[Value]) -> Option<String> {
     (!documents.is_empty())
         .then(|| documents.iter().map(|document| format!("---\n{document}")).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn folders_of_plugin_configs_that_list_each_other_many_times_fail_at_once() {
+        let listing = |other| format!("transformers: [{}]", vec![other; 30].join(", "));
+        let files =
+            [("a/kustomization.yaml", listing("../b")), ("b/kustomization.yaml", listing("../a"))];
+        let tree = Tree::of_texts(&files.each_ref().map(|(file, text)| (*file, &**text)));
+        Stage::new(&tree, None, false).input("a", &Additions::default(), false).0.unwrap_err();
+    }
 }

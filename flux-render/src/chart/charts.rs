@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::Cause;
 use super::api_tests::{group_in, is_stable};
 use super::download::Downloader;
 use super::helm::{Helm, Templater};
@@ -14,10 +13,10 @@ use super::manifests::Summaries;
 use super::packages::{Absent, Packages};
 use super::release::{Install, Workshop};
 use super::values::Values;
-use crate::build::{Builder, Unread, UnreadPart};
+use crate::build::{Builder, Failure, Unread, UnreadPart};
 use crate::error::Result;
 use crate::manifest::{Kind, spec_of};
-use crate::render::{ClusterId, Neighbours, RenderedChart, Rendering, Resource};
+use crate::render::{ClusterId, MissingTool, Neighbours, RenderedChart, Rendering, Resource};
 use crate::store::Store;
 
 /// Raise them whenever the same input would give other entries.
@@ -49,8 +48,11 @@ struct Progress {
     cluster: ClusterId,
     install: Install,
     apis: Option<Vec<String>>,
-    result: Result<RenderedChart, Cause>,
+    result: Option<Result<RenderedChart, Failure>>,
 }
+
+/// A release that has no render, and why.
+type LeftOut = (ClusterId, Arc<Resource>, Absent);
 
 impl Charts {
     /// With the Helm on PATH, if there is one. `builder` runs post-renderers.
@@ -96,13 +98,8 @@ impl Charts {
         rendering: &mut Rendering,
         groups_of: impl Fn(&Rendering, ClusterId) -> HashSet<String>,
     ) -> Result<()> {
-        let (installs, mut unread_parts) = self.prepare(rendering)?;
-        let begin = |(cluster, install)| Progress {
-            cluster,
-            install,
-            apis: None,
-            result: Err(Cause::new()),
-        };
+        let (installs, mut left_out) = self.prepare(rendering)?;
+        let begin = |(cluster, install)| Progress { cluster, install, apis: None, result: None };
         let mut all = installs.into_iter().map(begin).collect_vec();
         let asking = all.iter().filter(|one| !one.install.package.facts.api_tests.is_empty());
         let clusters = asking.map(|one| one.cluster).unique().collect_vec();
@@ -115,33 +112,37 @@ impl Charts {
         // The groups only grow, so this ends. Few charts test for what only another's render shows.
         while self.render_outdated(&mut all, &groups, rendering)? {
             for Progress { cluster, result, .. } in &all {
-                groups
-                    .extend(result.iter().flat_map(defined_groups).map(|group| (*cluster, group)));
+                let defined = result.iter().flatten().flat_map(defined_groups);
+                groups.extend(defined.map(|group| (*cluster, group)));
             }
         }
         for Progress { cluster, install, result, .. } in all {
-            match result {
+            match result.expect("the first round renders every release") {
                 Ok(chart) => rendering.add_chart(cluster, chart),
-                Err(cause) => {
-                    unread_parts.push((cluster, part(&install.release, Unread::Chart(cause))))
-                }
+                Err(failure) => left_out.push((cluster, install.release, failure.into())),
             }
         }
-        unread_parts
-            .into_iter()
-            .for_each(|(cluster, part)| rendering.clusters[cluster.0].unread_parts.push(part));
+        for (cluster, release, absent) in left_out {
+            let unread = match absent {
+                Absent::NeedsDownload { is_located } => Unread::RemoteChart { is_located },
+                Absent::Failed(failure) => Unread::Chart(release.redact(&failure.cause)),
+                Absent::NeedsTool(tool) => {
+                    rendering.lacking_tools.entry(tool).or_default().extend(release.id.clone());
+                    Unread::Chart(tool.to_string())
+                }
+            };
+            let part = UnreadPart { applier: release.id.clone(), unread };
+            rendering.clusters[cluster.0].unread_parts.push(part);
+        }
         Ok(())
     }
 
-    #[allow(clippy::type_complexity, reason = "two lists, each by cluster")]
-    fn prepare(
-        &self,
-        rendering: &Rendering,
-    ) -> Result<(Vec<(ClusterId, Install)>, Vec<(ClusterId, UnreadPart)>)> {
+    /// Gets the chart of each release. Gives the releases that have one, and the others.
+    fn prepare(&self, rendering: &Rendering) -> Result<(Vec<(ClusterId, Install)>, Vec<LeftOut>)> {
         let clusters = (0..rendering.clusters.len())
             .map(|cluster| rendering.neighbours(ClusterId(cluster)))
             .collect_vec();
-        let (mut located, mut unread_parts) = (Vec::new(), Vec::new());
+        let (mut located, mut left_out) = (Vec::new(), Vec::new());
         for build in &rendering.builds {
             for release in build
                 .all_resources()
@@ -149,49 +150,49 @@ impl Charts {
             {
                 match self.locate(release, &clusters[build.cluster.0]) {
                     Ok(place) => located.push((build.cluster, release, place)),
-                    Err(unread) => unread_parts.push((build.cluster, part(release, unread))),
+                    Err(absent) => left_out.push((build.cluster, Arc::clone(release), absent)),
                 }
             }
         }
         let (Some(workshop), mut installs) = (&self.workshop, Vec::new()) else {
-            return Ok((Vec::new(), unread_parts));
+            return Ok((Vec::new(), left_out));
         };
-        let fetch = |(_, _, (location, _)): &(_, _, (Location, _))| {
-            workshop.packages.get(location, &rendering.snapshot)
-        };
-        let packages = rendering.renderer.each(&located, fetch)?;
-        for ((cluster, release, (_, values_files)), package) in located.into_iter().zip(packages) {
-            match package {
-                Ok(package) => {
-                    let values = Values::of(release, &clusters[cluster.0]);
-                    installs.push((cluster, Install::new(release, package, values, values_files)));
-                }
-                Err(Absent::NeedsDownload) => unread_parts
-                    .push((cluster, part(release, Unread::RemoteChart { is_located: true }))),
-                Err(Absent::Failed(cause)) => {
-                    unread_parts.push((cluster, part(release, Unread::Chart(cause))))
-                }
+        let outcomes = rendering.renderer.each(&located, |(cluster, release, place)| {
+            let (location, values_files) = place;
+            let install = workshop.packages.get(location, &rendering.snapshot).map(|package| {
+                let values = Values::of(release, &clusters[cluster.0]);
+                Install::new(release, package, values, values_files.clone())
+            });
+            if let Err(Absent::Failed(failure)) = &install {
+                failure.require_tool_worked(format_args!("download the chart of {release}"))?;
+            }
+            Ok(install)
+        })?;
+        for ((cluster, release, _), outcome) in located.into_iter().zip(outcomes) {
+            match outcome {
+                Ok(install) => installs.push((cluster, install)),
+                Err(absent) => left_out.push((cluster, Arc::clone(release), absent)),
             }
         }
-        Ok((installs, unread_parts))
+        Ok((installs, left_out))
     }
 
     fn locate(
         &self,
         release: &Resource,
         cluster: &Neighbours<'_>,
-    ) -> Result<(Location, Vec<String>), Unread> {
+    ) -> Result<(Location, Vec<String>), Absent> {
         match Location::of(&spec_of(release.item()), release.header().namespace, cluster) {
-            Err(_) if !self.may_download => Err(Unread::RemoteChart { is_located: false }),
+            Err(_) if !self.may_download => Err(Absent::NeedsDownload { is_located: false }),
             Ok((Location::Remote(_), _)) if !self.may_download => {
-                Err(Unread::RemoteChart { is_located: true })
+                Err(Absent::NeedsDownload { is_located: true })
             }
-            Ok(_) if self.workshop.is_none() => Err(Unread::Chart("helm is not on PATH".into())),
-            place => place.map_err(Unread::Chart),
+            Ok(_) if self.workshop.is_none() => Err(Absent::NeedsTool(MissingTool::Helm)),
+            place => Ok(place?),
         }
     }
 
-    /// Says whether there was any.
+    /// Renders each release whose cluster has gained an API that it tests for. Says whether there was any.
     fn render_outdated(
         &self,
         all: &mut [Progress],
@@ -212,22 +213,20 @@ impl Charts {
             wanted.filter(|(index, apis)| all[*index].apis.as_ref() != Some(apis)).collect_vec();
         let results = rendering.renderer.each(&outdated, |(index, apis)| {
             let late = apis.iter().filter(|api| is_late(api)).cloned().collect_vec();
-            all[*index].install.render(apis, &late, workshop)
+            let install = &all[*index].install;
+            let result = install.render(apis, &late, workshop);
+            if let Err(failure) = &result {
+                failure
+                    .require_tool_worked(format_args!("render the chart of {}", install.release))?;
+            }
+            Ok(result)
         })?;
         let has_rendered = !outdated.is_empty();
         for ((index, apis), result) in outdated.into_iter().zip(results) {
-            (all[index].apis, all[index].result) = (Some(apis), result);
+            (all[index].apis, all[index].result) = (Some(apis), Some(result));
         }
         Ok(has_rendered)
     }
-}
-
-fn part(release: &Resource, unread: Unread) -> UnreadPart {
-    let unread = match unread {
-        Unread::Chart(cause) => Unread::Chart(release.redact(&cause)),
-        other => other,
-    };
-    UnreadPart { applier: release.id.clone(), unread }
 }
 
 fn defined_groups(chart: &RenderedChart) -> impl Iterator<Item = String> {
@@ -235,4 +234,65 @@ fn defined_groups(chart: &RenderedChart) -> impl Iterator<Item = String> {
     let definitions = headers.filter(|header| header.kind == "CustomResourceDefinition");
     // The name of a definition is always `plural.group`.
     definitions.filter_map(|header| Some(header.name.split_once('.')?.1.to_owned()))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicBool, Ordering};
+
+    use super::*;
+    use crate::{Bootstrap, Built, Input, Renderer, Snapshot, Tree};
+
+    const RELEASE: &str = "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, \
+        metadata: {name: web, namespace: flux-system}, \
+        spec: {chart: {spec: {chart: chart, sourceRef: {kind: GitRepository, name: flux-system}}}}}";
+
+    /// Answers once, and then dies.
+    struct Mortal(AtomicBool);
+
+    impl Builder for Mortal {
+        fn version(&self) -> Option<&str> {
+            None
+        }
+
+        fn build(&self, _: &Input) -> Result<Vec<Built>, Failure> {
+            match self.0.swap(true, Ordering::Relaxed) {
+                false => Ok(vec![Built { origin: None, position: None, text: RELEASE.into() }]),
+                true => Err(Failure::of_tool("kustomize crashed")),
+            }
+        }
+    }
+
+    fn rendering() -> Rendering {
+        let overlay = "{resources: [sync.yaml], patches: []}";
+        let tree = Tree::of_texts(&[
+            ("cluster/web.yaml", RELEASE),
+            ("other/kustomization.yaml", overlay),
+            ("other/sync.yaml", "apiVersion: kustomize.toolkit.fluxcd.io/v1"),
+        ]);
+        let clusters = [Bootstrap { path: "cluster".into(), ..Bootstrap::default() }];
+        let renderer = Renderer::new(Arc::new(Mortal(false.into())));
+        Rendering::of(Snapshot::new(tree), None, &clusters, renderer).unwrap()
+    }
+
+    #[test]
+    fn a_chart_without_helm_is_unread_and_an_error_for_whoever_asks() {
+        let mut rendering = rendering();
+        rendering.require_tools().unwrap();
+        let charts = Charts { workshop: None, may_download: false, is_built_in: |_| true };
+        charts.render(&mut rendering, |_, _| HashSet::new()).unwrap();
+        assert!(matches!(rendering.clusters[0].unread_parts[0].unread, Unread::Chart(_)));
+        let error = rendering.require_tools().unwrap_err().to_string();
+        assert_eq!(error, "cannot render the chart of flux-system/web: helm is not on PATH");
+    }
+
+    #[test]
+    fn a_builder_that_dies_later_is_an_error_too() {
+        let rendering = rendering();
+        let error = rendering.rebuild(&[&rendering.builds[0]], &rendering.snapshot).unwrap_err();
+        assert_eq!(error.to_string(), "cannot build cluster: kustomize crashed");
+        assert_eq!(rendering.all_unread().unreadable[0].0, "other");
+        let error = rendering.require_tools().unwrap_err();
+        assert_eq!(error.to_string(), "cannot build other: kustomize crashed");
+    }
 }

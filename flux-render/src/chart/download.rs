@@ -4,16 +4,16 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::time::Duration;
 
 use krm_fn::{Fields, Source, Stream, Value};
 use tempfile::TempDir;
 
 use super::location::Remote;
-use super::{Cause, bounded};
-use crate::{interrupt, scratch};
+use super::tool;
+use crate::build::Failure;
+use crate::program::{self, Limits};
+use crate::scratch;
 
-const LIMIT: Duration = Duration::from_secs(60);
 const MAX_ARCHIVE: u64 = 100 << 20;
 
 /// Work that several threads may ask for, and one does.
@@ -37,7 +37,7 @@ impl<K: std::hash::Hash + Eq, V: Clone> Once<K, V> {
 pub(super) struct Downloader {
     helm: PathBuf,
     /// For each Helm repository, a folder with its entry and its index.
-    indexes: Once<String, Result<Arc<TempDir>, Cause>>,
+    indexes: Once<String, Result<Arc<TempDir>, Failure>>,
     users_repositories: OnceLock<Vec<Value>>,
 }
 
@@ -46,8 +46,8 @@ impl Downloader {
         Self { helm, indexes: Once::default(), users_repositories: OnceLock::new() }
     }
 
-    pub(super) fn archive(&self, remote: &Remote) -> Result<Vec<u8>, Cause> {
-        let scratch = scratch::folder().map_err(|error| error.to_string())?;
+    pub(super) fn archive(&self, remote: &Remote) -> Result<Vec<u8>, Failure> {
+        let scratch = scratch::folder().map_err(Failure::of_scratch)?;
         let folder = scratch.path();
         let versions = |range: &str| (!range.is_empty()).then(|| format!("--version={range}"));
         match remote {
@@ -67,9 +67,11 @@ impl Downloader {
         let archive = files.find(|file| file.extension().is_some_and(|end| end == "tgz"));
         let archive = archive.ok_or("the download gave no archive")?;
         if archive.metadata().is_ok_and(|metadata| metadata.len() > MAX_ARCHIVE) {
-            return Err(format!("its archive is over the limit of {} MiB", MAX_ARCHIVE >> 20));
+            return Err(
+                format!("its archive is over the limit of {} MiB", MAX_ARCHIVE >> 20).into()
+            );
         }
-        fs_err::read(archive).map_err(|error| error.to_string())
+        fs_err::read(archive).map_err(Failure::of_scratch)
     }
 
     fn pull(
@@ -78,7 +80,7 @@ impl Downloader {
         flags: impl IntoIterator<Item = String>,
         folder: &Path,
         settings: &Path,
-    ) -> Result<(), Cause> {
+    ) -> Result<(), Failure> {
         let arguments =
             ["pull".to_owned()].into_iter().chain(flags).chain(["--".into(), chart.into()]);
         self.helm(arguments, folder, settings)
@@ -90,7 +92,7 @@ impl Downloader {
         arguments: impl IntoIterator<Item = impl Into<OsString>>,
         folder: &Path,
         settings: &Path,
-    ) -> Result<(), Cause> {
+    ) -> Result<(), Failure> {
         let command = duct::cmd(&self.helm, arguments)
             .dir(folder)
             .stdout_null()
@@ -98,11 +100,11 @@ impl Downloader {
             .env("HELM_REPOSITORY_CACHE", settings.join("indexes"))
             .env("HELM_CACHE_HOME", folder.join("cache"))
             .env("HELM_PLUGINS", folder.join("no-plugins"));
-        bounded::run(&command, folder, LIMIT)
+        tool::run("helm", &command, folder)
     }
 
     /// The login is the one that the user has given `helm repo add` for this URL.
-    fn index_of(&self, url: &str) -> Result<Arc<TempDir>, Cause> {
+    fn index_of(&self, url: &str) -> Result<Arc<TempDir>, Failure> {
         let is_this = |entry: &&Value| {
             entry
                 .get("url")
@@ -116,9 +118,9 @@ impl Downloader {
             known.iter().find(is_this).cloned().unwrap_or(Value::map([("url", url.into())]));
         entry.insert("name", "source".into());
         let list = Value::map([("repositories", Value::List(vec![entry]))]).to_string();
-        let folder = scratch::folder().map_err(|error| error.to_string())?;
+        let folder = scratch::folder().map_err(Failure::of_scratch)?;
         scratch::write(&folder.path().join("repositories.yaml"), list.as_bytes())
-            .map_err(|error| error.to_string())?;
+            .map_err(Failure::of_scratch)?;
         // Helm says why an index cannot be had on stdout, and on stderr only that.
         let said = folder.path().join("stdout");
         let command = duct::cmd!(&self.helm, "repo", "update")
@@ -126,25 +128,25 @@ impl Downloader {
             .env("HELM_REPOSITORY_CONFIG", folder.path().join("repositories.yaml"))
             .env("HELM_REPOSITORY_CACHE", folder.path().join("indexes"))
             .env("HELM_PLUGINS", folder.path().join("no-plugins"));
-        let outcome = bounded::run(&command, folder.path(), LIMIT);
+        let outcome = tool::run("helm", &command, folder.path());
         let said = fs_err::read_to_string(said).unwrap_or_default();
         match said.lines().find_map(|line| line.strip_prefix('\t')) {
-            Some(cause) => Err(cause.chars().take(400).collect()),
+            Some(cause) => Err(cause.chars().take(400).collect::<String>().into()),
             None => outcome.map(|()| Arc::new(folder)),
         }
     }
 
     fn read_users_repositories(&self) -> Option<Vec<Value>> {
-        let answer =
-            interrupt::run(&duct::cmd!(&self.helm, "env", "HELM_REPOSITORY_CONFIG")).ok()?;
-        let file = fs_err::File::open(str::from_utf8(&answer.stdout).ok()?.trim()).ok()?;
+        let command = duct::cmd!(&self.helm, "env", "HELM_REPOSITORY_CONFIG");
+        let answer = program::run(&command, Limits::GENEROUS).ok()?;
+        let file = fs_err::File::open(str::from_utf8(&answer).ok()?.trim()).ok()?;
         let stream = Stream::parse(Source::read("", file).ok()?, &Fields::all()).ok()?;
         Some(Value::copy_of(stream.documents().next()?.get("repositories")?).ok()?.items().to_vec())
     }
 }
 
 /// Nothing is checked out, so no filter or hook of the repository runs.
-fn pack_from_git(url: &str, revision: &str, path: &str, folder: &Path) -> Result<(), Cause> {
+fn pack_from_git(url: &str, revision: &str, path: &str, folder: &Path) -> Result<(), Failure> {
     let tree = format!("FETCH_HEAD:{path}");
     let steps: [&[&str]; 3] = [
         &["init", "--quiet", "--bare"],
@@ -158,6 +160,6 @@ fn pack_from_git(url: &str, revision: &str, path: &str, folder: &Path) -> Result
             command = command.env_remove(name);
         }
         let command = command.env("GIT_DIR", folder.join("git")).env("GIT_TERMINAL_PROMPT", "0");
-        bounded::run(&command.env("GIT_ALLOW_PROTOCOL", "https:http:ssh"), folder, LIMIT)
+        tool::run("git", &command.env("GIT_ALLOW_PROTOCOL", "https:http:ssh"), folder)
     })
 }

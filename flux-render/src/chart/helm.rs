@@ -1,14 +1,14 @@
 //! The real Helm, run on a scratch folder with no kubeconfig, no plugin and no cause to connect.
 
 use std::collections::BTreeMap;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
-use super::{Cause, bounded};
+use super::tool;
+use crate::build::Failure;
 use crate::scratch;
 
-const LIMIT: Duration = Duration::from_secs(60);
 /// The default of some builds of Helm 3 is one that most charts refuse.
 const KUBERNETES: &str = "1.35.0";
 
@@ -33,7 +33,7 @@ pub trait Templater: Send + Sync {
     fn version(&self) -> &str;
 
     /// Writes the manifests to the file `output`, or says why there are none.
-    fn template(&self, input: &ChartInput, output: &Path) -> Result<(), String>;
+    fn template(&self, input: &ChartInput, output: &Path) -> Result<(), Failure>;
 }
 
 /// Helm 3.17 or later.
@@ -58,12 +58,12 @@ impl Templater for Helm {
         &self.version
     }
 
-    fn template(&self, input: &ChartInput, output: &Path) -> Result<(), Cause> {
+    fn template(&self, input: &ChartInput, output: &Path) -> Result<(), Failure> {
         let folder = output.parent().expect("the output lies in a scratch folder");
         let files =
             input.files.iter().map(|(file, bytes)| (folder.join("chart").join(file), &**bytes));
         for (file, bytes) in files.chain([(folder.join("values.yaml"), input.values.as_bytes())]) {
-            scratch::write(&file, bytes).map_err(|error| error.to_string())?;
+            scratch::write(&file, bytes).map_err(Failure::of_scratch)?;
         }
         let mut arguments = vec![
             "template".to_owned(),
@@ -83,6 +83,22 @@ impl Templater for Helm {
         let command = command.env("HOME", &home).env("KUBECONFIG", home.join("none"));
         // A version manager's shim needs these two to find the program.
         let kept = std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "SystemRoot");
-        bounded::run(&command.full_env(kept), folder, LIMIT)
+        tool::run("helm", &command.full_env(kept), folder)?;
+        match looks_complete(output).map_err(Failure::of_scratch)? {
+            true => Ok(()),
+            false => Err(Failure::of_tool("helm printed something other than manifests")),
+        }
     }
+}
+
+/// Helm begins each manifest with `---`, and ends with a line break even if there is none.
+fn looks_complete(output: &Path) -> io::Result<bool> {
+    let (mut file, mut start, mut end) = (fs_err::File::open(output)?, Vec::new(), [0]);
+    if file.by_ref().take(1024).read_to_end(&mut start)? == 0 {
+        return Ok(false);
+    }
+    file.seek(SeekFrom::End(-1))?;
+    file.read_exact(&mut end)?;
+    let start = start.trim_ascii_start();
+    Ok(end == *b"\n" && (start.is_empty() || start.starts_with(b"---")))
 }

@@ -6,8 +6,7 @@ use std::path::Path;
 use krm_fn::{Fields, Node, Source, Stream, Value};
 use serde::{Deserialize, Serialize};
 
-use super::Cause;
-use crate::build::{Builder, Input};
+use crate::build::{Builder, Failure, Fault, Input};
 use crate::manifest::{Header, MadeKustomization};
 use crate::render::ChartStage;
 
@@ -44,10 +43,10 @@ pub(super) struct Finishing<'a> {
 
 impl Finishing<'_> {
     /// Without a post-renderer, only one document at a time is in memory.
-    pub(super) fn read(&self, output: &Path) -> Result<Vec<Summarized>, Cause> {
-        let file = fs_err::File::open(output).map_err(|error| error.to_string())?;
+    pub(super) fn read(&self, output: &Path) -> Result<Vec<Summarized>, Failure> {
+        let file = fs_err::File::open(output).map_err(Failure::of_scratch)?;
         if file.metadata().is_ok_and(|metadata| metadata.len() > MAX_BYTES) {
-            return Err(format!("it renders over the limit of {} MiB", MAX_BYTES >> 20));
+            return Err(format!("it renders over the limit of {} MiB", MAX_BYTES >> 20).into());
         }
         let (mut summarized, mut to_patch) = (Vec::new(), String::new());
         for_each_document(BufReader::new(file), |text, is_in_crds| {
@@ -79,7 +78,7 @@ impl Finishing<'_> {
         Ok(summarized)
     }
 
-    fn patched(&self, manifests: String, patches: &Value) -> Result<String, Cause> {
+    fn patched(&self, manifests: String, patches: &Value) -> Result<String, Failure> {
         let listing = Value::map([
             ("resources", Value::List(vec!["chart.yaml".into()])),
             ("patches", patches.clone()),
@@ -87,12 +86,14 @@ impl Finishing<'_> {
         let files = [("kustomization.yaml", listing.to_string()), ("chart.yaml", manifests)];
         let files = files.map(|(name, text)| (name.to_owned(), text.into_bytes().into())).into();
         let input = Input { files, is_confidential: true, ..Input::default() };
-        let built =
-            self.builder.build(&input).map_err(|_| "kustomize cannot run its post-renderer")?;
+        let built = self.builder.build(&input).map_err(|failure| match failure.fault {
+            Fault::Tool => failure,
+            _ => "kustomize cannot run its post-renderer".into(),
+        })?;
         Ok(built.iter().flat_map(|object| ["---\n", &object.text]).collect())
     }
 
-    fn summaries_in(&self, text: &str, is_in_crds: bool) -> Result<Vec<Summarized>, Cause> {
+    fn summaries_in(&self, text: &str, is_in_crds: bool) -> Result<Vec<Summarized>, Failure> {
         let stream = Stream::parse(Source::new("", text), &Fields::all());
         let stream = stream.map_err(|_| "it renders something that is not YAML")?;
         let summary = |item: Node<'_>| {
@@ -121,11 +122,11 @@ fn stage_of(item: Node<'_>) -> Option<ChartStage> {
 /// Each with whether it comes from a folder `crds`. Helm names a file only above its first document.
 fn for_each_document(
     reader: impl BufRead,
-    mut take: impl FnMut(&str, bool) -> Result<(), Cause>,
-) -> Result<(), Cause> {
+    mut take: impl FnMut(&str, bool) -> Result<(), Failure>,
+) -> Result<(), Failure> {
     let (mut document, mut is_in_crds) = (String::new(), false);
     for line in reader.split(b'\n') {
-        let line = line.map_err(|error| error.to_string())?;
+        let line = line.map_err(Failure::of_scratch)?;
         let line = String::from_utf8_lossy(&line);
         if line
             .strip_prefix("---")

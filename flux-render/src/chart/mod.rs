@@ -5,10 +5,10 @@
 //!        └──► Values ───────────────────┴─► ChartInput ──Templater──► summary of each object
 //! ```
 //!
-//! Whatever goes wrong is a cause in words, and an unread part for that release alone.
+//! Whatever goes wrong with a chart is an unread part for its release alone. A tool that dies
+//! ends the run.
 
 mod api_tests;
-mod bounded;
 mod charts;
 mod download;
 mod files;
@@ -17,6 +17,7 @@ mod location;
 mod manifests;
 mod packages;
 mod release;
+mod tool;
 mod values;
 
 pub use charts::{ChartOptions, Charts};
@@ -24,5 +25,5 @@ pub use helm::{ChartInput, Helm, Templater};
 pub use manifests::Summaries;
 pub use values::Values;
 
-/// Why a release has no render.
+/// What is wrong with a chart, in words.
 type Cause = String;

@@ -10,7 +10,9 @@ use super::files::{ChartFiles, MAX_NESTING};
 use super::location::{Location, Remote};
 use super::{Cause, api_tests};
 use crate::artifact::Snapshot;
+use crate::build::Failure;
 use crate::path;
+use crate::render::MissingTool;
 use crate::store::{Store, digest};
 use crate::tree::Tree;
 
@@ -34,16 +36,26 @@ enum Content {
     Stored(Remote),
 }
 
-/// Why there is no package.
+/// Why a release has no render.
 #[derive(Debug, Clone)]
 pub(super) enum Absent {
-    NeedsDownload,
-    Failed(Cause),
+    /// Downloads are not allowed. If it `is_located`, one could be tried.
+    NeedsDownload {
+        is_located: bool,
+    },
+    NeedsTool(MissingTool),
+    Failed(Failure),
+}
+
+impl From<Failure> for Absent {
+    fn from(failure: Failure) -> Self {
+        Self::Failed(failure)
+    }
 }
 
 impl From<Cause> for Absent {
     fn from(cause: Cause) -> Self {
-        Self::Failed(cause)
+        Self::Failed(cause.into())
     }
 }
 
@@ -78,10 +90,10 @@ impl Packages {
         }
     }
 
-    pub(super) fn files(&self, package: &Package) -> Result<ChartFiles, Cause> {
-        match &package.content {
-            Content::Files(files) => Ok(files.clone()),
-            Content::Archive(archive) => ChartFiles::of_archive(archive),
+    pub(super) fn files(&self, package: &Package) -> Result<ChartFiles, Failure> {
+        Ok(match &package.content {
+            Content::Files(files) => files.clone(),
+            Content::Archive(archive) => ChartFiles::of_archive(archive)?,
             Content::Stored(remote) => {
                 let stored =
                     self.store.as_ref().and_then(|store| store.load_bytes(&package.facts.digest));
@@ -89,13 +101,14 @@ impl Packages {
                     || self.downloader.as_ref().map(|downloader| downloader.archive(remote));
                 ChartFiles::of_archive(
                     &stored.map(Ok).or_else(again).ok_or("its archive has left the cache")??,
-                )
+                )?
             }
-        }
+        })
     }
 
     fn remote(&self, remote: &Remote) -> Result<Package, Absent> {
-        let downloader = self.downloader.as_ref().ok_or(Absent::NeedsDownload)?;
+        let downloader =
+            self.downloader.as_ref().ok_or(Absent::NeedsDownload { is_located: true })?;
         let (key, store) = (digest([format!("{remote:?}").as_bytes()]), self.store.as_ref());
         if let Some(facts) = store.filter(|_| remote.is_pinned()).and_then(|store| store.load(&key))
         {
@@ -104,6 +117,9 @@ impl Packages {
                 is_downloaded: true,
                 content: Content::Stored(remote.clone()),
             });
+        }
+        if matches!(remote, Remote::Git { .. }) && which::which_global("git").is_err() {
+            return Err(Absent::NeedsTool(MissingTool::Git));
         }
         let archive = downloader.archive(remote)?;
         let files = ChartFiles::of_archive(&archive)?;

@@ -8,13 +8,12 @@ use krm_fn::{Node, Value};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::Cause;
 use super::api_tests::group_in;
 use super::helm::{ChartInput, Templater};
 use super::manifests::{Finishing, Summaries, Summarized};
 use super::packages::{Package, Packages};
 use super::values::{Values, merge};
-use crate::build::Builder;
+use crate::build::{Builder, Failure, Fault};
 use crate::manifest::{Id, ReleaseSpec, spec_of};
 use crate::render::{RenderedChart, Resource};
 use crate::secret::hide;
@@ -71,7 +70,7 @@ impl Install {
         apis: &[String],
         late: &[String],
         workshop: &Workshop,
-    ) -> Result<RenderedChart, Cause> {
+    ) -> Result<RenderedChart, Failure> {
         let (key, store) = (self.key(apis, workshop), workshop.store.as_ref());
         let store = store.filter(|_| self.values.secrets.is_none());
         let outcome = match store.and_then(|store| store.load(&key)) {
@@ -126,7 +125,7 @@ impl Install {
         apis: &[String],
         late: &[String],
         workshop: &Workshop,
-    ) -> Result<Outcome, Cause> {
+    ) -> Result<Outcome, Failure> {
         let mut input = self.input(apis, workshop)?;
         let objects = self.template(&input, workshop)?;
         let uses =
@@ -138,7 +137,10 @@ impl Install {
         }
         // A chart that fails without them is tried again, so only one that succeeds loses anything.
         input.apis.retain(|api| !used.contains(group_in(api)));
-        let without = self.template(&input, workshop).unwrap_or_else(|_| objects.clone());
+        let without = match self.template(&input, workshop) {
+            Err(failure) if failure.fault != Fault::Tool => objects.clone(),
+            outcome => outcome?,
+        };
         let is_lost = |group: &&str| !uses(&without, group);
         Ok(Outcome {
             optional_groups: used.into_iter().filter(is_lost).map(Into::into).collect(),
@@ -146,7 +148,7 @@ impl Install {
         })
     }
 
-    fn input(&self, apis: &[String], workshop: &Workshop) -> Result<ChartInput, Cause> {
+    fn input(&self, apis: &[String], workshop: &Workshop) -> Result<ChartInput, Failure> {
         let mut files = workshop.packages.files(&self.package)?;
         if !self.values_files.is_empty() {
             let mut defaults = Value::Map(Vec::new());
@@ -170,8 +172,12 @@ impl Install {
         Ok(ChartInput { files: files.by_path, name, namespace, values, apis: apis.to_vec() })
     }
 
-    fn template(&self, input: &ChartInput, workshop: &Workshop) -> Result<Vec<Summarized>, Cause> {
-        let folder = scratch::folder().map_err(|error| error.to_string())?;
+    fn template(
+        &self,
+        input: &ChartInput,
+        workshop: &Workshop,
+    ) -> Result<Vec<Summarized>, Failure> {
+        let folder = scratch::folder().map_err(Failure::of_scratch)?;
         let output = folder.path().join("manifests.yaml");
         workshop.templater.template(input, &output)?;
         let finishing = Finishing {
@@ -198,10 +204,11 @@ impl Install {
     }
 
     /// Helm quotes values and what they render to, whole or encoded.
-    fn without_secrets(&self, cause: Cause) -> Cause {
+    fn without_secrets(&self, cause: Failure) -> Failure {
         let is_ours = ["it passed the limit", "it renders", "its "]
             .iter()
-            .any(|start| cause.starts_with(start));
+            .any(|start| cause.cause.starts_with(start))
+            || cause.fault == Fault::Tool;
         match self.values.secrets {
             Some(_) if !is_ours => "Helm fails, and its message may quote a Secret".into(),
             _ => cause,

@@ -3,6 +3,7 @@
 mod destination;
 mod job;
 mod left_out;
+mod missing_tool;
 mod neighbours;
 mod origin;
 mod reader;
@@ -19,6 +20,7 @@ mod walk;
 
 pub use destination::{ClusterName, Destination};
 pub use left_out::{Outside, UnreachedFolder, UnreadBuild};
+pub(crate) use missing_tool::MissingTool;
 pub use neighbours::Neighbours;
 pub use origin::Origin;
 pub use rendered_chart::{ChartStage, RenderedChart};

@@ -62,6 +62,8 @@ impl Rendering {
             outside: Default::default(),
             all_unread: Default::default(),
             behind_failures: Default::default(),
+            lacking_tools: Default::default(),
+            late_error: Default::default(),
             unreached: Default::default(),
         };
         let is_alone = all.len() == 1;

@@ -37,11 +37,11 @@ impl Renderer {
         Self { builder, allow_remote: false, progress: ProgressBar::hidden() }
     }
 
-    /// Runs `work` on each job in parallel.
+    /// Runs `work` on each job in parallel, until one gives an error.
     pub(crate) fn each<J: Sync, T: Send>(
         &self,
         jobs: &[J],
-        work: impl Fn(&J) -> T + Sync,
+        work: impl Fn(&J) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let (done, known) = (self.progress.position(), self.progress.length().unwrap_or(0));
         self.progress.reset();
@@ -50,28 +50,39 @@ impl Renderer {
             state.set_len(known + jobs.len() as u64);
         });
         let scratch_files = Deferral::begin();
-        let run = |job| interrupt::check().map(|()| work(job)).inspect(|_| self.progress.inc(1));
+        let run =
+            |job| interrupt::check().and_then(|()| work(job)).inspect(|_| self.progress.inc(1));
         let results = jobs.par_iter().with_max_len(1).map(run).collect();
         self.progress.finish_and_clear();
         drop(scratch_files);
         interrupt::check().and(results)
     }
 
-    pub(super) fn build(&self, recipe: &Recipe, snapshot: &Snapshot, origins: bool) -> Attempt {
+    /// A fault of the repository is in the attempt. A tool that has died is an error.
+    pub(super) fn build(
+        &self,
+        recipe: &Recipe,
+        snapshot: &Snapshot,
+        origins: bool,
+    ) -> Result<Attempt> {
         let tree = match open(recipe, snapshot) {
             Ok(tree) => tree,
-            Err(failure) => return Attempt { result: Err(failure), footprint: Arc::default() },
+            Err(failure) => return Ok(Attempt { result: Err(failure), footprint: Arc::default() }),
         };
         let stage = Stage::new(&tree, Some(&*self.builder), self.allow_remote);
         let (input, footprint) = stage.input(&recipe.folder, &recipe.additions, origins);
-        let objects = input
-            .and_then(|mut input| {
-                input.is_confidential |= !recipe.secrets.is_empty();
-                self.builder.build(&input)
-            })
+        let objects = input.and_then(|mut input| {
+            input.is_confidential |= !recipe.secrets.is_empty();
+            self.builder.build(&input)
+        });
+        if let Err(failure) = &objects {
+            failure.require_tool_worked(format_args!("build {}", path::show(&recipe.folder)))?;
+        }
+        let objects = objects
             .map_err(|failure| merge_conflict(&footprint, &snapshot.tree).unwrap_or(failure))
             .map_err(|failure| Failure { cause: hide(&failure.cause, &recipe.secrets), ..failure });
-        Attempt { result: objects.map(|objects| (objects, tree)), footprint: Arc::new(footprint) }
+        let result = objects.map(|objects| (objects, tree));
+        Ok(Attempt { result, footprint: Arc::new(footprint) })
     }
 }
 

@@ -1,6 +1,6 @@
 //! All that some clusters would apply, and what it takes to build any of it again.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexSet;
@@ -8,6 +8,7 @@ use indexmap::IndexSet;
 use super::destination::ClusterName;
 use super::job::Job;
 use super::left_out::{Outside, UnreachedFolder};
+use super::missing_tool::MissingTool;
 use super::neighbours::Neighbours;
 use super::rendered_chart::RenderedChart;
 use super::renderer::Renderer;
@@ -15,7 +16,7 @@ use super::resource::Resource;
 use super::resource_set::ResourceSet;
 use crate::artifact::{Artifact, NamedSources, Snapshot};
 use crate::build::{Failure, Footprint, Recipe, UnreadPart};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::manifest::{Id, SourceRef};
 use crate::substitute::Mode;
 use crate::tree::File;
@@ -48,6 +49,10 @@ pub struct Rendering {
     pub(super) outside: OnceLock<Outside>,
     pub(super) all_unread: OnceLock<Outside>,
     pub(super) behind_failures: OnceLock<Outside>,
+    /// The releases whose charts were not rendered for want of a tool, by that tool.
+    pub(crate) lacking_tools: BTreeMap<MissingTool, BTreeSet<Id>>,
+    /// The first tool that died on a build outside the clusters, as a message and a help.
+    pub(super) late_error: OnceLock<(String, String)>,
     pub(super) unreached: OnceLock<Vec<UnreachedFolder>>,
 }
 
@@ -156,8 +161,19 @@ impl Rendering {
         snapshot: &Snapshot,
     ) -> Result<Vec<Result<Vec<Arc<Resource>>, Failure>>> {
         self.renderer.each(builds, |Build { job, .. }| {
-            Resource::all_of(job, &self.renderer.build(&job.recipe, snapshot, false))
+            Ok(Resource::all_of(job, &self.renderer.build(&job.recipe, snapshot, false)?))
         })
+    }
+
+    /// Fails if a chart was not rendered because `helm` or `git` is not installed. It also fails once
+    /// kustomize has died on a build for [`Self::outside`] or [`Self::all_unread`], which until then
+    /// only list that build as unreadable.
+    pub fn require_tools(&self) -> Result<()> {
+        if let Some((message, help)) = self.late_error.get() {
+            return Err(Error::new(message, help));
+        }
+        let first = self.lacking_tools.first_key_value();
+        first.map_or(Ok(()), |(tool, releases)| Err(tool.error(releases)))
     }
 
     /// The files that may hold objects of Flux, that Flux could get, and that no build uses.

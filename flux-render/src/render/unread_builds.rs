@@ -14,7 +14,8 @@ use super::rendering::Rendering;
 use crate::artifact::FLUX_SYSTEM;
 use crate::build::{Input, Recipe};
 use crate::discover::{FoundKustomization, Scanner};
-use crate::interrupt::Deferral;
+use crate::error::Error;
+use crate::interrupt::{self, Deferral};
 use crate::manifest::MadeKustomization;
 use crate::path;
 use crate::site::Site;
@@ -238,19 +239,28 @@ impl<'a> Search<'a> {
 
     /// The Kustomizations of a build as kustomize gives them, unless it fails.
     fn build(&mut self, recipe: &Recipe) -> Option<Vec<FoundKustomization>> {
-        let Rendering { renderer, snapshot, failed, .. } = self.rendering;
+        interrupt::check().ok()?;
+        let Rendering { renderer, snapshot, failed, late_error, .. } = self.rendering;
         let builds = self.builds_by_folder.entry(recipe.folder.clone()).or_default();
         *builds += 1;
         if *builds > MAX_BUILDS_OF_A_FOLDER || failed.contains(recipe) {
             return None;
         }
         let _scratch_files = Deferral::begin();
-        let (objects, tree) = renderer.build(recipe, snapshot, true).result.ok()?;
+        let attempt = renderer.build(recipe, snapshot, true).map_err(|error| {
+            self.outside.unreadable.push((recipe.folder.clone(), error.to_string()));
+            if let Error::Input { message, help, .. } = error {
+                late_error.get_or_init(|| (message, help));
+            }
+        });
+        let (objects, tree) = attempt.ok()?.result.ok()?;
         let mut origins = Origins::new(&tree, &recipe.folder);
         let mut built = Vec::new();
         for object in objects.iter().filter(|object| Scanner::may_lead_to_a_build(&object.text)) {
             let stream = Stream::parse(Source::new("", &*object.text), &Fields::all()).ok()?;
-            let (_, site) = origins.find(object);
+            let (origin, name) = origins.find(object);
+            let path = origin.and_then(|origin| origin.item().at(&["spec", "path"]).map(Site::of));
+            let site = path.unwrap_or(name);
             self.scanner.learn_artifacts(&stream);
             built.push((stream, site));
         }

@@ -9,6 +9,9 @@ const MAX_NESTING: usize = 16;
 /// In bytes. No object that the API server takes is as large.
 const MAX_GROWTH: usize = 4 << 20;
 
+/// An expression that could take more steps stays as it is written.
+const MAX_STEPS: usize = 1 << 28;
+
 /// Names of variables.
 pub type Names = BTreeSet<String>;
 
@@ -231,7 +234,9 @@ impl<'a> Parser<'a> {
             _ if sign == "=" => {}
             // A parent may have handed on a variable that has no value yet.
             Some(value)
-                if sign.is_empty() || !(value.contains("${") || out.text.contains("${")) =>
+                if sign.is_empty()
+                    || !(value.contains("${") || out.text.contains("${"))
+                        && is_affordable(sign, value, &out.text) =>
             {
                 out.text = apply(sign, value, &texts);
             }
@@ -246,6 +251,16 @@ impl<'a> Parser<'a> {
         }
         out.guessed.extend(variable.into_iter().flat_map(|variable| variable.guessed.clone()));
         out
+    }
+}
+
+/// A pattern is tried on every prefix of the value, and `//` can insert its text at every byte.
+fn is_affordable(sign: &str, value: &str, arguments: &str) -> bool {
+    let pairs = value.len().saturating_mul(arguments.len());
+    match sign {
+        "#" | "##" | "%" | "%%" => pairs.saturating_mul(value.len()) <= MAX_STEPS,
+        "//" => pairs <= MAX_STEPS,
+        _ => true,
     }
 }
 
@@ -321,6 +336,16 @@ mod tests {
             ("${B} ${B^^} ${SOPS} ${A/./${B}}", "${B} ${B^^} ${SOPS} ${A/./${B}}"),
         ] {
             assert_eq!(expand(Mode::Closed, text).unwrap().text, expected);
+        }
+    }
+
+    #[test]
+    fn a_pattern_on_a_huge_value_stays_as_it_is_written() {
+        let huge = Variable { value: Some("a".repeat(1 << 20)), ..Variable::default() };
+        let variables = [("A".to_owned(), huge)].into();
+        let substitution = Substitution { variables, mode: Mode::Closed, read_from: Vec::new() };
+        for text in ["${A##*b}", "${A//a/${A}}"] {
+            assert_eq!(substitution.expand(text).unwrap().text, text);
         }
     }
 

@@ -7,6 +7,12 @@ use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use crate::error::{Error, Result};
+use crate::program::{self, Limits, NoAnswer};
+
+/// `core.fsmonitor` names a program to run, and a partial clone would download what it lacks.
+const SETTINGS: [&str; 4] = ["-c", "core.fsmonitor=false", "-c", "protocol.allow=never"];
+/// In a hook, these variables may be relative to another folder.
+const SET_BY_HOOKS: [&str; 2] = ["GIT_DIR", "GIT_WORK_TREE"];
 
 /// Git, run in the root, so that every path is relative to that.
 #[derive(Debug)]
@@ -137,21 +143,25 @@ impl Git {
                 "install Git, and make `git status` work in the repository",
             )
         };
-        let output = command(&self.root).args(arguments).output();
-        let output = output.map_err(|error| failed(&error.to_string()))?;
-        if !output.status.success() {
-            return Err(failed(&String::from_utf8_lossy(&output.stderr)));
+        let git = duct::cmd("git", SETTINGS.iter().chain(arguments)).dir(&self.root);
+        let git = SET_BY_HOOKS.iter().fold(git, |git, name| git.env_remove(name));
+        match program::run(&git, Limits::GENEROUS) {
+            Ok(stdout) => Ok(String::from_utf8_lossy(&stdout).into_owned()),
+            Err(NoAnswer::Refused(stderr)) => Err(failed(&stderr)),
+            Err(NoAnswer::Died(cause)) => Err(failed(&format!("it {cause}"))),
+            Err(NoAnswer::OverLimit(limit)) => {
+                Err(failed(&format!("it passed the limit of {limit}")))
+            }
         }
-        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
 }
 
 fn command(root: &Path) -> Command {
     let mut git = Command::new("git");
-    // `core.fsmonitor` names a program to run, and a partial clone would download what it lacks.
-    git.args(["-c", "core.fsmonitor=false", "-c", "protocol.allow=never"]).current_dir(root);
-    // In a hook, these may be relative to another folder.
-    git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE");
+    git.args(SETTINGS).current_dir(root);
+    for name in SET_BY_HOOKS {
+        git.env_remove(name);
+    }
     git
 }
 
