@@ -30,9 +30,8 @@ pub(super) struct FixCommand {
 
 impl FixCommand {
     pub(super) fn run(self, out: &mut dyn Write) -> Result<Exit> {
-        let workspace =
-            self.input.open("`fix` writes into a repository")?.for_writing(self.staged)?;
-        let (mut fixed, work_tree) = (workspace.fix()?, &workspace.repository().work_tree);
+        let opened = self.input.open("`fix` writes into a repository")?;
+        let (mut fixed, work_tree) = (opened.for_writing(self.staged)?.fix()?, &opened.work_tree);
         fixing::note_findings(&fixed.findings);
         if self.dry_run {
             files::write_diff(out, &fixed.changes)?;

@@ -43,7 +43,8 @@ pub(super) struct InputOptions {
 /// A repository, and what it takes to read it in any of its states.
 pub(super) struct Opened<'a> {
     input: &'a InputOptions,
-    work_tree: Arc<WorkTree>,
+    /// As it is on disk.
+    pub(super) work_tree: Arc<WorkTree>,
     selection: Selection,
     tools: Arc<Tools>,
 }

@@ -20,9 +20,7 @@ mod source_lines;
 mod stream;
 mod write;
 
-pub(crate) use annotations::{
-    Annotations, BLOCKING, Flaw, GROUP, WaveOnOtherKind, ignores, parse_wave,
-};
+pub(crate) use annotations::{BLOCKING, Flaw, GROUP, WaveOnOtherKind, ignores, parse_wave};
 pub(crate) use cluster::{Cluster, ManifestId};
 pub(crate) use controllers::{FluxVersion, READY_EXPR_SINCE};
 pub(crate) use duration::flux_duration;
@@ -30,7 +28,7 @@ pub(crate) use entry::{Condition, Dependency, EntryId, Field};
 pub(crate) use flux_render::manifest::{Id, Kind};
 pub(crate) use flux_render::{Resource, Site, Unread, UnreadPart};
 pub(crate) use kustomization::{Setting, WrittenCheck};
-pub(crate) use limits::{Barred, Limits};
+pub(crate) use limits::Barred;
 pub(crate) use mark::{Flag, Key, Mark};
 pub(crate) use object::{Locked, Object, OurWait, Readiness, could_become};
 pub(crate) use reason::Reason;

@@ -12,7 +12,7 @@ use crate::model::{Field, Id, Object, Reason};
 
 /// A wait in terms that hold for all copies: its target is named as their text would have it.
 type Spelled = (Field, Id);
-/// What copies have in common: see [`Limits::copy_of`](crate::model::Limits::copy_of).
+/// What copies have in common: the `copy_of` in their limits.
 type Original = usize;
 
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -16,7 +16,7 @@ pub(super) fn check(evidence: &Evidence<'_>, order: &Order<'_>) -> Option<Findin
         order.names(waiting.iter().copied()),
     );
     if let Some(refusal) = order.refusals.iter().find(|refusal| refusal.reason == Reason::Workers) {
-        message += &format!("\nno entry is safe: {}", explain(order, refusal.obstacle).0);
+        message += &format!("\nno dependency is safe: {}", explain(order, refusal.obstacle).0);
     }
     let help = "let them depend on those others, remove their `wait`, or raise `--concurrent` on the controller";
     let by_hand = order.hand_written_graph();

@@ -44,7 +44,7 @@ fn a_pod_needs_its_claim_its_class_and_that_ones_driver() {
     assert_eq!(awaited.codes(Scope::Cluster), "");
     assert_eq!(awaited.with("needs: order").additions(), "apps<classes apps<drivers");
 
-    let view = PlanView::of(&awaited.workspace().plans());
+    let view = PlanView::of(&awaited.workspace().shown_plans());
     let apps = view.objects.iter().find(|object| &*object.id.name == "apps").unwrap();
     let mut said = Vec::new();
     crate::output::why::write(&mut said, &view, apps).unwrap();

@@ -11,7 +11,7 @@ use crate::view::PlanView;
 const A_THEN_B: &str = "waves: [{wave: 1, members: [a]}, {wave: 2, members: [b]}]";
 const B_THEN_A: &str = "waves: [{wave: 1, members: [b]}, {wave: 2, members: [a]}]";
 const AFTER_A: &str =
-    "  dependsOn: # syncwaves: added\n    - name: a # syncwaves: an earlier wave\n";
+    "  dependsOn:  # syncwaves: added\n    - name: a  # syncwaves: an earlier wave\n";
 
 impl Fixture {
     fn in_block_style(&self) -> Self {
@@ -119,7 +119,7 @@ fn a_file_as_people_save_it_gets_the_same_lines() {
     let saved: [fn(String) -> String; 4] = [
         |text| text.replace('\n', "\r\n"),
         |text| format!("\u{feff}{text}"),
-        |text| text.replace("  ", "    "),
+        |text| text.replace("  ", "    ").replace("    #", "  #"),
         |text| text.trim_end().to_owned(),
     ];
     for save in saved {
@@ -135,9 +135,9 @@ fn a_file_as_people_save_it_gets_the_same_lines() {
 fn a_need_gets_the_install_gate_and_a_bounded_health_check() {
     let fixed = needy("").fixed();
     let lines = [
-        "- name: operators # syncwaves: for the API group keda.sh\n      readyExpr: has(self.status.inventory) ||",
-        "- apiVersion: helm.toolkit.fluxcd.io/v2 # syncwaves: for the API group keda.sh\n",
-        "timeout: 6m # syncwaves: ",
+        "- name: operators  # syncwaves: for the API group keda.sh\n      readyExpr: has(self.status.inventory) ||",
+        "- apiVersion: helm.toolkit.fluxcd.io/v2  # syncwaves: for the API group keda.sh\n",
+        "timeout: 6m  # syncwaves: ",
     ];
     assert_says(&fixed.text(), &lines);
     assert_eq!(fixed.codes(Scope::Needs), "");
@@ -164,29 +164,29 @@ fn a_hand_written_timeout_is_never_changed() {
 fn a_marked_line_that_was_edited_is_written_anew() {
     let fixed = needy("").fixed();
     for (old, new) in [
-        ("name: operators #", "name: operator #"),
-        ("name: operators #", "nme: operators #"),
+        ("name: operators  #", "name: operator  #"),
+        ("name: operators  #", "nme: operators  #"),
         ("has(self.status.inventory)", "true"),
         ("timeout: 6m", "timeout: 1s"),
-        ("syncwaves: for the API group keda.sh", "Syncwaves:   for fun"),
+        ("for the API group keda.sh", "for the API group other.example"),
     ] {
         assert_eq!(fixed.replace(old, new).fixed().text(), fixed.text(), "{new}");
     }
     let folded = fixed
         .replace(" || dep", " ||\n        dep")
-        .replace("name: operators #", "name: 'operators' #");
+        .replace("name: operators  #", "name: 'operators'  #");
     assert_eq!(folded.fixed().text(), folded.text());
 }
 
 #[test]
 fn a_line_without_its_mark_is_hand_written() {
-    let adopted = pair("").fixed().replace(" # syncwaves: an earlier wave", "");
+    let adopted = pair("").fixed().replace("  # syncwaves: an earlier wave", "");
     assert_eq!(adopted.with("").fixed().text(), adopted.text());
 
     let twice = pair("").fixed().replace("wave\n", "wave\n    - name: a # ours\n").fixed();
     assert_says(
         &twice.text(),
-        &["dependsOn: # syncwaves: added\n    - name: a # ours\n  interval"],
+        &["dependsOn:  # syncwaves: added\n    - name: a # ours\n  interval"],
     );
 }
 
@@ -204,15 +204,18 @@ fn only_an_explicit_replace_drops_a_hand_written_entry() {
 #[test]
 fn what_cannot_take_a_line_is_named_with_the_line() {
     let lacks = "HelmRelease default/b (two/build.yaml:6) lacks in `dependsOn`: {name: a}";
-    pair("dependsOn: []").assert_left(&["Error cannot-fix", "not a list in block style", lacks]);
-    pair("").replace("spec:\n  interval: 1h", "spec: {}").assert_left(&["flow style", lacks]);
     pair("").file("two/build.yaml", "sops: {}\n").assert_left(&["SOPS has signed", lacks]);
     pair("").each_file(|_, text| format!("# DO NOT EDIT\n{text}")).assert_left(&["DO NOT EDIT"]);
 }
 
 #[test]
 fn no_entry_is_written_without_the_health_check_that_it_rests_on() {
-    needy("healthChecks: []").assert_left(&["Warning cannot-fix", "lacks in `healthChecks`"]);
+    needy("")
+        .replace(
+            "  path: operators\n",
+            "  path: operators\n  ignore: &none []\n  healthChecks: *none\n",
+        )
+        .assert_left(&["Warning cannot-fix", "lacks in `healthChecks`"]);
 }
 
 #[test]
@@ -273,19 +276,22 @@ fn check_judges_the_lines_as_they_stand_and_counts_what_fix_would_cure() {
         let workspace = fixture.workspace();
         let findings = workspace.check(scope).unwrap();
         let codes = findings.iter().map(|finding| finding.code).join(" ");
-        (codes, workspace.curable(&findings, scope).unwrap())
+        (codes, findings.iter().filter(|finding| finding.is_fixable).count())
     };
     assert_eq!(curable(needy(""), Scope::Needs), ("unordered-need".into(), 1));
     assert_eq!(curable(needy("timeout: 1m"), Scope::Needs), ("unordered-need".into(), 0));
-    assert_eq!(curable(pair("").fixed().with(B_THEN_A), Scope::Cluster), (String::new(), 0));
+    assert_eq!(
+        curable(pair("").fixed().with(B_THEN_A), Scope::Cluster),
+        ("unwritten-wave".into(), 1)
+    );
     let renamed = pair("").fixed().with("").replace("  name: a\n", "  name: z\n");
     assert_eq!(curable(renamed, Scope::Cluster), ("missing-dependency".into(), 1));
 }
 
 #[test]
 fn plan_gives_a_marked_entry_its_reason() {
-    let workspace = needy("").fixed().workspace().into_intended().unwrap();
-    let view = PlanView::of(&workspace.plans());
+    let workspace = needy("").fixed().workspace();
+    let view = PlanView::of(&workspace.shown_plans());
     let entries = view.objects.iter().flat_map(|object| &object.depends_on);
     let reasons =
         entries.map(|entry| entry.reason.as_ref().and_then(Reason::purpose)).collect_vec();

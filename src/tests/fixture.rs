@@ -14,8 +14,10 @@ use crate::finding::{Finding, Scope};
 use crate::needs::{Doubt, Need, Verdict};
 use crate::order::Reason;
 use crate::plan::Plan;
+use crate::rules::{self, Evidence};
 use crate::workspace::since::Baseline;
 use crate::workspace::{Selection, Workspace};
+use crate::write::Wanted;
 
 pub(super) const GROUP: &str = "widgets.example";
 
@@ -165,7 +167,13 @@ impl Fixture {
     }
 
     pub(super) fn planned<T>(&self, answer: impl FnOnce(&Plan<'_>) -> T) -> T {
-        answer(&self.workspace().plans()[0])
+        answer(&self.wanted().plans.all()[0])
+    }
+
+    /// The order that locks would give.
+    pub(super) fn wanted(&self) -> Wanted {
+        let workspace = self.workspace();
+        workspace.want_as_lists(&workspace.config_for_locks())
     }
 
     /// Each need that has a bearing on the order, as `requirement: verdict`, and any doubt.
@@ -211,9 +219,11 @@ impl Fixture {
         })
     }
 
+    /// On the order that locks would give.
     pub(super) fn findings(&self, scope: Scope) -> Vec<Finding> {
         let workspace = self.workspace();
-        workspace.findings(&workspace.plans(), scope)
+        let Wanted { plans, .. } = workspace.want_as_lists(&workspace.config_for_locks());
+        rules::check(&Evidence::new(plans.config(), plans.all(), workspace.applied().1), scope)
     }
 
     /// What `check --since` says of the change from `old`.

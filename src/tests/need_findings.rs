@@ -143,7 +143,10 @@ fn advice_is_what_the_maker_would_add() {
         "",
         &[core("Namespace", "web")],
     );
-    assert_says(&nested.finding("unordered-need"), &["no entry is safe", "which waits for it"]);
+    assert_says(
+        &nested.finding("unordered-need"),
+        &["no dependency is safe", "which waits for it"],
+    );
 
     let operators = repository().build("operators", "", &[keda()]);
     let listed = operators.build("apps", "dependsOn: [{name: operators}]", &[scaler()]);

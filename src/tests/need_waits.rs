@@ -84,7 +84,7 @@ fn what_cannot_be_ordered_says_why() {
         (bootstrapped.with(ORDER), "has no single Kustomization"),
     ] {
         assert_eq!(all.additions(), "", "{cause}");
-        assert_says(&all.finding("unordered-need"), &["no entry is safe", cause]);
+        assert_says(&all.finding("unordered-need"), &["no dependency is safe", cause]);
     }
 }
 

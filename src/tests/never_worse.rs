@@ -186,7 +186,7 @@ fn a_file_that_is_saved_during_a_run_is_not_overwritten() {
     {
         let scratch = Scratch::new();
         let workspace = scratch.workspace();
-        let changes = workspace.locker(&workspace.plans()).unwrap().changes().unwrap();
+        let changes = workspace.lock().unwrap().changes;
         scratch.write(file, text);
         let saved = scratch.files();
         let refusal = write_all(&scratch.work_tree(), &changes).unwrap_err();

@@ -107,9 +107,8 @@ fn a_folder_of_a_cluster_that_was_not_read_stops_a_lock() {
     let scratch = Scratch::new();
     scratch.write("second/sync.yaml", &building("apps", ""));
     let workspace = scratch.workspace();
-    let plans = workspace.plans();
-    let judged = workspace.locker(&plans).unwrap().sort_out(Vec::new());
-    assert!(messages(&judged.stopping).starts_with("unread-cluster"));
+    let (refusals, _) = workspace.lock().unwrap().proposal.to_report();
+    assert!(messages(&refusals).starts_with("unread-cluster"));
 }
 
 #[test]
@@ -152,7 +151,8 @@ fn annotate_writes_the_waves_that_the_entries_imply() {
         &(release("db", None, "") + &release("api", None, "dependsOn: [{name: db}]")),
     );
     let workspace = scratch.workspace();
-    let adoption = adopt(&workspace.config, &workspace.clusters, &workspace.plans());
+    let want = |config: &_| workspace.want_as_lists(config);
+    let adoption = adopt(&workspace.config, &want, want(&workspace.config).plans.all());
     let repository = workspace.repository.as_ref().unwrap();
     let annotated = annotate(&repository.rendering, &adoption.places, "sync-wave").unwrap();
     write_all(&repository.work_tree, &annotated.changes).unwrap();

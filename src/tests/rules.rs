@@ -71,7 +71,14 @@ fn raise(code: Code) -> Vec<Finding> {
         Code::CannotLock => {
             return after_a_lock(|scratch| scratch.write(".sourceignore", "*.lock"));
         }
-        Code::CannotFix => return pair("", "").with(A_THEN_B).workspace().fix().unwrap().findings,
+        Code::CannotFix => {
+            let signed =
+                pair("", "").bootstrap(manifest("v1", "ConfigMap", "default/c", "sops: {}"));
+            return signed.with(A_THEN_B).workspace().fix().unwrap().findings;
+        }
+        Code::UnwrittenWave => {
+            return pair("", "").with(A_THEN_B).workspace().check(Scope::Cluster).unwrap();
+        }
         Code::UnknownMember => pair("", "").with("roots: [gone]"),
         Code::DroppedDependency => pair("dependsOn: [{name: b}]", "").with(A_THEN_B),
         Code::DuplicateObject => layers("", "").bootstrap(release("a", "")),
@@ -130,12 +137,19 @@ fn raise(code: Code) -> Vec<Finding> {
             let named = |name| repository().build(name, "prune: true", &[release("a", "")]);
             return named("new").findings_since(&named("old"));
         }
-        Code::SharedFolder => layers("", "")
-            .file(
-                "other/build.yaml",
-                kustomization("web", "path: web, sourceRef: {name: flux-system}"),
-            )
-            .with(&format!("clusters: [{{path: other}}], {A_THEN_B}")),
+        Code::SharedFolder => {
+            return layers("", "")
+                .file(
+                    "other/build.yaml",
+                    kustomization("web", "path: web, sourceRef: {name: flux-system}"),
+                )
+                .with(&format!("clusters: [{{path: other}}], {A_THEN_B}"))
+                .workspace()
+                .lock()
+                .unwrap()
+                .proposal
+                .findings;
+        }
     };
     fixture.findings(Scope::Needs)
 }

@@ -10,9 +10,10 @@ use tempfile::TempDir;
 use super::recorded::{Recorded, tools};
 use crate::config::Config;
 use crate::edit::write_all;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::finding::Finding;
 use crate::lock::Unlocking;
+use crate::workspace::writing::Locks;
 use crate::workspace::{Selection, Workspace};
 
 /// Most scenarios start from these files, and so share their recordings.
@@ -89,7 +90,11 @@ impl Scratch {
     /// Writes the locks, and returns the paths that changed.
     pub(super) fn lock(&self) -> Result<Vec<String>> {
         let workspace = self.workspace();
-        let changes = workspace.locker(&workspace.plans()).unwrap().changes()?;
+        let Locks { proposal, changes } = workspace.lock()?;
+        let (refusals, _) = proposal.to_report();
+        if !refusals.is_empty() {
+            return Err(Error::Findings(refusals));
+        }
         write_all(&self.work_tree(), &changes)?;
         Ok(changes.into_iter().map(|change| change.path).collect())
     }

@@ -6,7 +6,7 @@ use super::fixture::*;
 use crate::view::PlanView;
 
 fn teardown(repository: &Fixture) -> String {
-    let mut plan = PlanView::of(&repository.workspace().plans());
+    let mut plan = PlanView::of(&repository.workspace().shown_plans());
     plan.reverse();
     plan.objects.iter().map(|object| &object.id.name).join(" ")
 }

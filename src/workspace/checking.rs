@@ -25,7 +25,7 @@ impl Workspace {
         let mut applied = orders.findings_on_applied(scope);
         self.note_what_fix_cures(&mut applied, orders, scope)?;
         let mut wanted = orders.findings_on_wanted(&applied, scope);
-        if self.repository.as_ref().is_some_and(|own| own.lock_files.has_locks()) {
+        if self.repository.as_ref().is_some_and(|own| own.has_locks()) {
             let locked = self.locked_objects();
             let is_locked = |finding: &Finding| {
                 finding

@@ -55,6 +55,12 @@ pub(crate) struct Repository {
     reading: (Config, Selection, Arc<Tools>),
 }
 
+impl Repository {
+    pub(crate) fn has_locks(&self) -> bool {
+        self.lock_files.has_locks()
+    }
+}
+
 impl Workspace {
     pub(crate) fn of_stream(source: Source, mut config: Config) -> Result<Self> {
         let stream = parse_yaml(source, &model::fields())?;

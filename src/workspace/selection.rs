@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 
 use flux_render::{Bootstrap, Discovery, Failure, Sign, Snapshot, Tree, likely_folders, path};
+use globset::{Glob, GlobMatcher};
 use itertools::Itertools;
 
 use crate::config::{ClusterSpec, Config};
 use crate::error::{Error, Result};
 use crate::finding::{Code, Finding};
-use crate::model::{Cluster, Flag};
+use crate::model::{Cluster, Flag, Object};
 
 const LIKELY_FOLDERS_SHOWN: usize = 8;
 
@@ -72,7 +73,15 @@ impl Selection {
         let mut flags = Vec::from_iter(cluster.has_downloaded_charts().then_some(Flag::Charts));
         flags.extend(self.allow_remote.then_some(Flag::Remote));
         if focus.zip(cluster.name()).is_none_or(|(focus, name)| name.bootstrap == focus) {
-            flags.extend(self.sources.iter().map(|(name, _)| Flag::source(name)));
+            // The bootstrap's own source is read without being named.
+            let own = cluster.rendered.as_ref().and_then(|own| own.source.as_ref());
+            let used = cluster.objects.iter().filter_map(Object::source);
+            let used = used.filter(|source| own.is_none_or(|own| own.name != source.name));
+            let is_used = |glob: GlobMatcher| used.clone().any(|own| glob.is_match(&own.name));
+            let sources = self.sources.iter().filter(|(name, _)| {
+                Glob::new(name).is_ok_and(|glob| is_used(glob.compile_matcher()))
+            });
+            flags.extend(sources.map(|(name, _)| Flag::source(name)));
             flags.extend(self.vars.iter().map(|(name, _)| Flag::var(name)));
         }
         flags

@@ -46,7 +46,7 @@ impl Workspace {
             (repository.work_tree.tree(), &proposal.wanted);
         let mut changes = FileChange::all_to(tree, proposal.files.clone()).collect_vec();
         let mut left = cannot_fix::unsafe_needs(&unrefused(&proposal, plans.all()));
-        if repository.lock_files.has_locks() {
+        if repository.has_locks() {
             // A lock sets whole lists, so a stale one must not be mixed with new lines.
             if !refusals.is_empty() {
                 return Err(Error::Findings(refusals));

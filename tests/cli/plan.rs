@@ -114,5 +114,5 @@ fn status_finds_a_missing_dependency_and_a_circle() {
         release(name, None, &format!("dependsOn: [{{name: {target}}}]")) + waiting
     });
     let output = Folder::new().pipe("syncwaves status", stream.concat()).ok();
-    assert!(output.ends_with("gone, which holds up 2 objects\n  it does not exist\n\nCause: HelmRelease x, which holds up 1 object\n  it waits in a circle: x -> y -> x\n"), "{output}");
+    assert!(output.ends_with("gone, which holds up 2 objects\n  it does not exist\n\nCause: HelmRelease x, which holds up 1 object\n  it waits in a loop: x -> y -> x\n"), "{output}");
 }

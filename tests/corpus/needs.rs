@@ -92,7 +92,7 @@ fn order_needs(repository: &Repository, spec: &str) {
     assert!(errors(&left).is_subset(&errors(&all_needs)));
     let unordered = with_code(&left, "unordered-need");
     for message in &unordered {
-        let reasons = ["a guess at its provider", "no entry is safe", "no order can put"];
+        let reasons = ["a guess at its provider", "no dependency is safe", "no order can put"];
         assert!(reasons.iter().any(|reason| message.contains(reason)), "{message}");
     }
 
