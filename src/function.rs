@@ -52,7 +52,7 @@ pub(crate) fn apply<'a>(
 
     // An editor cannot change text that it has just written, so `readyExpr` needs a second pass.
     let has_gates = refusals.is_empty()
-        && order.all_entries().any(|(_, object, wait)| needs_gate(object, wait));
+        && order.all_dependencies().any(|(_, object, wait)| needs_gate(object, wait));
     let ungated = has_gates.then(|| Source::new(stream.source().name(), editor.to_string()));
     let ungated = ungated.map(|source| parse_yaml(source, &model::fields())).transpose()?;
     let gated = ungated.as_ref().map(|stream| {
@@ -162,7 +162,8 @@ fn set_list<'a>(
 
 /// Whether the `readyExpr` of a dependency still has to change after [`set_list`].
 fn needs_gate(object: &Object, wait: &Wait) -> bool {
-    wait.condition != wait.written_entry(object).map_or(Condition::Ready, |old| old.condition())
+    wait.condition
+        != wait.written_dependency(object).map_or(Condition::Ready, |old| old.condition())
 }
 
 /// Sets `readyExpr` in the same way on new and old dependencies, so that the text does not depend

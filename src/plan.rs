@@ -117,7 +117,7 @@ fn plan_with<'a>(
 
 impl<'a> Plan<'a> {
     fn new(order: Order<'a>, inventory: &Inventory<'a>) -> Self {
-        let needs = needs::judged(inventory, &order);
+        let needs = needs::needs_of(inventory, &order);
         Self { providers: needs::possible_providers(inventory, &needs, &order), order, needs }
     }
 

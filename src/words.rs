@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use itertools::Itertools;
 
-/// `1 wave`, `2 waves`, `2 entries`.
+/// `1 wave`, `2 waves`, `2 dependencies`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
     match noun.strip_suffix('y') {
         _ if number == 1 => format!("1 {noun}"),

@@ -13,7 +13,7 @@ use parts::Places;
 use crate::config::{Config, Existing, Selector, Spec, Wave};
 use crate::model::Id;
 use crate::plan::Plan;
-use crate::rules::dropped_dependency::lost_entries;
+use crate::rules::dropped_dependency::lost_dependencies;
 use crate::write::Wanted;
 
 pub(crate) use annotate::annotate;
@@ -55,7 +55,7 @@ pub(crate) fn adopt(config: &Config, want: Want<'_>, before: &[Plan<'_>]) -> Ado
 
 /// `existing: keep` cannot be used if it would bring back dependencies that today's waves drop.
 fn can_keep(before: &[Plan<'_>]) -> bool {
-    before.iter().all(|plan| lost_entries(&plan.order).is_empty())
+    before.iter().all(|plan| lost_dependencies(&plan.order).is_empty())
 }
 
 impl Adoption {
@@ -101,7 +101,7 @@ impl Adoption {
     /// The new members that would lose one of today's dependencies.
     fn members_losing_order(&self, want: Want<'_>) -> Vec<Id> {
         let trial = want(&self.config());
-        let lost = trial.plans.all().iter().flat_map(|plan| lost_entries(&plan.order));
+        let lost = trial.plans.all().iter().flat_map(|plan| lost_dependencies(&plan.order));
         let ids = lost.map(|(object, _)| object.id.clone());
         ids.filter(|id| self.places.contains_key(id)).collect()
     }
@@ -110,7 +110,7 @@ impl Adoption {
     fn leave_out_members_losing_order(&mut self, want: Want<'_>, before: &[Plan<'_>]) -> bool {
         let mut dependents = HashMap::<_, Vec<_>>::new();
         for Plan { order, .. } in before {
-            for (_, object, wait) in order.all_entries() {
+            for (_, object, wait) in order.all_dependencies() {
                 dependents.entry(order.id(wait.to)).or_default().push(object.id.clone());
             }
         }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::model::Id;
-use crate::needs::{Hindrance, Verdict};
+use crate::needs::{UnmetBecause, Verdict};
 use crate::order::graph::Graph;
 use crate::order::{Event, NodeId, Scenario};
 use crate::plan::Plan;
@@ -19,7 +19,8 @@ pub(super) fn required(
     let after = &trial.plans.all()[cluster];
     let (order, nodes) = (&after.order, &after.order.nodes);
     let new_dependencies = || {
-        let new = order.all_entries().filter(|(_, _, dependency)| dependency.written.is_none());
+        let new =
+            order.all_dependencies().filter(|(_, _, dependency)| dependency.written.is_none());
         new.map(|(node, _, dependency)| (node, dependency.to))
     };
     let targets = || new_dependencies().map(|(_, to)| to);
@@ -40,7 +41,7 @@ pub(super) fn required(
         "a cluster that shares a folder with its dependents does not have it",
     );
     blame(
-        never_applied::held(order).into_values().concat(),
+        never_applied::under_suspended(order).into_values().concat(),
         "it is applied through a suspended Kustomization",
     );
     blame(
@@ -48,7 +49,7 @@ pub(super) fn required(
         "its annotations tell Flux not to create it",
     );
     let reversed =
-        after.needs.iter().filter(|need| need.verdict == Verdict::Unmet(Hindrance::Waves));
+        after.needs.iter().filter(|need| need.verdict == Verdict::Unmet(UnmetBecause::Waves));
     let needs_what_is_later = "it needs what a later wave provides";
     blame(reversed.filter_map(|need| need.blocked).map(Event::node).collect(), needs_what_is_later);
     blame(targets().filter(|to| nodes.is_suspended(*to)).collect(), "it is suspended");

@@ -18,7 +18,7 @@ pub(crate) type Places = BTreeMap<Id, Place>;
 pub(super) fn derive(config: &Config, orders: &[&Order<'_>]) -> (Places, BTreeMap<Id, String>) {
     let (mut edges, mut left) = (BTreeSet::new(), BTreeMap::new());
     for order in orders {
-        for (node, object, wait) in order.all_entries() {
+        for (node, object, wait) in order.all_dependencies() {
             let target = order.id(wait.to);
             if order.object(wait.to).is_none() {
                 let reason = format!("its dependency {} was not found", target.path());

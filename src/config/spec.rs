@@ -54,10 +54,10 @@ pub(crate) struct Spec {
     /// What makes an object's group where nothing names one. Unset, the group is `default`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) group_by: Option<GroupBy>,
-    /// What becomes of hand-written entries in objects with a wave. Unset: `replace`, and for `fix` `keep`.
+    /// What becomes of hand-written dependencies in objects with a wave. Unset: `replace`, and for `fix` `keep`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) existing: Option<Existing>,
-    /// What a generated entry holds back. Unset: `ready`, and for the needs that `fix` orders `install`.
+    /// What a generated dependency holds back. Unset: `ready`, and for the needs that `fix` orders `install`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) gate: Option<Gate>,
     /// Objects known to exist outside what is read.
@@ -77,7 +77,7 @@ pub(crate) struct Spec {
     /// What to do where waves order a HelmRelease against a Kustomization.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) cross_kind: CrossKind,
-    /// Whether inferred needs get their entries too. Unset: `report`, and for `fix` `order`.
+    /// Whether inferred needs get their dependencies too. Unset: `report`, and for `fix` `order`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) needs: Option<Needs>,
     /// What a release or a Kustomization provides once it is ready, where the known charts do not say.

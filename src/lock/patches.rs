@@ -26,7 +26,7 @@ pub(super) struct FieldChange {
     /// Before substitution, and without a lock in this folder. `None` is no such key.
     pub(super) current: Option<Value>,
     pub(super) wanted: Option<Value>,
-    /// For each wanted entry, why it is there, where a reader could not tell.
+    /// For each wanted dependency, why it is there, where a reader could not tell.
     pub(super) notes: Vec<Option<String>>,
 }
 
@@ -179,13 +179,13 @@ mod tests {
     use super::*;
     use flux_render::manifest::Kind;
 
-    /// Each object has a name, the entry that it wants, and the places of all that its target hits.
+    /// Each object has a name, the dependency that it wants, and the places of all that its target hits.
     fn order(objects: &[(&str, Option<&str>, &[usize])]) -> Result<Vec<String>, Inseparable> {
         let id = |name| Id::new(Kind::HelmRelease, "", name);
-        let subject = |(name, entry, _): &(_, Option<&str>, _)| FieldChange {
+        let subject = |(name, dependency, _): &(_, Option<&str>, _)| FieldChange {
             id: id(*name),
             current: None,
-            wanted: entry.map(|entry| Value::List(vec![entry.into()])),
+            wanted: dependency.map(|dependency| Value::List(vec![dependency.into()])),
             notes: Vec::new(),
         };
         let hits = objects.iter().map(|(name, _, hit)| (id(name), hit.to_vec())).collect();

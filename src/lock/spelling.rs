@@ -8,7 +8,7 @@ use itertools::Itertools;
 use krm_fn::Value;
 
 use super::patches::FieldChange;
-use crate::model::{Field, Key, ManifestId, Mark, Object, Resource, entry_for, flux_duration};
+use crate::model::{Field, Key, ManifestId, Mark, Object, Resource, dependency_for, flux_duration};
 use crate::order::{Order, Wait};
 use crate::write::{Draft, Line, Lines, Wanted};
 
@@ -85,7 +85,8 @@ impl Member<'_> {
     /// Its `dependsOn` with every name as it ends up, whichever way it was written.
     pub(super) fn resolved_dependencies(&self) -> Value {
         let (id, order) = (&self.object.id, self.order);
-        let item = |wait: &Wait| entry_for(id, order.id(wait.to), wait.ready_expr(self.object));
+        let item =
+            |wait: &Wait| dependency_for(id, order.id(wait.to), wait.ready_expr(self.object));
         Value::List(order.list(self.manifest).iter().map(item).collect())
     }
 
@@ -107,7 +108,7 @@ impl Member<'_> {
             lines.iter().map(|line| (line.targets[self.place], *line)).collect();
         let mut items = Vec::new();
         for wait in self.order.list(self.manifest).iter() {
-            match wait.written_entry(self.object) {
+            match wait.written_dependency(self.object) {
                 Some(dependency) => {
                     let value = wait.spell(self.object, &self.object.id, self.order.id(wait.to));
                     let note = wait.reason.purpose().filter(|_| dependency.mark.is_none());

@@ -30,8 +30,8 @@ pub(crate) enum Flaw {
     OutsideAnnotations { key: String, meant: String },
     AnnotationsAreNoMapping,
     SpecIsNoMapping,
-    EntriesAreNoList,
-    NamelessEntry { is_marked: bool },
+    DependsOnIsNoList,
+    NamelessDependency { is_marked: bool },
 }
 
 /// A manifest with a wave, of a kind that Flux cannot order.

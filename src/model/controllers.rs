@@ -169,8 +169,8 @@ impl Controllers {
         self.read_patches(spec.get("kustomize"), site);
     }
 
-    fn read_patches(&mut self, holder: Option<Node<'_>>, site: &Site) {
-        let patches: Vec<Patch> = read(holder.and_then(|holder| holder.get("patches")));
+    fn read_patches(&mut self, spec: Option<Node<'_>>, site: &Site) {
+        let patches: Vec<Patch> = read(spec.and_then(|spec| spec.get("patches")));
         for (kind, controller) in Kind::ALL.into_iter().zip(&mut self.by_kind) {
             let name = kind.controller();
             let fits = |target: &PatchTarget| {

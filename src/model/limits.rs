@@ -8,7 +8,7 @@ use flux_render::manifest::Id;
 pub(crate) struct Limits {
     /// Copies of a manifest have the same number here, and have to gain the same waits.
     pub(crate) copy_of: Option<usize>,
-    pub(crate) barred: Barred,
+    pub(crate) forbidden: Forbidden,
     /// Its API version has no `readyExpr`, or a cluster that it is built for does not know that.
     pub(crate) lacks_ready_expr: bool,
     /// A hand-written `timeout` stays, even if it is too short for a health check.
@@ -17,7 +17,7 @@ pub(crate) struct Limits {
 
 /// The targets that an object cannot be made to wait for.
 #[derive(Debug, Clone, Default)]
-pub(crate) enum Barred {
+pub(crate) enum Forbidden {
     #[default]
     None,
     Some(HashSet<Id>),
@@ -25,7 +25,7 @@ pub(crate) enum Barred {
     All,
 }
 
-impl Barred {
+impl Forbidden {
     pub(crate) fn covers(&self, target: &Id) -> bool {
         match self {
             Self::None => false,

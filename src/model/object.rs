@@ -11,7 +11,7 @@ use itertools::Itertools;
 use krm_fn::Node;
 
 use super::annotations::{self, Annotations, Flaw};
-use super::entry::{self, Dependency, EntryId, Field};
+use super::dependency::{self, Dependency, Field, Position};
 use super::kustomization::{Kustomization, Setting, WrittenCheck};
 use super::limits::Limits;
 use super::mark::{Key, Mark};
@@ -80,7 +80,7 @@ impl Object {
     pub(crate) fn read(item: Node<'_>, wave_keys: &[String]) -> Option<Self> {
         let (id, common) = (Id::of(item)?, spec_of::<CommonSpec>(item));
         let (annotations, mut flaws) = annotations::read(item, wave_keys);
-        let (depends_on, malformed) = entry::read_all(item, &id, &common);
+        let (depends_on, malformed) = dependency::read_all(item, &id, &common);
         flaws.extend(malformed);
         let is_prerelease = item
             .text_at(&["apiVersion"])
@@ -177,8 +177,11 @@ impl Object {
     }
 
     /// Its `dependsOn`, as written.
-    pub(crate) fn entries(&self) -> impl Iterator<Item = (EntryId, &Dependency)> {
-        self.depends_on.iter().enumerate().map(|(position, entry)| (EntryId::new(position), entry))
+    pub(crate) fn dependencies(&self) -> impl Iterator<Item = (Position, &Dependency)> {
+        self.depends_on
+            .iter()
+            .enumerate()
+            .map(|(position, dependency)| (Position::new(position), dependency))
     }
 
     /// All that syncwaves has written for it, into its file or into a lock.
@@ -204,7 +207,7 @@ impl Object {
             || self
                 .flaws
                 .iter()
-                .any(|(flaw, _)| matches!(flaw, Flaw::NamelessEntry { is_marked: true }))
+                .any(|(flaw, _)| matches!(flaw, Flaw::NamelessDependency { is_marked: true }))
             || self.kustomization.iter().any(|spec| {
                 !spec.our_settings.is_empty()
                     || spec.health_checks.iter().any(|own| is_ours(own.position, &own.mark))
@@ -218,7 +221,8 @@ impl Object {
             mark.is_none() || position.is_none_or(|position| stays(field, position))
         };
         self.depends_on.retain(|own| counts(Field::DependsOn, own.position, &own.mark));
-        self.flaws.retain(|(flaw, _)| !matches!(flaw, Flaw::NamelessEntry { is_marked: true }));
+        self.flaws
+            .retain(|(flaw, _)| !matches!(flaw, Flaw::NamelessDependency { is_marked: true }));
         let Some(spec) = &mut self.kustomization else { return };
         spec.health_checks.retain(|own| counts(Field::HealthChecks, own.position, &own.mark));
         if spec.health_checks.iter().all(|check| check.mark.is_none()) {
@@ -249,15 +253,15 @@ impl Object {
             .chain(self.annotations.waves.iter_mut().map(|(_, site)| site))
             .chain(self.annotations.group.iter_mut().map(|(_, site)| site))
             .chain(self.flaws.iter_mut().map(|(_, site)| site))
-            .chain(self.depends_on.iter_mut().map(|entry| &mut entry.site))
+            .chain(self.depends_on.iter_mut().map(|dependency| &mut dependency.site))
     }
 }
 
-impl Index<EntryId> for Object {
+impl Index<Position> for Object {
     type Output = Dependency;
 
-    fn index(&self, entry: EntryId) -> &Dependency {
-        &self.depends_on[entry.position()]
+    fn index(&self, dependency: Position) -> &Dependency {
+        &self.depends_on[dependency.position()]
     }
 }
 

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::annotations::WaveOnOtherKind;
 use super::cluster::Cluster;
-use super::limits::{Barred, Limits};
+use super::limits::{Forbidden, Limits};
 use super::object::Object;
 use super::resource_set::SetWaits;
 use super::source_lines::point_into_file;
@@ -57,7 +57,7 @@ fn add_sets(cluster: &mut Cluster, builds: &[&Build]) {
                 cluster.objects.push(Object {
                     parent: build.owner().filter(|_| !build.is_remote).cloned(),
                     made_by: Some(cluster.sets.len()),
-                    limits: Limits { barred: Barred::All, ..Limits::default() },
+                    limits: Limits { forbidden: Forbidden::All, ..Limits::default() },
                     ..object
                 });
             }

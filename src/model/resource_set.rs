@@ -48,12 +48,13 @@ fn waits(set: &ResourceSet) -> bool {
     spec_of::<KustomizationSpec>(set.resource.item()).wait
 }
 
-/// Any other entry asks only that its target exists, or what its expression says.
+/// Any other dependency asks only that its target exists, or what its expression says.
 fn awaited_by(set: &ResourceSet) -> impl Iterator<Item = SourceRef> {
-    let entries = spec_of::<CommonSpec>(set.resource.item()).depends_on.into_iter();
-    let entries =
-        entries.map(|entry| entry.value).filter(|own| own.ready && own.ready_expr.is_none());
-    entries.map(|own| {
+    let dependencies = spec_of::<CommonSpec>(set.resource.item()).depends_on.into_iter();
+    let dependencies = dependencies
+        .map(|dependency| dependency.value)
+        .filter(|own| own.ready && own.ready_expr.is_none());
+    dependencies.map(|own| {
         SourceRef::new(&own.kind, &own.namespace, &own.name.value)
             .seen_from(set.resource.header().namespace)
     })

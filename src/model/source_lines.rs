@@ -9,7 +9,7 @@ use itertools::Itertools;
 use krm_fn::Node;
 
 use super::annotations::Flaw;
-use super::entry::{Dependency, Field};
+use super::dependency::{Dependency, Field};
 use super::kustomization::WrittenCheck;
 use super::mark::{Key, Mark};
 use super::object::Object;
@@ -22,21 +22,24 @@ pub(super) fn point_into_file(
     item: Node<'_>,
     mut written: Object,
 ) {
-    let entries = items_of(item, Field::DependsOn);
-    let name = |entry: &Dependency| entry.target.name.clone();
-    // A later `namespace:` moves an entry that names none.
-    let details = |entry: &Dependency, own: &Object| {
-        (entry.target.namespace != own.id.namespace).then(|| entry.target.namespace.clone())
+    let dependencies = items_of(item, Field::DependsOn);
+    let name = |dependency: &Dependency| dependency.target.name.clone();
+    // A later `namespace:` moves a dependency that names none.
+    let details = |dependency: &Dependency, own: &Object| {
+        (dependency.target.namespace != own.id.namespace)
+            .then(|| dependency.target.namespace.clone())
     };
     let is_alike = |built: &Dependency, other: &Dependency| {
         details(built, raw) == details(other, &written) && built.ready_expr == other.ready_expr
     };
     let pairs = counterparts(&raw.depends_on, &written.depends_on, name, is_alike);
-    for (entry, written) in object.depends_on.iter_mut().zip(pairs) {
+    for (dependency, written) in object.depends_on.iter_mut().zip(pairs) {
         if let Some(written) = written {
-            let found = item_at(&entries, &written.site);
-            entry.mark = found.and_then(|(_, node)| Mark::on(node, &object.id, &entry.target));
-            (entry.position, entry.site) = (found.map(|(at, _)| at), written.site.clone());
+            let found = item_at(&dependencies, &written.site);
+            dependency.mark =
+                found.and_then(|(_, node)| Mark::on(node, &object.id, &dependency.target));
+            (dependency.position, dependency.site) =
+                (found.map(|(at, _)| at), written.site.clone());
         }
     }
     point_checks_into_file(object, raw, item, &written);
@@ -55,9 +58,9 @@ pub(super) fn point_into_file(
         if let Some(same) = flaws.position(|(other, _)| discriminant(other) == discriminant(flaw)) {
             *site = written.flaws.remove(same).1;
         }
-        if let Flaw::NamelessEntry { is_marked } = flaw {
+        if let Flaw::NamelessDependency { is_marked } = flaw {
             let mark = |(_, node)| Mark::on(node, &object.id, &object.id);
-            *is_marked = item_at(&entries, site).and_then(mark).is_some();
+            *is_marked = item_at(&dependencies, site).and_then(mark).is_some();
         }
     }
 }

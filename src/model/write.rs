@@ -3,19 +3,19 @@
 use flux_render::manifest::Id;
 use krm_fn::{EditError, Editor, Node, Value};
 
-/// The entry by which `dependent` names `target`.
+/// The dependency by which `dependent` names `target`.
 ///
 /// It leaves out a namespace that they share, so that it survives a later `namespace:`.
-pub(crate) fn entry_for(dependent: &Id, target: &Id, ready_expr: Option<&str>) -> Value {
-    let mut entry = Value::map([("name", Value::from(&*target.name))]);
+pub(crate) fn dependency_for(dependent: &Id, target: &Id, ready_expr: Option<&str>) -> Value {
+    let mut dependency = Value::map([("name", Value::from(&*target.name))]);
     if let Some(namespace) = target.namespace().filter(|_| target.namespace != dependent.namespace)
     {
-        entry.insert("namespace", namespace.into());
+        dependency.insert("namespace", namespace.into());
     }
     if let Some(expression) = ready_expr {
-        entry.insert("readyExpr", expression.into());
+        dependency.insert("readyExpr", expression.into());
     }
-    entry
+    dependency
 }
 
 pub(crate) fn health_check_for(release: &Id) -> Value {

@@ -23,8 +23,8 @@ mod webhook;
 
 pub(crate) use built_in::{has_group as is_built_in, seems_cluster_wide};
 pub(crate) use inventory::Inventory;
-pub(crate) use need::{Consequence, Doubt, Hindrance, Need, Verdict};
+pub(crate) use need::{Consequence, Doubt, Need, UnmetBecause, Verdict};
 pub(crate) use ordering::{hazards, put_providers_first};
 pub(crate) use providers::possible_providers;
 pub(crate) use summary::SUMMARIES;
-pub(crate) use verdict::{judge, judged};
+pub(crate) use verdict::{judge, needs_of};

@@ -79,7 +79,7 @@ pub(crate) enum Verdict {
     /// A provider could come first, but no dependency ensures that.
     Unordered,
     /// No provider can come first.
-    Unmet(Hindrance),
+    Unmet(UnmetBecause),
     /// Nothing provides it, but this object has the same name in another namespace.
     Misplaced(Requirement),
     /// Nothing is known to provide it.
@@ -89,7 +89,7 @@ pub(crate) enum Verdict {
 /// Why no provider can come first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) enum Hindrance {
+pub(crate) enum UnmetBecause {
     /// Each provider is applied together with the object that needs it, or waits for that object.
     ComesAfter,
     /// Each provider needs something that waits for the object.
@@ -122,7 +122,7 @@ impl<'a> Need<'a> {
     }
 
     /// Whether a dependency should be added for it. None is added for a guess.
-    pub(crate) fn is_to_be_ordered(&self) -> bool {
+    pub(crate) fn calls_for_a_wait(&self) -> bool {
         self.verdict == Verdict::Unordered && self.doubt.is_none()
     }
 

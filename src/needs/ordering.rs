@@ -35,12 +35,12 @@ pub(crate) fn hazards(
 pub(crate) fn put_providers_first(needs: &[Need<'_>], maker: &mut WaitMaker<'_, '_>) {
     let schedule = schedule(needs, maker.order);
     let mut open = Vec::new();
-    for need in needs.iter().filter(|need| need.is_to_be_ordered()) {
+    for need in needs.iter().filter(|need| need.calls_for_a_wait()) {
         let providers = need.possible_events().sorted_by_key(|event| turn(&schedule, *event));
         open.extend(need.blocked.map(|blocked| (need, blocked, providers.collect_vec())));
     }
     // One wait can rule out another, so the gravest needs go first. A late provider often comes
-    // after the early ones already, so one entry serves many needs.
+    // after the early ones already, so one dependency serves many needs.
     open.sort_by_key(|(need, blocked, providers)| {
         let provided = Reverse(turn(&schedule, providers[0]).0);
         (need.consequence, turn(&schedule, *blocked), provided, &need.requirement)

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::inventory::Inventory;
-use super::need::{Candidates, Consequence, Doubt, Hindrance, Need, Provider, Verdict};
+use super::need::{Candidates, Consequence, Doubt, Need, Provider, UnmetBecause, Verdict};
 use super::providers::Providers;
 use super::summary::may_make;
 use crate::model::UnreadPart;
@@ -13,7 +13,7 @@ use crate::order::graph::choices::Choice;
 use crate::order::{Event, Order};
 
 /// Every need of a cluster, with its verdict.
-pub(crate) fn judged<'a>(inventory: &Inventory<'a>, order: &Order<'a>) -> Vec<Need<'a>> {
+pub(crate) fn needs_of<'a>(inventory: &Inventory<'a>, order: &Order<'a>) -> Vec<Need<'a>> {
     let mut providers = Providers::new(inventory, order);
     let mut needs = IndexMap::new();
     for demand in &inventory.demands {
@@ -61,7 +61,7 @@ pub(crate) fn judge<'a>(needs: &mut [Need<'a>], order: &Order<'a>) {
         judge_by(&mut without_waves, &order.hand_written_graph());
         for (need, before) in needs.iter_mut().zip(&without_waves) {
             if is_unmet(need) && !is_unmet(before) {
-                need.verdict = Verdict::Unmet(Hindrance::Waves);
+                need.verdict = Verdict::Unmet(UnmetBecause::Waves);
             }
         }
     }
@@ -79,7 +79,7 @@ fn judge_by(needs: &mut [Need<'_>], graph: &Graph) {
     let choices = open.iter().filter_map(|need| need.choice()).collect_vec();
     for (need, is_in_loop) in open.iter_mut().zip(graph.loops_through(&choices)) {
         if is_in_loop {
-            need.verdict = Verdict::Unmet(Hindrance::NeedsWhatComesAfter);
+            need.verdict = Verdict::Unmet(UnmetBecause::NeedsWhatComesAfter);
         }
     }
 }
@@ -110,8 +110,8 @@ impl<'a> Need<'a> {
             Some(provider) => (Verdict::Ordered, vec![*provider]),
             None if !open.is_empty() => (Verdict::Unordered, open),
             None if self.consequence == Consequence::Race => (Verdict::Moot, Vec::new()),
-            None if !known.is_empty() => (Verdict::Unmet(Hindrance::ComesAfter), known.clone()),
-            None if is_hopeless => (Verdict::Unmet(Hindrance::Suspended), suspended.clone()),
+            None if !known.is_empty() => (Verdict::Unmet(UnmetBecause::ComesAfter), known.clone()),
+            None if is_hopeless => (Verdict::Unmet(UnmetBecause::Suspended), suspended.clone()),
             None => (namesake.clone().map_or(Verdict::Unknown, Verdict::Misplaced), Vec::new()),
         }
     }

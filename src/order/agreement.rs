@@ -74,7 +74,7 @@ impl Agreement {
         self.timeouts.get(&original).filter(|(_, changes)| *changes).map(|(longest, _)| *longest)
     }
 
-    /// Health checks come first, since entries rest on them.
+    /// Health checks come first, since dependencies rest on them.
     pub(super) fn obligations(&self, order: &Order<'_>) -> Vec<Obligation> {
         let mut all = Vec::new();
         for (manifest, object) in order.cluster.manifests() {

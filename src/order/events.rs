@@ -1,4 +1,4 @@
-//! Waits as the controllers will run them: entries, and parents that apply and check.
+//! Waits as the controllers will run them: dependencies, and parents that apply and check.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -6,11 +6,11 @@ use std::sync::Arc;
 use flux_render::manifest::SourceRef;
 use itertools::{Either, Itertools};
 
-use super::entries::Entries;
+use super::dependencies::DependencyLists;
 use super::graph::{Graph, Link, NodeId, PerNode};
 use super::nodes::Nodes;
 use super::wait::Wait;
-use crate::model::{Condition, EntryId, Field, Readiness, Reason};
+use crate::model::{Condition, Field, Position, Readiness, Reason};
 
 /// For each Kustomization, the objects that its `wait` or its `healthChecks` cover.
 pub(super) type HealthChecks = PerNode<Vec<Wait>>;
@@ -30,15 +30,16 @@ pub(crate) enum Scenario {
 
 pub(super) fn graph(
     nodes: &Nodes<'_>,
-    entries: &Entries,
+    dependencies: &DependencyLists,
     health_checks: &HealthChecks,
     scenario: Scenario,
 ) -> Graph {
-    let mut graph = of_entries(nodes, entries, |wait| match (scenario, nodes.condition(wait)) {
-        (Scenario::Certain, Condition::Custom) => Some(Link::DependsOnExistence),
-        (Scenario::Running, Condition::Install) => None,
-        _ => Some(depends_on(wait)),
-    });
+    let mut graph =
+        of_dependencies(nodes, dependencies, |wait| match (scenario, nodes.condition(wait)) {
+            (Scenario::Certain, Condition::Custom) => Some(Link::DependsOnExistence),
+            (Scenario::Running, Condition::Install) => None,
+            _ => Some(depends_on(wait)),
+        });
     for node in nodes.all() {
         if let Some(parent) = nodes[node].parent {
             graph.link(node, Link::AppliedBy, parent);
@@ -88,16 +89,16 @@ pub(super) fn depends_on(wait: &Wait) -> Link {
     Link::DependsOn { hand_written: wait.written.is_some() }
 }
 
-pub(super) fn of_entries(
+pub(super) fn of_dependencies(
     nodes: &Nodes<'_>,
-    entries: &Entries,
+    dependencies: &DependencyLists,
     link: impl Fn(&Wait) -> Option<Link>,
 ) -> Graph {
     let mut graph = Graph::new(nodes.len());
     let is_plain = |wait: &Wait| matches!(link(wait), Some(Link::DependsOn { .. }));
     let mut junctions = HashMap::new();
     for node in nodes.all() {
-        for list in nodes[node].manifests.iter().map(|manifest| &entries[*manifest]) {
+        for list in nodes[node].manifests.iter().map(|manifest| &dependencies[*manifest]) {
             // Where a list waits for a whole wave alike, one link to that wave's junction says so.
             let waits = match list.shared_if(is_plain) {
                 Some(shared) => {
@@ -137,7 +138,7 @@ pub(super) fn written_health_checks(nodes: &Nodes<'_>) -> HealthChecks {
             let target = own.check.target().and_then(|id| nodes.find(&id));
             let Some(target) = target.filter(|target| *target != node) else { continue };
             let reason = own.mark.as_ref().map_or(Reason::HandWritten, |mark| mark.reason.clone());
-            let written = Some(EntryId::new(position));
+            let written = Some(Position::new(position));
             checks[node].push(Wait { written, ..Wait::new(Field::HealthChecks, target, reason) });
         }
     }
@@ -145,7 +146,11 @@ pub(super) fn written_health_checks(nodes: &Nodes<'_>) -> HealthChecks {
 }
 
 /// Of several parents any one will do, so each node gets one that can start if it has one.
-pub(super) fn choose_parents(nodes: &mut Nodes<'_>, entries: &Entries, checks: &HealthChecks) {
+pub(super) fn choose_parents(
+    nodes: &mut Nodes<'_>,
+    dependencies: &DependencyLists,
+    checks: &HealthChecks,
+) {
     let mut undecided = Vec::new();
     for node in nodes.all().filter(|node| !nodes.is_bootstrapped(*node)).collect_vec() {
         match nodes.appliers(node)[..] {
@@ -156,7 +161,7 @@ pub(super) fn choose_parents(nodes: &mut Nodes<'_>, entries: &Entries, checks: &
     }
     let suspended = nodes.all().filter(|node| nodes.is_suspended(*node)).collect_vec();
     while !undecided.is_empty() {
-        let graph = graph(nodes, entries, checks, Scenario::Certain);
+        let graph = graph(nodes, dependencies, checks, Scenario::Certain);
         // A parent that waits for an undecided node cannot be judged yet.
         let with_free_parent = |idle: &[NodeId]| {
             let stuck = graph.stuck_behind(&undecided, idle);

@@ -1,4 +1,4 @@
-//! One `dependsOn`. The members of a wave share their entries for the wave before, so N members
+//! One `dependsOn`. The members of a wave share their dependencies for the wave before, so N members
 //! after M cost N + M until the lists are written out.
 
 use std::collections::HashMap;
@@ -12,20 +12,24 @@ use super::wait::{Wait, gated};
 use crate::config::Config;
 use crate::model::Object;
 
-/// One or more generated entries, by their targets. They differ in nothing else.
-pub(super) type SharedEntries = Arc<IndexMap<NodeId, Wait>>;
+/// One or more generated dependencies, by their targets. They differ in nothing else.
+pub(super) type SharedDependencies = Arc<IndexMap<NodeId, Wait>>;
 
 #[derive(Debug, Clone, Default)]
-pub(crate) struct EntryList {
+pub(crate) struct DependencyList {
     first: Vec<Wait>,
-    shared: Option<SharedEntries>,
-    /// What stands in for the shared entries that the manifest has already, in order of position.
+    shared: Option<SharedDependencies>,
+    /// What stands in for the shared dependencies that the manifest has already, in order of position.
     already_written: Vec<(usize, Wait)>,
     last: Vec<Wait>,
 }
 
-impl EntryList {
-    pub(super) fn new(first: Vec<Wait>, shared: Option<SharedEntries>, last: Vec<Wait>) -> Self {
+impl DependencyList {
+    pub(super) fn new(
+        first: Vec<Wait>,
+        shared: Option<SharedDependencies>,
+        last: Vec<Wait>,
+    ) -> Self {
         Self { first, shared, already_written: Vec::new(), last }
     }
 
@@ -51,18 +55,18 @@ impl EntryList {
         self.last.push(wait);
     }
 
-    /// The shared entries, if they pass a test, and so do the written ones that stand in for some.
-    pub(super) fn shared_if(&self, passes: impl Fn(&Wait) -> bool) -> Option<&SharedEntries> {
+    /// The shared dependencies, if they pass a test, and so do the written ones that stand in for some.
+    pub(super) fn shared_if(&self, passes: impl Fn(&Wait) -> bool) -> Option<&SharedDependencies> {
         let written_pass = self.already_written.iter().all(|(_, wait)| passes(wait));
         self.shared.as_ref().filter(|shared| written_pass && passes(&shared[0]))
     }
 
-    /// The entries that are not shared, among them all that the manifest has already.
+    /// The dependencies that are not shared, among them all that the manifest has already.
     pub(crate) fn own(&self) -> impl Iterator<Item = &Wait> {
         self.first.iter().chain(self.already_written.iter().map(|(_, wait)| wait)).chain(&self.last)
     }
 
-    /// How many entries pass a test, which must not tell the shared ones apart.
+    /// How many dependencies pass a test, which must not tell the shared ones apart.
     pub(super) fn count(&self, counts: impl Fn(&Wait) -> bool) -> usize {
         let own = self.own().filter(|wait| counts(wait)).count();
         match self.shared.as_ref().filter(|shared| counts(&shared[0])) {
@@ -71,7 +75,7 @@ impl EntryList {
         }
     }
 
-    /// The entries of `written` in their places, if they are planned or else `stay`, and then the
+    /// The dependencies of `written` in their places, if they are planned or else `stay`, and then the
     /// planned ones that it lacks.
     pub(super) fn added_to(&self, written: &Self, stays: impl Fn(&Wait) -> bool) -> Self {
         let mut planned: IndexMap<_, _> =
@@ -91,7 +95,7 @@ impl EntryList {
         Self::new(list, None, Vec::new())
     }
 
-    /// These planned entries after the kept ones of `written`. An entry that is there already moves.
+    /// These planned dependencies after the kept ones of `written`. A dependency that is there already moves.
     pub(super) fn merged_with(
         mut self,
         written: &Self,

@@ -1,10 +1,10 @@
 //! What waits for what in one cluster. It does no I/O and sees no YAML.
 //!
-//! Waves give the entries within each kind. Every other wait comes from the [`maker`].
+//! Waves give the dependencies within each kind. Every other wait comes from the [`maker`].
 
 pub(crate) mod agreement;
 pub(crate) mod bridges;
-mod entries;
+mod dependencies;
 mod events;
 pub(crate) mod graph;
 mod groups;
@@ -26,12 +26,12 @@ pub(crate) mod workers;
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
-use entries::Entries;
+use dependencies::DependencyLists;
 use events::HealthChecks;
 use graph::loops::LoopStep;
 use graph::{Graph, Link};
 use itertools::Itertools;
-use list::EntryList;
+use list::DependencyList;
 use members::Members;
 use waves::Waves;
 
@@ -39,7 +39,7 @@ use crate::config::Config;
 use crate::model::{Cluster, Condition, Dependency, Field, Id, Kind, ManifestId, Object};
 use crate::words::some_of;
 
-pub(crate) use entries::OverLimit;
+pub(crate) use dependencies::OverLimit;
 pub(crate) use events::Scenario;
 pub(crate) use graph::{Event, NodeId};
 pub(crate) use groups::Groups;
@@ -60,14 +60,14 @@ pub(crate) struct Order<'a> {
     pub(crate) graph: Graph,
     pub(crate) members: Members<'a>,
     pub(crate) conflicts: Vec<Conflict>,
-    /// Past a limit, the waves give no entries.
+    /// Past a limit, the waves give no dependencies.
     pub(crate) over_limit: Option<(NodeId, usize, OverLimit)>,
     /// The waits that were asked of the maker, and could not be made.
     pub(crate) refusals: Vec<Refusal>,
     /// The seconds that Kustomizations get for the health checks that they gain.
     pub(crate) timeouts: HashMap<NodeId, u64>,
     waves: Waves,
-    entries: Entries,
+    dependencies: DependencyLists,
     health_checks: HealthChecks,
     /// The graph of [`Scenario::Running`], built when first asked for, and only if it differs.
     running: OnceLock<Option<Graph>>,
@@ -79,7 +79,7 @@ impl<'a> Order<'a> {
         Self::of(config, cluster, true)
     }
 
-    /// The order of the manifests alone. Objects have their waves, and no entries for them.
+    /// The order of the manifests alone. Objects have their waves, and no dependencies for them.
     pub(crate) fn as_written(config: &'a Config, cluster: &'a Cluster) -> Self {
         Self::of(config, cluster, false)
     }
@@ -88,23 +88,23 @@ impl<'a> Order<'a> {
         let mut nodes = Nodes::new(cluster);
         let mut members = Members::new(config, &nodes);
         let conflicts = placement::place(config, &mut nodes, &mut members);
-        let written = Entries::as_written(&mut nodes);
+        let written = DependencyLists::as_written(&mut nodes);
         let locked = cluster.objects.iter().flat_map(|object| &object.locked);
         for wait in locked.flat_map(|locked| &locked.waits).filter(|_| with_waves) {
             let target = nodes.name(wait.target.clone());
             nodes[target].assumed |= nodes.object(target).is_none();
         }
         let waves = Waves::new(&nodes, Groups::new(config));
-        let (entries, over_limit) =
+        let (dependencies, over_limit) =
             match with_waves.then(|| written.with_waves(config, &nodes, &waves)) {
-                Some(Ok(entries)) => (entries, None),
+                Some(Ok(dependencies)) => (dependencies, None),
                 Some(Err(over_limit)) => (written, Some(over_limit)),
                 None => (written, None),
             };
         let health_checks = events::written_health_checks(&nodes);
-        events::choose_parents(&mut nodes, &entries, &health_checks);
+        events::choose_parents(&mut nodes, &dependencies, &health_checks);
         Self {
-            graph: events::graph(&nodes, &entries, &health_checks, Scenario::Intended),
+            graph: events::graph(&nodes, &dependencies, &health_checks, Scenario::Intended),
             refusals: Vec::new(),
             timeouts: HashMap::new(),
             running: OnceLock::new(),
@@ -115,7 +115,7 @@ impl<'a> Order<'a> {
             conflicts,
             over_limit,
             waves,
-            entries,
+            dependencies,
             health_checks,
         }
     }
@@ -128,12 +128,13 @@ impl<'a> Order<'a> {
         }
         self.graph.link(from, Link::DependsOn { hand_written: false }, wait.to);
         for &manifest in &self.nodes[from].manifests {
-            // The waves may have dropped an entry for this target, which then comes back.
-            let mut entries = self.cluster[manifest].entries();
-            let written = entries.find(|(_, entry)| entry.target == *self.nodes.id(wait.to));
-            let condition = written.map(|(_, entry)| entry.condition());
-            self.entries[manifest].push(Wait {
-                written: written.map(|(entry, _)| entry),
+            // The waves may have dropped a dependency for this target, which then comes back.
+            let mut dependencies = self.cluster[manifest].dependencies();
+            let written =
+                dependencies.find(|(_, dependency)| dependency.target == *self.nodes.id(wait.to));
+            let condition = written.map(|(_, dependency)| dependency.condition());
+            self.dependencies[manifest].push(Wait {
+                written: written.map(|(dependency, _)| dependency),
                 condition: wait::gated(
                     self.config,
                     &self.cluster[manifest],
@@ -184,21 +185,21 @@ impl<'a> Order<'a> {
     }
 
     /// The final `dependsOn` of a manifest.
-    pub(crate) fn list(&self, manifest: ManifestId) -> &EntryList {
-        &self.entries[manifest]
+    pub(crate) fn list(&self, manifest: ManifestId) -> &DependencyList {
+        &self.dependencies[manifest]
     }
 
-    /// The entries of all manifests of a node, each with the manifest that has it.
-    pub(crate) fn entries(&self, node: NodeId) -> impl Iterator<Item = (&'a Object, &Wait)> {
-        self.entries.of_node(&self.nodes, node)
+    /// The dependencies of all manifests of a node, each with the manifest that has it.
+    pub(crate) fn dependencies(&self, node: NodeId) -> impl Iterator<Item = (&'a Object, &Wait)> {
+        self.dependencies.of_node(&self.nodes, node)
     }
 
-    /// Every entry in the cluster, with its node and its manifest.
-    pub(crate) fn all_entries(&self) -> impl Iterator<Item = (NodeId, &'a Object, &Wait)> {
-        self.entries.all(&self.nodes)
+    /// Every dependency in the cluster, with its node and its manifest.
+    pub(crate) fn all_dependencies(&self) -> impl Iterator<Item = (NodeId, &'a Object, &Wait)> {
+        self.dependencies.all(&self.nodes)
     }
 
-    /// The object that Flux looks up for an entry of `dependent`.
+    /// The object that Flux looks up for a dependency of `dependent`.
     pub(crate) fn target(&self, dependent: &Id, wait: &Wait) -> Id {
         self.nodes.looked_up(dependent, wait.to)
     }
@@ -207,7 +208,9 @@ impl<'a> Order<'a> {
     pub(crate) fn changes(&self, manifest: ManifestId) -> bool {
         let object = &self.cluster[manifest];
         let planned = self.list(manifest).iter().map(|wait| (wait.written, wait.condition));
-        let written = object.entries().map(|(entry, written)| (Some(entry), written.condition()));
+        let written = object
+            .dependencies()
+            .map(|(dependency, written)| (Some(dependency), written.condition()));
         !planned.eq(written)
     }
 
@@ -217,17 +220,18 @@ impl<'a> Order<'a> {
         dependencies.chain(self.added_health_checks(self.node_of(manifest)))
     }
 
-    /// The hand-written entries of a manifest whose targets it no longer lists, with their nodes.
+    /// The hand-written dependencies of a manifest whose targets it no longer lists, with their nodes.
     pub(crate) fn dropped(&self, manifest: ManifestId) -> Vec<(&'a Dependency, NodeId)> {
         let object = &self.cluster[manifest];
         if object.depends_on.is_empty() || !self.changes(manifest) {
             return Vec::new();
         }
         let listed: HashSet<_> = self.list(manifest).own().map(|wait| wait.to).collect();
-        let with_node =
-            |entry: &'a Dependency| Some((entry, self.nodes.meant_by(&object.id, &entry.target)?));
-        let entries = object.depends_on.iter().filter_map(with_node);
-        entries.filter(|(_, node)| !listed.contains(node)).collect()
+        let with_node = |dependency: &'a Dependency| {
+            Some((dependency, self.nodes.meant_by(&object.id, &dependency.target)?))
+        };
+        let dependencies = object.depends_on.iter().filter_map(with_node);
+        dependencies.filter(|(_, node)| !listed.contains(node)).collect()
     }
 
     /// Every object of `kind` that should be ready before `node` starts, the nearest first.
@@ -241,28 +245,33 @@ impl<'a> Order<'a> {
         self.objects().filter_map(|(node, _)| rank(node)).sorted().map(|(_, node)| node)
     }
 
-    /// What the controller makes of an entry.
-    pub(crate) fn condition(&self, entry: &Wait) -> Condition {
-        self.nodes.condition(entry)
+    /// What the controller makes of a dependency.
+    pub(crate) fn condition(&self, dependency: &Wait) -> Condition {
+        self.nodes.condition(dependency)
     }
 
     /// The waits that would be there without any generated one.
     pub(crate) fn hand_written_graph(&self) -> Graph {
         let checks = events::written_health_checks(&self.nodes);
-        events::graph(&self.nodes, &self.entries.already_written(), &checks, Scenario::Intended)
+        events::graph(
+            &self.nodes,
+            &self.dependencies.already_written(),
+            &checks,
+            Scenario::Intended,
+        )
     }
 
-    /// The graph of `dependsOn` alone, with the entries that `counts` lets through.
+    /// The graph of `dependsOn` alone, with the dependencies that `counts` lets through.
     /// It must go by their reason and condition, and not by their target.
     pub(crate) fn dependency_graph(&self, counts: impl Fn(&Wait) -> bool) -> Graph {
-        let link = |entry: &Wait| counts(entry).then(|| events::depends_on(entry));
-        events::of_entries(&self.nodes, &self.entries, link)
+        let link = |dependency: &Wait| counts(dependency).then(|| events::depends_on(dependency));
+        events::of_dependencies(&self.nodes, &self.dependencies, link)
     }
 
     /// Tells whether one Kustomization applies a commit only after another has.
     pub(crate) fn commit_order(&self) -> impl Fn(&Id, &Id) -> bool {
         let mut graph = Graph::new(self.nodes.len());
-        for (node, object, wait) in self.all_entries() {
+        for (node, object, wait) in self.all_dependencies() {
             let is_alike =
                 self.object(wait.to).is_some_and(|target| target.source() == object.source());
             if object.source().is_some() && is_alike && self.condition(wait) == Condition::Ready {
@@ -275,39 +284,40 @@ impl<'a> Order<'a> {
         }
     }
 
-    /// The loops among its waits, entry by entry.
+    /// The loops among its waits, dependency by dependency.
     pub(crate) fn loops(&self, scenario: Scenario) -> Vec<Vec<LoopStep>> {
         if !self.graph.has_loops() {
             return Vec::new();
         }
-        events::graph(&self.nodes, &self.entries.spelled_out(), &self.health_checks, scenario)
+        events::graph(&self.nodes, &self.dependencies.spelled_out(), &self.health_checks, scenario)
             .loops()
     }
 
-    /// The loops of `dependsOn` alone, among the entries that `counts` lets through.
+    /// The loops of `dependsOn` alone, among the dependencies that `counts` lets through.
     pub(crate) fn cycles(&self, counts: impl Fn(&Wait) -> bool) -> Vec<Vec<LoopStep>> {
         if !self.graph.has_loops() {
             return Vec::new();
         }
-        let link = |entry: &Wait| counts(entry).then(|| events::depends_on(entry));
-        events::of_entries(&self.nodes, &self.entries.spelled_out(), link).loops()
+        let link = |dependency: &Wait| counts(dependency).then(|| events::depends_on(dependency));
+        events::of_dependencies(&self.nodes, &self.dependencies.spelled_out(), link).loops()
     }
 
     /// How many objects of a running cluster the failure of `node` would block.
     pub(crate) fn blocks(&self, node: NodeId) -> usize {
         let running = self.running.get_or_init(|| {
             let mut checks = self.all_health_checks();
-            let differs = self.install_only_entries() > 0
+            let differs = self.install_only_dependencies() > 0
                 || checks.any(|(parent, child)| self.nodes.passes_for_healthy(parent, child));
             let checks = &self.health_checks;
-            differs.then(|| events::graph(&self.nodes, &self.entries, checks, Scenario::Running))
+            differs
+                .then(|| events::graph(&self.nodes, &self.dependencies, checks, Scenario::Running))
         });
         running.as_ref().unwrap_or(&self.graph).blocks(node)
     }
 
-    /// How many entries hold back an install, and nothing after it.
-    pub(crate) fn install_only_entries(&self) -> usize {
-        self.entries.count(|entry| self.condition(entry) == Condition::Install)
+    /// How many dependencies hold back an install, and nothing after it.
+    pub(crate) fn install_only_dependencies(&self) -> usize {
+        self.dependencies.count(|dependency| self.condition(dependency) == Condition::Install)
     }
 
     /// How many objects the longest chain has.

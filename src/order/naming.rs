@@ -8,8 +8,8 @@ use super::graph::NodeId;
 use crate::model::{Field, Id, Object};
 
 impl Order<'_> {
-    /// An entry leaves out a namespace that it shares. A target in the same build keeps the
-    /// variables in its name, since the entry gets the same values.
+    /// A dependency leaves out a namespace that it shares. A target in the same build keeps the
+    /// variables in its name, since the dependency gets the same values.
     pub(crate) fn name_for(&self, object: &Object, field: Field, to: NodeId) -> Id {
         let (own, target) = match self.neighbour(object, to) {
             Some(neighbour) => (object.raw_id(), neighbour.raw_id()),

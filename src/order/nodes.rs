@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::graph::NodeId;
 use super::wait::Wait;
-use crate::model::{Barred, Cluster, Condition, Id, Kind, ManifestId, Object};
+use crate::model::{Cluster, Condition, Forbidden, Id, Kind, ManifestId, Object};
 
 /// The cluster's objects in order of their ids, then what is only named.
 #[derive(Debug)]
@@ -146,7 +146,7 @@ impl<'a> Nodes<'a> {
             && !spec.is_some_and(|spec| spec.has_health_expression(Kind::HelmRelease))
     }
 
-    /// What the controller makes of an entry. One with additive expressions always tests for Ready.
+    /// What the controller makes of a dependency. One with additive expressions always tests for Ready.
     pub(super) fn condition(&self, wait: &Wait) -> Condition {
         let controller = self.cluster.controllers.of(self.id(wait.to).kind);
         match wait.condition {
@@ -157,15 +157,15 @@ impl<'a> Nodes<'a> {
     }
 
     /// Whether a wait of `node` for `target` cannot be written.
-    pub(crate) fn is_barred(&self, node: NodeId, target: NodeId) -> bool {
-        self.manifests(node).any(|object| object.limits.barred.covers(self.id(target)))
+    pub(crate) fn is_forbidden(&self, node: NodeId, target: NodeId) -> bool {
+        self.manifests(node).any(|object| object.limits.forbidden.covers(self.id(target)))
     }
 
     pub(super) fn can_name_all(&self, node: NodeId) -> bool {
-        self.manifests(node).all(|object| matches!(object.limits.barred, Barred::None))
+        self.manifests(node).all(|object| matches!(object.limits.forbidden, Forbidden::None))
     }
 
-    /// Flux looks for an entry without a namespace beside the dependent.
+    /// Flux looks for a dependency without a namespace beside the dependent.
     pub(crate) fn looked_up(&self, dependent: &Id, target: NodeId) -> Id {
         let target = self.id(target);
         match target.namespace() {

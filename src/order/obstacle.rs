@@ -38,7 +38,7 @@ pub(crate) enum Obstacle {
     /// Another copy of its manifest cannot have the wait.
     NotForEveryCopy,
     /// The wait cannot be written for it.
-    Barred,
+    Forbidden,
     /// Its hand-written `timeout` could end a check on this release, and has to stay.
     ShortTimeout(NodeId),
     /// It is suspended, or lies under a suspended Kustomization.

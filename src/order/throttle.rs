@@ -25,7 +25,7 @@ struct Queue {
 }
 
 impl Turns {
-    /// `written` has each entry of the manifests, from its object to its target.
+    /// `written` has each dependency of the manifests, from its object to its target.
     pub(super) fn new(
         config: &Config,
         nodes: &Nodes<'_>,
@@ -66,7 +66,7 @@ impl Turns {
     }
 }
 
-/// Nodes after the targets of their kept entries, and otherwise by wave, namespace and name.
+/// Nodes after the targets of their kept dependencies, and otherwise by wave, namespace and name.
 fn in_kept_order(
     nodes: &Nodes<'_>,
     waves: &Waves,

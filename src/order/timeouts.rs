@@ -22,7 +22,7 @@ pub(crate) fn needed(order: &Order<'_>, node: NodeId) -> Option<u64> {
     }
     // A release may first have to wait for others, which is no fault.
     let cost = |event| match event {
-        Event::Start(other) if other != node && order.entries(other).next().is_some() => {
+        Event::Start(other) if other != node && order.dependencies(other).next().is_some() => {
             order.cluster.controllers.poll_seconds(order.id(other).kind)
         }
         Event::Start(_) => 0,

@@ -12,7 +12,7 @@ use crate::model::{Kind, Reason};
 pub(crate) fn add(maker: &mut WaitMaker<'_, '_>) {
     let order = maker.order;
     let mut behind_all = HashSet::new();
-    // Early waves go first, so that their entries spare the later ones theirs.
+    // Early waves go first, so that their dependencies spare the later ones theirs.
     for later in order.in_wave_order().filter(|node| order.id(*node).kind == Kind::HelmRelease) {
         if follow_all_before(later, &behind_all, maker) {
             behind_all.insert(later);
@@ -35,8 +35,12 @@ fn follow_all_before(
     // Behind one member that is behind all before it, only the rest of its wave is left.
     let mut last_wave: Option<&Place> = None;
 
-    let turn = order.entries(later).filter(|(_, entry)| entry.reason == Reason::MaxParallel);
-    for earlier in turn.map(|(_, entry)| entry.to).chain(order.earlier(later, Kind::HelmRelease)) {
+    let turn = order
+        .dependencies(later)
+        .filter(|(_, dependency)| dependency.reason == Reason::MaxParallel);
+    for earlier in
+        turn.map(|(_, dependency)| dependency.to).chain(order.earlier(later, Kind::HelmRelease))
+    {
         if last_wave.is_some_and(|wave| place_of(earlier) != Some(wave)) {
             break;
         }

@@ -4,9 +4,9 @@ use krm_fn::Value;
 
 use super::graph::{Event, NodeId};
 use crate::config::{Config, Existing, Gate};
-use crate::model::{Condition, Dependency, EntryId, Field, Id, Object, Reason, entry_for};
+use crate::model::{Condition, Dependency, Field, Id, Object, Position, Reason, dependency_for};
 
-/// An entry or a health check. The object that waits is the one that has it.
+/// A dependency or a health check. The object that waits is the one that has it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Wait {
     pub(crate) field: Field,
@@ -14,16 +14,16 @@ pub(crate) struct Wait {
     pub(crate) reason: Reason,
     pub(crate) condition: Condition,
     /// Its place in its list, if the object has it already.
-    pub(crate) written: Option<EntryId>,
+    pub(crate) written: Option<Position>,
 }
 
-/// How an entry gets into its manifest.
+/// How a dependency gets into its manifest.
 #[derive(Debug)]
 pub(crate) enum Spelling {
-    /// The written entry, as it stands.
-    Kept(EntryId),
-    /// The written entry, with this `readyExpr` in place of what it has.
-    Regated(EntryId, Option<&'static str>),
+    /// The written dependency, as it stands.
+    Kept(Position),
+    /// The written dependency, with this `readyExpr` in place of what it has.
+    Regated(Position, Option<&'static str>),
     New(Value),
 }
 
@@ -45,7 +45,7 @@ pub(super) fn gated(
 
 /// In each of these, `object` is the manifest that has the wait.
 impl Wait {
-    /// One that holds until its target is ready, and that no manifest has as an entry.
+    /// One that holds until its target is ready, and that no manifest has as a dependency.
     pub(crate) fn new(field: Field, to: NodeId, reason: Reason) -> Self {
         Self { field, to, reason, condition: Condition::Ready, written: None }
     }
@@ -60,14 +60,16 @@ impl Wait {
         if self.field == Field::DependsOn { Event::Start(from) } else { Event::Ready(from) }
     }
 
-    pub(crate) fn written_entry<'a>(&self, object: &'a Object) -> Option<&'a Dependency> {
+    pub(crate) fn written_dependency<'a>(&self, object: &'a Object) -> Option<&'a Dependency> {
         Some(&object[self.written.filter(|_| self.field == Field::DependsOn)?])
     }
 
-    /// The `readyExpr` that the entry ends up with.
+    /// The `readyExpr` that the dependency ends up with.
     pub(crate) fn ready_expr<'a>(&self, object: &'a Object) -> Option<&'a str> {
-        match self.written_entry(object) {
-            Some(entry) if entry.condition() == self.condition => entry.ready_expr.as_deref(),
+        match self.written_dependency(object) {
+            Some(dependency) if dependency.condition() == self.condition => {
+                dependency.ready_expr.as_deref()
+            }
             _ => self.condition.ready_expr(object.id.kind),
         }
     }
@@ -75,20 +77,24 @@ impl Wait {
     /// `dependent` and `target` are the two ids as the text that is being written knows them.
     pub(crate) fn spell(&self, object: &Object, dependent: &Id, target: &Id) -> Spelling {
         match self.written {
-            Some(entry) if object[entry].condition() == self.condition => Spelling::Kept(entry),
-            Some(entry) => Spelling::Regated(entry, self.condition.ready_expr(object.id.kind)),
-            None => Spelling::New(entry_for(dependent, target, self.ready_expr(object))),
+            Some(dependency) if object[dependency].condition() == self.condition => {
+                Spelling::Kept(dependency)
+            }
+            Some(dependency) => {
+                Spelling::Regated(dependency, self.condition.ready_expr(object.id.kind))
+            }
+            None => Spelling::New(dependency_for(dependent, target, self.ready_expr(object))),
         }
     }
 }
 
 impl Spelling {
-    /// The whole entry, given the items of the list as it is written. None if it lacks a kept one.
+    /// The whole dependency, given the items of the list as it is written. None if it lacks a kept one.
     pub(crate) fn into_value(self, written: &[Value]) -> Option<Value> {
         match self {
-            Self::Kept(entry) => written.get(entry.position()).cloned(),
-            Self::Regated(entry, expression) => {
-                let mut value = written.get(entry.position())?.clone();
+            Self::Kept(dependency) => written.get(dependency.position()).cloned(),
+            Self::Regated(dependency, expression) => {
+                let mut value = written.get(dependency.position())?.clone();
                 value.remove("readyExpr");
                 if let Some(expression) = expression {
                     value.insert("readyExpr", expression.into());

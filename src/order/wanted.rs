@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::graph::{Event, NodeId};
+use super::graph::{Event, Graph, NodeId};
 use super::wait::Wait;
 use super::{Order, timeouts};
 use crate::finding::MissingWait;
@@ -53,6 +53,16 @@ impl Order<'_> {
         }
     }
 
+    /// Its graph, with these waits too.
+    pub(crate) fn graph_with<'w>(&self, wanted: impl Iterator<Item = &'w WantedWait>) -> Graph {
+        let mut graph = self.graph.clone();
+        for (own, (from, to)) in wanted.filter_map(|own| Some((own, self.ends_of(own)?))) {
+            let wait = Wait::new(own.field, to, own.reason.clone());
+            graph.wait(wait.holds_back(from), Event::Ready(to));
+        }
+        graph
+    }
+
     /// Gives each written wait the reason for which it is wanted, and adds the others.
     pub(crate) fn merge(&mut self, wanted: &[WantedWait]) {
         let found = wanted.iter().filter_map(|own| Some((self.ends_of(own)?, own)));
@@ -68,7 +78,7 @@ impl Order<'_> {
                 }
             };
             for &manifest in &self.nodes[from].manifests {
-                self.entries[manifest].own_mut().for_each(&mut give_reason);
+                self.dependencies[manifest].own_mut().for_each(&mut give_reason);
             }
             self.health_checks[from].iter_mut().for_each(give_reason);
             for (to, own) in wanted {
@@ -101,7 +111,7 @@ impl Order<'_> {
 
     /// The dependencies of a node, and then its health checks.
     pub(crate) fn waits(&self, node: NodeId) -> impl Iterator<Item = &Wait> {
-        self.entries(node).map(|(_, wait)| wait).chain(self.health_checks(node))
+        self.dependencies(node).map(|(_, wait)| wait).chain(self.health_checks(node))
     }
 
     fn ends_of(&self, wanted: &WantedWait) -> Option<(NodeId, NodeId)> {

@@ -1,6 +1,6 @@
 //! A health check holds one of kustomize-controller's few workers until it ends. If all of them wait
 //! for what other Kustomizations have yet to apply, nothing moves until they time out. Waiting for an
-//! entry costs no worker, so such a Kustomization depends on those others itself.
+//! dependency costs no worker, so such a Kustomization depends on those others itself.
 
 use std::cell::LazyCell;
 
@@ -13,27 +13,29 @@ use crate::model::{Kind, Reason};
 
 pub(crate) fn add(maker: &mut WaitMaker<'_, '_>) {
     let (order, graph) = (maker.order, maker.graph().clone());
-    let holders = holders(order, &graph);
+    let checkers = holding_a_worker(order, &graph);
     // An operator's chart may use another's kinds, so whoever checks one may be waiting too.
     let checks = order.all_health_checks().chain(maker.made_health_checks());
     let operators = checks.filter(|(_, release)| maker.may_provide_an_api(*release));
-    let all = holders.iter().copied().chain(operators.map(|(node, _)| node)).unique().collect_vec();
-    if holders.is_empty() || !could_hold_all(order, &graph, &all) {
+    let all =
+        checkers.iter().copied().chain(operators.map(|(node, _)| node)).unique().collect_vec();
+    if checkers.is_empty() || !could_hold_all(order, &graph, &all) {
         return;
     }
     let hand_written = LazyCell::new(|| order.hand_written_graph());
-    for holder in holders {
-        let others = awaited_starts(order, &graph, holder).collect_vec();
+    for checker in checkers {
+        let others = awaited_starts(order, &graph, checker).collect_vec();
         let is_our_doing =
-            |other: &NodeId| !hand_written.waits(Event::Ready(holder), Event::Start(*other));
-        let is_ours = others.iter().any(is_our_doing) || !is_holder(order, &hand_written, holder);
-        // With only some of the entries, it would hold a worker all the same.
+            |other: &NodeId| !hand_written.waits(Event::Ready(checker), Event::Start(*other));
+        let is_ours =
+            others.iter().any(is_our_doing) || !holds_a_worker(order, &hand_written, checker);
+        // With only some of the dependencies, it would hold a worker all the same.
         let mut can_follow =
-            |other: &NodeId| maker.can_put_first(Event::Start(*other), holder, Reason::Workers);
+            |other: &NodeId| maker.can_put_first(Event::Start(*other), checker, Reason::Workers);
         if is_ours && others.iter().all(&mut can_follow) {
             for other in others.into_iter().map(Event::Start) {
-                if !maker.is_ordered(Event::Start(holder), other) {
-                    maker.put_first(&[other], holder, Reason::Workers);
+                if !maker.is_ordered(Event::Start(checker), other) {
+                    maker.put_first(&[other], checker, Reason::Workers);
                 }
             }
         }
@@ -41,28 +43,28 @@ pub(crate) fn add(maker: &mut WaitMaker<'_, '_>) {
 }
 
 /// The Kustomizations that can hold a worker while another needs one, each after those that it waits for.
-pub(crate) fn holders(order: &Order<'_>, graph: &Graph) -> Vec<NodeId> {
+pub(crate) fn holding_a_worker(order: &Order<'_>, graph: &Graph) -> Vec<NodeId> {
     let kustomizations =
         order.objects().filter(|(_, object)| object.id.kind == Kind::Kustomization);
-    let holders =
-        kustomizations.map(|(node, _)| node).filter(|node| is_holder(order, graph, *node));
+    let checkers =
+        kustomizations.map(|(node, _)| node).filter(|node| holds_a_worker(order, graph, *node));
     let chains = LazyCell::new(|| graph.chains(|_| 1));
-    holders.sorted_by_key(|node| (chains[*node].ready, chains[*node].start)).collect()
+    checkers.sorted_by_key(|node| (chains[*node].ready, chains[*node].start)).collect()
 }
 
-/// Whether as many `holders` as there are workers may wait at once. Those in one queue never do.
-pub(crate) fn could_hold_all(order: &Order<'_>, graph: &Graph, holders: &[NodeId]) -> bool {
+/// Whether as many `checkers` as there are workers may wait at once. Those in one queue never do.
+pub(crate) fn could_hold_all(order: &Order<'_>, graph: &Graph, checkers: &[NodeId]) -> bool {
     let mut ends_of_queues: Vec<NodeId> = Vec::new();
-    holders.iter().any(|&holder| {
-        match ends_of_queues.iter_mut().find(|last| graph.orders(holder, **last)) {
-            Some(last) => *last = holder,
-            None => ends_of_queues.push(holder),
+    checkers.iter().any(|&checker| {
+        match ends_of_queues.iter_mut().find(|last| graph.orders(checker, **last)) {
+            Some(last) => *last = checker,
+            None => ends_of_queues.push(checker),
         }
         ends_of_queues.len() >= order.cluster.controllers.kustomize_workers()
     })
 }
 
-fn is_holder(order: &Order<'_>, graph: &Graph, node: NodeId) -> bool {
+fn holds_a_worker(order: &Order<'_>, graph: &Graph, node: NodeId) -> bool {
     awaited_starts(order, graph, node).next().is_some()
 }
 

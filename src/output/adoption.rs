@@ -103,7 +103,7 @@ fn needless_dependencies(order: &Order<'_>) -> Vec<String> {
 fn added_dependencies(before: &Order<'_>, after: &Order<'_>) -> Vec<String> {
     let gained = |(node, object): (NodeId, &Object)| {
         let is_new = |to: &NodeId| after.object(*to).is_some() && !before.graph.orders(node, *to);
-        let targets = after.entries(node).map(|(_, wait)| wait.to).filter(is_new).unique();
+        let targets = after.dependencies(node).map(|(_, wait)| wait.to).filter(is_new).unique();
         let targets = targets.take(MAX_COUNTED + 1).collect_vec();
         let path = |to: &NodeId| after.id(*to).path();
         let shown = targets.iter().take(3).map(path).join(", ");

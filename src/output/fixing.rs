@@ -41,13 +41,13 @@ pub(crate) fn summary(fix @ Fixed { changes, .. }: &Fixed, is_written: bool) -> 
         count(changes.len(), "file"),
         some_of(files.map(|change| &change.path))
     ));
-    let (entries, checks): (Vec<_>, Vec<_>) =
+    let (dependencies, checks): (Vec<_>, Vec<_>) =
         fix.added.iter().partition(|line| line.field == Field::DependsOn);
     let (for_needs, for_waves): (Vec<_>, Vec<_>) =
-        entries.into_iter().partition(|line| line.mark.reason.is_inferred());
+        dependencies.into_iter().partition(|line| line.mark.reason.is_inferred());
     let gone_locks = changes.iter().filter(|change| change.after.is_none());
     let tallies = [
-        ('+', for_waves.len(), "entry", " for the waves"),
+        ('+', for_waves.len(), "dependency", " for the waves"),
         ('+', checks.len(), "health check", ""),
         ('-', fix.removed, "wait", ", no longer called for"),
         ('-', gone_locks.count(), "file", ", no longer needed"),
@@ -62,19 +62,19 @@ pub(crate) fn summary(fix @ Fixed { changes, .. }: &Fixed, is_written: bool) -> 
     lines.iter().map(|line| printable(line)).join("\n")
 }
 
-fn by_provider(entries: &[&Line]) -> Vec<String> {
-    let groups = entries.iter().into_group_map_by(|line| &line.target).into_iter();
+fn by_provider(dependencies: &[&Line]) -> Vec<String> {
+    let groups = dependencies.iter().into_group_map_by(|line| &line.target).into_iter();
     let mut groups = groups.sorted_by_key(|(target, lines)| (Reverse(lines.len()), *target));
     let describe = |(target, lines): (&Id, Vec<&&Line>)| {
         let purposes =
             some_of(lines.iter().filter_map(|line| line.mark.reason.purpose()).sorted().dedup());
-        format!("  + {} on {}, {purposes}", count(lines.len(), "entry"), target.path())
+        format!("  + {} on {}, {purposes}", count(lines.len(), "dependency"), target.path())
     };
     let mut shown = groups.by_ref().take(PROVIDERS_SHOWN).map(describe).collect_vec();
     let rest = groups.map(|(_, lines)| lines.len()).collect_vec();
     if !rest.is_empty() {
-        let (entries, providers) = (rest.iter().sum(), count(rest.len(), "more provider"));
-        shown.push(format!("  + {} on {providers}", count(entries, "entry")));
+        let (dependencies, providers) = (rest.iter().sum(), count(rest.len(), "more provider"));
+        shown.push(format!("  + {} on {providers}", count(dependencies, "dependency")));
     }
     shown
 }

@@ -30,7 +30,7 @@ pub(crate) fn write(out: &mut dyn Write, plan: &PlanView, object: &ObjectView) -
     if let Some(site) = object.site.describe() {
         writeln!(out, "  defined at {}", printable(&site))?;
     }
-    let (starts_after, holds_up) = near.entries_around(object);
+    let (starts_after, holds_up) = near.waits_around(object);
     near.section(out, "It starts after", starts_after)?;
     near.passed_over(out, object)?;
     needs(out, &object.needs)?;
@@ -72,17 +72,17 @@ impl<'a> Neighbours<'a> {
     }
 
     /// What an object starts after, and what waits for it.
-    fn entries_around(&self, object: &ObjectView) -> (Rows, Rows) {
+    fn waits_around(&self, object: &ObjectView) -> (Rows, Rows) {
         let id = object.id.clone();
         let parents = object.parents.iter().map(|parent| (parent.clone(), "applies it".into()));
         let own = object
             .targets()
-            .map(|(target, entry)| (target.clone(), self.reason(object, &target, entry)));
+            .map(|(target, dependency)| (target.clone(), self.reason(object, &target, dependency)));
         let (mut starts_after, mut holds_up) = (parents.chain(own).collect_vec(), Rows::new());
         for other in &self.all {
-            for (target, entry) in other.targets() {
-                let reason = || self.reason(other, &target, entry);
-                match &entry.reason {
+            for (target, dependency) in other.targets() {
+                let reason = || self.reason(other, &target, dependency);
+                match &dependency.reason {
                     _ if self.find(&target).is_some_and(|found| std::ptr::eq(found, object)) => {
                         holds_up.push((other.id.clone(), reason()));
                     }
@@ -103,10 +103,15 @@ impl<'a> Neighbours<'a> {
         (starts_after, holds_up)
     }
 
-    pub(super) fn reason(&self, dependent: &ObjectView, target: &Id, entry: &WaitView) -> String {
+    pub(super) fn reason(
+        &self,
+        dependent: &ObjectView,
+        target: &Id,
+        dependency: &WaitView,
+    ) -> String {
         let places =
             dependent.group_and_wave().zip(self.find(target).and_then(ObjectView::group_and_wave));
-        let reason = match (&entry.reason, places) {
+        let reason = match (&dependency.reason, places) {
             (Some(Reason::Root), _) => "every wave follows the roots".into(),
             (Some(Reason::MaxParallel), _) => "its turn under `maxParallel`".into(),
             (Some(Reason::Wave), Some(((own, wave), (group, before)))) => match own == group {
@@ -124,13 +129,13 @@ impl<'a> Neighbours<'a> {
                 format!("bridge: {} follows {}; {through}", pair[0], pair[1])
             }
             (Some(reason), _) if let Some(purpose) = reason.purpose() => purpose,
-            _ => match entry.site.as_ref().and_then(|site| site.describe()) {
+            _ => match dependency.site.as_ref().and_then(|site| site.describe()) {
                 Some(site) => format!("hand-written at {site}"),
                 None => "hand-written".into(),
             },
         };
-        match &entry.ready_expr {
-            Some(_) if entry.is_install_only => format!("{reason}, at install only"),
+        match &dependency.ready_expr {
+            Some(_) if dependency.is_install_only => format!("{reason}, at install only"),
             Some(expression) => format!("{reason}, until `{}`", expression.trim()),
             None => reason,
         }
@@ -139,7 +144,8 @@ impl<'a> Neighbours<'a> {
     /// The waves that an object does not wait for, because they have no blocking member.
     fn passed_over(&self, out: &mut dyn Write, object: &ObjectView) -> io::Result<()> {
         let Some((own_group, own_wave)) = object.group_and_wave() else { return Ok(()) };
-        let waved = object.targets().filter(|(_, entry)| entry.reason == Some(Reason::Wave));
+        let waved =
+            object.targets().filter(|(_, dependency)| dependency.reason == Some(Reason::Wave));
         let awaited: HashMap<_, _> =
             waved.filter_map(|(target, _)| self.find(&target)?.group_and_wave()).collect();
         let is_passed_over = |&(group, wave): &(&str, i64)| match awaited.get(group) {

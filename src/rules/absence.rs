@@ -17,7 +17,7 @@ pub(super) struct Miss<'a> {
     pub(super) severity: Severity,
 }
 
-/// A finding for each name in hand-written entries that finds nothing, and that `help` has words for.
+/// A finding for each name in hand-written dependencies that finds nothing, and that `help` has words for.
 pub(super) fn dead_ends(
     order: &Order<'_>,
     code: Code,
@@ -28,25 +28,27 @@ pub(super) fn dead_ends(
         order.cluster.manifests().filter(|(_, own)| !own.depends_on.is_empty())
     {
         for wait in order.list(manifest).own().filter(|wait| order.object(wait.to).is_none()) {
-            let entry = wait.written_entry(object).filter(|_| !order.nodes[wait.to].assumed);
-            entry
-                .into_iter()
-                .for_each(|entry| by_target.entry(wait.to).or_default().push((object, entry)));
+            let dependency =
+                wait.written_dependency(object).filter(|_| !order.nodes[wait.to].assumed);
+            dependency.into_iter().for_each(|dependency| {
+                by_target.entry(wait.to).or_default().push((object, dependency))
+            });
         }
     }
     let search = LazyCell::new(|| NameSearch::new(order));
-    let finding = |(node, mut entries): (NodeId, Vec<(&Object, &Dependency)>)| {
-        entries.sort_by_key(|(object, _)| &object.id);
-        let (target, (object, entry)) = (order.id(node), entries[0]);
+    let finding = |(node, mut dependencies): (NodeId, Vec<(&Object, &Dependency)>)| {
+        dependencies.sort_by_key(|(object, _)| &object.id);
+        let (target, (object, dependency)) = (order.id(node), dependencies[0]);
         let Miss { absence, cause, doubt, severity } = search.miss(&object.id, target)?;
         let mut message = format!("{} depends on {}, which {cause}", object.id, target.path());
-        let others = some_of(entries.iter().map(|(object, _)| object.id.path()).dedup().skip(1));
+        let others =
+            some_of(dependencies.iter().map(|(object, _)| object.id.path()).dedup().skip(1));
         if !others.is_empty() {
             message += &format!("\nalso named by {others}");
         }
-        let parts = entries.iter().map(|(object, _)| format!("{} {target}", object.id));
+        let parts = dependencies.iter().map(|(object, _)| format!("{} {target}", object.id));
         let finding = Finding::new(code, message + &doubt, help(absence)?).severity(severity);
-        Some(finding.on(object).at(&entry.site).made_of(parts))
+        Some(finding.on(object).at(&dependency.site).made_of(parts))
     };
     by_target.into_iter().filter_map(finding).collect()
 }

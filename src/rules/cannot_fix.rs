@@ -40,7 +40,7 @@ pub(crate) fn unsafe_needs(plans: &[Option<&Plan<'_>>]) -> Vec<Finding> {
         let order = &plan.order;
         let is_left = |refusal: &&Refusal| {
             matches!(refusal.reason, Reason::Need(_))
-                && refusal.obstacle.0 != Obstacle::Barred
+                && refusal.obstacle.0 != Obstacle::Forbidden
                 && plan.needs.iter().any(|need| {
                     need.verdict == Verdict::Unordered
                         && refusal.is_for(need.blocked, &need.requirement)

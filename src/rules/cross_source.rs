@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::prelude::*;
 
 pub(super) fn check(order: &Order<'_>) -> Option<Finding> {
-    let generated = order.all_entries().filter(|(_, object, wait)| {
+    let generated = order.all_dependencies().filter(|(_, object, wait)| {
         object.id.kind == Kind::Kustomization
             && !matches!(wait.reason, Reason::HandWritten | Reason::Need(_) | Reason::Workers)
             && wait.condition != Condition::Install

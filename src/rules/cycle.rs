@@ -1,4 +1,4 @@
-//! Entries that go in a circle. One can hide in the tangle of a deadlock, so it has a search of its own.
+//! DependencyLists that go in a circle. One can hide in the tangle of a deadlock, so it has a search of its own.
 
 use super::loops::{self, generated_targets};
 use super::prelude::*;
@@ -8,7 +8,9 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let finding = |steps: &Vec<LoopStep>| {
         let help = match generated_targets(steps)[..] {
             [] => "remove one of these dependencies",
-            _ => "remove a hand-written entry, or move an object to a wave that agrees with it",
+            _ => {
+                "remove a hand-written dependency, or move an object to a wave that agrees with it"
+            }
         };
         loops::finding(order, steps, Code::Cycle, help)
     };

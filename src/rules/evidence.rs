@@ -34,10 +34,13 @@ impl<'a> Evidence<'a> {
         order: &Order<'_>,
         counts: impl Fn(&Reason) -> bool,
     ) -> Vec<MissingWait> {
-        let own = self.wanted.iter().filter(|(cluster, _)| Some(cluster) == order.cluster.name());
-        let missing =
-            own.flat_map(|(_, all)| all).filter(|own| counts(&own.reason) && !order.gives(own));
+        let missing = self.wanted_in(order).filter(|own| counts(&own.reason) && !order.gives(own));
         missing.map(WantedWait::as_missing).collect()
+    }
+
+    pub(super) fn wanted_in(self, order: &Order<'_>) -> impl Iterator<Item = &'a WantedWait> {
+        let own = self.wanted.iter().filter(|(cluster, _)| Some(cluster) == order.cluster.name());
+        own.flat_map(|(_, all)| all)
     }
 
     pub(super) fn orders(self) -> impl Iterator<Item = &'a Order<'a>> + Clone {

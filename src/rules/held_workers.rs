@@ -2,10 +2,10 @@
 
 use super::obstacles::explain;
 use super::prelude::*;
-use crate::order::workers::{could_hold_all, holders};
+use crate::order::workers::{could_hold_all, holding_a_worker};
 
 pub(super) fn check(evidence: &Evidence<'_>, order: &Order<'_>) -> Option<Finding> {
-    let waiting = holders(order, &order.graph);
+    let waiting = holding_a_worker(order, &order.graph);
     if !could_hold_all(order, &order.graph, &waiting) {
         return None;
     }
@@ -21,7 +21,7 @@ pub(super) fn check(evidence: &Evidence<'_>, order: &Order<'_>) -> Option<Findin
     let help = "let them depend on those others, remove their `wait`, or raise `--concurrent` on the controller";
     let by_hand = order.hand_written_graph();
     let finding = Finding::new(Code::HeldWorkers, message, help).on_any(order.object(waiting[0]));
-    let preexisting = could_hold_all(order, &by_hand, &holders(order, &by_hand));
+    let preexisting = could_hold_all(order, &by_hand, &holding_a_worker(order, &by_hand));
     let missing = evidence.missing(order, |reason| *reason == Reason::Workers);
     let finding =
         finding.for_want_of(missing).involving(waiting.iter().map(|node| order.id(*node)));

@@ -21,8 +21,9 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
 
 /// An old Flux is an `unsupported-gate`.
 fn without_ready_expr(order: &Order<'_>) -> Option<Finding> {
-    let waiting =
-        order.all_entries().filter(|(_, own, wait)| own.limits.lacks_ready_expr && wait.is_new());
+    let waiting = order
+        .all_dependencies()
+        .filter(|(_, own, wait)| own.limits.lacks_ready_expr && wait.is_new());
     let objects = waiting.map(|(_, object, _)| object).unique_by(|own| &own.id).collect_vec();
     let first =
         objects.first().filter(|_| order.cluster.controllers.without_ready_expr().is_none())?;

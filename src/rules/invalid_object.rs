@@ -6,8 +6,8 @@ use super::flaws;
 use super::prelude::*;
 use crate::model::Flaw;
 
-const ENTRY: &str =
-    "write each entry as `- name: NAME`, with `namespace` and `readyExpr` where needed";
+const HOW_TO_WRITE: &str =
+    "write each dependency as `- name: NAME`, with `namespace` and `readyExpr` where needed";
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let mut findings = flaws::findings(order, Code::InvalidObject, |id, flaw| {
@@ -19,8 +19,8 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
             Flaw::SpecIsNoMapping => {
                 ("`spec` is not a mapping", "write its fields as `key: value` lines")
             }
-            Flaw::EntriesAreNoList => ("`dependsOn` is not a list", ENTRY),
-            Flaw::NamelessEntry { .. } => ("an entry of `dependsOn` has no name", ENTRY),
+            Flaw::DependsOnIsNoList => ("`dependsOn` is not a list", HOW_TO_WRITE),
+            Flaw::NamelessDependency { .. } => ("a dependency has no name", HOW_TO_WRITE),
             _ => return None,
         };
         Some((format!("{id} is malformed: {fault}"), help.into()))

@@ -16,7 +16,8 @@ pub(super) fn check(order: &Order<'_>) -> Option<Finding> {
     for (node, object) in order.objects() {
         let Some(place) = &order.nodes[node].place else { continue };
         groups.entry(&place.group).or_default().push((place.wave, object));
-        let is_ordered = order.entries(node).any(|(_, wait)| wait.reason == Reason::MaxParallel);
+        let is_ordered =
+            order.dependencies(node).any(|(_, wait)| wait.reason == Reason::MaxParallel);
         if is_ordered || object.ignores(Code::LoneWave) {
             meant.insert(&place.group);
         }

@@ -11,7 +11,7 @@ pub(super) fn is_through_parent(steps: &[LoopStep]) -> bool {
     steps.iter().any(|step| !matches!(step.link, Link::DependsOn { .. }))
 }
 
-/// The objects of a loop that a generated entry waits for.
+/// The objects of a loop that a generated dependency waits for.
 pub(crate) fn generated_targets(steps: &[LoopStep]) -> Vec<NodeId> {
     let generated =
         steps.iter().filter(|step| step.link == Link::DependsOn { hand_written: false });
@@ -19,10 +19,11 @@ pub(crate) fn generated_targets(steps: &[LoopStep]) -> Vec<NodeId> {
 }
 
 pub(super) fn finding(order: &Order<'_>, steps: &[LoopStep], code: Code, help: &str) -> Finding {
-    let entry = |step: &LoopStep| order.entries(step.from).find(|(_, wait)| wait.to == step.to);
+    let dependency =
+        |step: &LoopStep| order.dependencies(step.from).find(|(_, wait)| wait.to == step.to);
     let describe = |step: &LoopStep| {
         let (from, to) = (order.id(step.from), order.id(step.to));
-        match (step.link, entry(step)) {
+        match (step.link, dependency(step)) {
             (Link::AppliedBy, _) => format!("{from} is applied by {to}"),
             (Link::MadeAfter, _) => format!("{from} is made by a ResourceSet that depends on {to}"),
             (Link::AwaitsThroughSet, _) => {
@@ -30,7 +31,7 @@ pub(super) fn finding(order: &Order<'_>, steps: &[LoopStep], code: Code, help: &
             }
             (Link::AwaitsExistence, _) => format!("{from} waits until {to} exists"),
             (Link::DependsOn { .. } | Link::DependsOnExistence, Some((object, wait))) => {
-                let written = wait.written_entry(object);
+                let written = wait.written_dependency(object);
                 let author = match written {
                     None => "generated",
                     Some(own) if own.mark.is_some() => "written by syncwaves",
@@ -60,12 +61,12 @@ pub(super) fn finding(order: &Order<'_>, steps: &[LoopStep], code: Code, help: &
     let objects = steps.iter().map(|step| order.id(step.from));
     let finding = finding.preexisting(generated_targets(steps).is_empty());
     let finding = finding.made_of([objects.clone().sorted().dedup().join(" ")]).involving(objects);
-    let is_entry =
+    let is_a_dependency =
         |step: &&LoopStep| matches!(step.link, Link::DependsOn { .. } | Link::DependsOnExistence);
-    let entries = steps.iter().filter(is_entry).filter_map(entry);
-    match entries.min_by_key(|(_, wait)| wait.written.is_none()) {
-        Some((object, Wait { written: Some(entry), .. })) => {
-            finding.on(object).at(&object[*entry].site)
+    let dependencies = steps.iter().filter(is_a_dependency).filter_map(dependency);
+    match dependencies.min_by_key(|(_, wait)| wait.written.is_none()) {
+        Some((object, Wait { written: Some(dependency), .. })) => {
+            finding.on(object).at(&object[*dependency].site)
         }
         Some((object, _)) => finding.on(object),
         None => finding.on_any(order.object(steps[0].from)),

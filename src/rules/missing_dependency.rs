@@ -1,10 +1,9 @@
-//! A hand-written entry that names nothing.
+//! A hand-written dependency that names nothing.
 
 use super::absence::{Absence, dead_ends};
 use super::prelude::*;
 
-const CORRECT_IT: &str =
-    "correct or remove the entry, or list the target under `external`: Flux waits for it for ever";
+const CORRECT_IT: &str = "correct or remove the dependency, or list the target under `external`: Flux waits for it for ever";
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     dead_ends(order, Code::MissingDependency, help)
@@ -16,7 +15,9 @@ fn help(absence: Absence<'_>) -> Option<String> {
         Absence::Variable => return Some("give its value with --var KEY=VALUE".into()),
         Absence::Unknown => return Some(CORRECT_IT.into()),
         Absence::Misspelt(meant) => (meant, "If not, list the target under `external`"),
-        Absence::Elsewhere(meant) => (meant, "An entry for another namespace needs `namespace`"),
+        Absence::Elsewhere(meant) => {
+            (meant, "A dependency for another namespace needs `namespace`")
+        }
     };
     Some(format!("did you mean {}? {otherwise}", meant.path()))
 }

@@ -112,7 +112,9 @@ fn run(code: Code, evidence: &Evidence<'_>, scope: Scope) -> Vec<Finding> {
         Code::ShortTimeout => evidence.each(short_timeout::check),
         Code::HeldWorkers => evidence.each(|order| held_workers::check(evidence, order)),
         Code::UnmetNeed => evidence.each_plan(unmet_need::check),
-        Code::UnorderedNeed => evidence.each_plan(|plan| unordered_need::check(plan, scope)),
+        Code::UnorderedNeed => {
+            evidence.each_plan(|plan| unordered_need::check(evidence, plan, scope))
+        }
         Code::UnknownProvider => evidence.each_plan(unknown_provider::check),
         Code::UnmatchedLine => unmatched_line::check(evidence),
         Code::UnusedHealthExpression => evidence.each(unused_health_expression::check),

@@ -15,15 +15,15 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
         let help = "make what it holds non-blocking, take that out of the waves, or resume the Kustomization";
         Some(Finding::new(Code::NeverApplied, message, help).on(suspended))
     };
-    held(order).into_iter().sorted().filter_map(finding).collect()
+    under_suspended(order).into_iter().sorted().filter_map(finding).collect()
 }
 
-/// Each suspended Kustomization, with the objects under it that new entries wait for.
-pub(crate) fn held(order: &Order<'_>) -> HashMap<NodeId, Vec<NodeId>> {
+/// Each suspended Kustomization, with the objects under it that new dependencies wait for.
+pub(crate) fn under_suspended(order: &Order<'_>) -> HashMap<NodeId, Vec<NodeId>> {
     if !order.objects().any(|(_, object)| object.suspended) {
         return HashMap::new();
     }
-    let generated = order.all_entries().filter(|(_, _, wait)| wait.written.is_none());
+    let generated = order.all_dependencies().filter(|(_, _, wait)| wait.written.is_none());
     let held = generated
         .filter_map(|(node, _, wait)| Some((order.nodes.suspended_above(wait.to, node)?, wait.to)));
     held.into_group_map()

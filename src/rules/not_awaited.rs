@@ -22,7 +22,8 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let is_early: PerNode<_> = order.nodes.all().map(is_early).collect();
     // These two wait for all that they have to.
     let is_enough = |wait: &Wait| matches!(wait.reason, Reason::Need(_) | Reason::Workers);
-    let waits = order.all_entries().filter(|(_, _, wait)| is_early[wait.to] && !is_enough(wait));
+    let waits =
+        order.all_dependencies().filter(|(_, _, wait)| is_early[wait.to] && !is_enough(wait));
     let dependents = waits.map(|(node, _, wait)| (wait.to, (node, &wait.reason))).into_group_map();
 
     let mut findings = Vec::new();

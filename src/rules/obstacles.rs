@@ -35,9 +35,9 @@ pub(super) fn explain(order: &Order<'_>, (obstacle, blamed): Blamed) -> (String,
         ),
         Obstacle::NotForEveryCopy => (
             "shares its manifest with an object of another build, which cannot have the same wait",
-            "give each build an overlay of its own, and add the entry there by a patch or with `syncwaves lock`",
+            "give each build an overlay of its own, and add the dependency there by a patch or with `syncwaves lock`",
         ),
-        Obstacle::Barred => {
+        Obstacle::Forbidden => {
             ("has a manifest that cannot take the wait", "add it by hand, or use `syncwaves lock`")
         }
         Obstacle::ShortTimeout(release) => (

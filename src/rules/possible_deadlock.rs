@@ -25,7 +25,7 @@ fn beyond(
 ) -> Vec<Finding> {
     let reported: HashSet<_> = certain.iter().flatten().map(|step| step.from).collect();
     let has_expression = |step: &LoopStep| {
-        let mut waits = order.entries(step.from).map(|(_, wait)| wait);
+        let mut waits = order.dependencies(step.from).map(|(_, wait)| wait);
         waits.any(|wait| wait.to == step.to && wait.condition == Condition::Custom)
     };
     let open = possible.iter().filter(|steps| {

@@ -5,7 +5,7 @@ use super::prelude::*;
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let delays =
         order.graph.chains(|node| order.cluster.controllers.poll_seconds(order.id(node).kind));
-    let has_new_entries = order.all_entries().any(|(_, _, wait)| wait.written.is_none());
+    let has_new_dependencies = order.all_dependencies().any(|(_, _, wait)| wait.written.is_none());
     let finding = |(node, object): (NodeId, &Object)| {
         let timeout =
             order.timeouts.get(&node).copied().or(object.kustomization.as_ref()?.timeout())?;
@@ -21,7 +21,7 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
         Some(
             Finding::new(Code::ShortTimeout, message, help)
                 .once_on(object)
-                .preexisting(!has_new_entries),
+                .preexisting(!has_new_dependencies),
         )
     };
     order.objects().filter_map(finding).collect()

@@ -9,7 +9,7 @@ use crate::model::Readiness;
 const MAX_RETRY: u64 = 15 * 60;
 
 pub(super) fn check(order: &Order<'_>) -> Option<Finding> {
-    let depended_on: HashSet<_> = order.all_entries().map(|(_, _, wait)| wait.to).collect();
+    let depended_on: HashSet<_> = order.all_dependencies().map(|(_, _, wait)| wait.to).collect();
     let slow = order.objects().filter_map(|(node, object)| {
         let spec = object.kustomization.as_ref()?;
         let pause =

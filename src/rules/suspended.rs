@@ -7,7 +7,7 @@ use super::prelude::*;
 /// Who waits on account of one suspended object.
 #[derive(Default)]
 struct HeldUp {
-    /// Through an entry or a health check that names the object itself.
+    /// Through a dependency or a health check that names the object itself.
     for_it: Vec<NodeId>,
     /// Each with the object that it waits for, which the suspended one would apply.
     for_what_it_holds: Vec<(NodeId, NodeId)>,
@@ -19,7 +19,7 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
         return Vec::new();
     }
     let mut by_cause = BTreeMap::<NodeId, HeldUp>::new();
-    for (node, _, wait) in order.all_entries() {
+    for (node, _, wait) in order.all_dependencies() {
         if order.nodes.is_suspended(wait.to) && order.condition(wait) != Condition::Custom {
             let waiting = by_cause.entry(wait.to).or_default();
             waiting.for_it.push(node);
@@ -31,12 +31,12 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
             by_cause.entry(child).or_default().for_it.push(parent);
         }
     }
-    // A new entry of this sort is `never-applied`.
-    let written = order.all_entries().filter(|(_, _, wait)| wait.written.is_some());
+    // A new dependency of this sort is `never-applied`.
+    let written = order.all_dependencies().filter(|(_, _, wait)| wait.written.is_some());
     let waits = written.map(|(node, _, wait)| (node, wait.to));
     for (node, target) in waits.chain(order.all_health_checks()) {
-        if let Some(holder) = order.nodes.suspended_above(target, node) {
-            by_cause.entry(holder).or_default().for_what_it_holds.push((node, target));
+        if let Some(suspended) = order.nodes.suspended_above(target, node) {
+            by_cause.entry(suspended).or_default().for_what_it_holds.push((node, target));
         }
     }
     by_cause.into_iter().filter_map(|(node, waiting)| finding(order, node, &waiting)).collect()

@@ -1,4 +1,4 @@
-//! A generated entry of which only one side has a namespace.
+//! A generated dependency of which only one side has a namespace.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use super::prelude::*;
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let mut others = BTreeMap::new();
     for (node, _, wait) in
-        order.all_entries().filter(|(_, _, wait)| wait.reason != Reason::HandWritten)
+        order.all_dependencies().filter(|(_, _, wait)| wait.reason != Reason::HandWritten)
     {
         match (order.id(node).namespace(), order.id(wait.to).namespace()) {
             (None, Some(_)) => others.entry(node).or_insert(wait.to),
@@ -18,7 +18,7 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let finding = |(bare, other)| {
         let object = order.object(bare)?;
         let message = format!(
-            "{} has no namespace, but is ordered against {}, so the entry may miss",
+            "{} has no namespace, but is ordered against {}, so the dependency may miss",
             object.id,
             order.id(other).path()
         );

@@ -3,7 +3,7 @@
 
 use super::need_groups::{NeedGroup, groups};
 use super::prelude::*;
-use crate::needs::{Doubt, Hindrance, Need, Verdict};
+use crate::needs::{Doubt, Need, UnmetBecause, Verdict};
 
 pub(super) fn check(plan: &Plan<'_>) -> Vec<Finding> {
     let is_unmet =
@@ -20,19 +20,19 @@ fn finding(order: &Order<'_>, group: &NeedGroup<'_, '_>) -> Finding {
             format!("only {} exists", namesake.describe()),
             "name or make it in the right namespace".into(),
         ),
-        Verdict::Unmet(Hindrance::Waves) => (
+        Verdict::Unmet(UnmetBecause::Waves) => (
             format!("the waves put {provider} after {blocked}"),
             "move the provider to an earlier wave, or what needs it to a later one".into(),
         ),
-        Verdict::Unmet(Hindrance::Suspended) => {
+        Verdict::Unmet(UnmetBecause::Suspended) => {
             (never("is suspended, or lies under what is".into()), "resume it".into())
         }
-        Verdict::Unmet(Hindrance::NeedsWhatComesAfter) => {
+        Verdict::Unmet(UnmetBecause::NeedsWhatComesAfter) => {
             (never(format!("in turn needs what comes after {blocked}")), move_it(order, need))
         }
         _ => (never(format!("comes with or after {blocked}")), move_it(order, need)),
     };
-    let is_new = need.verdict == Verdict::Unmet(Hindrance::Waves);
+    let is_new = need.verdict == Verdict::Unmet(UnmetBecause::Waves);
     let preinstalled = format!("list {} under `preinstalled`", group.requirements());
     let (detail, otherwise) = match need.doubt {
         Some(Doubt::Guess { event, .. }) => (

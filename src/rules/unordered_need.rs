@@ -1,6 +1,7 @@
 //! A need whose provider could come first, and that nothing orders. A retry mends most of these, so
 //! only `check --needs` shows them all.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use super::need_groups::{NeedGroup, free_an_operator, groups};
@@ -13,19 +14,29 @@ use crate::order::agreement::Agreement;
 use crate::order::maker::{WaitMaker, Waits};
 use crate::order::{Blamed, Refusal, WantedWait};
 
-pub(super) fn check(plan: &Plan<'_>, scope: Scope) -> Vec<Finding> {
+pub(super) fn check(evidence: &Evidence<'_>, plan: &Plan<'_>, scope: Scope) -> Vec<Finding> {
     let order = &plan.order;
     if order.config.needs() == Needs::Order && order.cluster.is_stream() {
-        let message = "`needs: order` takes a repository, so here it adds no entry";
+        let message = "`needs: order` takes a repository, so here it adds no dependency";
         let help =
             "use `syncwaves fix`, which sees what each Kustomization applies, or remove the field";
         return vec![Finding::new(Code::UnorderedNeed, message, help)];
     }
-    let groups = groups(plan, |need| match (&need.verdict, need.doubt) {
+    // What the waves will order once they are written is left to `unwritten-wave`.
+    let is_reported = !order.config.spec.ignore.contains(&Code::UnwrittenWave);
+    let of_waves = evidence.wanted_in(order).filter(|own| is_reported && !own.reason.is_inferred());
+    let with_waves = LazyCell::new(|| order.graph_with(of_waves));
+    let waves_order = |need: &Need<'_>| {
+        let mut pairs =
+            need.blocked.into_iter().cartesian_product(need.possible_events().collect_vec());
+        pairs.any(|(blocked, provider)| with_waves.waits(blocked, provider))
+    };
+    let counts = |need: &Need<'_>| match (&need.verdict, need.doubt) {
         (Verdict::Unordered, doubt) => need.stalls && doubt.is_none() || scope == Scope::Needs,
         (Verdict::Unknown, Some(Doubt::Guess { comes_first: false, .. })) => scope == Scope::Needs,
         _ => false,
-    });
+    };
+    let groups = groups(plan, |need| counts(need) && !waves_order(need));
     if groups.is_empty() {
         return Vec::new();
     }
@@ -49,7 +60,7 @@ pub(super) fn check(plan: &Plan<'_>, scope: Scope) -> Vec<Finding> {
         }
         if let Some(Doubt::Values) = group.first.doubt {
             detail += "\nthat is a guess: a value of the chart is not known here";
-            let help = "give the value with --var, or add the entry by hand".to_owned();
+            let help = "give the value with --var, or add the dependency by hand".to_owned();
             return group.finding(Code::UnorderedNeed, &fault, &detail, help);
         }
         let cures = group.all.iter().map(|need| cure(need, &mut maker)).collect_vec();

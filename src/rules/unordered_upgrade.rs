@@ -63,7 +63,8 @@ fn past_their_kustomizations(order: &Order<'_>) -> Vec<Finding> {
         (SourceRef::new(kind, namespace, name), resource.applier.as_ref())
     });
     let appliers: HashMap<_, _> = by_name.collect();
-    let in_waves = order.all_entries().filter(|(_, _, wait)| wait.reason != Reason::HandWritten);
+    let in_waves =
+        order.all_dependencies().filter(|(_, _, wait)| wait.reason != Reason::HandWritten);
     let pairs = in_waves.map(|(node, _, wait)| (node, wait.to)).collect_vec();
     let awaited: HashSet<_> = pairs.iter().map(|(_, earlier)| *earlier).collect();
 

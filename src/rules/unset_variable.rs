@@ -21,9 +21,9 @@ pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
     findings
 }
 
-/// For a name or an entry that Flux will take as it is written.
+/// For a name or a dependency that Flux will take as it is written.
 fn never_substituted(object: &Object, owner: &Id) -> Option<Finding> {
-    let ids = object.depends_on.iter().map(|entry| (&entry.target, &entry.site));
+    let ids = object.depends_on.iter().map(|dependency| (&dependency.target, &dependency.site));
     let (id, site) = ids.chain([(&object.id, &object.site)]).find(|(id, _)| id.is_unresolved())?;
     let message = format!(
         "{} holds the variable {}, and {owner} substitutes nothing in it",
@@ -36,9 +36,9 @@ fn never_substituted(object: &Object, owner: &Id) -> Option<Finding> {
 
 /// Once for a build.
 fn never_set(resources: &[Arc<Resource>], owner: &Id) -> Option<Finding> {
-    let holders = resources.iter().filter(|resource| !resource.unset.is_empty());
-    let first = holders.clone().min_by_key(|resource| resource.site.file().is_none())?;
-    let names = holders.flat_map(|resource| &resource.unset).unique();
+    let lacking = resources.iter().filter(|resource| !resource.unset.is_empty());
+    let first = lacking.clone().min_by_key(|resource| resource.site.file().is_none())?;
+    let names = lacking.flat_map(|resource| &resource.unset).unique();
     let names = some_of(names.map(|name| format!("${{{name}}}")));
     let message = format!(
         "nothing sets {names} for {owner}\nthat fails the build from kustomize-controller 1.9, and leaves a blank before it"

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 
 use super::prelude::*;
 use crate::edit::Unfit;
-use crate::model::{Field, entry_for, health_check_for};
+use crate::model::{Field, dependency_for, health_check_for};
 use crate::needs::Verdict;
 use crate::order::WantedWait;
 
@@ -90,7 +90,7 @@ impl Unwritten {
     /// As a person would add it.
     fn line(&self) -> String {
         match self.wait.field {
-            Field::DependsOn => entry_for(&self.wait.from, &self.wait.to, None).to_flow(),
+            Field::DependsOn => dependency_for(&self.wait.from, &self.wait.to, None).to_flow(),
             Field::HealthChecks => health_check_for(&self.wait.to).to_flow(),
         }
     }

@@ -12,8 +12,8 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
         wide.filter_map(|(node, object)| Some((node, object, order.nodes[node].place.as_ref()?)));
     let finding = |(node, object, Place { wave, group, .. }): (NodeId, _, &Place)| {
         let members = format!("each member of wave {wave} in group `{group}`");
-        let message = format!("{members} gets {} entries", length(node));
-        let help = "each entry is one request on every reconcile: split the wave before into groups, or make members non-blocking";
+        let message = format!("{members} gets {} dependencies", length(node));
+        let help = "each dependency is one request on every reconcile: split the wave before into groups, or make members non-blocking";
         Finding::new(Code::WideWave, message, help).on(object).made_of([members])
     };
     let waves = placed.unique_by(|(_, object, place)| (object.id.kind, &place.group, place.wave));
@@ -27,7 +27,7 @@ fn over_limit(order: &Order<'_>) -> Option<Finding> {
         OverLimit::OneList(limit) => format!("{one} {limit}"),
         OverLimit::OneGatedList(limit) => format!("{one} {limit} under `gate: install`"),
         OverLimit::AllLists(limit) => {
-            format!("the waves would write over the limit of {limit} entries")
+            format!("the waves would write over the limit of {limit} dependencies")
         }
     };
     let help =

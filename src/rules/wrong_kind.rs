@@ -1,4 +1,4 @@
-//! A hand-written entry with a name that only the other kind has.
+//! A hand-written dependency with a name that only the other kind has.
 
 use super::absence::{Absence, dead_ends};
 use super::prelude::*;

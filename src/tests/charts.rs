@@ -27,7 +27,7 @@ fn switched() -> String {
     format!("{{{{ if .Values.widget }}}}\n{WIDGET}\n{{{{ end }}}}")
 }
 
-fn entries(fixture: &Fixture) -> String {
+fn dependencies(fixture: &Fixture) -> String {
     fixture.with("needs: order").additions()
 }
 
@@ -46,7 +46,7 @@ fn values_are_merged_as_the_controller_merges_them() {
         (&format!("{from}, values: {{widget: false}}"), ""),
     ] {
         assert_eq!(
-            entries(&web(&switched(), spec).bootstrap(settings.clone())),
+            dependencies(&web(&switched(), spec).bootstrap(settings.clone())),
             expected,
             "{spec}"
         );
@@ -58,7 +58,7 @@ fn a_value_that_is_not_known_makes_a_guess_and_no_entry() {
     let guessed = web(WIDGET, "valuesFrom: [{kind: Secret, name: elsewhere}]");
     assert_says(&guessed.verdicts(), &["widgets.example: Unordered but for a value"]);
     assert_says(&guessed.finding("unordered-need"), &["that is a guess"]);
-    assert_eq!(entries(&guessed), "");
+    assert_eq!(dependencies(&guessed), "");
 }
 
 #[test]
@@ -66,7 +66,7 @@ fn a_post_renderer_has_the_last_word() {
     let patch =
         "{target: {kind: Widget}, patch: '{$patch: delete, kind: Widget, metadata: {name: one}}'}";
     let spec = format!("postRenderers: [{{kustomize: {{patches: [{patch}]}}}}]");
-    assert_eq!(entries(&web(WIDGET, &spec)), "");
+    assert_eq!(dependencies(&web(WIDGET, &spec)), "");
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn a_chart_that_tests_for_an_api_needs_it_if_the_cluster_gets_it() {
     let definition =
         crd(GROUP).replace(&format!("name: '{GROUP}'"), &format!("name: widgets.{GROUP}"));
     let operator = with_chart(repository(), "operator", &definition, "");
-    assert_eq!(entries(&with_chart(operator, "web", &testing, "")), "web<operator");
+    assert_eq!(dependencies(&with_chart(operator, "web", &testing, "")), "web<operator");
 }
 
 #[test]

@@ -65,17 +65,17 @@ impl Fixture {
         assert_says(&said, saying);
     }
 
-    /// The entries that the manifests have, as `b<a`.
-    fn entries(&self) -> String {
+    /// The dependencies that the manifests have, as `b<a`.
+    fn dependencies(&self) -> String {
         let workspace = self.workspace();
         let objects = workspace.clusters.iter().flat_map(|cluster| &cluster.objects);
-        let entries = objects.flat_map(|object| {
+        let dependencies = objects.flat_map(|object| {
             object
                 .depends_on
                 .iter()
-                .map(|entry| format!("{}<{}", object.id.name, entry.target.name))
+                .map(|dependency| format!("{}<{}", object.id.name, dependency.target.name))
         });
-        entries.sorted().join(" ")
+        dependencies.sorted().join(" ")
     }
 }
 
@@ -110,7 +110,7 @@ fn shared(own: &[&str]) -> Fixture {
 fn waves_come_follow_and_go_to_the_byte() {
     let fixed = pair("").fixed();
     assert_says(&fixed.files()["two/build.yaml"], &[&format!("spec:\n{AFTER_A}  interval")]);
-    assert_eq!(fixed.with(B_THEN_A).fixed().entries(), "a<b");
+    assert_eq!(fixed.with(B_THEN_A).fixed().dependencies(), "a<b");
     assert_eq!(fixed.with("").fixed().text(), pair("").text());
 }
 
@@ -151,7 +151,7 @@ fn a_flux_without_expressions_gets_none() {
     let old =
         needy("").bootstrap(manifest("apps/v1", "Deployment", "flux-system/helm-controller", spec));
     let fixed = old.fixed();
-    assert!(fixed.entries() == "shop<operators" && !fixed.text().contains("readyExpr"));
+    assert!(fixed.dependencies() == "shop<operators" && !fixed.text().contains("readyExpr"));
 }
 
 #[test]
@@ -193,12 +193,12 @@ fn a_line_without_its_mark_is_hand_written() {
 #[test]
 fn only_an_explicit_replace_drops_a_hand_written_entry() {
     let with_c = pair("dependsOn: [{name: c}]").bootstrap(release("c", "")).in_block_style();
-    assert_eq!(with_c.fixed().entries(), "b<a b<c");
+    assert_eq!(with_c.fixed().dependencies(), "b<a b<c");
     let replacing = with_c.with(&format!("existing: replace, {A_THEN_B}"));
     replacing.assert_left(&["Error dropped-dependency", "--ignore dropped-dependency"]);
     let accepted =
         with_c.with(&format!("existing: replace, ignore: [dropped-dependency], {A_THEN_B}"));
-    assert_eq!(accepted.fixed().entries(), "b<a");
+    assert_eq!(accepted.fixed().dependencies(), "b<a");
 }
 
 #[test]
@@ -220,7 +220,7 @@ fn no_entry_is_written_without_the_health_check_that_it_rests_on() {
 
 #[test]
 fn a_shared_manifest_names_only_what_every_cluster_has() {
-    assert_eq!(shared(&["one"]).fixed().entries(), "b<a b<a");
+    assert_eq!(shared(&["one"]).fixed().dependencies(), "b<a b<a");
     shared(&[]).assert_left(&["Error cannot-fix", "also feeds HelmRelease default/b in other"]);
 
     let with_first = |fixture: Fixture| {
@@ -228,7 +228,7 @@ fn a_shared_manifest_names_only_what_every_cluster_has() {
         let fixture = fixture.file("two/first.yaml", release("first", ""));
         fixture.with(&format!("clusters: [{{path: other}}], ignore: [shared-folder], {waves}"))
     };
-    assert_eq!(with_first(shared(&[])).fixed().entries(), "a<first b<first b<first");
+    assert_eq!(with_first(shared(&[])).fixed().dependencies(), "a<first b<first b<first");
 }
 
 #[test]
@@ -237,11 +237,11 @@ fn what_an_unread_overlay_builds_loses_only_dead_entries() {
         |fixture: Fixture| fixture.file("lab/kustomization.yaml", "resources: [../two/build.yaml]");
     overlay(pair("")).assert_left(&["Error unread-cluster", "also feeds lab, which was not read"]);
     let ignoring = overlay(pair("")).with(&format!("ignore: [unread-cluster], {A_THEN_B}"));
-    assert_eq!(ignoring.fixed().entries(), "b<a");
+    assert_eq!(ignoring.fixed().dependencies(), "b<a");
 
     let fixed = overlay(pair("").fixed()).with("");
-    assert_eq!(fixed.fixed().entries(), "b<a");
-    assert_eq!(fixed.replace("  name: a\n", "  name: z\n").fixed().entries(), "");
+    assert_eq!(fixed.fixed().dependencies(), "b<a");
+    assert_eq!(fixed.replace("  name: a\n", "  name: z\n").fixed().dependencies(), "");
 }
 
 #[test]
@@ -253,7 +253,7 @@ fn a_cluster_with_an_error_keeps_its_files_and_those_that_it_shares() {
         "other/build.yaml" => text.replace("path: two", "path: broken"),
         _ => text,
     });
-    assert_eq!(apart.fix().0.entries(), "b<a");
+    assert_eq!(apart.fix().0.dependencies(), "b<a");
 }
 
 #[test]
@@ -292,8 +292,9 @@ fn check_judges_the_lines_as_they_stand_and_counts_what_fix_would_cure() {
 fn plan_gives_a_marked_entry_its_reason() {
     let workspace = needy("").fixed().workspace();
     let view = PlanView::of(&workspace.shown_plans());
-    let entries = view.objects.iter().flat_map(|object| &object.depends_on);
-    let reasons =
-        entries.map(|entry| entry.reason.as_ref().and_then(Reason::purpose)).collect_vec();
+    let dependencies = view.objects.iter().flat_map(|object| &object.depends_on);
+    let reasons = dependencies
+        .map(|dependency| dependency.reason.as_ref().and_then(Reason::purpose))
+        .collect_vec();
     assert_eq!(reasons, [Some("for the API group keda.sh".to_owned())]);
 }

@@ -199,7 +199,7 @@ impl Fixture {
         self.planned(|plan| plan.needs.iter().filter_map(describe).join(", "))
     }
 
-    /// What the maker adds: `b<a` for an entry, and `a[r]` for a health check.
+    /// What the maker adds: `b<a` for a dependency, and `a[r]` for a health check.
     pub(super) fn additions(&self) -> String {
         self.planned(|Plan { order, .. }| {
             let name = |node| &order.id(node).name;
@@ -208,10 +208,11 @@ impl Fixture {
                 for check in order.added_health_checks(node) {
                     added.push(format!("{}[{}]", name(node), name(check.to)));
                 }
-                for (_, entry) in order.entries(node) {
-                    if matches!(entry.reason, Reason::Bridge(_)) || entry.reason.purpose().is_some()
+                for (_, dependency) in order.dependencies(node) {
+                    if matches!(dependency.reason, Reason::Bridge(_))
+                        || dependency.reason.purpose().is_some()
                     {
-                        added.push(format!("{}<{}", name(node), name(entry.to)));
+                        added.push(format!("{}<{}", name(node), name(dependency.to)));
                     }
                 }
             }

@@ -140,7 +140,7 @@ fn what_a_static_set_makes_is_followed_and_gets_no_entry() {
         "waves: [{wave: 1, members: [Kustomization/a]}, {wave: 2, members: [Kustomization/blue]}]";
     let ordered = teams.file("teams/blue/all.yaml", widget(GROUP)).build("a", "", &[crd(GROUP)]);
     let ordered = ordered.with(&format!("needs: order, {waves}"));
-    assert_eq!(ordered.planned(|plan| plan.order.all_entries().count()), 0);
+    assert_eq!(ordered.planned(|plan| plan.order.all_dependencies().count()), 0);
     assert!(ordered.workspace().fix().unwrap().changes.is_empty());
 }
 
@@ -157,11 +157,11 @@ fn a_set_takes_part_in_loops() {
         ("wait: true", &format!("wait: true, {late_db}"), "dependsOn: [{name: sets}]", "deadlock"),
         ("wait: true", &late_db, "dependsOn: [{name: sets}]", ""),
     ] {
-        let entries = if web == "wait: true" { "dependsOn: [{name: db}]" } else { "" };
+        let dependencies = if web == "wait: true" { "dependsOn: [{name: db}]" } else { "" };
         let all = repository().build("sets", own, &[set(spec)]).build(
             "web",
             web,
-            &[release("web", entries)],
+            &[release("web", dependencies)],
         );
         assert_eq!(
             all.codes(Scope::Cluster).replace("not-awaited", "").trim(),
@@ -174,8 +174,11 @@ fn a_set_takes_part_in_loops() {
 #[test]
 fn an_entry_with_a_kind_is_looked_up_as_that() {
     let with = |kind: &str| {
-        let entry = format!("dependsOn: [{{kind: {kind}, namespace: flux-system, name: apps}}]");
-        repository().build("apps", "wait: true", &[release("web", &entry)]).codes(Scope::Cluster)
+        let dependency =
+            format!("dependsOn: [{{kind: {kind}, namespace: flux-system, name: apps}}]");
+        repository()
+            .build("apps", "wait: true", &[release("web", &dependency)])
+            .codes(Scope::Cluster)
     };
     assert_eq!(
         ["Kustomization", "ConfigMap", "HelmRelease"].map(with),

@@ -176,8 +176,9 @@ fn repository_of(builds: &[Layer]) -> (Fixture, String) {
             manifests.push(crd(&format!("g{own}.example")));
         }
         waves.extend(build.wave.map(|wave| format!("{{wave: {wave}, members: [r{own}]}},")));
-        let entries = build.depends_on.iter().map(|other| format!("{{name: k{other}}}")).join("");
-        let spec = format!("wait: {}, dependsOn: [{entries}]", build.waits);
+        let dependencies =
+            build.depends_on.iter().map(|other| format!("{{name: k{other}}}")).join("");
+        let spec = format!("wait: {}, dependsOn: [{dependencies}]", build.waits);
         let parent = build.parent.map_or("cluster".into(), |parent| format!("k{parent}"));
         all = all.build_in(&parent, &format!("k{own}"), &spec, &manifests);
     }
@@ -207,10 +208,11 @@ fn outlook(repository: &Fixture) -> (bool, Vec<&'static str>) {
 }
 
 fn has_a_needless_entry(order: &Order<'_>) -> bool {
-    let mut added =
-        order.all_entries().filter(|(_, _, entry)| matches!(entry.reason, Reason::Need(_)));
-    added.any(|(from, _, entry)| {
-        order.graph.waits_indirectly(Event::Start(from), Event::Ready(entry.to))
+    let mut added = order
+        .all_dependencies()
+        .filter(|(_, _, dependency)| matches!(dependency.reason, Reason::Need(_)));
+    added.any(|(from, _, dependency)| {
+        order.graph.waits_indirectly(Event::Start(from), Event::Ready(dependency.to))
     })
 }
 

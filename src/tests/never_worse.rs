@@ -141,7 +141,7 @@ fn nobody_waits_for_what_is_marked_non_blocking() {
     }
     let rooted = repository().bootstrap(mark(&release("root", ""), "root") + &release("app", ""));
     let rooted = rooted.with("roots: [root], defaultWave: 1");
-    assert_eq!(rooted.planned(|plan| plan.order.all_entries().count()), 0);
+    assert_eq!(rooted.planned(|plan| plan.order.all_dependencies().count()), 0);
 }
 
 #[test]

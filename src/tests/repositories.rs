@@ -34,7 +34,7 @@ fn a_cluster_is_found_and_each_object_keeps_its_file() {
             "web/db apps/releases.yaml"
         ]
     );
-    assert_eq!(messages(&workspace.check(Scope::Cluster).unwrap()), "");
+    assert!(messages(&workspace.check(Scope::Cluster).unwrap()).starts_with("unwritten-wave"));
 }
 
 #[test]

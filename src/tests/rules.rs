@@ -167,8 +167,8 @@ fn every_code_is_raised_by_its_fault_and_none_without_one() {
 fn every_code_has_a_file_of_its_name_and_a_before_and_an_after_in_the_docs() {
     let project = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
     let docs = std::fs::read_to_string(project.join("docs/findings.md")).unwrap();
-    let entries = docs.split("\n### ").skip(1).filter(|entry| entry.contains("```diff"));
-    let documented = entries.map(|entry| entry.lines().next().unwrap()).collect_vec();
+    let sections = docs.split("\n### ").skip(1).filter(|section| section.contains("```diff"));
+    let documented = sections.map(|section| section.lines().next().unwrap()).collect_vec();
     assert_eq!(documented, Code::ALL.iter().map(Code::to_string).collect_vec());
 
     let rules = project.join("src/rules");

@@ -29,7 +29,7 @@ impl PlanView {
     fn add(&mut self, plan: &Plan<'_>) {
         let order = &plan.order;
         let cluster: Option<Arc<str>> = order.cluster.name().map(|name| name.to_string().into());
-        let (chains, install_only) = (order.graph.chains(|_| 1), order.install_only_entries());
+        let (chains, install_only) = (order.graph.chains(|_| 1), order.install_only_dependencies());
         let (mut needs, mut objects) = (needs_by_node(plan), Vec::new());
         for node in order.nodes.all() {
             let object = ObjectView {
@@ -73,8 +73,9 @@ fn object(order: &Order<'_>, node: NodeId) -> ObjectView {
     let (first, place) = (order.object(node), data.place.as_ref());
     // Copies of an object can list the same target.
     let mut seen = HashSet::new();
-    let entries =
-        order.entries(node).filter(|(_, entry)| data.manifests.len() == 1 || seen.insert(entry.to));
+    let dependencies = order
+        .dependencies(node)
+        .filter(|(_, dependency)| data.manifests.len() == 1 || seen.insert(dependency.to));
     let checks = first.iter().flat_map(|object| {
         order.health_checks(node).iter().map(|check| wait(order, object, check))
     });
@@ -92,7 +93,9 @@ fn object(order: &Order<'_>, node: NodeId) -> ObjectView {
         depth: 0,
         blocks: order.blocks(node),
         blocks_at_install: None,
-        depends_on: entries.map(|(object, entry)| wait(order, object, entry)).collect(),
+        depends_on: dependencies
+            .map(|(object, dependency)| wait(order, object, dependency))
+            .collect(),
         parents: parents.map(|parent| order.id(parent).clone()).collect(),
         health_checks: (id.kind == Kind::Kustomization).then(|| checks.collect()),
         timeout: order.timeouts.get(&node).map(|seconds| flux_duration(*seconds)),
@@ -110,7 +113,7 @@ fn wait(order: &Order<'_>, object: &Object, wait: &Wait) -> WaitView {
         ready_expr: wait.condition.ready_expr(kind).map(Cow::Borrowed).or_else(written),
         is_install_only: order.condition(wait) == Condition::Install,
         reason: Some(wait.reason.clone()),
-        site: wait.written_entry(object).map(|entry| entry.site.clone().into()),
+        site: wait.written_dependency(object).map(|dependency| dependency.site.clone().into()),
     }
 }
 
@@ -120,10 +123,10 @@ fn needs_by_node(Plan { order, needs, .. }: &Plan<'_>) -> PerNode<Vec<NeedView>>
     for need in needs {
         let Some(view) = need_view(order, need) else { continue };
         let blocked = need.blocked.map(Event::node);
-        let holders =
+        let needing =
             need.resources.iter().filter_map(|resource| order.nodes.find(resource.id.as_ref()?));
-        for holder in holders.filter(|holder| Some(*holder) != blocked) {
-            by_node[holder].push(view.clone());
+        for node in needing.filter(|node| Some(*node) != blocked) {
+            by_node[node].push(view.clone());
         }
         if let Some(node) = blocked {
             let places =

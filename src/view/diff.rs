@@ -51,7 +51,7 @@ pub(crate) struct Blocker {
     pub(crate) after: usize,
 }
 
-/// Files, depths, reasons and the order of entries are no change of plan.
+/// Files, depths, reasons and the order of dependencies are no change of plan.
 pub(crate) fn between(old: &PlanView, new: &PlanView) -> Vec<Change> {
     let (old, new) = (by_subject(old), by_subject(new));
     let mut changes = Vec::new();
@@ -117,6 +117,6 @@ fn waits(object: &ObjectView, counts: impl Fn(&Id, &WaitView) -> bool) -> BTreeS
         target,
         ready_expr: wait.ready_expr.as_ref().map(|expression| expression.trim().to_owned()),
     };
-    let entries = object.targets().map(|entry| key(entry, false));
-    entries.chain(checks.map(|check| key(check, true))).collect()
+    let dependencies = object.targets().map(|dependency| key(dependency, false));
+    dependencies.chain(checks.map(|check| key(check, true))).collect()
 }

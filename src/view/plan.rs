@@ -20,7 +20,7 @@ pub(crate) struct PlanView {
     pub(crate) clusters: Vec<ClusterView>,
     /// Each comes after all that it waits for.
     pub(crate) objects: Vec<ObjectView>,
-    /// What an entry or the config names, and no manifest has.
+    /// What a dependency or the config names, and no manifest has.
     #[serde(skip)]
     pub(crate) absent: Vec<ObjectView>,
 }
@@ -66,7 +66,7 @@ pub(crate) struct ObjectView {
     /// How many objects of a running cluster its failure would block.
     #[serde(default)]
     pub(crate) blocks: usize,
-    /// The same for a new cluster, where some entries hold at install only.
+    /// The same for a new cluster, where some dependencies hold at install only.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) blocks_at_install: Option<usize>,
     pub(crate) depends_on: Vec<WaitView>,
@@ -87,7 +87,7 @@ pub(crate) struct ObjectView {
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct WaitView {
-    /// An entry has none if its target is of its object's kind.
+    /// A dependency has none if its target is of its object's kind.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) kind: Option<Kind>,
     pub(crate) namespace: Option<Arc<str>>,
@@ -125,7 +125,7 @@ pub(crate) struct NeedView {
 }
 
 impl ObjectView {
-    /// Its entries, each with its target.
+    /// Its dependencies, each with its target.
     pub(crate) fn targets(&self) -> impl Iterator<Item = (Id, &WaitView)> {
         self.depends_on.iter().map(|wait| (self.target_of(wait), wait))
     }

@@ -16,7 +16,7 @@ use super::plan::{ObjectView, PlanView};
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Tie {
     Need,
-    Entry,
+    Dependency,
     Parent,
 }
 
@@ -46,7 +46,7 @@ impl PlanView {
 /// Of the moments that are free, that of the object which was installed last comes next.
 fn in_order(objects: &[ObjectView]) -> Vec<usize> {
     let mut graph = ties(objects);
-    [Tie::Need, Tie::Entry, Tie::Parent].into_iter().for_each(|tie| untie(&mut graph, tie));
+    [Tie::Need, Tie::Dependency, Tie::Parent].into_iter().for_each(|tie| untie(&mut graph, tie));
     let mut open = graph
         .node_indices()
         .map(|moment| graph.neighbors_directed(moment, Incoming).count())
@@ -83,11 +83,11 @@ fn ties(objects: &[ObjectView]) -> DiGraph<(), Tie> {
             graph.add_edge(begins(parent), begins(own), Tie::Parent);
             graph.add_edge(is_gone(own), is_gone(parent), Tie::Parent);
         }
-        let entries = object.targets().map(|(id, _)| (id, Tie::Entry));
+        let dependencies = object.targets().map(|(id, _)| (id, Tie::Dependency));
         let providers =
             object.needs.iter().flat_map(|need| &need.providers).map(|id| (id.clone(), Tie::Need));
         for (other, tie) in
-            entries.chain(providers).filter_map(|(id, tie)| Some((place(object, &id)?, tie)))
+            dependencies.chain(providers).filter_map(|(id, tie)| Some((place(object, &id)?, tie)))
         {
             if !object.is_flux && !lineage(own).contains(&other) && !lineage(other).contains(&own) {
                 graph.add_edge(is_gone(own), begins(other), tie);

@@ -201,7 +201,7 @@ impl Workspace {
     pub(crate) fn require_tools(&self) -> Result<()> {
         let rendering =
             self.applied().1.filter(|_| !self.config.spec.ignore.contains(&Code::NotRead));
-        Ok(rendering.map_or(Ok(()), |_| Ok::<(), Error>(()))?) // TODO require_tools
+        Ok(rendering.map_or(Ok(()), Rendering::require_tools)?)
     }
 
     pub(crate) fn to_report(&self, mut findings: Vec<Finding>) -> Vec<Finding> {

@@ -104,19 +104,19 @@ impl<'a> Draft<'a> {
     /// Bars each target for its copy. Says whether that has taught the planner anything.
     fn give_up(&mut self, text: usize, impossible: Vec<Impossible>, plans: &[Plan<'_>]) -> bool {
         let Some(first) = impossible.first().map(|own| own.cause.clone()) else { return false };
-        let mut bars_more = false;
+        let mut forbids_more = false;
         for Impossible { copy, wait, cause } in impossible {
             let own = &mut self.texts[text].copies[copy];
-            if own.barred.insert(plans[own.cluster].order.id(wait.to).clone()) {
+            if own.forbidden.insert(plans[own.cluster].order.id(wait.to).clone()) {
                 self.note_unwritten(text, copy, &wait, cause, plans);
-                bars_more = true;
+                forbids_more = true;
             }
         }
-        bars_more || self.close(text, Access::Closed, &first, plans)
+        forbids_more || self.restrict(text, Access::RemoveOnly, &first, plans)
     }
 
     /// Lets a text change no further than `access` allows. Says whether it could change more before.
-    pub(super) fn close(
+    pub(super) fn restrict(
         &mut self,
         text: usize,
         access: Access,

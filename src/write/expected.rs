@@ -80,7 +80,10 @@ impl Affected<'_> {
         let (order, _, object) = self.copy.planned(plans);
         let unfolded = |text: Option<&str>| text.unwrap_or_default().split_whitespace().join(" ");
         let written = order.list(self.copy.manifest).own().filter_map(|wait| {
-            Some((wait.written_entry(object)?.target.clone(), unfolded(wait.ready_expr(object))))
+            Some((
+                wait.written_dependency(object)?.target.clone(),
+                unfolded(wait.ready_expr(object)),
+            ))
         });
         let new = self.lines.in_list(Field::DependsOn).map(|line| {
             let target = order.nodes.looked_up(&object.id, line.targets[self.place]);

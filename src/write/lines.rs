@@ -7,7 +7,8 @@ use krm_fn::Value;
 
 use super::text::{BuiltCopy, Text};
 use crate::model::{
-    Condition, Field, Flag, Id, Key, Mark, Object, Reason, Setting, entry_for, health_check_for,
+    Condition, Field, Flag, Id, Key, Mark, Object, Reason, Setting, dependency_for,
+    health_check_for,
 };
 use crate::order::{NodeId, Order, Wait};
 use crate::plan::Plan;
@@ -145,7 +146,7 @@ impl Line {
     pub(crate) fn value(&self) -> Value {
         let ready_expr = self.condition.ready_expr(self.name.kind);
         match self.field {
-            Field::DependsOn => entry_for(&self.name.in_namespace(""), &self.name, ready_expr),
+            Field::DependsOn => dependency_for(&self.name.in_namespace(""), &self.name, ready_expr),
             Field::HealthChecks => health_check_for(&self.name),
         }
     }
@@ -182,7 +183,8 @@ impl Naming<'_> {
     /// well in one go spares a round of planning for each.
     fn impossible_in_earlier_waves(&mut self, copy: usize) -> Vec<Impossible> {
         let Planned { order, node, object, .. } = self.copies[copy];
-        let is_member = |to: &NodeId| !order.nodes[*to].root && !order.nodes.is_barred(node, *to);
+        let is_member =
+            |to: &NodeId| !order.nodes[*to].root && !order.nodes.is_forbidden(node, *to);
         let members = order.earlier(node, object.id.kind).filter(is_member);
         let mut impossible = Vec::new();
         for (_, wave) in &members.chunk_by(|member| &order.nodes[*member].place) {

@@ -127,16 +127,16 @@ impl<'a> Draft<'a> {
         if unfit.is_empty() {
             return Ok(wanted);
         }
-        let mut has_closed = false;
+        let mut has_restricted = false;
         for (text, cause) in unfit.iter().unique_by(|(text, _)| *text) {
             let access = match (cause, self.texts[*text].access) {
                 (Cause::FeedsFaultyCluster(_) | Cause::FeedsFailedBuild(_), _) => Access::Untouched,
-                (_, Access::Open) => Access::Closed,
+                (_, Access::Editable) => Access::RemoveOnly,
                 _ => Access::Untouched,
             };
-            has_closed |= self.close(*text, access, cause, wanted.plans.all());
+            has_restricted |= self.restrict(*text, access, cause, wanted.plans.all());
         }
-        if !has_closed {
+        if !has_restricted {
             let message = "a build gives another result each time, so no edit can be proven; no file was changed";
             return Err(Error::new(message, "look for a remote reference that is not pinned"));
         }
@@ -193,7 +193,7 @@ impl<'a> Draft<'a> {
             {
                 return Some(Cause::FeedsFailedBuild(build.folder.clone()));
             }
-            let unread = unread.as_ref().filter(|_| text.access == Access::Open)?;
+            let unread = unread.as_ref().filter(|_| text.access == Access::Editable)?;
             let user = match text.home? {
                 Home::Manifest((file, _)) => {
                     let build = unread.files.get(file);

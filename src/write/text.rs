@@ -6,7 +6,7 @@ use flux_render::Rendering;
 use indexmap::IndexMap;
 
 use crate::edit::{DocumentKey, document_of};
-use crate::model::{Barred, Cluster, Field, Id, ManifestId, Object, OurWait};
+use crate::model::{Cluster, Field, Forbidden, Id, ManifestId, Object, OurWait};
 use crate::order::{NodeId, Order};
 use crate::plan::Plan;
 
@@ -41,16 +41,16 @@ pub(crate) struct BuiltCopy<'a> {
     pub(crate) manifest: ManifestId,
     /// With its marked lines.
     pub(crate) as_written: &'a Object,
-    pub(super) barred: HashSet<Id>,
+    pub(super) forbidden: HashSet<Id>,
     /// The waits from a lock that stay whatever the plan says.
     kept: HashSet<(Field, Id)>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Access {
-    Open,
+    Editable,
     /// It gains nothing, and loses only lines of ours whose target is gone: those would block for ever.
-    Closed,
+    RemoveOnly,
     Untouched,
 }
 
@@ -79,8 +79,8 @@ impl<'a> Text<'a> {
                         build.folder.as_deref().map(|own| Home::Patch(own, as_written.raw_id()))
                     }
                 };
-                let (barred, kept) = Default::default();
-                let copy = BuiltCopy { cluster, manifest, as_written, barred, kept };
+                let (forbidden, kept) = Default::default();
+                let copy = BuiltCopy { cluster, manifest, as_written, forbidden, kept };
                 match home {
                     Some(_) => by_home.entry(home).or_default().push(copy),
                     None => homeless.push((None, vec![copy])),
@@ -88,7 +88,7 @@ impl<'a> Text<'a> {
             }
         }
         let new =
-            |(home, copies)| Self { home, copies, access: Access::Open, kept: HashSet::new() };
+            |(home, copies)| Self { home, copies, access: Access::Editable, kept: HashSet::new() };
         by_home.into_iter().chain(homeless).map(new).collect()
     }
 
@@ -137,10 +137,10 @@ pub(super) fn to_plan(
             object.limits.copy_of = (text.copies.len() > 1).then_some(number);
             object.limits.lacks_ready_expr = lacks_ready_expr;
             object.limits.keeps_its_timeout = placement == Placement::Manifests;
-            object.limits.barred = match text.access {
-                Access::Open if copy.barred.is_empty() => Barred::None,
-                Access::Open => Barred::Some(copy.barred.clone()),
-                Access::Closed | Access::Untouched => Barred::All,
+            object.limits.forbidden = match text.access {
+                Access::Editable if copy.forbidden.is_empty() => Forbidden::None,
+                Access::Editable => Forbidden::Some(copy.forbidden.clone()),
+                Access::RemoveOnly | Access::Untouched => Forbidden::All,
             };
         }
     }

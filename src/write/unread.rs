@@ -34,7 +34,7 @@ impl<'a> Unseen<'a> {
         plans: &[Plan<'_>],
     ) -> bool {
         let (mut keeps_more, mut awaited) = (false, HashSet::new());
-        for text in texts.iter_mut().filter(|text| text.access == Access::Open) {
+        for text in texts.iter_mut().filter(|text| text.access == Access::Editable) {
             let rests_on_it =
                 |copy: &BuiltCopy<'_>, ours: &OurWait| self.may_hide_reason(copy, ours, plans);
             for copy in &text.copies {
@@ -44,7 +44,7 @@ impl<'a> Unseen<'a> {
             keeps_more |= self.keep_unless_gone(text, plans, rests_on_it);
         }
         // A dependency on a Kustomization waits for its release only through the health check.
-        for text in texts.iter_mut().filter(|text| text.access == Access::Open) {
+        for text in texts.iter_mut().filter(|text| text.access == Access::Editable) {
             keeps_more |= self.keep_unless_gone(text, plans, |copy, ours| {
                 ours.field == Field::HealthChecks
                     && awaited.contains(&(copy.cluster, copy.as_written.id.clone()))

@@ -129,6 +129,10 @@ fn json_keeps_its_keys() {
         "file": null,
         "line": 7,
         "object": {"kind": "HelmRelease", "namespace": "web", "name": "a"},
+        "objects": [{"kind": "HelmRelease", "namespace": "web", "name": "a"}],
+        "about": "applied",
+        "missing": [],
+        "fixable": false,
     }]});
     assert_eq!((run.json(), run.code), (expected, 1));
     assert_eq!(

@@ -91,8 +91,8 @@ fn document(patch: &Patch) -> String {
 
 fn operations(patch: &Patch) -> String {
     let path = patch.field.pointer();
-    let entries = patch.value.as_ref().map_or(&[][..], Value::items);
-    if entries.is_empty() {
+    let dependencies = patch.value.as_ref().map_or(&[][..], Value::items);
+    if dependencies.is_empty() {
         let value = patch.value.as_ref().filter(|value| **value != Value::Plain("null".into()));
         let value = value.map_or("[]".into(), Value::to_flow);
         // `remove` fails on a field that is absent, so it follows an `add`.
@@ -104,8 +104,9 @@ fn operations(patch: &Patch) -> String {
     }
     let mut text = format!("  - op: add\n    path: {path}\n    value:\n");
     let mut has_gate = false;
-    for (position, entry) in entries.iter().enumerate() {
-        let _ = write!(text, "      - {}", entry_line(entry, patch.targets[0].kind, &mut has_gate));
+    for (position, dependency) in dependencies.iter().enumerate() {
+        let _ =
+            write!(text, "      - {}", item_line(dependency, patch.targets[0].kind, &mut has_gate));
         if let Some(Some(note)) = patch.notes.get(position) {
             let _ = write!(text, " # {note}");
         }
@@ -114,9 +115,9 @@ fn operations(patch: &Patch) -> String {
     text
 }
 
-/// The long expression of the gate stands once in a patch, and further entries refer to it.
-fn entry_line(entry: &Value, kind: Kind, has_gate: &mut bool) -> String {
-    let mut rest = entry.clone();
+/// The long expression of the gate stands once in a patch, and further dependencies refer to it.
+fn item_line(dependency: &Value, kind: Kind, has_gate: &mut bool) -> String {
+    let mut rest = dependency.clone();
     match rest
         .remove("readyExpr")
         .filter(|written| written.text() == Condition::Install.ready_expr(kind))
@@ -127,7 +128,7 @@ fn entry_line(entry: &Value, kind: Kind, has_gate: &mut bool) -> String {
             let fields = rest.to_flow();
             format!("{}, readyExpr: {gate}}}", &fields[..fields.len() - 1])
         }
-        None => entry.to_flow(),
+        None => dependency.to_flow(),
     }
 }
 
@@ -232,12 +233,13 @@ fn names_after(lock: &str, key: &'static str) -> impl Iterator<Item = String> {
 mod tests {
     use super::*;
     use crate::lock::patches::Patched;
-    use crate::model::entry_for;
+    use crate::model::dependency_for;
 
     fn waiting(name: &str, targets: &[&str], ready_expr: Option<&str>) -> Patch {
         let id = |name| Id::new(Kind::HelmRelease, "web", name);
-        let entries = targets.iter().map(|target| entry_for(&id(name), &id(target), ready_expr));
-        let value = Some(Value::List(entries.collect()));
+        let dependencies =
+            targets.iter().map(|target| dependency_for(&id(name), &id(target), ready_expr));
+        let value = Some(Value::List(dependencies.collect()));
         Patch {
             targets: vec![id(name)],
             field: Patched::Field(Key::DependsOn),

@@ -11,7 +11,7 @@ pub(crate) enum Link {
     Itself,
     /// It starts after the other is ready.
     DependsOn { hand_written: bool },
-    /// It starts after the other exists. That is all that is sure of an entry with a `readyExpr`.
+    /// It starts after the other exists. That is all that is sure of a dependency with a `readyExpr`.
     DependsOnExistence,
     /// It exists after the other has started, and so applied it.
     AppliedBy,

@@ -81,7 +81,7 @@ impl Graph {
         self.connect(waiting, link, awaited);
     }
 
-    /// A wait that is no entry, parent or health check. [`Self::loops`] cannot name it.
+    /// A wait that is no dependency, parent or health check. [`Self::loops`] cannot name it.
     pub(crate) fn wait(&mut self, waiting: Event, awaited: Event) {
         self.connect(waiting.index(), Link::Itself, awaited.index());
     }
@@ -155,8 +155,8 @@ impl Graph {
         let mut longest = vec![(0, None); self.events.node_count()];
         for &event in self.components().iter().flatten() {
             let through = self.events.edges(event).map(|edge| {
-                let is_an_entry = matches!(edge.weight(), Link::DependsOn { .. });
-                let step = if is_an_entry { cost(object_of(event)) } else { 0 };
+                let is_a_dependency = matches!(edge.weight(), Link::DependsOn { .. });
+                let step = if is_a_dependency { cost(object_of(event)) } else { 0 };
                 (longest[edge.target().index()].0 + step, Some(edge.target()))
             });
             longest[event.index()] = through.max_by_key(|(length, _)| *length).unwrap_or_default();

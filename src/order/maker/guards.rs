@@ -35,8 +35,8 @@ impl WaitMaker<'_, '_> {
                 || awaited.any(|event| self.cautious.waits(event, wait.holds_back(from)))
             {
                 (Obstacle::Deadlock(to), from)
-            } else if nodes.is_barred(from, to) {
-                (Obstacle::Barred, from)
+            } else if nodes.is_forbidden(from, to) {
+                (Obstacle::Forbidden, from)
             } else if wait.field == Field::HealthChecks
                 && nodes.manifests(from).any(|own| own.limits.keeps_its_timeout)
                 && timeouts::is_too_short(order, from, to)

@@ -17,7 +17,7 @@ use super::wait::Wait;
 use crate::config::Gate;
 use crate::model::{Condition, Field, Kind, Object, Readiness, Reason};
 
-/// Waits, each after the object that would have it. A health check comes before the entry that
+/// Waits, each after the object that would have it. A health check comes before the dependency that
 /// rests on it.
 pub(crate) type Waits = Vec<(NodeId, Wait)>;
 
@@ -78,7 +78,9 @@ impl<'o, 'a> WaitMaker<'o, 'a> {
             maker.cautious.add_wait(waiting, awaited);
         }
         if order.config.spec.gate == Some(Gate::Commit) {
-            order.all_entries().for_each(|(from, _, entry)| maker.note_commit_order(from, entry));
+            order
+                .all_dependencies()
+                .for_each(|(from, _, dependency)| maker.note_commit_order(from, dependency));
         }
         maker
     }
@@ -174,7 +176,7 @@ impl<'o, 'a> WaitMaker<'o, 'a> {
             for kept in object.locked.iter().flat_map(|locked| &locked.waits) {
                 let (from, field) = (order.node_of(manifest), kept.field);
                 let to = order.nodes.find(&kept.target).expect("the order has named it");
-                if !self.has(from, field, to) && !order.nodes.is_barred(from, to) {
+                if !self.has(from, field, to) && !order.nodes.is_forbidden(from, to) {
                     self.kept.insert((from, to));
                     self.make(from, Wait::new(field, to, kept.mark.reason.clone()));
                 }
@@ -240,11 +242,13 @@ impl<'o, 'a> WaitMaker<'o, 'a> {
         Ok((*parent, awaiter.is_some()))
     }
 
-    /// Whether `from` has that entry or health check, or `wait` in its place.
+    /// Whether `from` has that dependency or health check, or `wait` in its place.
     fn has(&self, from: NodeId, field: Field, to: NodeId) -> bool {
         self.made.contains_key(&(field, from, to))
             || match field {
-                Field::DependsOn => self.order.entries(from).any(|(_, entry)| entry.to == to),
+                Field::DependsOn => {
+                    self.order.dependencies(from).any(|(_, dependency)| dependency.to == to)
+                }
                 _ => self.order.health_checks(from).iter().any(|check| check.to == to),
             }
     }

@@ -159,10 +159,10 @@ impl Page {
         places: &HashMap<&Id, usize>,
     ) -> Object {
         let mut not_shown = Vec::new();
-        let entries =
+        let dependencies =
             view.targets().map(|(id, wait)| (near.reason(view, &id, wait), id)).collect_vec();
         let checks = view.checked().map(|(id, check)| (why::how_checked(check), id)).collect_vec();
-        let [depends_on, checks] = [entries, checks].map(|waits| {
+        let [depends_on, checks] = [dependencies, checks].map(|waits| {
             let mut shown = Vec::new();
             for (reason, id) in waits {
                 match near.find(&id).and_then(|target| places.get(&target.id)) {

@@ -1,4 +1,4 @@
-//! An entry of `dependsOn`, and what it asks of its target.
+//! A dependency, and what it asks of its target.
 
 use std::sync::Arc;
 
@@ -36,11 +36,11 @@ pub(crate) enum Field {
     DependsOn,
 }
 
-/// A written entry, by its place in its manifest's `dependsOn`.
+/// A written dependency, by its place in its manifest's `dependsOn`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct EntryId(u32);
+pub(crate) struct Position(u32);
 
-/// What an entry waits for, once its target exists.
+/// What a dependency waits for, once its target exists.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Condition {
     /// The target is ready, at every reconciliation.
@@ -53,7 +53,7 @@ pub(crate) enum Condition {
     Custom,
 }
 
-/// The entries of the object `id`, and what has the wrong shape.
+/// The dependencies of the object `id`, and what has the wrong shape.
 pub(super) fn read_all(
     item: Node<'_>,
     id: &Id,
@@ -70,16 +70,16 @@ pub(super) fn read_all(
             Flaw::AnnotationsAreNoMapping,
         ),
         require(&["spec"], |node| node.is_mapping(), Flaw::SpecIsNoMapping),
-        require(&["spec", "dependsOn"], |node| node.is_sequence(), Flaw::EntriesAreNoList),
+        require(&["spec", "dependsOn"], |node| node.is_sequence(), Flaw::DependsOnIsNoList),
     ];
     if let Some(flaw) = shapes.into_iter().find_map(Result::err) {
         return (Vec::new(), vec![flaw]);
     }
-    let read = |entry: &Spanned<DependencyRef>| {
-        let DependencyRef { kind, name, namespace, ready_expr, .. } = &entry.value;
+    let read = |dependency: &Spanned<DependencyRef>| {
+        let DependencyRef { kind, name, namespace, ready_expr, .. } = &dependency.value;
         let site = name.site_in(item).filter(|_| !name.value.is_empty());
-        let nameless = Flaw::NamelessEntry { is_marked: false };
-        let site = site.ok_or_else(|| (nameless, entry.site_in(item).unwrap_or_default()))?;
+        let nameless = Flaw::NamelessDependency { is_marked: false };
+        let site = site.ok_or_else(|| (nameless, dependency.site_in(item).unwrap_or_default()))?;
         let namespace = if namespace.is_empty() {
             Arc::clone(&id.namespace)
         } else {
@@ -118,7 +118,7 @@ impl Dependency {
     }
 }
 
-impl EntryId {
+impl Position {
     pub(crate) fn new(position: usize) -> Self {
         Self(u32::try_from(position).expect("the limit on input keeps lists short"))
     }

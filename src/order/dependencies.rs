@@ -1,4 +1,4 @@
-//! From waves to the entries of each `dependsOn`.
+//! From waves to the dependencies of each `dependsOn`.
 
 use std::collections::HashMap;
 use std::ops::{Index, IndexMut};
@@ -8,19 +8,19 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::graph::NodeId;
-use super::list::{EntryList, SharedEntries};
+use super::list::{DependencyList, SharedDependencies};
 use super::nodes::{Nodes, Place};
 use super::throttle::Turns;
 use super::wait::{Wait, gated};
 use super::waves::Waves;
 use crate::config::{Config, Existing};
-use crate::model::{Barred, Condition, Field, Kind, ManifestId, Object, Reason};
+use crate::model::{Condition, Field, Forbidden, Kind, ManifestId, Object, Reason};
 
 /// The API server is known to take a list of this length.
 const MAX_LIST: usize = 5_000;
-/// With the expression of `gate: install`, an entry is as large as this many plain ones.
+/// With the expression of `gate: install`, a dependency is as large as this many plain ones.
 const GATED_SIZE: usize = 4;
-const MAX_ENTRIES: usize = 5_000_000;
+const MAX_DEPENDENCIES: usize = 5_000_000;
 
 /// A limit that the waves would pass, with its value.
 #[derive(Debug, Clone, Copy)]
@@ -32,21 +32,21 @@ pub(crate) enum OverLimit {
 
 /// The `dependsOn` of each manifest of a cluster.
 #[derive(Debug, Clone)]
-pub(super) struct Entries(Vec<EntryList>);
+pub(super) struct DependencyLists(Vec<DependencyList>);
 
-impl Entries {
+impl DependencyLists {
     /// The lists as the manifests have them. A target that is no node yet becomes one.
     pub(super) fn as_written(nodes: &mut Nodes<'_>) -> Self {
         let mut lists = Vec::with_capacity(nodes.cluster.objects.len());
         for object in &nodes.cluster.objects {
-            let waits = object.entries().map(|(entry, written)| {
+            let waits = object.dependencies().map(|(dependency, written)| {
                 let known = nodes.meant_by(&object.id, &written.target);
                 let to = known.unwrap_or_else(|| nodes.name(written.target.clone()));
                 nodes[to].assumed |= written.is_of_a_third_kind;
                 Wait {
                     field: Field::DependsOn,
                     to,
-                    written: Some(entry),
+                    written: Some(dependency),
                     reason: written
                         .mark
                         .as_ref()
@@ -54,12 +54,12 @@ impl Entries {
                     condition: written.condition(),
                 }
             });
-            lists.push(EntryList::new(waits.collect(), None, Vec::new()));
+            lists.push(DependencyList::new(waits.collect(), None, Vec::new()));
         }
         Self(lists)
     }
 
-    /// These lists with the entries of the waves, or the node that passes a limit and its length.
+    /// These lists with the dependencies of the waves, or the node that passes a limit and its length.
     pub(super) fn with_waves(
         &self,
         config: &Config,
@@ -86,7 +86,7 @@ impl Entries {
                 let (object, written) = (&nodes.cluster[manifest], &self[manifest]);
                 let stays = |wait: &Wait| {
                     config.existing() == Existing::Keep
-                        || matches!(object.limits.barred, Barred::All)
+                        || matches!(object.limits.forbidden, Forbidden::All)
                         || wait.reason.is_ours()
                 };
                 lists[manifest] = if config.keeps_written_in_place() {
@@ -102,18 +102,25 @@ impl Entries {
         Ok(lists)
     }
 
-    /// The same lists, with each entry on its own.
+    /// The same lists, with each dependency on its own.
     pub(super) fn spelled_out(&self) -> Self {
-        let spell =
-            |list: &EntryList| EntryList::new(list.iter().cloned().collect(), None, Vec::new());
+        let spell = |list: &DependencyList| {
+            DependencyList::new(list.iter().cloned().collect(), None, Vec::new())
+        };
         Self(self.0.iter().map(spell).collect())
     }
 
-    /// Only the entries that the manifests have.
+    /// Only the dependencies that the manifests have.
     pub(super) fn already_written(&self) -> Self {
-        let written =
-            |list: &EntryList| list.own().filter(|wait| wait.written.is_some()).cloned().collect();
-        Self(self.0.iter().map(|list| EntryList::new(written(list), None, Vec::new())).collect())
+        let written = |list: &DependencyList| {
+            list.own().filter(|wait| wait.written.is_some()).cloned().collect()
+        };
+        Self(
+            self.0
+                .iter()
+                .map(|list| DependencyList::new(written(list), None, Vec::new()))
+                .collect(),
+        )
     }
 
     pub(super) fn count(&self, counts: impl Fn(&Wait) -> bool) -> usize {
@@ -141,27 +148,27 @@ impl Entries {
     }
 }
 
-impl Index<ManifestId> for Entries {
-    type Output = EntryList;
+impl Index<ManifestId> for DependencyLists {
+    type Output = DependencyList;
 
-    fn index(&self, manifest: ManifestId) -> &EntryList {
+    fn index(&self, manifest: ManifestId) -> &DependencyList {
         &self.0[manifest.0]
     }
 }
 
-impl IndexMut<ManifestId> for Entries {
-    fn index_mut(&mut self, manifest: ManifestId) -> &mut EntryList {
+impl IndexMut<ManifestId> for DependencyLists {
+    fn index_mut(&mut self, manifest: ManifestId) -> &mut DependencyList {
         &mut self.0[manifest.0]
     }
 }
 
-/// Makes the entries that the waves call for.
+/// Makes the dependencies that the waves call for.
 struct Generator<'a> {
     nodes: &'a Nodes<'a>,
     waves: &'a Waves,
     turns: Turns,
-    /// The entries for the wave before, where they can be shared.
-    shared: HashMap<Sharers<'a>, Option<SharedEntries>>,
+    /// The dependencies for the wave before, where they can be shared.
+    shared: HashMap<Sharers<'a>, Option<SharedDependencies>>,
 }
 
 /// What objects with the same dependencies have in common: their kind, group, wave and gate, and
@@ -169,11 +176,11 @@ struct Generator<'a> {
 type Sharers<'a> = (Kind, &'a str, i64, Condition, bool);
 
 impl<'a> Generator<'a> {
-    /// The generated entries of a node, in their order, with no target twice.
-    fn list(&mut self, node: NodeId, place: &'a Place, condition: Condition) -> EntryList {
+    /// The generated dependencies of a node, in their order, with no target twice.
+    fn list(&mut self, node: NodeId, place: &'a Place, condition: Condition) -> DependencyList {
         let (nodes, waves) = (self.nodes, self.waves);
         let id = nodes.id(node);
-        let usable = |member| !nodes.is_barred(node, member);
+        let usable = |member| !nodes.is_forbidden(node, member);
         let wait = |reason: Reason| {
             move |to| Wait { condition, ..Wait::new(Field::DependsOn, to, reason.clone()) }
         };
@@ -185,7 +192,7 @@ impl<'a> Generator<'a> {
         let roots = roots.map(wait(Reason::Root)).collect_vec();
         let turn = Vec::from_iter(self.turns.before(node, usable).map(wait(Reason::MaxParallel)));
 
-        // Flux looks for a target without a namespace beside the dependent, so its entry is not shared.
+        // Flux looks for a target without a namespace beside the dependent, so its dependency is not shared.
         let has_namespace = id.namespace().is_some();
         let is_aimed = |wait: &Wait| !has_namespace || nodes.id(wait.to).namespace().is_some();
         if nodes.can_name_all(node) && roots.iter().chain(&turn).all(is_aimed) {
@@ -193,13 +200,13 @@ impl<'a> Generator<'a> {
                 .shared
                 .entry((id.kind, &place.group, place.wave, condition, has_namespace))
                 .or_insert_with(|| {
-                    let entries: IndexMap<_, _> =
+                    let dependencies: IndexMap<_, _> =
                         wave_before().map(|wait| (wait.to, wait)).collect();
-                    (!entries.is_empty() && entries.values().all(is_aimed))
-                        .then(|| Arc::new(entries))
+                    (!dependencies.is_empty() && dependencies.values().all(is_aimed))
+                        .then(|| Arc::new(dependencies))
                 });
             if shared.is_some() {
-                return EntryList::new(roots, shared.clone(), turn);
+                return DependencyList::new(roots, shared.clone(), turn);
             }
         }
         let mut waits = roots.into_iter().chain(wave_before()).chain(turn).collect_vec();
@@ -213,20 +220,20 @@ impl<'a> Generator<'a> {
                 .filter(|wait| usable(wait.to))
                 .collect();
         }
-        EntryList::new(waits, None, Vec::new())
+        DependencyList::new(waits, None, Vec::new())
     }
 }
 
-/// `total` counts the entries of all lists so far.
-fn within_limits(list: &EntryList, total: usize) -> Result<(), OverLimit> {
+/// `total` counts the dependencies of all lists so far.
+fn within_limits(list: &DependencyList, total: usize) -> Result<(), OverLimit> {
     let length = list.len();
     let gated = list.count(|wait| wait.condition == Condition::Install);
     if length > MAX_LIST {
         Err(OverLimit::OneList(MAX_LIST))
     } else if length - gated + gated * GATED_SIZE > MAX_LIST {
         Err(OverLimit::OneGatedList(MAX_LIST / GATED_SIZE))
-    } else if total > MAX_ENTRIES {
-        Err(OverLimit::AllLists(MAX_ENTRIES))
+    } else if total > MAX_DEPENDENCIES {
+        Err(OverLimit::AllLists(MAX_DEPENDENCIES))
     } else {
         Ok(())
     }
