@@ -1,6 +1,6 @@
-//! Telling where the value of a Secret may stand, to keep it out of messages and caches.
+//! Telling where the value of a Secret may stand, so that it gets a stand-in and is never quoted.
 //!
-//! This goes by the text: it matters most where that is broken, or a patch inside a string.
+//! This searches the text and does not parse it, since the text may be broken or a patch in a string.
 
 use std::sync::LazyLock;
 
@@ -49,11 +49,6 @@ fn is_encrypted(document: &str) -> bool {
     };
     let stream = Stream::parse(Source::new("", document), &Fields::all());
     stream.is_ok_and(|stream| stream.items().into_iter().all(is_sealed))
-}
-
-/// A message without the given values.
-pub(crate) fn hide(message: &str, secrets: &[String]) -> String {
-    secrets.iter().fold(message.to_owned(), |message, secret| message.replace(secret, "***"))
 }
 
 #[cfg(test)]

@@ -40,6 +40,11 @@ impl Site {
         Self { origin, ..self }
     }
 
+    /// The same place, with nothing to quote.
+    pub(crate) fn without_quote(self) -> Self {
+        Self { is_withheld: true, ..self }
+    }
+
     /// The same place, with nothing to quote if its file may hold a Secret. For a place that could
     /// be anywhere in a file, as that of a syntax error can.
     pub fn guarded(self) -> Self {

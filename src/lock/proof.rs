@@ -89,9 +89,11 @@ pub(super) fn as_planned(
 
     if let Some(Difference { path, before, after }) = difference(&old, &new) {
         let field = path.trim_start_matches('.');
-        let message =
-            format!("a lock would change `{field}` of {} from {before} to {after}", object.id);
-        let refusal = cannot_lock(object.redact(message), QUOTE_IT);
+        let mut message = format!("a lock would change `{field}` of {}", object.id);
+        if !object.resource.as_ref().is_some_and(|own| own.has_secret_variables()) {
+            message += &format!(" from {before} to {after}");
+        }
+        let refusal = cannot_lock(message, QUOTE_IT);
         return Err(Mismatch::SideEffect(refusal.on(object)).into());
     }
     Ok(())

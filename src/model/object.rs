@@ -209,11 +209,6 @@ impl Object {
         }
     }
 
-    /// A message about it, without the given values that may stand in for a Secret's.
-    pub(crate) fn redact(&self, message: String) -> String {
-        self.resource.iter().fold(message, |message, resource| resource.redact(&message))
-    }
-
     pub(super) fn sites_mut(&mut self) -> impl Iterator<Item = &mut Site> {
         let of_kustomization = self.kustomization.iter_mut().flat_map(|spec| {
             let checks = spec.health_checks.iter_mut().map(|check| &mut check.site);

@@ -13,7 +13,7 @@ pub(super) fn findings(
     for object in &order.cluster.objects {
         for (flaw, site) in &object.flaws {
             let Some((message, help)) = describe(&object.id, flaw) else { continue };
-            findings.push(Finding::new(code, object.redact(message), help).on(object).at(site));
+            findings.push(Finding::new(code, message, help).on(object).at(site));
         }
     }
     findings

@@ -1,9 +1,13 @@
 //! A marker stands for the value of a Secret, and has to reach no output, config or cache file.
 
+use std::sync::Arc;
+
+use flux_render::{Bootstrap, Kustomize, Renderer, Rendering, WorkTree};
 use proptest::sample::select;
 
 use crate::flux::{commit, repository};
-use crate::support::{Folder, kustomization, release, run, samples};
+use crate::support::cluster::manifests::crd;
+use crate::support::{Folder, documents, kustomization, release, run, samples};
 
 /// Messages cut a value short, so its start is looked for. Encoded, it is `emVicmE...`.
 const MARKER: &str = "zebra-7-crossing-the-road";
@@ -186,10 +190,96 @@ fn a_stream_that_is_broken_inside_a_secret_is_not_quoted() {
 }
 
 #[test]
-fn a_withheld_error_still_names_its_file() {
+fn a_secret_that_is_no_yaml_is_named_with_its_line() {
     let secret = format!("{HEAD}stringData:\n  TOKEN: *{MARKER}\n");
     let folder =
         repository(&[kustomization("apps", None, "apps", "")], &[("apps/secret.yaml", &secret)]);
     commit(&folder);
-    folder.run("syncwaves check").fails(1, "MalformedYAMLError: apps/secret.yaml");
+    folder.run("syncwaves check").fails(1, "apps/secret.yaml:5");
+}
+
+/// Runs `check` with a kustomize and a Helm that log all that they are given, and gives that log.
+fn seen_by_the_tools(folder: &Folder, home: &Folder, flags: &str) -> String {
+    let at = home.path("");
+    let at = at.display();
+    // A new file would count as another version of Helm.
+    for tool in ["kustomize", "helm"].into_iter().filter(|own| !home.path("bin").join(own).exists())
+    {
+        let real = which::which(tool).unwrap();
+        let log = format!("[ $1 = version ] || grep -rh '' {at}/tmp >> {at}/log");
+        home.write(
+            &format!("bin/{tool}"),
+            format!("#!/bin/sh\n{log}\nexec {} \"$@\"\n", real.display()),
+        );
+    }
+    home.write("log", "");
+    let settings = format!("PATH={at}/bin:$PATH TMPDIR={at}/tmp XDG_CACHE_HOME={at}/cache");
+    let check = format!("{settings} syncwaves check cluster --needs {flags}");
+    folder.shell(&format!("mkdir -p {at}/tmp; chmod +x {at}/bin/*; {check}")).succeeds("Widget");
+    home.read("log")
+}
+
+#[test]
+fn no_tool_sees_a_value_and_yet_a_switch_in_a_secret_counts_and_all_is_cached() {
+    let source = "{kind: GitRepository, name: flux-system}";
+    let spec = format!(
+        "chart: {{spec: {{chart: chart, sourceRef: {source}}}}}, values: {{token: '${{TOKEN}}'}}, \
+         valuesFrom: [{{kind: Secret, name: vars}}, {{kind: Secret, name: more}}]"
+    );
+    let generator = "resources: [all.yaml]\nnamespace: flux-system\nsecretGenerator:\n\
+                     - {name: more, files: [values.yaml], options: {disableNameSuffixHash: true}}";
+    let secret =
+        format!("{HEAD}stringData:\n  values.yaml: |\n    enabled: true\n    word: {MARKER}\n");
+    let template = "{{ if and .Values.enabled (eq .Values.mode \"many\") }}\n\
+                    {apiVersion: widgets.example/v1, kind: Widget, metadata: {name: one}}\n{{ end }}";
+    let files = [
+        ("apps/all.yaml", &*(secret + &release("flux-system/web", None, &spec))),
+        ("apps/kustomization.yaml", generator),
+        ("apps/values.yaml", &format!("{{mode: many, other: {MARKER}}}")),
+        ("chart/Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}"),
+        ("chart/templates/all.yaml", template),
+        ("crds/crd.yaml", &crd("widgets.example").yaml()),
+    ];
+    let sync = [
+        kustomization("apps", None, "apps", FROM_SECRET).replace("vars", "absent"),
+        kustomization("crds", None, "crds", ""),
+    ];
+    let (folder, home) = (repository(&sync, &files), Folder::new());
+    let flags = format!("--var TOKEN={MARKER}");
+    let seen = seen_by_the_tools(&folder, &home, &flags);
+    assert!(seen.contains("enabled: true") && !seen.contains("zebra"), "{seen}");
+    assert_eq!(seen_by_the_tools(&folder, &home, &flags), "", "the second run starts no tool");
+}
+
+#[test]
+fn a_build_with_stand_ins_gives_what_kustomize_gives() {
+    let long = MARKER.repeat(5);
+    let overlay = format!(
+        "resources: [all.yaml]\n\
+         secretGenerator: [{{name: made, literals: ['a=\"{long}\"', b=], envs: [a.env], files: [c=a.bin]}}]\n\
+         configMapGenerator: [{{name: holds-one, files: [inner.yaml]}}]\n\
+         patches:\n- target: {{kind: Secret, name: vars}}\n  patch: |\n    \
+           - {{op: test, path: /stringData/port, value: 5432}}\n    \
+           - {{op: add, path: /stringData/more, value: {MARKER}}}\n\
+         replacements:\n- source: {{name: vars, fieldPath: stringData.url, options: {{delimiter: '@', index: 1}}}}\n  \
+           targets: [{{select: {{kind: Pod}}, fieldPaths: [spec.hostname]}}]\n"
+    );
+    let all = format!(
+        "{HEAD}stringData:\n  port: 5432\n  url: {MARKER}@db\n  text: |\n    a\n     b\n  folded: >-\n    a\n    b\n---\n\
+         {{apiVersion: v1, kind: Pod, metadata: {{name: p}}, spec: {{hostname: x, volumes: [{{secret: {{secretName: made}}}}]}}}}"
+    );
+    let folder = Folder::with(&[
+        ("cluster/kustomization.yaml", &overlay),
+        ("cluster/all.yaml", &all),
+        ("cluster/a.env", "# note\n  D= x\"y\" \r\nE=\nalone\n"),
+        ("cluster/inner.yaml", &format!("{HEAD}stringData: {{a: '<&>'}}\n")),
+    ]);
+    folder.write("cluster/a.bin", [0xff, 0, 1]);
+    let tree = WorkTree::read(&folder.path("").canonicalize().unwrap()).unwrap();
+    let clusters = [Bootstrap { path: "cluster".into(), ..Bootstrap::default() }];
+    let renderer = Renderer::new(Arc::new(Kustomize::find().unwrap()));
+    let rendering = Rendering::of(tree.snapshot, None, &clusters, renderer).unwrap();
+    let ours: String = rendering.resources().flat_map(|own| ["---\n", own.raw_text()]).collect();
+    let theirs = folder.run("kustomize build cluster").ok();
+    assert_eq!(documents(&ours), documents(&theirs), "{:?}", rendering.clusters[0].unread_parts);
 }

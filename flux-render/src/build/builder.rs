@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
 use crate::path;
-use crate::secret::may_hold_secret;
 use crate::site::Site;
 use crate::store::digest;
 
@@ -25,7 +24,8 @@ pub struct Input {
     pub is_remote: bool,
     /// No patch in it merges into a built-in kind, so it builds the same without the OpenAPI schema.
     pub can_skip_schema: bool,
-    /// It has a `secretGenerator`, or what Flux adds holds a value that may stand in for a Secret's.
+    /// It may hold a secret that could get no stand-in. So it is not cached, and kustomize's
+    /// message about it is not shown.
     pub is_confidential: bool,
 }
 
@@ -140,12 +140,6 @@ impl Input {
 
     pub(super) fn key(&self, builder_version: &str) -> String {
         digest([env!("CARGO_PKG_VERSION"), builder_version, &self.digest()].map(str::as_bytes))
-    }
-
-    /// Whether the plain value of a Secret may have a part in it.
-    pub fn may_hold_secret(&self) -> bool {
-        let mut texts = self.files.values().map(|bytes| String::from_utf8_lossy(bytes));
-        self.is_confidential || texts.any(|text| may_hold_secret(&text))
     }
 
     /// Whether `file` is the kustomization file of its folder, which is staged under one name.

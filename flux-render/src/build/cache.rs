@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::builder::{Builder, Built, Failure, Input};
-use crate::secret::may_hold_secret;
+use super::stand_ins::is_a_plain_secret;
 use crate::store::Store;
 
 /// Raise it whenever the same input would give other entries.
 const FORMAT: &str = "builds-4";
 
-/// Keeps the answers of another builder on disk, unless a Secret or the network had a part in them.
+/// Keeps the answers of another builder on disk, unless they hold a secret or rest on the network.
 pub struct Cache<B> {
     builder: B,
     store: Store,
@@ -40,8 +40,7 @@ impl<B: Builder> Builder for Cache<B> {
             return Ok(objects);
         }
         let objects = self.builder.build(input)?;
-        // The input counts too, since a replacement can copy a value out of a Secret that is then dropped.
-        if !input.may_hold_secret() && !objects.iter().any(|object| may_hold_secret(&object.text)) {
+        if !objects.iter().any(is_a_plain_secret) {
             self.store.keep(&key, &objects);
         }
         Ok(objects)
@@ -118,7 +117,9 @@ mod tests {
             is_hit(folder.path(), "1", &input);
             assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
         }
-        let encrypted = input("a", &secret("ENC[x]"));
-        assert_eq!([(); 2].map(|()| is_hit(folder.path(), "1", &encrypted)), [false, true]);
+        for value in ["ENC[x]", "HiddenSecret0X"] {
+            let input = input("a", &secret(value));
+            assert_eq!([(); 2].map(|()| is_hit(folder.path(), "1", &input)), [false, true]);
+        }
     }
 }

@@ -99,7 +99,7 @@ impl Kustomize {
         let cause = cause.replace(&format!("{}/", source.display()), "");
         let is_of_a_file = FAULTS_OF_A_FILE.iter().any(|fault| cause.contains(fault));
         let fault = if is_of_a_file { Fault::Other } else { Fault::MayLackAFile };
-        let cause = if input.may_hold_secret() { withheld(&cause, input) } else { cause };
+        let cause = if input.is_confidential { withheld(&cause, input) } else { cause };
         Err(Failure { fault, ..Failure::new(cause.trim_start_matches("Error: ")) })
     }
 }
@@ -130,8 +130,8 @@ impl Builder for Kustomize {
     }
 }
 
-/// kustomize quotes its input: whole, cut short or encoded. So of what it says about a build with a
-/// Secret, only the names of files and phrases that we know are passed on.
+/// kustomize quotes its input: whole, cut short or encoded. So of what it says about a confidential
+/// build, only the names of files and phrases that we know are passed on.
 fn withheld(said: &str, input: &Input) -> String {
     let others = ["invalid literal source", "invalid utf8", "unable to parse", "no matches for"];
     let phrases = FAULTS_OF_A_FILE.into_iter().chain(others).filter(|phrase| said.contains(phrase));

@@ -11,6 +11,7 @@ mod references;
 mod schema;
 mod split;
 mod stage;
+mod stand_ins;
 mod unread;
 
 pub(crate) use additions::Additions;
@@ -20,4 +21,5 @@ pub use kustomize::Kustomize;
 pub(crate) use recipe::Recipe;
 pub use stage::Footprint;
 pub(crate) use stage::Stage;
+pub(crate) use stand_ins::build_with_stand_ins;
 pub use unread::{Unread, UnreadPart};

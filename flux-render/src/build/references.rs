@@ -88,10 +88,3 @@ pub(super) fn without_login(url: &str) -> String {
         LazyLock::new(|| Regex::new("(?i)(https?://)[^/]*@").expect("the pattern is valid"));
     LOGIN.replace(url, "$1").into_owned()
 }
-
-/// For a kustomization file, or the config of a plugin.
-pub(super) fn generates_secrets(config: &Value) -> bool {
-    let Value::Map(fields) = config else { return false };
-    let mut words = fields.iter().flat_map(|(key, value)| [key, value.text().unwrap_or_default()]);
-    words.any(|word| is_field(word, "secretGenerator"))
-}

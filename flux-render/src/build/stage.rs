@@ -16,9 +16,9 @@ use super::additions::Additions;
 use super::aliases::refuse_alias_bomb;
 use super::builder::{Builder, Failure, Fault, Input};
 use super::references::{
-    IN_KUSTOMIZATION, IN_PLUGIN, Reference, Table, generates_secrets, is_remote, rewrite,
-    without_login,
+    IN_KUSTOMIZATION, IN_PLUGIN, Reference, Table, is_remote, rewrite, without_login,
 };
+use super::stand_ins::build_with_stand_ins;
 use super::unread::Unread;
 use super::{lenient, schema};
 use crate::error::parse_yaml;
@@ -29,7 +29,7 @@ use crate::tree::{Entry, File, Tree};
 const MAX_PLUGIN_NESTING: usize = 8;
 /// Folders that list each other many times would take for ever, even within that depth.
 const MAX_PLUGIN_FOLDERS: usize = 200;
-const PLUGIN_FILE: &str = ".rewritten-plugins-";
+pub(super) const PLUGIN_FILE: &str = ".rewritten-plugins-";
 
 /// What a build uses, by paths in the repository.
 #[derive(Debug, Clone, Default)]
@@ -221,7 +221,6 @@ impl<'a> Stage<'a> {
         if schema::is_needed_by(value, read) {
             self.input.can_skip_schema = false;
         }
-        self.input.is_confidential |= generates_secrets(value);
         failures.into_iter().next().map_or(Ok(()), Err)
     }
 
@@ -312,7 +311,7 @@ impl<'a> Stage<'a> {
         self.footprint.files.extend(footprint.files);
         self.footprint.unread.extend(footprint.unread);
         let Some(builder) = self.builder else { return Ok(Vec::new()) };
-        let objects = builder.build(&input?)?;
+        let objects = build_with_stand_ins(builder, &input?, &[])?;
         Ok(objects.iter().filter_map(|object| parse_inline(&object.text)).flatten().collect())
     }
 

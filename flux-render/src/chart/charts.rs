@@ -12,7 +12,6 @@ use super::location::Location;
 use super::manifests::Summaries;
 use super::packages::{Absent, Packages};
 use super::release::{Install, Workshop};
-use super::values::Values;
 use crate::build::{Builder, Failure, Unread, UnreadPart};
 use crate::error::Result;
 use crate::manifest::{Kind, spec_of};
@@ -125,7 +124,7 @@ impl Charts {
         for (cluster, release, absent) in left_out {
             let unread = match absent {
                 Absent::NeedsDownload { is_located } => Unread::RemoteChart { is_located },
-                Absent::Failed(failure) => Unread::Chart(release.redact(&failure.cause)),
+                Absent::Failed(failure) => Unread::Chart(failure.cause),
                 Absent::NeedsTool(tool) => {
                     rendering.lacking_tools.entry(tool).or_default().extend(release.id.clone());
                     Unread::Chart(tool.to_string())
@@ -159,9 +158,10 @@ impl Charts {
         };
         let outcomes = rendering.renderer.each(&located, |(cluster, release, place)| {
             let (location, values_files) = place;
-            let install = workshop.packages.get(location, &rendering.snapshot).map(|package| {
-                let values = Values::of(release, &clusters[cluster.0]);
-                Install::new(release, package, values, values_files.clone())
+            let (snapshot, packages) = (&rendering.snapshot, &workshop.packages);
+            let install = packages.get(location, snapshot).and_then(|package| {
+                let (values_files, cluster) = (values_files.clone(), &clusters[cluster.0]);
+                Ok(Install::new(release, package, values_files, cluster, snapshot, packages)?)
             });
             if let Err(Absent::Failed(failure)) = &install {
                 failure.require_tool_worked(format_args!("download the chart of {release}"))?;

@@ -6,7 +6,7 @@ use std::path::Path;
 use krm_fn::{Fields, Node, Source, Stream, Value};
 use serde::{Deserialize, Serialize};
 
-use crate::build::{Builder, Failure, Fault, Input};
+use crate::build::{Builder, Failure, Fault, Input, build_with_stand_ins};
 use crate::manifest::{Header, MadeKustomization};
 use crate::render::ChartStage;
 
@@ -36,6 +36,8 @@ pub(super) struct Finishing<'a> {
     pub(super) skips_crds: bool,
     /// The `patches` of each post-renderer, in order.
     pub(super) patches: &'a [Value],
+    /// The values in the patches that came from `--var`, and may be a Secret's.
+    pub(super) given: &'a [String],
     pub(super) patches_hooks: bool,
     pub(super) builder: &'a dyn Builder,
     pub(super) summaries: Summaries,
@@ -85,11 +87,15 @@ impl Finishing<'_> {
         ]);
         let files = [("kustomization.yaml", listing.to_string()), ("chart.yaml", manifests)];
         let files = files.map(|(name, text)| (name.to_owned(), text.into_bytes().into())).into();
+        // A chart can make up a password, and write it anywhere.
         let input = Input { files, is_confidential: true, ..Input::default() };
-        let built = self.builder.build(&input).map_err(|failure| match failure.fault {
-            Fault::Tool => failure,
-            _ => "kustomize cannot run its post-renderer".into(),
-        })?;
+        let built =
+            build_with_stand_ins(self.builder, &input, self.given).map_err(
+                |failure| match failure.fault {
+                    Fault::Tool => failure,
+                    _ => "kustomize cannot run its post-renderer".into(),
+                },
+            )?;
         Ok(built.iter().flat_map(|object| ["---\n", &object.text]).collect())
     }
 

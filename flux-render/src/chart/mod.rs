@@ -17,6 +17,7 @@ mod location;
 mod manifests;
 mod packages;
 mod release;
+mod stand_ins;
 mod tool;
 mod values;
 

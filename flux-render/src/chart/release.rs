@@ -12,17 +12,16 @@ use super::api_tests::group_in;
 use super::helm::{ChartInput, Templater};
 use super::manifests::{Finishing, Summaries, Summarized};
 use super::packages::{Package, Packages};
+use super::stand_ins::StandIns;
 use super::values::{Values, merge};
+use crate::artifact::Snapshot;
 use crate::build::{Builder, Failure, Fault};
 use crate::manifest::{Id, ReleaseSpec, spec_of};
-use crate::render::{RenderedChart, Resource};
-use crate::secret::hide;
+use crate::render::{Neighbours, RenderedChart, Resource};
 use crate::store::{Store, digest};
 use crate::{path, scratch};
 
 const MAX_NAME_LENGTH: usize = 53;
-/// A shorter value of a Secret is too often a part of ordinary names to be hidden in them.
-const MIN_HIDDEN: usize = 6;
 
 /// All that is kept of a render.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -44,7 +43,10 @@ pub(super) struct Workshop {
 pub(super) struct Install {
     pub(super) release: Arc<Resource>,
     pub(super) package: Arc<Package>,
-    values: Values,
+    /// With a stand-in for each secret.
+    values: Value,
+    is_a_guess: bool,
+    has_stand_ins: bool,
     values_files: Vec<String>,
     spec: ReleaseSpec,
     patches: Vec<Value>,
@@ -54,14 +56,35 @@ impl Install {
     pub(super) fn new(
         release: &Arc<Resource>,
         package: Arc<Package>,
-        values: Values,
         values_files: Vec<String>,
-    ) -> Self {
+        cluster: &Neighbours<'_>,
+        snapshot: &Snapshot,
+        packages: &Packages,
+    ) -> Result<Self, Failure> {
+        let mut values = Values::of(release, cluster);
+        let (is_a_guess, mut has_stand_ins) = (values.is_a_guess(release), false);
+        if values.may_hold_secret() {
+            let chart = packages.files(&package)?;
+            let is_a_name = |text: &str| cluster.has_name(text) || snapshot.names_folders(text);
+            let mut stand_ins = StandIns::new(&chart, &is_a_name);
+            values = Values::with_stand_ins(release, cluster, &mut stand_ins);
+            has_stand_ins = stand_ins.has_replaced_any();
+        }
         let (item, release) = (release.item(), Arc::clone(release));
         let renderers = item.at(&["spec", "postRenderers"]).into_iter().flat_map(Node::items);
         let patches =
             renderers.filter_map(|renderer| patches_of(renderer.get("kustomize")?)).collect();
-        Self { spec: spec_of(item), release, package, values, values_files, patches }
+        let (spec, values) = (spec_of(item), values.merged);
+        Ok(Self {
+            release,
+            package,
+            values,
+            is_a_guess,
+            has_stand_ins,
+            values_files,
+            spec,
+            patches,
+        })
     }
 
     /// `apis` are those among its tests that the cluster will have. It may lack the `late` ones at first.
@@ -72,25 +95,16 @@ impl Install {
         workshop: &Workshop,
     ) -> Result<RenderedChart, Failure> {
         let (key, store) = (self.key(apis, workshop), workshop.store.as_ref());
-        let store = store.filter(|_| self.values.secrets.is_none());
         let outcome = match store.and_then(|store| store.load(&key)) {
             Some(outcome) => outcome,
             None => {
-                let outcome = self
-                    .render_anew(apis, late, workshop)
-                    .map_err(|cause| self.without_secrets(cause))?;
+                let outcome = self.render_anew(apis, late, workshop)?;
                 store.iter().for_each(|store| store.keep(&key, &outcome));
                 outcome
             }
         };
-        let secrets =
-            self.values.secrets.iter().flatten().filter(|secret| secret.len() >= MIN_HIDDEN);
-        let secrets = secrets.cloned().collect_vec();
         let resource = |Summarized { stage, text, .. }: Summarized| {
-            Some((
-                stage,
-                Resource::of_chart(&hide(&text, &secrets).replace("***", "hidden"), &self.release)?,
-            ))
+            Some((stage, Resource::of_chart(&text, &self.release)?))
         };
         let kustomizations = outcome.objects.iter().flat_map(|object| &object.kustomizations);
         Ok(RenderedChart {
@@ -99,7 +113,7 @@ impl Install {
             namespace: self.names().1,
             resources: outcome.objects.into_iter().filter_map(resource).collect(),
             optional_groups: outcome.optional_groups,
-            is_a_guess: self.values.is_a_guess(&self.release),
+            is_a_guess: self.is_a_guess,
             is_downloaded: self.package.is_downloaded,
         })
     }
@@ -112,7 +126,7 @@ impl Install {
             &self.spec.install.crds,
             &self.spec.post_render_strategy,
         );
-        let settings = format!("{settings:?} {:?} {}", self.patches, self.values.merged.to_flow());
+        let settings = format!("{settings:?} {:?} {}", self.patches, self.values.to_flow());
         let versions =
             [env!("CARGO_PKG_VERSION"), workshop.summaries.version, workshop.templater.version()];
         digest(
@@ -168,7 +182,7 @@ impl Install {
             }
             files.by_path.insert("values.yaml".into(), defaults.to_string().into_bytes().into());
         }
-        let ((name, namespace), values) = (self.names(), self.values.merged.to_string());
+        let ((name, namespace), values) = (self.names(), self.values.to_string());
         Ok(ChartInput { files: files.by_path, name, namespace, values, apis: apis.to_vec() })
     }
 
@@ -179,11 +193,17 @@ impl Install {
     ) -> Result<Vec<Summarized>, Failure> {
         let folder = scratch::folder().map_err(Failure::of_scratch)?;
         let output = folder.path().join("manifests.yaml");
-        workshop.templater.template(input, &output)?;
+        workshop.templater.template(input, &output).map_err(|mut failure| {
+            if self.has_stand_ins && failure.fault != Fault::Tool {
+                failure.cause += " (its secret values were replaced by stand-ins)";
+            }
+            failure
+        })?;
         let finishing = Finishing {
             namespace: &input.namespace,
             skips_crds: self.spec.install.crds == "Skip",
             patches: &self.patches,
+            given: &self.release.secrets,
             patches_hooks: self.spec.post_render_strategy != "nohooks",
             builder: &*workshop.builder,
             summaries: workshop.summaries,
@@ -201,18 +221,6 @@ impl Install {
             (given, _) => given.to_owned(),
         };
         (shortened(name), if target.is_empty() { namespace.to_string() } else { target.clone() })
-    }
-
-    /// Helm quotes values and what they render to, whole or encoded.
-    fn without_secrets(&self, cause: Failure) -> Failure {
-        let is_ours = ["it passed the limit", "it renders", "its "]
-            .iter()
-            .any(|start| cause.cause.starts_with(start))
-            || cause.fault == Fault::Tool;
-        match self.values.secrets {
-            Some(_) if !is_ours => "Helm fails, and its message may quote a Secret".into(),
-            _ => cause,
-        }
     }
 }
 

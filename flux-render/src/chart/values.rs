@@ -2,6 +2,7 @@
 
 use krm_fn::{Fields, Node, Source, Stream, Value};
 
+use super::stand_ins::StandIns;
 use crate::manifest::{ReleaseSpec, SettingsRef, SourceRef, spec_of};
 use crate::render::{Neighbours, Resource};
 use crate::substitute::{is_filled_elsewhere, text_in};
@@ -13,27 +14,59 @@ pub struct Values {
     pub merged: Value,
     /// Whether all that it takes values from could be read.
     pub is_complete: bool,
-    /// The texts in it that came from a Secret, if anything did.
-    pub(super) secrets: Option<Vec<String>>,
+    /// Whether any of it came from a Secret.
+    is_from_a_secret: bool,
+    /// The values in it that came from `--var`, and may be a Secret's.
+    given: Vec<String>,
 }
 
 impl Values {
     /// `cluster` is where the release runs.
     pub fn of(release: &Resource, cluster: &Neighbours<'_>) -> Self {
+        Self::read(release, cluster, &mut |_| {})
+    }
+
+    /// Whether it has to be read again [with stand-ins](Self::with_stand_ins) for a render.
+    pub(super) fn may_hold_secret(&self) -> bool {
+        self.is_from_a_secret || !self.given.is_empty()
+    }
+
+    pub(super) fn with_stand_ins(
+        release: &Resource,
+        cluster: &Neighbours<'_>,
+        stand_ins: &mut StandIns<'_>,
+    ) -> Self {
+        let mut values = Self::read(release, cluster, &mut |secret| stand_ins.replace_all(secret));
+        stand_ins.replace_given(&mut values.merged, &values.given);
+        values
+    }
+
+    /// `on_secret` may change what a Secret gives, before that is merged with the rest.
+    fn read(
+        release: &Resource,
+        cluster: &Neighbours<'_>,
+        on_secret: &mut dyn FnMut(&mut Value),
+    ) -> Self {
         let copy = |node| Value::copy_of(node).ok().filter(|_| Node::is_mapping(node));
         let nothing = || Value::Map(Vec::new());
         let mut inline =
             release.item().at(&["spec", "values"]).and_then(copy).unwrap_or_else(nothing);
-        let secrets = Some(release.secrets.clone()).filter(|secrets| !secrets.is_empty());
-        let mut values = Self { merged: nothing(), is_complete: true, secrets };
+        let given = release.secrets.clone();
+        let mut values =
+            Self { merged: nothing(), is_complete: true, is_from_a_secret: false, given };
         for reference in spec_of::<ReleaseSpec>(release.item()).values_from {
-            let holder =
-                SourceRef::new(&reference.kind, release.header().namespace, &reference.name);
-            match cluster.find(&holder).filter(|holder| !is_filled_elsewhere(holder.item())) {
-                Some(holder) => values.add(&reference, holder, &mut inline),
-                // What no manifest shows may be made in the cluster, even if it is optional.
-                None => values.is_complete = false,
+            let name = SourceRef::new(&reference.kind, release.header().namespace, &reference.name);
+            let settings = cluster.find(&name).filter(|own| !is_filled_elsewhere(own.item()));
+            // What no manifest shows may be made in the cluster, even if it is optional.
+            let Some(mut value) = settings.and_then(|own| values.take_from(own, &reference)) else {
+                values.is_complete = false;
+                continue;
+            };
+            if reference.kind == "Secret" {
+                values.is_from_a_secret = true;
+                on_secret(&mut value);
             }
+            values.add(value, &reference, &mut inline);
         }
         merge(&mut values.merged, inline);
         values
@@ -53,30 +86,19 @@ impl Values {
         !self.is_complete || texts_in(&self.merged).into_iter().any(is_unknown)
     }
 
-    fn add(&mut self, reference: &SettingsRef, holder: &Resource, inline: &mut Value) {
+    /// What one item of `valuesFrom` finds in its ConfigMap or Secret, if that can be read.
+    fn take_from(&mut self, settings: &Resource, reference: &SettingsRef) -> Option<Value> {
         let key = reference.values_key.as_deref().unwrap_or("values.yaml");
-        let Some(text) = text_in(holder.item(), key).filter(|text| !text.starts_with("ENC["))
-        else {
-            self.is_complete = false;
-            return;
-        };
-        let value = match &reference.target_path {
+        let text = text_in(settings.item(), key).filter(|text| !text.starts_with("ENC["))?;
+        self.given.extend(settings.secrets.iter().cloned());
+        self.is_complete &= !(settings.has_open_variables && text.contains("${"));
+        match reference.target_path {
             Some(_) => Some(typed(&text, reference.literal)),
             None => parse(&text),
-        };
-        let Some(value) = value else {
-            self.is_complete = false;
-            return;
-        };
-        if reference.kind == "Secret" {
-            self.secrets
-                .get_or_insert_default()
-                .extend(texts_in(&value).into_iter().map(str::to_owned));
         }
-        if !holder.secrets.is_empty() {
-            self.secrets.get_or_insert_default().extend(holder.secrets.iter().cloned());
-        }
-        self.is_complete &= !(holder.has_open_variables && text.contains("${"));
+    }
+
+    fn add(&mut self, value: Value, reference: &SettingsRef, inline: &mut Value) {
         let Some(path) = reference.target_path.as_deref().map(steps_of) else {
             return merge(&mut self.merged, value);
         };

@@ -1,6 +1,6 @@
 //! Looking up what one resource names among the others of its cluster.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::resource::Resource;
 use crate::artifact::Artifact;
@@ -10,6 +10,7 @@ use crate::manifest::{Header, SourceRef};
 #[derive(Debug, Default)]
 pub struct Neighbours<'a> {
     by_name: HashMap<[&'a str; 3], &'a Resource>,
+    names: HashSet<&'a str>,
     pub(super) artifacts: Option<&'a HashMap<SourceRef, Artifact>>,
 }
 
@@ -20,7 +21,14 @@ impl<'a> Neighbours<'a> {
             let Header { kind, namespace, name, .. } = resource.header();
             ([kind, namespace, name], resource)
         });
-        Self { by_name: by_name.collect(), artifacts: None }
+        let by_name: HashMap<_, _> = by_name.collect();
+        let names = by_name.keys().flat_map(|[_, namespace, name]| [*namespace, *name]).collect();
+        Self { by_name, names, artifacts: None }
+    }
+
+    /// Whether any of them has this name or namespace.
+    pub(crate) fn has_name(&self, name: &str) -> bool {
+        self.names.contains(name)
     }
 
     /// A reference to a source will do for an object of any kind.

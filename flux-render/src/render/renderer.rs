@@ -6,11 +6,12 @@ use indicatif::ProgressBar;
 use rayon::prelude::*;
 
 use crate::artifact::Snapshot;
-use crate::build::{Builder, Built, Failure, Fault, Footprint, Recipe, Stage};
+use crate::build::{
+    Builder, Built, Failure, Fault, Footprint, Recipe, Stage, build_with_stand_ins,
+};
 use crate::error::Result;
 use crate::interrupt::{self, Deferral};
 use crate::path;
-use crate::secret::hide;
 use crate::site::Site;
 use crate::tree::Tree;
 
@@ -71,16 +72,13 @@ impl Renderer {
         };
         let stage = Stage::new(&tree, Some(&*self.builder), self.allow_remote);
         let (input, footprint) = stage.input(&recipe.folder, &recipe.additions, origins);
-        let objects = input.and_then(|mut input| {
-            input.is_confidential |= !recipe.secrets.is_empty();
-            self.builder.build(&input)
-        });
+        let objects =
+            input.and_then(|input| build_with_stand_ins(&*self.builder, &input, &recipe.secrets));
         if let Err(failure) = &objects {
             failure.require_tool_worked(format_args!("build {}", path::show(&recipe.folder)))?;
         }
         let objects = objects
-            .map_err(|failure| merge_conflict(&footprint, &snapshot.tree).unwrap_or(failure))
-            .map_err(|failure| Failure { cause: hide(&failure.cause, &recipe.secrets), ..failure });
+            .map_err(|failure| merge_conflict(&footprint, &snapshot.tree).unwrap_or(failure));
         let result = objects.map(|objects| (objects, tree));
         Ok(Attempt { result, footprint: Arc::new(footprint) })
     }

@@ -12,7 +12,7 @@ use super::origin::{Origin, Origins};
 use super::renderer::Attempt;
 use crate::build::Failure;
 use crate::manifest::{CommonSpec, Header, Id, Kind, spec_of};
-use crate::secret::{hide, may_hold_secret};
+use crate::secret::may_hold_secret;
 use crate::site::Site;
 use crate::substitute::{Expansion, Names, Substitution, Unexpandable};
 
@@ -59,7 +59,7 @@ pub struct GuessedVariables {
 }
 
 impl Resource {
-    /// The object as Flux applies it. It may be a Secret, or hold what [`Self::redact`] hides.
+    /// The object as Flux applies it. It may be a Secret, or [hold a secret](Self::has_secret_variables).
     pub fn item(&self) -> Node<'_> {
         self.substituted.documents().next().expect("an empty document makes no resource")
     }
@@ -79,9 +79,10 @@ impl Resource {
         Header::of(self.item())
     }
 
-    /// A message about it, without the given values that may stand in for a Secret's.
-    pub fn redact(&self, message: &str) -> String {
-        hide(message, &self.secrets)
+    /// Whether it holds a value from `--var` that may be a Secret's. A message should then quote
+    /// nothing of it but names.
+    pub fn has_secret_variables(&self) -> bool {
+        !self.secrets.is_empty()
     }
 
     /// What was kept of an object that a chart renders. Any other has none.
