@@ -17,12 +17,12 @@ pub enum Error {
     Input {
         /// What is wrong.
         message: String,
-        /// The way out.
+        /// What the user can do about it.
         help: String,
         /// Where, if that is known.
         site: Site,
     },
-    /// The system refused.
+    /// An error of the operating system.
     #[error(transparent)]
     Io(#[from] io::Error),
     /// See [`interrupt`](crate::interrupt).
@@ -53,7 +53,7 @@ pub fn parse_yaml(source: impl Into<Arc<Source>>, fields: &Fields) -> Result<Str
     })
 }
 
-/// What cannot be seen in an editor is named. The parser may stop one line after it.
+/// Names a character that an editor does not show. The parser may stop one line after it.
 fn likely_remedy(source: &Source, offset: usize) -> &'static str {
     let (_, line) = source.line_at(offset);
     let (_, previous) = source.line_at(line.start.saturating_sub(1));

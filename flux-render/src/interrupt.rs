@@ -27,7 +27,8 @@ pub fn request(exit: impl FnOnce()) {
     }
 }
 
-/// Held by work that has files to remove before the program may end.
+/// While one is held, a signal does not end the program, so that scratch files can be removed
+/// first.
 pub struct Deferral(());
 
 impl Deferral {

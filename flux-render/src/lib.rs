@@ -1,9 +1,10 @@
 //! What Flux would apply from a repository, worked out without a cluster.
 //!
-//! A [`Tree`] is what Git has, and an artifact is what a Flux source hands on of that. A [`Builder`]
-//! runs kustomize on an artifact, Flux's variables are substituted, and each Kustomization in the
-//! result is followed in turn. A [`Rendering`] holds every [`Resource`] that comes of this, and a
-//! [`UnreadPart`] for all that could not be read. [`Charts`] adds what each release installs.
+//! A [`Tree`] holds the files that Git has, and an artifact is the part of them that a Flux source
+//! delivers. A [`Builder`] runs kustomize on an artifact, Flux's variables are substituted, and
+//! each Kustomization in the result is followed in turn. A [`Rendering`] holds every [`Resource`]
+//! that comes of this, and an [`UnreadPart`] for all that could not be read. [`Charts`] adds what
+//! each release installs.
 //!
 //! ```no_run
 //! use std::sync::Arc;

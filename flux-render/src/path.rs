@@ -53,7 +53,7 @@ pub fn is_in(folder: &str, path: &str) -> bool {
     folder == path || below(folder, path).is_some()
 }
 
-/// The way from `folder` to `path`, in a form that kustomize cannot take for a URL.
+/// The relative path from `folder` to `path`, in a form that kustomize cannot take for a URL.
 pub fn relative(folder: &str, path: &str) -> String {
     let [from, to] =
         [folder, path].map(|path| path.split('/').filter(|part| !part.is_empty()).collect_vec());

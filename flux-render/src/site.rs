@@ -13,7 +13,8 @@ pub const STDIN: &str = "<stdin>";
 /// A place in a file, as exactly as it is known.
 #[derive(Debug, Clone, Default)]
 pub struct Site {
-    /// The user's file, where the quoted text is a runner's copy of it, or there is no text.
+    /// The user's file, if there is no text to quote, or the text is only a copy that a runner
+    /// made.
     origin: Option<Arc<str>>,
     place: Option<(Arc<Source>, Range<usize>)>,
     is_withheld: bool,
@@ -45,8 +46,8 @@ impl Site {
         Self { is_withheld: true, ..self }
     }
 
-    /// The same place, with nothing to quote if its file may hold a Secret. For a place that could
-    /// be anywhere in a file, as that of a syntax error can.
+    /// The same place, with nothing to quote if its file may hold a Secret. Use it for a place that
+    /// could be anywhere in a file, such as a syntax error.
     pub fn guarded(self) -> Self {
         let is_withheld = self.place.iter().any(|(source, _)| may_hold_secret(source.text()));
         Self { is_withheld, ..self }

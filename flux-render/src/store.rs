@@ -1,5 +1,4 @@
-//! Entries on disk, by key. A store may cost time and nothing else, so whatever goes wrong with it
-//! is a miss.
+//! A folder of the cache. Whatever goes wrong with it counts as a miss, so it can only cost time.
 
 use std::fs;
 use std::io::{self, Read, Write};
@@ -17,7 +16,7 @@ const MAX_IDLE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 const BLOCK: u64 = 4096;
 
 pub(crate) struct Store {
-    /// Its name is a purpose, a dash and a format.
+    /// Its name is what it holds and the version of the format, such as `builds-4`.
     folder: PathBuf,
     max_bytes: u64,
     has_grown: AtomicBool,
@@ -49,7 +48,7 @@ impl Store {
         let (mut file, mut entry) = (fs::File::open(self.folder.join(key)).ok()?, Vec::new());
         file.read_to_end(&mut entry).ok()?;
         let bytes = entry.split_off(entry.iter().position(|byte| *byte == b'\n')? + 1);
-        // The time says only what to evict first.
+        // The time only decides what is evicted first, so a failure does not matter.
         let _ = file.set_modified(SystemTime::now());
         (entry.trim_ascii_end() == digest([key.as_bytes(), &bytes]).as_bytes()).then_some(bytes)
     }
@@ -115,7 +114,7 @@ pub(crate) fn digest<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
     format!("{:x}", hash.finalize())
 }
 
-/// It fails on a folder of someone else's, whose entries we could not trust.
+/// Fails if the folder belongs to someone else, since we could not trust its entries.
 fn make_private(folder: &Path) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     #[cfg(unix)]

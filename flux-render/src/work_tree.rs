@@ -37,7 +37,7 @@ impl WorkTree {
         Ok(self.with(Tree::of_listing(git.staged()?, git)))
     }
 
-    /// As it was when this branch left `revision`.
+    /// The repository at the merge base of `HEAD` and `revision`.
     pub fn at_merge_base(&self, revision: &str) -> Result<Self> {
         let git = self.git()?;
         let listing = git.commit(&git.merge_base(revision)?)?;
@@ -50,7 +50,9 @@ impl WorkTree {
 
     fn git(&self) -> Result<&Git> {
         let message = format!("{} is in no Git work tree", self.root.display());
-        self.git.as_deref().ok_or_else(|| Error::new(message, "use a clone"))
+        self.git
+            .as_deref()
+            .ok_or_else(|| Error::new(message, "run the command in a Git clone of the repository"))
     }
 
     /// Whether a sparse checkout leaves out a file, or the folder that it would go into.

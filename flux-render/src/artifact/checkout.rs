@@ -10,14 +10,14 @@ use crate::tree::{Entry, File, Nested, Tree};
 /// How many symlinks in a row Linux follows.
 const MOST_LINKS: usize = 40;
 
-/// The fields of a source that decide which files it hands on.
+/// The fields of a source that decide which files it delivers.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Checkout {
     /// The folder of the repository that the source holds.
     pub(crate) top: String,
     ignore: String,
     sparse: Vec<String>,
-    /// Known only where the source's manifest was seen.
+    /// False where the source's manifest was not found.
     skips_submodules: bool,
     /// The folders that `include` fills from other sources.
     included: Vec<String>,

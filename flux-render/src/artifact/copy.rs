@@ -26,7 +26,7 @@ pub struct CopyStep<S = Checkout> {
 pub(crate) type CopySpec = CopyStep<SourceRef>;
 
 impl CopySpec {
-    /// The artifacts of a generator, each by the reference that leads to it. Any other item has none.
+    /// The artifacts that an ArtifactGenerator makes, each with the `sourceRef` that names it.
     pub(crate) fn all_of(item: Node<'_>) -> Vec<(SourceRef, Vec<Self>)> {
         let Header { group: "source.extensions.fluxcd.io", namespace, .. } = Header::of(item)
         else {
@@ -111,7 +111,7 @@ impl CopyStep {
         Ok(())
     }
 
-    /// Each part of `from` fits one name, so `**` is no more than `*`.
+    /// Each part of `from` matches one name, so `**` means the same as `*`.
     fn matches(&self, source: &Tree, from: &str) -> Vec<String> {
         if !is_glob(from) {
             let exists = source.entry(&path::child(&self.source.top, from)).is_some();

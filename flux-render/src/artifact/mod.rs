@@ -1,4 +1,4 @@
-//! What Flux receives, which is not all that Git has: the artifact that a source makes.
+//! The artifact that a source makes: the files that Flux receives, which can be fewer than Git has.
 
 mod checkout;
 mod copy;

@@ -15,9 +15,9 @@ use crate::tree::{File, KUSTOMIZATION_NAMES, Tree, is_yaml};
 /// How a source's artifact comes from the repository.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Artifact {
-    /// By source-controller.
+    /// source-controller checks it out.
     Checkout(Checkout),
-    /// By an `ArtifactGenerator`.
+    /// An `ArtifactGenerator` copies it together.
     Generated(Arc<[CopyStep]>),
 }
 
@@ -106,12 +106,13 @@ impl Snapshot {
         self.tree.files_in("").filter(move |(path, _)| is_manifest(path)).map(|(_, file)| file)
     }
 
-    /// The kustomization files among them.
+    /// The kustomization files among [`Self::manifest_files`].
     pub(crate) fn overlays(&self) -> impl Iterator<Item = &File> {
         self.manifest_files().filter(|file| KUSTOMIZATION_NAMES.contains(&path::name(&file.path)))
     }
 
-    /// Those among them that may hold anything of Flux's, or cannot be read. No other is parsed.
+    /// The manifest files that may hold anything of Flux's, or that cannot be read. Discovery
+    /// parses no others.
     pub(crate) fn flux_files(&self) -> &[File] {
         // The values of the chart flux-instance do not name Flux.
         static SIGNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
@@ -124,7 +125,8 @@ impl Snapshot {
         self.flux_files.get_or_init(|| self.manifest_files().filter(has_a_sign).cloned().collect())
     }
 
-    /// The syncs in any file, since whatever installs Flux may apply one that no cluster does.
+    /// The `sync` of every FluxInstance in any file. A file that no cluster applies counts too,
+    /// since whatever installs Flux may apply it.
     pub(crate) fn instance_syncs(&self) -> Vec<InstanceSync> {
         let texts = self.flux_files().iter().filter_map(|file| file.text().ok());
         let may_hold_one = |text: &str| {

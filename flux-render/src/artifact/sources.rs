@@ -21,7 +21,7 @@ pub(crate) fn bootstrap_source() -> SourceRef {
     SourceRef::new("GitRepository", FLUX_SYSTEM, FLUX_SYSTEM)
 }
 
-/// A cluster to read, with what its manifests may not say.
+/// A cluster to read, with the settings that the user has given for it.
 #[derive(Debug, Clone, Default)]
 pub struct Bootstrap {
     /// The folder that it is bootstrapped from.
@@ -29,7 +29,7 @@ pub struct Bootstrap {
     /// The sources that are this repository: a name or a glob, and the folder that it holds. With
     /// none, they are found by their URLs.
     pub sources: IndexMap<String, String>,
-    /// Values that stand in for `substituteFrom`.
+    /// Values for variables, in place of those from `substituteFrom`.
     pub vars: IndexMap<String, String>,
     /// Why it is taken for a cluster.
     pub sign: Sign,
@@ -47,7 +47,7 @@ pub enum Sign {
     Releases,
 }
 
-/// The folders at which the paths of sources were found to start.
+/// The top of each source: the folder of the repository at which its paths start.
 #[derive(Debug, Clone)]
 pub(crate) struct Tops {
     /// For the cluster's own source, and those with its URL. None if that is in doubt.
@@ -101,7 +101,7 @@ pub(crate) struct Sources {
 
 #[derive(Debug, Clone)]
 struct SeenSource {
-    /// What a GitRepository follows.
+    /// The URL and the branch of a GitRepository.
     upstream: Option<Upstream>,
     checkout: Checkout,
 }
@@ -138,12 +138,12 @@ impl Sources {
         self.manifests.contains_key(source) || self.generated.contains_key(source)
     }
 
-    /// What a source hands on, if it is this repository.
+    /// The files that a source would deliver if it were this repository.
     pub(crate) fn checkout(&self, source: &SourceRef) -> Checkout {
         self.manifests.get(source).map(|seen| seen.checkout.clone()).unwrap_or_default()
     }
 
-    /// A URL with a variable in it could be any.
+    /// The URL and the branch of a source, unless the URL holds a variable and so could be any.
     fn upstream(&self, source: &SourceRef) -> Option<&Upstream> {
         self.manifests
             .get(source)?
@@ -176,7 +176,8 @@ impl Resolver<'_> {
     fn checkout(&self, source: &SourceRef) -> Option<Checkout> {
         let is_namesake = [FLUX_SYSTEM, &self.own.name].contains(&&*source.name);
         let top = match self.named.folder(&source.name) {
-            // The user means the cluster's own source, not a tenant's of the same name.
+            // The user has named the cluster's own source, and this is a tenant's source of the
+            // same name.
             Some(_)
                 if source.name == self.own.name
                     && self.is_same_repository(source) == Some(false) =>
@@ -201,7 +202,7 @@ impl Resolver<'_> {
         own.is_some_and(|own| remotes.iter().any(|remote| plain_url(remote) == own.url))
     }
 
-    /// By its URL and branch, where there is something to compare them with.
+    /// Compares the URL and the branch. It gives `None` if there is nothing to compare them with.
     fn is_same_repository(&self, source: &SourceRef) -> Option<bool> {
         if source == self.own {
             return Some(true);

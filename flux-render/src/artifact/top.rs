@@ -1,5 +1,5 @@
-//! Where the paths that are asked of a source start. That is not always the top of the repository:
-//! an artifact may hold one folder of it, and a Flux tree may be a part of a larger one.
+//! Finding the top of a source: the folder at which the `path` of a Kustomization starts. It is not
+//! always the root, since an artifact may hold only one folder of the repository.
 
 use itertools::Itertools;
 
@@ -20,13 +20,14 @@ pub(crate) fn leading_to<'a>(folder: &'a str, path: &str) -> Option<&'a str> {
     down_to(folder).find(|top| path::within(top, path) == folder)
 }
 
-/// The first on the way down to `folder` that has all of `paths`.
+/// The first folder from the root down to `folder` in which all of `paths` exist.
 pub(crate) fn with_all<'a>(paths: &[&str], folder: &'a str, tree: &Tree) -> Option<&'a str> {
     down_to(folder).find(|top| paths.iter().all(|path| has(tree, top, path)))
 }
 
-/// The first on the way down to `folder` that has most of `paths`, or else the only one anywhere.
-/// None if that is in doubt: the root has none of them, and not just by one slip.
+/// The first folder from the root down to `folder` in which most of `paths` exist, or else the only
+/// such folder anywhere. Failing that it is the root, if one of the paths exists there, or if the
+/// only path exists nowhere and so is probably a typo.
 pub(crate) fn with_most<'a>(paths: &[&str], folder: &'a str, tree: &'a Tree) -> Option<&'a str> {
     let count = |top: &str| paths.iter().filter(|path| has(tree, top, path)).count();
     let has_most = |top: &&str| 2 * count(top) > paths.len();

@@ -8,7 +8,8 @@ use regex::Regex;
 /// Fields of the Flux Kustomization, and the fields of the file that they overwrite.
 const OVERWRITTEN: [(&str, &str); 3] =
     [("targetNamespace", "namespace"), ("namePrefix", "namePrefix"), ("nameSuffix", "nameSuffix")];
-/// `images` is not among them, so a container keeps the image that its file names.
+/// Fields of the Flux Kustomization that are appended to those of the file. `images` is left out,
+/// so a container keeps the image that its manifest names.
 const APPENDED: [&str; 4] = ["patches", "components", "patchesStrategicMerge", "patchesJson6902"];
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
@@ -19,7 +20,8 @@ pub(crate) struct Additions {
 }
 
 impl Additions {
-    /// A copy fails only on aliases, which the output of kustomize never has.
+    /// `kustomization` comes from kustomize and so has no aliases, which are all that can fail a
+    /// copy.
     pub(crate) fn of(kustomization: Node<'_>) -> Self {
         let Some(spec) = kustomization.get("spec") else { return Self::default() };
         let ignores = spec.get("ignoreMissingComponents").is_some_and(Node::is_true);
@@ -44,7 +46,7 @@ impl Additions {
             }
             additions.appended.extend((!items.is_empty()).then_some((field, items)));
         }
-        // These can carry a wave.
+        // Flux sets the annotations of `commonMetadata` on every object, and callers may read them.
         let common =
             spec.at(&["commonMetadata", "annotations"]).filter(|common| common.is_mapping());
         additions.appended.extend(

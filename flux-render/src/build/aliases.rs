@@ -7,7 +7,8 @@ use crate::site::Site;
 
 const MAX_ALIASED_NODES: u64 = 1_000_000;
 
-/// kustomize expands aliases without any limit. What we cannot parse is left for it to judge.
+/// kustomize expands aliases without any limit. Text that we cannot parse passes, and kustomize
+/// reports it.
 pub(super) fn refuse_alias_bomb(name: &str, text: &str) -> Result<(), Failure> {
     let expands_too_far =
         |stream: Stream| stream.expanded_size() > text.len() as u64 + MAX_ALIASED_NODES;

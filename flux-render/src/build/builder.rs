@@ -18,11 +18,12 @@ pub struct Input {
     pub folder: String,
     /// The only files that the build can read.
     pub files: BTreeMap<String, Arc<[u8]>>,
-    /// Those among them that generators take as they are, and that may not be YAML.
+    /// The files that generators take as they are. They need not be YAML.
     pub data_files: BTreeSet<String>,
-    /// It also names files on the network, so its result can change by itself.
+    /// Whether it names files on the network, so that its result can change at any time.
     pub is_remote: bool,
-    /// No patch in it merges into a built-in kind, so it builds the same without the OpenAPI schema.
+    /// Whether it builds the same without the OpenAPI schema, because no patch merges into a
+    /// built-in kind.
     pub can_skip_schema: bool,
     /// It may hold a secret that could get no stand-in. So it is not cached, and kustomize's
     /// message about it is not shown.
@@ -40,9 +41,9 @@ pub struct Built {
     pub text: Arc<str>,
 }
 
-/// Whatever answers as kustomize does.
+/// kustomize, or something that gives the same answers, such as a cache.
 pub trait Builder: Send + Sync {
-    /// What tells it from a builder that could answer otherwise, if that is known.
+    /// Its version, if known. Builders of the same version give the same answers.
     fn version(&self) -> Option<&str>;
 
     /// The objects that `kustomize build` gives, in its order.
@@ -52,7 +53,7 @@ pub trait Builder: Send + Sync {
 /// Why a build or the render of a chart failed.
 #[derive(Debug, Clone)]
 pub struct Failure {
-    /// In words.
+    /// What went wrong.
     pub cause: String,
     /// Where, if that is known.
     pub site: Option<Site>,
@@ -63,7 +64,7 @@ pub struct Failure {
 /// The failures that call for advice of their own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Fault {
-    /// It may be only for want of a file that was not read, such as the target of a patch.
+    /// The cause may be a file that was not read, which could hold the target of a patch.
     MayLackAFile,
     /// The source has no such folder, perhaps because it holds only a part of the repository.
     NoSuchFolder,
@@ -132,7 +133,7 @@ impl From<Error> for Failure {
 }
 
 impl Input {
-    /// Two inputs have the same only if they build the same.
+    /// A hash of the folder and the files. Inputs with the same digest build the same.
     pub fn digest(&self) -> String {
         let files = self.files.iter().flat_map(|(path, bytes)| [path.as_bytes(), bytes]);
         digest(files.chain([self.folder.as_bytes()]))

@@ -6,7 +6,7 @@ use super::builder::{Builder, Built, Failure, Input};
 use super::stand_ins::is_a_plain_secret;
 use crate::store::Store;
 
-/// Raise it whenever the same input would give other entries.
+/// Raise the number whenever the same input would give a different entry.
 const FORMAT: &str = "builds-4";
 
 /// Keeps the answers of another builder on disk, unless they hold a secret or rest on the network.
@@ -16,7 +16,8 @@ pub struct Cache<B> {
 }
 
 impl<B: Builder + 'static> Cache<B> {
-    /// `builder` behind the folder `name` of the user's cache, or by itself where there can be none.
+    /// Caches `builder` in the folder `name` of the user's cache. If that folder cannot be made,
+    /// nothing is cached.
     pub fn around(builder: B, name: &str) -> Arc<dyn Builder> {
         match Store::of_user(name, FORMAT) {
             Some(store) => Arc::new(Self { builder, store }),

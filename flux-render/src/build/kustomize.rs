@@ -14,7 +14,7 @@ use crate::program::{self, Limits, NoAnswer};
 use crate::{path, scratch};
 
 const ORIGIN: &str = "config.kubernetes.io/origin";
-/// What kustomize says of a fault that no further file could mend.
+/// Phrases in kustomize's errors which show that a missing file is not the cause.
 const FAULTS_OF_A_FILE: [&str; 6] = [
     "MalformedYAMLError",
     "missing Resource metadata",
@@ -35,7 +35,7 @@ pub struct Kustomize {
 }
 
 impl Kustomize {
-    /// Looks for either on PATH.
+    /// Looks for kustomize on PATH, and then for kubectl.
     pub fn find() -> Result<Self> {
         let candidates: [(_, _, &[_]); 2] = [
             ("kustomize", "build", &["version"]),
@@ -43,7 +43,7 @@ impl Kustomize {
         ];
         for (name, subcommand, ask_version) in candidates {
             let Ok(program) = which::which_global(name) else { continue };
-            // Starting it takes as long as reading the repository does, so the two overlap.
+            // Asking for the version takes as long as reading the repository, so both run at once.
             let command = duct::cmd(&program, ask_version);
             let asking = std::thread::spawn(move || {
                 let answer = program::run(&command, Limits::GENEROUS).ok()?;
@@ -54,7 +54,7 @@ impl Kustomize {
         }
         Err(Error::new(
             "neither kustomize nor kubectl is on PATH",
-            "install one of them: a repository is read by building it",
+            "install one of them; it is needed to build the manifests",
         ))
     }
 
@@ -80,7 +80,7 @@ impl Kustomize {
         let restrictor = "--load-restrictor=LoadRestrictionsNone";
         let command =
             duct::cmd!(&self.program, self.subcommand, restrictor, source.join(&input.folder));
-        // A build is over before collecting garbage pays, and we run one for each core.
+        // Builds are too short to gain from garbage collection, and we run one on each core.
         let command = command.env("GOGC", "off").env("GOMEMLIMIT", "512MiB").env("GOMAXPROCS", "1");
         let died = |cause: String| Failure::of_tool(format!("{} {cause}", self.name));
         let stderr = match program::run(&command, Limits::GENEROUS) {
@@ -130,8 +130,8 @@ impl Builder for Kustomize {
     }
 }
 
-/// kustomize quotes its input: whole, cut short or encoded. So of what it says about a confidential
-/// build, only the names of files and phrases that we know are passed on.
+/// kustomize's errors quote its input, whole, cut short or encoded. So for a confidential build,
+/// only file names and known phrases are passed on.
 fn withheld(said: &str, input: &Input) -> String {
     let others = ["invalid literal source", "invalid utf8", "unable to parse", "no matches for"];
     let phrases = FAULTS_OF_A_FILE.into_iter().chain(others).filter(|phrase| said.contains(phrase));

@@ -7,9 +7,9 @@ use crate::artifact::Artifact;
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Recipe {
     pub(crate) artifact: Artifact,
-    /// In the artifact.
+    /// The folder to build, as a path in the artifact.
     pub(crate) folder: String,
     pub(crate) additions: Additions,
-    /// The values in the additions that were given for variables, and may stand in for a Secret's.
+    /// The values in the additions that came from `--var`, and may be a Secret's.
     pub(crate) secrets: Vec<String>,
 }

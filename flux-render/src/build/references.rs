@@ -17,8 +17,8 @@ pub(super) enum Reference {
     Plugin,
 }
 
-/// Dotted paths, with spaces between them. Any step may be a list, and a reference that is dropped
-/// takes its list item along.
+/// Fields as dotted paths, separated by spaces, with what each refers to. Any step of a path may be
+/// a list. Dropping a reference drops its whole list item.
 pub(super) type Table = &'static [(&'static str, Reference)];
 
 pub(super) const IN_KUSTOMIZATION: Table = &[

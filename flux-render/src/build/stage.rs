@@ -38,12 +38,12 @@ pub struct Footprint {
     pub files: BTreeSet<String>,
     /// The folders whose kustomization file it uses, or would use if they had one.
     pub folders: BTreeSet<String>,
-    /// The symlinks that a scan came across. Flux gets none, so they hide nothing.
+    /// The symlinks in folders that have no kustomization file. Flux skips them, and so do we.
     pub symlinks: Vec<String>,
     pub(crate) unread: Vec<Unread>,
 }
 
-/// Where a reference stands.
+/// The file that holds a reference.
 #[derive(Clone, Copy)]
 struct Referrer<'a> {
     /// The folder that it is relative to.
@@ -87,7 +87,7 @@ impl<'a> Stage<'a> {
 
     /// The input that builds `top`. After a failure, the footprint holds all that could be reached.
     ///
-    /// Origins make each patch many times as slow, so only a first reading asks for them.
+    /// Origins make each patch many times slower, so a rebuild does without them.
     pub(crate) fn input(
         mut self,
         top: &str,
@@ -101,7 +101,8 @@ impl<'a> Stage<'a> {
             }
         }
         for (folder, mut kustomization) in self.kustomizations {
-            // kustomize rejects a file that says nothing, as one does whose resources were remote.
+            // kustomize rejects an empty kustomization file, as is left when all resources were
+            // remote. Any field cures that.
             let is_empty = match kustomization.get("resources") {
                 Some(resources) => resources.items().is_empty(),
                 None => folder == top,
@@ -120,10 +121,10 @@ impl<'a> Stage<'a> {
         (outcome.map(|()| self.input), self.footprint)
     }
 
-    /// Only the folder that Flux builds has `additions`.
+    /// Stages the kustomization file of a folder. Only the folder that Flux builds has `additions`.
     fn add_folder(&mut self, folder: &str, additions: Option<&Additions>) -> Result<(), Failure> {
         self.kustomizations.insert(folder.to_owned(), Value::Map(Vec::new()));
-        self.footprint.folders.extend(self.tree.home_of(folder));
+        self.footprint.folders.extend(self.tree.folder_in_repository(folder));
         let files = self.tree.kustomizations_in(folder).collect_vec();
         let mut kustomization = match files[..] {
             [file] => {
@@ -133,7 +134,9 @@ impl<'a> Stage<'a> {
             [] if additions.is_some() => self.scan(folder),
             [] => {
                 let folder = path::show(folder);
-                let cause = format!("{folder} is used as a base, and has no kustomization file");
+                let cause = format!(
+                    "{folder} is listed in a kustomization file, but has no kustomization file itself"
+                );
                 return Err(Failure::new(cause));
             }
             [first, second, ..] => {
@@ -168,7 +171,7 @@ impl<'a> Stage<'a> {
                     let between = path::ancestors(found).take_while(|above| *above != folder);
                     self.footprint
                         .folders
-                        .extend(between.filter_map(|above| self.tree.home_of(above)));
+                        .extend(between.filter_map(|above| self.tree.folder_in_repository(above)));
                     resources.push(path::relative(folder, found).into());
                 }
             }
@@ -280,12 +283,13 @@ impl<'a> Stage<'a> {
                 Ok(as_inline(&patches))
             }
             _ => {
-                let fault = match path.as_deref().map(|path| self.tree.obstacle_to(path)) {
+                let fault = match path.as_deref().map(|path| self.tree.why_unreachable(path)) {
                     None => "which leads out of the repository".to_owned(),
                     Some(None) => "which is absent, ignored or not a file".to_owned(),
                     Some(Some(obstacle)) => format!("but {obstacle}"),
                 };
-                // A literal or a patch that stands where a path belongs may be a Secret's.
+                // Text that stands in the place of a path by mistake may be a Secret's value, so it
+                // is not quoted.
                 let is_path = kind == Reference::FileOrFolder
                     || key.is_empty() && !target.contains([' ', '\n', '=', ':']);
                 let named = if is_path { format!("`{target}`") } else { "a file".to_owned() };
@@ -342,7 +346,7 @@ impl<'a> Stage<'a> {
                 );
                 return Err(Failure { fault: Fault::Plugin, ..Failure::new(cause) });
             }
-            // Lists are opened by now; none may slip through under a second `kind`.
+            // Lists have been opened already. `items` could hide a plugin that is not built in.
             config.remove("items");
             let unread = self.footprint.unread.len();
             self.follow_all(&mut config, IN_PLUGIN, from)?;

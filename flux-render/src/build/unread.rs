@@ -1,13 +1,13 @@
-//! What a cluster may hold, and was not read.
+//! The parts of a cluster that were not read.
 
 use super::builder::Failure;
 use crate::manifest::{Id, Kind, SourceRef};
 use crate::substitute::Names;
 
-/// A part of a cluster that was not read, and so may hold objects that nobody here knows of.
+/// A part of a cluster that was not read, and so may hold objects that we do not know.
 #[derive(Debug, Clone)]
 pub struct UnreadPart {
-    /// The Kustomization or the release that would apply them. None is the bootstrap folder.
+    /// The Kustomization or the release that would apply it, or `None` for the bootstrap folder.
     pub applier: Option<Id>,
     /// What was not read.
     pub unread: Unread,
@@ -27,7 +27,8 @@ pub enum Unread {
     RemoteFile { url: String, named_in: String },
     /// A folder that cannot be looked into, with the reason in words that follow its name.
     Folder { folder: String, reason: String },
-    /// What a ResourceSet makes of one kind, or with no `kind` of any. It may tell their names.
+    /// What a ResourceSet makes of one kind, or of any if `kind` is `None`. With `has_names`, the
+    /// names of those objects are known.
     Template { resource_set: String, kind: Option<String>, has_names: bool },
     /// All else that runs in a cluster which is only reached through `kubeConfig`, or of which only
     /// a folder of releases was found.
@@ -44,8 +45,8 @@ impl UnreadPart {
         matches!(self.unread, Unread::Chart(_) | Unread::RemoteChart { .. })
     }
 
-    /// Whether it may hold an object of `kind`, or a Kustomization that applies one. Nearly every
-    /// cluster has charts that were not read, so a chart casts no such doubt.
+    /// Whether it may hold an object of `kind`, or a Kustomization that applies one. Charts do not
+    /// count, or nearly every cluster would be in doubt.
     pub fn may_hold(&self, kind: &str) -> bool {
         match &self.unread {
             Unread::Template { kind: Some(made), .. } => {

@@ -25,7 +25,8 @@ pub(super) fn group_in(api: &str) -> &str {
     api.split('/').next().unwrap_or(api)
 }
 
-/// Whether a cluster of today serves this version of a group that is built in.
+/// Whether the version is a stable one such as `v1`. Current clusters serve only those of the
+/// built-in groups.
 pub(super) fn is_stable(api: &str) -> bool {
     api.split('/')
         .nth(1)

@@ -10,15 +10,15 @@ use super::download::Downloader;
 use super::helm::{Helm, Templater};
 use super::location::Location;
 use super::manifests::Summaries;
-use super::packages::{Absent, Packages};
-use super::release::{Install, Workshop};
+use super::packages::{NoRender, Packages};
+use super::release::{Install, RenderTools};
 use crate::build::{Builder, Failure, Unread, UnreadPart};
 use crate::error::Result;
 use crate::manifest::{Kind, spec_of};
 use crate::render::{ClusterId, MissingTool, Neighbours, RenderedChart, Rendering, Resource};
 use crate::store::Store;
 
-/// Raise them whenever the same input would give other entries.
+/// Raise the number whenever the same input would give a different entry.
 const ARCHIVES: &str = "charts-1";
 const RENDERS: &str = "renders-2";
 
@@ -36,22 +36,24 @@ pub struct ChartOptions {
 
 /// Renders charts, for any number of renderings.
 pub struct Charts {
-    /// There is none without Helm.
-    workshop: Option<Workshop>,
+    /// `None` if Helm is not installed.
+    tools: Option<RenderTools>,
     may_download: bool,
     is_built_in: fn(&str) -> bool,
 }
 
 /// A release, with the APIs of its last render and what came of that.
-struct Progress {
+struct LastRender {
     cluster: ClusterId,
     install: Install,
     apis: Option<Vec<String>>,
     result: Option<Result<RenderedChart, Failure>>,
 }
 
+/// A release whose chart is available.
+type Ready = (ClusterId, Install);
 /// A release that has no render, and why.
-type LeftOut = (ClusterId, Arc<Resource>, Absent);
+type LeftOut = (ClusterId, Arc<Resource>, NoRender);
 
 impl Charts {
     /// With the Helm on PATH, if there is one. `builder` runs post-renderers.
@@ -61,7 +63,7 @@ impl Charts {
             .as_ref()
             .filter(|_| options.may_download)
             .map(|helm| Downloader::new(helm.program.clone()));
-        Self::assembled(options, builder, helm.map(|helm| Arc::new(helm) as _), downloader)
+        Self::with_tools(options, builder, helm.map(|helm| Arc::new(helm) as _), downloader)
     }
 
     /// With something else in the place of Helm. It downloads nothing.
@@ -70,35 +72,36 @@ impl Charts {
         builder: Arc<dyn Builder>,
         templater: Arc<dyn Templater>,
     ) -> Self {
-        Self::assembled(options, builder, Some(templater), None)
+        Self::with_tools(options, builder, Some(templater), None)
     }
 
-    fn assembled(
+    fn with_tools(
         options: &ChartOptions,
         builder: Arc<dyn Builder>,
         templater: Option<Arc<dyn Templater>>,
         downloader: Option<Downloader>,
     ) -> Self {
         let store = |name| options.cache.and_then(|program| Store::of_user(program, name));
-        let workshop = templater.map(|templater| Workshop {
+        let tools = templater.map(|templater| RenderTools {
             packages: Packages::new(downloader, store(ARCHIVES)),
             store: store(RENDERS),
             summaries: options.summaries,
             templater,
             builder,
         });
-        Self { workshop, may_download: options.may_download, is_built_in: options.is_built_in }
+        Self { tools, may_download: options.may_download, is_built_in: options.is_built_in }
     }
 
-    /// Gives each release a [`RenderedChart`] or an [`UnreadPart`]. `groups_of` tells the API groups that a
-    /// cluster will have, beside those that the rendered charts show; it is asked only if it matters.
+    /// Gives each release a [`RenderedChart`] or an [`UnreadPart`]. `groups_of` tells which API
+    /// groups a cluster will have, apart from those of rendered charts. It is called only if a
+    /// chart tests for an API.
     pub fn render(
         &self,
         rendering: &mut Rendering,
         groups_of: impl Fn(&Rendering, ClusterId) -> HashSet<String>,
     ) -> Result<()> {
         let (installs, mut left_out) = self.prepare(rendering)?;
-        let begin = |(cluster, install)| Progress { cluster, install, apis: None, result: None };
+        let begin = |(cluster, install)| LastRender { cluster, install, apis: None, result: None };
         let mut all = installs.into_iter().map(begin).collect_vec();
         let asking = all.iter().filter(|one| !one.install.package.facts.api_tests.is_empty());
         let clusters = asking.map(|one| one.cluster).unique().collect_vec();
@@ -108,24 +111,25 @@ impl Charts {
                 groups_of(rendering, cluster).into_iter().map(move |group| (cluster, group))
             })
             .collect();
-        // The groups only grow, so this ends. Few charts test for what only another's render shows.
+        // A render can add groups that another chart tests for. Each further round adds at least
+        // one of those, so this ends.
         while self.render_outdated(&mut all, &groups, rendering)? {
-            for Progress { cluster, result, .. } in &all {
+            for LastRender { cluster, result, .. } in &all {
                 let defined = result.iter().flatten().flat_map(defined_groups);
                 groups.extend(defined.map(|group| (*cluster, group)));
             }
         }
-        for Progress { cluster, install, result, .. } in all {
+        for LastRender { cluster, install, result, .. } in all {
             match result.expect("the first round renders every release") {
                 Ok(chart) => rendering.add_chart(cluster, chart),
                 Err(failure) => left_out.push((cluster, install.release, failure.into())),
             }
         }
-        for (cluster, release, absent) in left_out {
-            let unread = match absent {
-                Absent::NeedsDownload { is_located } => Unread::RemoteChart { is_located },
-                Absent::Failed(failure) => Unread::Chart(failure.cause),
-                Absent::NeedsTool(tool) => {
+        for (cluster, release, reason) in left_out {
+            let unread = match reason {
+                NoRender::NeedsDownload { is_located } => Unread::RemoteChart { is_located },
+                NoRender::Failed(failure) => Unread::Chart(failure.cause),
+                NoRender::NeedsTool(tool) => {
                     rendering.lacking_tools.entry(tool).or_default().extend(release.id.clone());
                     Unread::Chart(tool.to_string())
                 }
@@ -137,7 +141,7 @@ impl Charts {
     }
 
     /// Gets the chart of each release. Gives the releases that have one, and the others.
-    fn prepare(&self, rendering: &Rendering) -> Result<(Vec<(ClusterId, Install)>, Vec<LeftOut>)> {
+    fn prepare(&self, rendering: &Rendering) -> Result<(Vec<Ready>, Vec<LeftOut>)> {
         let clusters = (0..rendering.clusters.len())
             .map(|cluster| rendering.neighbours(ClusterId(cluster)))
             .collect_vec();
@@ -149,21 +153,21 @@ impl Charts {
             {
                 match self.locate(release, &clusters[build.cluster.0]) {
                     Ok(place) => located.push((build.cluster, release, place)),
-                    Err(absent) => left_out.push((build.cluster, Arc::clone(release), absent)),
+                    Err(reason) => left_out.push((build.cluster, Arc::clone(release), reason)),
                 }
             }
         }
-        let (Some(workshop), mut installs) = (&self.workshop, Vec::new()) else {
+        let (Some(tools), mut installs) = (&self.tools, Vec::new()) else {
             return Ok((Vec::new(), left_out));
         };
         let outcomes = rendering.renderer.each(&located, |(cluster, release, place)| {
             let (location, values_files) = place;
-            let (snapshot, packages) = (&rendering.snapshot, &workshop.packages);
+            let (snapshot, packages) = (&rendering.snapshot, &tools.packages);
             let install = packages.get(location, snapshot).and_then(|package| {
                 let (values_files, cluster) = (values_files.clone(), &clusters[cluster.0]);
                 Ok(Install::new(release, package, values_files, cluster, snapshot, packages)?)
             });
-            if let Err(Absent::Failed(failure)) = &install {
+            if let Err(NoRender::Failed(failure)) = &install {
                 failure.require_tool_worked(format_args!("download the chart of {release}"))?;
             }
             Ok(install)
@@ -171,7 +175,7 @@ impl Charts {
         for ((cluster, release, _), outcome) in located.into_iter().zip(outcomes) {
             match outcome {
                 Ok(install) => installs.push((cluster, install)),
-                Err(absent) => left_out.push((cluster, Arc::clone(release), absent)),
+                Err(reason) => left_out.push((cluster, Arc::clone(release), reason)),
             }
         }
         Ok((installs, left_out))
@@ -181,13 +185,13 @@ impl Charts {
         &self,
         release: &Resource,
         cluster: &Neighbours<'_>,
-    ) -> Result<(Location, Vec<String>), Absent> {
+    ) -> Result<(Location, Vec<String>), NoRender> {
         match Location::of(&spec_of(release.item()), release.header().namespace, cluster) {
-            Err(_) if !self.may_download => Err(Absent::NeedsDownload { is_located: false }),
+            Err(_) if !self.may_download => Err(NoRender::NeedsDownload { is_located: false }),
             Ok((Location::Remote(_), _)) if !self.may_download => {
-                Err(Absent::NeedsDownload { is_located: true })
+                Err(NoRender::NeedsDownload { is_located: true })
             }
-            Ok(_) if self.workshop.is_none() => Err(Absent::NeedsTool(MissingTool::Helm)),
+            Ok(_) if self.tools.is_none() => Err(NoRender::NeedsTool(MissingTool::Helm)),
             place => Ok(place?),
         }
     }
@@ -195,13 +199,13 @@ impl Charts {
     /// Renders each release whose cluster has gained an API that it tests for. Says whether there was any.
     fn render_outdated(
         &self,
-        all: &mut [Progress],
+        all: &mut [LastRender],
         groups: &HashSet<(ClusterId, String)>,
         rendering: &Rendering,
     ) -> Result<bool> {
-        let Some(workshop) = &self.workshop else { return Ok(false) };
+        let Some(tools) = &self.tools else { return Ok(false) };
         let is_late = |api: &String| !(self.is_built_in)(group_in(api));
-        let apis_of = |one: &Progress| {
+        let apis_of = |one: &LastRender| {
             let is_served = |api: &&String| match is_late(api) {
                 true => groups.contains(&(one.cluster, group_in(api).to_owned())),
                 false => is_stable(api),
@@ -214,7 +218,7 @@ impl Charts {
         let results = rendering.renderer.each(&outdated, |(index, apis)| {
             let late = apis.iter().filter(|api| is_late(api)).cloned().collect_vec();
             let install = &all[*index].install;
-            let result = install.render(apis, &late, workshop);
+            let result = install.render(apis, &late, tools);
             if let Err(failure) = &result {
                 failure
                     .require_tool_worked(format_args!("render the chart of {}", install.release))?;
@@ -279,7 +283,7 @@ mod tests {
     fn a_chart_without_helm_is_unread_and_an_error_for_whoever_asks() {
         let mut rendering = rendering();
         rendering.require_tools().unwrap();
-        let charts = Charts { workshop: None, may_download: false, is_built_in: |_| true };
+        let charts = Charts { tools: None, may_download: false, is_built_in: |_| true };
         charts.render(&mut rendering, |_, _| HashSet::new()).unwrap();
         assert!(matches!(rendering.clusters[0].unread_parts[0].unread, Unread::Chart(_)));
         let error = rendering.require_tools().unwrap_err().to_string();

@@ -16,16 +16,16 @@ use crate::scratch;
 
 const MAX_ARCHIVE: u64 = 100 << 20;
 
-/// Work that several threads may ask for, and one does.
-pub(super) struct Once<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
+/// Results by key, each worked out once however many threads ask for it.
+pub(super) struct Memo<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
 
-impl<K, V> Default for Once<K, V> {
+impl<K, V> Default for Memo<K, V> {
     fn default() -> Self {
         Self(Mutex::default())
     }
 }
 
-impl<K: std::hash::Hash + Eq, V: Clone> Once<K, V> {
+impl<K: std::hash::Hash + Eq, V: Clone> Memo<K, V> {
     pub(super) fn get(&self, key: K, work: impl FnOnce() -> V) -> V {
         let cell = Arc::clone(
             self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default(),
@@ -37,13 +37,13 @@ impl<K: std::hash::Hash + Eq, V: Clone> Once<K, V> {
 pub(super) struct Downloader {
     helm: PathBuf,
     /// For each Helm repository, a folder with its entry and its index.
-    indexes: Once<String, Result<Arc<TempDir>, Failure>>,
+    indexes: Memo<String, Result<Arc<TempDir>, Failure>>,
     users_repositories: OnceLock<Vec<Value>>,
 }
 
 impl Downloader {
     pub(super) fn new(helm: PathBuf) -> Self {
-        Self { helm, indexes: Once::default(), users_repositories: OnceLock::new() }
+        Self { helm, indexes: Memo::default(), users_repositories: OnceLock::new() }
     }
 
     pub(super) fn archive(&self, remote: &Remote) -> Result<Vec<u8>, Failure> {
@@ -86,7 +86,7 @@ impl Downloader {
         self.helm(arguments, folder, settings)
     }
 
-    /// It leaves the user's own list of repositories and their caches as they are.
+    /// Runs Helm without touching the user's own list of repositories or their caches.
     fn helm(
         &self,
         arguments: impl IntoIterator<Item = impl Into<OsString>>,
@@ -103,7 +103,8 @@ impl Downloader {
         tool::run("helm", &command, folder)
     }
 
-    /// The login is the one that the user has given `helm repo add` for this URL.
+    /// Downloads the index of a Helm repository, with the login that the user gave `helm repo add`
+    /// for this URL.
     fn index_of(&self, url: &str) -> Result<Arc<TempDir>, Failure> {
         let is_this = |entry: &&Value| {
             entry
@@ -121,7 +122,7 @@ impl Downloader {
         let folder = scratch::folder().map_err(Failure::of_scratch)?;
         scratch::write(&folder.path().join("repositories.yaml"), list.as_bytes())
             .map_err(Failure::of_scratch)?;
-        // Helm says why an index cannot be had on stdout, and on stderr only that.
+        // Helm prints the reason for a failure on stdout. stderr only says that it failed.
         let said = folder.path().join("stdout");
         let command = duct::cmd!(&self.helm, "repo", "update")
             .stdout_path(&said)

@@ -52,7 +52,7 @@ impl ChartFiles {
         digest(self.by_path.iter().flat_map(|(path, bytes)| [path.as_bytes(), bytes]))
     }
 
-    /// Those that `Chart.yaml` lists, and that it does not hold.
+    /// The dependencies that `Chart.yaml` lists and that are not in `charts/`.
     pub(super) fn missing_dependencies(&self) -> Vec<ChartDependency> {
         let subcharts = self.by_path.keys().filter(|file| {
             path::name(file) == "Chart.yaml" && path::parent(path::parent(file)) == "charts"
@@ -88,7 +88,7 @@ impl ChartFiles {
             return Err(format!("its subcharts nest over the limit of {MAX_NESTING} levels"));
         }
         let damaged = |error| format!("its archive is damaged: {error}");
-        // What is skipped has to be unpacked too, so the limit is on the stream.
+        // Skipped files are unpacked too, so the limit is on the whole stream.
         let mut archive = tar::Archive::new(GzDecoder::new(archive).take(2 * MAX_BYTES));
         for entry in archive.entries().map_err(damaged)? {
             let mut entry = entry.map_err(damaged)?;

@@ -1,4 +1,4 @@
-//! The real Helm, run on a scratch folder with no kubeconfig, no plugin and no cause to connect.
+//! The real Helm, run in a scratch folder with no kubeconfig, no plugins and nothing to download.
 
 use std::collections::BTreeMap;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -9,7 +9,8 @@ use super::tool;
 use crate::build::Failure;
 use crate::scratch;
 
-/// The default of some builds of Helm 3 is one that most charts refuse.
+/// The version of Kubernetes to render for. Some builds of Helm 3 default to one that most charts
+/// refuse.
 const KUBERNETES: &str = "1.35.0";
 
 /// All that decides a render, together with the version of Helm.
@@ -17,9 +18,9 @@ const KUBERNETES: &str = "1.35.0";
 pub struct ChartInput {
     /// The chart, by paths from its own folder.
     pub files: BTreeMap<String, Arc<[u8]>>,
-    /// Of the release.
+    /// The name of the release.
     pub name: String,
-    /// The one that it installs into.
+    /// The namespace that it installs into.
     pub namespace: String,
     /// As YAML.
     pub values: String,
@@ -27,9 +28,9 @@ pub struct ChartInput {
     pub apis: Vec<String>,
 }
 
-/// Whatever answers as `helm template --include-crds` does.
+/// `helm template --include-crds`, or something that gives the same answers.
 pub trait Templater: Send + Sync {
-    /// What tells it from one that could answer otherwise.
+    /// Its version. Templaters of the same version give the same answers.
     fn version(&self) -> &str;
 
     /// Writes the manifests to the file `output`, or says why there are none.
@@ -46,7 +47,8 @@ impl Helm {
     /// Looks for it on PATH.
     pub fn find() -> Option<Self> {
         let program = which::which_global("helm").ok()?;
-        // To ask it would take as long as all else in a warm run.
+        // `helm version` would double the time of a cached run, so the file's size and date stand
+        // for it.
         let file = program.metadata().ok()?;
         let version = format!("{} {} {:?}", program.display(), file.len(), file.modified().ok());
         Some(Self { program, version })
@@ -78,7 +80,7 @@ impl Templater for Helm {
         arguments.extend(["--".into(), input.name.clone(), "./chart".into()]);
         let command = duct::cmd(&self.program, arguments).dir(folder).stdout_path(output);
         let home = folder.join("home");
-        // A render is over before collecting garbage pays, and we run one for each core.
+        // Renders are too short to gain much from garbage collection, and we run one on each core.
         let command = command.env("GOGC", "400").env("GOMEMLIMIT", "1GiB").env("GOMAXPROCS", "1");
         let command = command.env("HOME", &home).env("KUBECONFIG", home.join("none"));
         // A version manager's shim needs these two to find the program.

@@ -36,7 +36,7 @@ pub(super) enum Remote {
 }
 
 impl Location {
-    /// With the chart's own files that replace its `values.yaml`.
+    /// The location of a release's chart, and its `valuesFiles`.
     pub(super) fn of(
         spec: &ReleaseSpec,
         namespace: &str,
@@ -54,7 +54,7 @@ impl Location {
             return Ok((Self::in_source(own, &source, cluster)?, own.values_files.clone()));
         }
         let chart: ChartSpec =
-            spec_of(cluster.find(&source).ok_or_else(|| unseen(&source))?.item());
+            spec_of(cluster.find(&source).ok_or_else(|| not_found(&source))?.item());
         let source = chart.source_ref.clone().unwrap_or_default().seen_from(&source.namespace);
         Ok((Self::in_source(&chart, &source, cluster)?, chart.values_files))
     }
@@ -68,20 +68,25 @@ impl Location {
         if let Some(artifact) = cluster.artifact_of(source) {
             return Ok(Self::Here { path: artifact.folder(name), artifact: artifact.clone() });
         }
-        let spec: SourceSpec = spec_of(cluster.find(source).ok_or_else(|| unseen(source))?.item());
+        let spec: SourceSpec =
+            spec_of(cluster.find(source).ok_or_else(|| not_found(source))?.item());
         Ok(Self::Remote(match source.kind.as_str() {
             "HelmRepository" => {
                 Remote::in_repository(&spec.url, name, &chart.version, spec.insecure)?
             }
             "OCIRepository" => Remote::in_registry(&spec.url, &spec.r#ref, spec.insecure)?,
             "GitRepository" => Remote::in_git(&spec.url, &spec.r#ref, name)?,
-            kind => return Err(format!("no chart is downloaded from a {kind}")),
+            kind => {
+                return Err(format!(
+                    "its source is a {kind}, from which charts cannot be downloaded"
+                ));
+            }
         }))
     }
 }
 
-fn unseen(source: &SourceRef) -> Cause {
-    format!("{source} is not in what was read")
+fn not_found(source: &SourceRef) -> Cause {
+    format!("its source, {source}, is in no manifest that was read")
 }
 
 impl Remote {
@@ -103,7 +108,7 @@ impl Remote {
         })
     }
 
-    /// Of several references, the controller takes the most exact.
+    /// If several fields are set, the controller takes the most exact.
     fn in_registry(url: &str, wanted: &GitRef, is_plain_http: bool) -> Result<Self, Cause> {
         let url = checked_url(url, &["oci"])?;
         let (reference, versions) = match (&*wanted.digest, &*wanted.semver, &*wanted.tag) {
@@ -118,7 +123,7 @@ impl Remote {
     fn in_git(url: &str, wanted: &GitRef, chart: &str) -> Result<Self, Cause> {
         let revision = wanted.revision();
         if revision == wanted.semver {
-            return Err("a range of Git tags is not followed".into());
+            return Err("its GitRepository picks a tag by `semver`, which is not supported".into());
         }
         let is_pinned = revision == wanted.commit || revision.starts_with("refs/tags/");
         let url = checked_url(url, &["https", "http", "ssh"])?;
@@ -130,7 +135,7 @@ impl Remote {
         })
     }
 
-    /// Whether it means the same chart for good.
+    /// Whether it always names the same chart, so that one download is enough.
     pub(super) fn is_pinned(&self) -> bool {
         match self {
             Self::Repository { version, .. } => is_one_version(version),
@@ -154,8 +159,12 @@ fn is_one_version(text: &str) -> bool {
 
 /// A login in the URL comes from the repository, so it is not used.
 fn checked_url(url: &str, schemes: &[&str]) -> Result<String, Cause> {
-    let refusal =
-        || format!("the URL of its source is not a plain one of {}", schemes.join(" or "));
+    let refusal = || {
+        format!(
+            "the URL of its source has to use {}, with no variable or special character",
+            schemes.join(" or ")
+        )
+    };
     let (scheme, rest) =
         url.split_once("://").filter(|(scheme, _)| schemes.contains(scheme)).ok_or_else(refusal)?;
     let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
@@ -192,7 +201,9 @@ fn checked(text: &str, is_plain: bool) -> Result<String, Cause> {
         false if text.contains("${") => {
             Err("the name or version of its chart holds a variable with no value".into())
         }
-        false => Err("the name or version of its chart has characters that none can have".into()),
+        false => {
+            Err("the name or version of its chart has characters that are not allowed there".into())
+        }
     }
 }
 

@@ -30,8 +30,8 @@ pub(super) struct Summarized {
     pub(super) kustomizations: Vec<MadeKustomization>,
 }
 
-/// What comes between Helm's output and the cluster.
-pub(super) struct Finishing<'a> {
+/// What helm-controller does to Helm's output before it applies it.
+pub(super) struct PostRendering<'a> {
     pub(super) namespace: &'a str,
     pub(super) skips_crds: bool,
     /// The `patches` of each post-renderer, in order.
@@ -43,7 +43,7 @@ pub(super) struct Finishing<'a> {
     pub(super) summaries: Summaries,
 }
 
-impl Finishing<'_> {
+impl PostRendering<'_> {
     /// Without a post-renderer, only one document at a time is in memory.
     pub(super) fn read(&self, output: &Path) -> Result<Vec<Summarized>, Failure> {
         let file = fs_err::File::open(output).map_err(Failure::of_scratch)?;
@@ -125,7 +125,8 @@ fn stage_of(item: Node<'_>) -> Option<ChartStage> {
     events.split(',').any(|event| event.trim().ends_with("-install")).then_some(ChartStage::Hook)
 }
 
-/// Each with whether it comes from a folder `crds`. Helm names a file only above its first document.
+/// Calls `take` with each document, and whether it is from a `crds` folder. Helm names a file only
+/// above its first document.
 fn for_each_document(
     reader: impl BufRead,
     mut take: impl FnMut(&str, bool) -> Result<(), Failure>,

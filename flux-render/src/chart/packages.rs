@@ -1,11 +1,11 @@
-//! From the place of a chart to its files, and to what is known of them without unpacking.
+//! Getting the files of a chart: from the repository, from the cache or by a download.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::download::{Downloader, Once};
+use super::download::{Downloader, Memo};
 use super::files::{ChartFiles, MAX_NESTING};
 use super::location::{Location, Remote};
 use super::{Cause, api_tests};
@@ -16,7 +16,7 @@ use crate::render::MissingTool;
 use crate::store::{Store, digest};
 use crate::tree::Tree;
 
-/// A chart that can be had.
+/// A chart whose files are available.
 pub(super) struct Package {
     pub(super) facts: Facts,
     pub(super) is_downloaded: bool,
@@ -32,13 +32,13 @@ pub(super) struct Facts {
 enum Content {
     Files(ChartFiles),
     Archive(Vec<u8>),
-    /// A run that renders nothing anew never reads it.
+    /// It is in the cache, and is read only if the chart has to be rendered or searched.
     Stored(Remote),
 }
 
 /// Why a release has no render.
 #[derive(Debug, Clone)]
-pub(super) enum Absent {
+pub(super) enum NoRender {
     /// Downloads are not allowed. If it `is_located`, one could be tried.
     NeedsDownload {
         is_located: bool,
@@ -47,13 +47,13 @@ pub(super) enum Absent {
     Failed(Failure),
 }
 
-impl From<Failure> for Absent {
+impl From<Failure> for NoRender {
     fn from(failure: Failure) -> Self {
         Self::Failed(failure)
     }
 }
 
-impl From<Cause> for Absent {
+impl From<Cause> for NoRender {
     fn from(cause: Cause) -> Self {
         Self::Failed(cause.into())
     }
@@ -63,19 +63,19 @@ pub(super) struct Packages {
     /// There is none unless downloads are allowed.
     downloader: Option<Downloader>,
     store: Option<Store>,
-    remote: Once<Remote, Result<Arc<Package>, Absent>>,
+    remote: Memo<Remote, Result<Arc<Package>, NoRender>>,
 }
 
 impl Packages {
     pub(super) fn new(downloader: Option<Downloader>, store: Option<Store>) -> Self {
-        Self { downloader, store, remote: Once::default() }
+        Self { downloader, store, remote: Memo::default() }
     }
 
     pub(super) fn get(
         &self,
         location: &Location,
         snapshot: &Snapshot,
-    ) -> Result<Arc<Package>, Absent> {
+    ) -> Result<Arc<Package>, NoRender> {
         match location {
             Location::Remote(remote) => {
                 self.remote.get(remote.clone(), || self.remote(remote).map(Arc::new))
@@ -100,15 +100,17 @@ impl Packages {
                 let again =
                     || self.downloader.as_ref().map(|downloader| downloader.archive(remote));
                 ChartFiles::of_archive(
-                    &stored.map(Ok).or_else(again).ok_or("its archive has left the cache")??,
+                    &stored.map(Ok).or_else(again).ok_or(
+                        "its archive is no longer in the cache; run again with `--charts`",
+                    )??,
                 )?
             }
         })
     }
 
-    fn remote(&self, remote: &Remote) -> Result<Package, Absent> {
+    fn remote(&self, remote: &Remote) -> Result<Package, NoRender> {
         let downloader =
-            self.downloader.as_ref().ok_or(Absent::NeedsDownload { is_located: true })?;
+            self.downloader.as_ref().ok_or(NoRender::NeedsDownload { is_located: true })?;
         let (key, store) = (digest([format!("{remote:?}").as_bytes()]), self.store.as_ref());
         if let Some(facts) = store.filter(|_| remote.is_pinned()).and_then(|store| store.load(&key))
         {
@@ -119,7 +121,7 @@ impl Packages {
             });
         }
         if matches!(remote, Remote::Git { .. }) && which::which_global("git").is_err() {
-            return Err(Absent::NeedsTool(MissingTool::Git));
+            return Err(NoRender::NeedsTool(MissingTool::Git));
         }
         let archive = downloader.archive(remote)?;
         let files = ChartFiles::of_archive(&archive)?;
@@ -131,13 +133,14 @@ impl Packages {
         Ok(Package { facts, is_downloaded: true, content: Content::Archive(archive) })
     }
 
-    /// As source-controller builds a chart of a repository. Says whether that took a download.
+    /// Adds the dependencies to a chart in the repository, as source-controller does. Also says
+    /// whether any was downloaded.
     fn with_dependencies(
         &self,
         tree: &Tree,
         place: &str,
         nesting: usize,
-    ) -> Result<(ChartFiles, bool), Absent> {
+    ) -> Result<(ChartFiles, bool), NoRender> {
         if nesting > MAX_NESTING {
             return Err(
                 format!("its dependencies nest over the limit of {MAX_NESTING} levels").into()

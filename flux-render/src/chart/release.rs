@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 
 use super::api_tests::group_in;
 use super::helm::{ChartInput, Templater};
-use super::manifests::{Finishing, Summaries, Summarized};
+use super::manifests::{PostRendering, Summaries, Summarized};
 use super::packages::{Package, Packages};
 use super::stand_ins::StandIns;
 use super::values::{Values, merge};
@@ -31,7 +31,7 @@ struct Outcome {
 }
 
 /// What all renders of a run share.
-pub(super) struct Workshop {
+pub(super) struct RenderTools {
     pub(super) templater: Arc<dyn Templater>,
     pub(super) builder: Arc<dyn Builder>,
     pub(super) packages: Packages,
@@ -39,7 +39,7 @@ pub(super) struct Workshop {
     pub(super) summaries: Summaries,
 }
 
-/// A release whose chart is at hand.
+/// A release that is ready to be rendered.
 pub(super) struct Install {
     pub(super) release: Arc<Resource>,
     pub(super) package: Arc<Package>,
@@ -87,18 +87,19 @@ impl Install {
         })
     }
 
-    /// `apis` are those among its tests that the cluster will have. It may lack the `late` ones at first.
+    /// `apis` are the APIs that the chart tests for and the cluster will have. The `late` ones
+    /// among them may be missing at first.
     pub(super) fn render(
         &self,
         apis: &[String],
         late: &[String],
-        workshop: &Workshop,
+        tools: &RenderTools,
     ) -> Result<RenderedChart, Failure> {
-        let (key, store) = (self.key(apis, workshop), workshop.store.as_ref());
+        let (key, store) = (self.key(apis, tools), tools.store.as_ref());
         let outcome = match store.and_then(|store| store.load(&key)) {
             Some(outcome) => outcome,
             None => {
-                let outcome = self.render_anew(apis, late, workshop)?;
+                let outcome = self.render_uncached(apis, late, tools)?;
                 store.iter().for_each(|store| store.keep(&key, &outcome));
                 outcome
             }
@@ -118,7 +119,7 @@ impl Install {
         })
     }
 
-    fn key(&self, apis: &[String], workshop: &Workshop) -> String {
+    fn key(&self, apis: &[String], tools: &RenderTools) -> String {
         let settings = (
             self.names(),
             apis,
@@ -128,20 +129,20 @@ impl Install {
         );
         let settings = format!("{settings:?} {:?} {}", self.patches, self.values.to_flow());
         let versions =
-            [env!("CARGO_PKG_VERSION"), workshop.summaries.version, workshop.templater.version()];
+            [env!("CARGO_PKG_VERSION"), tools.summaries.version, tools.templater.version()];
         digest(
             versions.into_iter().chain([&*self.package.facts.digest, &settings]).map(str::as_bytes),
         )
     }
 
-    fn render_anew(
+    fn render_uncached(
         &self,
         apis: &[String],
         late: &[String],
-        workshop: &Workshop,
+        tools: &RenderTools,
     ) -> Result<Outcome, Failure> {
-        let mut input = self.input(apis, workshop)?;
-        let objects = self.template(&input, workshop)?;
+        let mut input = self.input(apis, tools)?;
+        let objects = self.template(&input, tools)?;
         let uses =
             |objects: &[Summarized], group: &str| objects.iter().any(|own| own.group == group);
         let used: BTreeSet<_> =
@@ -149,9 +150,10 @@ impl Install {
         if used.is_empty() {
             return Ok(Outcome { objects, optional_groups: Vec::new() });
         }
-        // A chart that fails without them is tried again, so only one that succeeds loses anything.
+        // Render it without those groups. If that fails, Flux retries the install, so nothing is
+        // lost.
         input.apis.retain(|api| !used.contains(group_in(api)));
-        let without = match self.template(&input, workshop) {
+        let without = match self.template(&input, tools) {
             Err(failure) if failure.fault != Fault::Tool => objects.clone(),
             outcome => outcome?,
         };
@@ -162,8 +164,8 @@ impl Install {
         })
     }
 
-    fn input(&self, apis: &[String], workshop: &Workshop) -> Result<ChartInput, Failure> {
-        let mut files = workshop.packages.files(&self.package)?;
+    fn input(&self, apis: &[String], tools: &RenderTools) -> Result<ChartInput, Failure> {
+        let mut files = tools.packages.files(&self.package)?;
         if !self.values_files.is_empty() {
             let mut defaults = Value::Map(Vec::new());
             for file in &self.values_files {
@@ -189,26 +191,26 @@ impl Install {
     fn template(
         &self,
         input: &ChartInput,
-        workshop: &Workshop,
+        tools: &RenderTools,
     ) -> Result<Vec<Summarized>, Failure> {
         let folder = scratch::folder().map_err(Failure::of_scratch)?;
         let output = folder.path().join("manifests.yaml");
-        workshop.templater.template(input, &output).map_err(|mut failure| {
+        tools.templater.template(input, &output).map_err(|mut failure| {
             if self.has_stand_ins && failure.fault != Fault::Tool {
                 failure.cause += " (its secret values were replaced by stand-ins)";
             }
             failure
         })?;
-        let finishing = Finishing {
+        let post_rendering = PostRendering {
             namespace: &input.namespace,
             skips_crds: self.spec.install.crds == "Skip",
             patches: &self.patches,
             given: &self.release.secrets,
             patches_hooks: self.spec.post_render_strategy != "nohooks",
-            builder: &*workshop.builder,
-            summaries: workshop.summaries,
+            builder: &*tools.builder,
+            summaries: tools.summaries,
         };
-        finishing.read(&output)
+        post_rendering.read(&output)
     }
 
     /// The name that Helm knows it by, and its namespace.

@@ -102,7 +102,7 @@ impl Values {
         let Some(path) = reference.target_path.as_deref().map(steps_of) else {
             return merge(&mut self.merged, value);
         };
-        if is_shared(&self.merged, inline, &path) {
+        if wins_over_inline(&self.merged, inline, &path) {
             set(inline, &path, value.clone());
         }
         merge(&mut self.merged, inline.clone());
@@ -110,14 +110,15 @@ impl Values {
     }
 }
 
-/// The controller merges the inline values in before it sets a path. What only they have is not
-/// copied by that, so the path is set in them too, and wins. Elsewhere they win.
-fn is_shared(merged: &Value, inline: &Value, path: &[String]) -> bool {
+/// Whether a `targetPath` wins over the inline values. The controller merges those in first, and
+/// shares with them each mapping that only they have. A path inside such a mapping is therefore set
+/// in the inline values too.
+fn wins_over_inline(merged: &Value, inline: &Value, path: &[String]) -> bool {
     let [step, rest @ ..] = path else { return false };
     match (merged.get(step), inline.get(step)) {
         _ if rest.is_empty() => false,
         (Some(merged @ Value::Map(_)), Some(inline @ Value::Map(_))) => {
-            is_shared(merged, inline, rest)
+            wins_over_inline(merged, inline, rest)
         }
         (_, inline) => matches!(inline, Some(Value::Map(_) | Value::List(_))),
     }
@@ -221,7 +222,7 @@ mod tests {
             ("a: {b: {}}", "a.b.c", false),
         ] {
             assert_eq!(
-                is_shared(&parse(earlier).unwrap(), &inline, &steps_of(path)),
+                wins_over_inline(&parse(earlier).unwrap(), &inline, &steps_of(path)),
                 wins,
                 "{path}"
             );

@@ -9,9 +9,9 @@ use crate::path;
 /// The clusters that a repository shows.
 #[derive(Debug)]
 pub struct Discovery {
-    /// Those that something names, or failing any, the guesses.
+    /// The folders that a manifest names as bootstrap folders. If there are none, the guesses.
     pub bootstraps: Vec<Bootstrap>,
-    /// Whether the top of the repository could be a bootstrap folder all the same.
+    /// Whether the root of the repository could be a bootstrap folder.
     pub root_may_be_one: bool,
 }
 

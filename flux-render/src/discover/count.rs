@@ -1,4 +1,4 @@
-//! Counting the objects in a file that take part in an order.
+//! Counting the HelmReleases, Kustomizations and ResourceSets in a file.
 
 use krm_fn::{Fields, Node, Stream};
 
@@ -6,8 +6,8 @@ use crate::manifest::{Header, Kind};
 use crate::path;
 use crate::tree::{File, Tree};
 
-/// Its releases, Kustomizations and ResourceSets. One that is no YAML counts as one if it names
-/// their groups, and the templates of a chart are read with its release.
+/// A file that is not valid YAML counts as one, if it names their API groups. The templates of a
+/// chart count as none, since they are read with its release.
 pub(crate) fn objects_in(file: &File, tree: &Tree) -> usize {
     let is_a_chart = |folder: &str| tree.file(&path::child(folder, "Chart.yaml")).is_some();
     let is_a_template = path::ancestors(&file.path)

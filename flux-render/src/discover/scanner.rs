@@ -1,4 +1,4 @@
-//! What Kustomizations reach, judged from their files alone, with no cluster and no kustomize.
+//! Which files Kustomizations would build, judged from the files alone, without kustomize.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
@@ -142,7 +142,8 @@ impl<'a> Scanner<'a> {
         if item.at(&["spec", "path"]).is_some_and(Node::is_mapping) {
             return None;
         }
-        // Only a whole Kustomization builds the top of its source; the others are patches.
+        // With no `path`, a complete Kustomization builds the top of its source. An incomplete one
+        // is a patch.
         let is_whole = spec.prune.is_some() && !common.interval.is_empty();
         let path = spec.path.as_ref().map(|path| &*path.value).or(is_whole.then_some(""))?;
         let source = spec.source_ref.as_ref().map_or("", |source| &source.name);
@@ -170,7 +171,7 @@ impl<'a> Scanner<'a> {
         })
     }
 
-    /// The folders that a recipe may mean: a variable stands for any name.
+    /// The folders that a recipe may build. A variable in its path matches any name.
     pub(crate) fn folders(&self, recipe: &Recipe) -> Vec<String> {
         let Ok(tree) = self.snapshot.open(&recipe.artifact) else { return Vec::new() };
         if !recipe.folder.contains("${") {
@@ -189,7 +190,8 @@ impl<'a> Scanner<'a> {
             .collect()
     }
 
-    /// All that a recipe reaches from one of its folders, whether or not it builds.
+    /// The files and folders that a recipe uses when it builds `folder`, even if that build would
+    /// fail.
     pub(crate) fn footprint(&self, recipe: &Recipe, folder: &str) -> Footprint {
         self.stage(recipe, folder).1
     }

@@ -1,4 +1,5 @@
-//! The search for clusters among some files: first by what names one, then by what nothing applies.
+//! Finding bootstrap folders: first those that a manifest names, and then those that nothing
+//! applies.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -15,8 +16,9 @@ use crate::tree::{File, Tree};
 pub(crate) struct ClusterSearch<'a> {
     snapshot: &'a Snapshot,
     scanner: Scanner<'a>,
-    /// Those that may hold objects of Flux, and the kustomization files.
+    /// The files that may hold objects of Flux.
     files: Vec<&'a File>,
+    /// The kustomization files.
     overlays: Vec<&'a File>,
     kustomizations: Vec<FoundKustomization>,
     by_file: HashMap<String, Vec<usize>>,
@@ -66,20 +68,23 @@ impl<'a> ClusterSearch<'a> {
         if self_applying.is_empty() {
             return declared;
         }
-        // An application may apply its own Kustomization too, but then a cluster does as well.
+        // An application may apply its own Kustomization too. It is no cluster if another folder
+        // applies that as well.
         let candidates = declared.iter().chain(self_applying.keys()).unique();
         let reached =
             candidates.map(|folder| (folder, self.files_reached_from(folder))).collect_vec();
-        let is_free = |folder: &String, file: &String| {
+        let is_applied_by_no_other = |folder: &String, file: &String| {
             reached.iter().all(|(other, files)| *other == folder || !files.contains(file))
         };
-        let free = self_applying.iter().filter(|(folder, file)| is_free(folder, file));
+        let free =
+            self_applying.iter().filter(|(folder, file)| is_applied_by_no_other(folder, file));
         let free = free.map(|(folder, _)| folder.clone()).collect_vec();
         declared.extend(free);
         declared
     }
 
-    /// An ordinary Kustomization can be named after the namespace that it fills.
+    /// Whether a Kustomization called `flux-system` is the one from `flux bootstrap`. An ordinary
+    /// one can have that name too, after the namespace that it fills.
     fn is_bootstrap(&self, found: &FoundKustomization, recipe: &Recipe) -> bool {
         path::name(&found.file).starts_with("gotk-sync.")
             || self.builds_its_own_file(found, recipe)
@@ -90,7 +95,8 @@ impl<'a> ClusterSearch<'a> {
         path::is_in(&recipe.folder, &found.file) && self.builds_its_own_file(found, recipe)
     }
 
-    /// The file may be a base or a patch that lies elsewhere.
+    /// Whether its build includes the file that it is written in. That file may lie in another
+    /// folder.
     fn builds_its_own_file(&self, found: &FoundKustomization, recipe: &Recipe) -> bool {
         self.scanner.footprint(recipe, &recipe.folder).files.contains(&found.file)
     }
@@ -111,7 +117,7 @@ impl<'a> ClusterSearch<'a> {
         self.scanner.footprint(&Recipe::default(), folder)
     }
 
-    /// Through any number of Kustomizations.
+    /// The files that `folder` builds, and those that its Kustomizations build, and so on.
     pub(crate) fn files_reached_from(&self, folder: &str) -> HashSet<String> {
         let mut pending = Vec::from_iter(self.footprint_of_folder(folder).files);
         let mut reached = HashSet::new();
@@ -157,7 +163,8 @@ impl<'a> ClusterSearch<'a> {
         let others = others.filter(|file| objects_in(file, &self.snapshot.tree) > 0);
         let mut of_releases =
             self.outermost(others.map(|file| file.path.as_str()), &reached, &built);
-        // One with no kustomization file would apply all that lies below it.
+        // A folder with no kustomization file would also apply the built folders below it, so it is
+        // no cluster.
         let tree = &self.snapshot.tree;
         of_releases.retain(|folder| {
             tree.has_kustomization(folder) || !built.iter().any(|other| path::is_in(folder, other))
@@ -168,36 +175,37 @@ impl<'a> ClusterSearch<'a> {
         guesses.chain(of_releases.into_iter().map(with(Sign::Releases))).collect()
     }
 
-    /// The folders that build some of `holders` which are not `reached`, and are part of no other such.
+    /// The folders that build some of the `wanted` files which are not `reached`, and that are not
+    /// part of another such folder's build.
     fn outermost<'f>(
         &self,
-        holders: impl Iterator<Item = &'f str>,
+        wanted: impl Iterator<Item = &'f str>,
         reached: &HashSet<String>,
         built: &HashSet<String>,
     ) -> BTreeSet<String> {
-        let holders: HashSet<_> = holders.filter(|file| !reached.contains(*file)).collect();
-        if holders.is_empty() {
+        let wanted: HashSet<_> = wanted.filter(|file| !reached.contains(*file)).collect();
+        if wanted.is_empty() {
             return BTreeSet::new();
         }
         let tree = &self.snapshot.tree;
         let overlays =
             self.overlays.iter().map(|file| &*file.path).filter(|file| !reached.contains(*file));
-        // What lies unlisted in a folder that is built is switched off.
+        // A subfolder of a built folder that the build does not list has been switched off.
         let is_switched_off = |folder: &str| {
             path::ancestors(folder)
                 .chain([folder])
                 .any(|above| !above.is_empty() && built.contains(above))
         };
-        // kustomize cannot build one of Flux's own kind, and Flux builds no component.
-        let is_unfit = |file: &File| {
+        // A kustomization file cannot be built if it holds a Flux Kustomization or a Component.
+        let cannot_be_built = |file: &File| {
             self.by_file.contains_key(&file.path)
                 || file.text().is_ok_and(|own| own.text().contains("kind: Component"))
         };
         let mut candidates = HashMap::new();
-        for folder in holders.iter().copied().chain(overlays).map(path::parent).unique() {
-            if !is_switched_off(folder) && !tree.kustomizations_in(folder).any(is_unfit) {
+        for folder in wanted.iter().copied().chain(overlays).map(path::parent).unique() {
+            if !is_switched_off(folder) && !tree.kustomizations_in(folder).any(cannot_be_built) {
                 let footprint = self.footprint_of_folder(folder);
-                if footprint.files.iter().any(|file| holders.contains(&**file)) {
+                if footprint.files.iter().any(|file| wanted.contains(&**file)) {
                     candidates.insert(folder, footprint);
                 }
             }
@@ -209,7 +217,7 @@ impl<'a> ClusterSearch<'a> {
         let is_outermost = |(folder, own): &(&&str, &Footprint)| {
             let has_other_user =
                 |used: &str| users.get(used).into_iter().flatten().any(|user| user != *folder);
-            let mut held = own.files.iter().filter(|file| holders.contains(file.as_str()));
+            let mut held = own.files.iter().filter(|file| wanted.contains(file.as_str()));
             let is_listed_by_file = !tree.has_kustomization(folder)
                 && held
                     .all(|file| users[file.as_str()].iter().any(|user| !path::is_in(folder, user)));
@@ -221,8 +229,9 @@ impl<'a> ClusterSearch<'a> {
     }
 }
 
-/// A path that is no folder may start on the way down to its own file. Only `flux-system` is taken
-/// to lead to that file by this: any other may just have the same name in another repository.
+/// If the path does not exist at the root, looks for it in each folder down to the Kustomization's
+/// own file. A match that holds that file counts only for `flux-system`: for any other, it may be a
+/// folder of the same name in another repository.
 fn look_for_its_top(
     FoundKustomization { id, file, recipes, .. }: &mut FoundKustomization,
     tree: &Tree,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use krm_fn::Node;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-/// What every manifest begins with. Text that is not set is empty.
+/// The group, kind, namespace and name of a manifest. A field that is not set is empty.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Header<'a> {
     /// Its API group, which is empty for the core group.
@@ -60,7 +60,7 @@ impl Kind {
         Self::ALL.into_iter().find(|known| known.name() == kind)
     }
 
-    /// The kind of a manifest, unless that is meant for tools alone.
+    /// The kind of a manifest, unless it is marked `local-config` and so is never applied.
     pub fn of_item(item: Node<'_>) -> Option<Self> {
         Self::of(item.text_at(&["apiVersion"])?, item.text_at(&["kind"])?)
             .filter(|_| !item.is_local_config())
@@ -90,7 +90,7 @@ impl Kind {
         }
     }
 
-    /// The one that it is not.
+    /// The other of the two kinds.
     pub fn other(self) -> Self {
         match self {
             Self::HelmRelease => Self::Kustomization,
@@ -142,7 +142,7 @@ impl Id {
         Some(&*self.namespace).filter(|namespace| !namespace.is_empty())
     }
 
-    /// Its namesake in another namespace.
+    /// The id of the same kind and name in another namespace.
     pub fn in_namespace(&self, namespace: &str) -> Self {
         Self { namespace: namespace.into(), ..self.clone() }
     }

@@ -80,7 +80,8 @@ impl HealthCheck {
 }
 
 impl PatchTarget {
-    /// Whether it fits an object, its two selectors aside. An unknown namespace fits any.
+    /// Whether it matches an object, ignoring its two selectors. An unknown namespace always
+    /// matches.
     pub fn names(&self, group: &str, kind: &str, namespace: Option<&str>, name: &str) -> bool {
         let fits = |pattern: &str, text: &str| match pattern.chars().all(char::is_alphanumeric) {
             true => pattern.is_empty() || pattern == text,

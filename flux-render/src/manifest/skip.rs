@@ -18,7 +18,7 @@ pub enum Skip {
 }
 
 impl Skip {
-    /// The strongest mark that a manifest has.
+    /// The label or annotation that a manifest has. Of several, the one that holds back most.
     pub fn of(item: Node<'_>) -> Option<Self> {
         let is_set = |skip: &Self| has_mark(item, skip.key_and_value());
         [Self::ReconcileDisabled, Self::Ignore, Self::IfNotPresent].into_iter().find(is_set)

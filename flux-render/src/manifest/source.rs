@@ -83,7 +83,8 @@ impl OutputArtifact {
 }
 
 impl GitRef {
-    /// Of several, the controller takes the most exact.
+    /// The Git reference to check out. If several fields are set, the controller takes the most
+    /// exact.
     pub(crate) fn revision(&self) -> String {
         let fields = [
             ("", &self.commit),
@@ -103,7 +104,7 @@ impl SourceRef {
         Self { kind: kind.into(), namespace: namespace.into(), name: name.into() }
     }
 
-    /// The source that an object in `namespace` means by it.
+    /// The same reference, with `namespace` as its default namespace.
     pub fn seen_from(&self, namespace: &str) -> Self {
         let namespace = if self.namespace.is_empty() { namespace } else { &self.namespace };
         Self::new(&self.kind, namespace, &self.name)

@@ -13,7 +13,7 @@ specs! {
         pub kube_config: Option<KubeConfig>,
     }
 
-    /// Only a ResourceSet has `ready`, and so far only that has a `kind`.
+    /// An item of `dependsOn`. Only those of a ResourceSet have `kind` and `ready`.
     pub struct DependencyRef {
         pub kind: String,
         pub ready: bool,

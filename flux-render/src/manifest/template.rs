@@ -17,12 +17,12 @@ pub(super) const UNKNOWN: &str = "UnknownTemplateInput";
 pub(crate) enum Templated {
     /// As YAML.
     Whole(String),
-    /// What cannot be read of it is empty.
+    /// One whose template could not be worked out. The fields that are not known are empty.
     Partial { api_version: String, kind: String, id: Option<(String, String)> },
 }
 
 impl Templated {
-    /// Any item but a ResourceSet has none.
+    /// The objects that a ResourceSet makes, or `None` if `item` is of another kind.
     pub(crate) fn all_of(item: Node<'_>) -> Option<Vec<Self>> {
         let spec = item.get("spec").filter(|_| is_operators(item, "ResourceSet"))?;
         let inputs = inputs_of(spec);
@@ -46,14 +46,14 @@ impl Templated {
         Some(all)
     }
 
-    /// None if it is switched off.
+    /// One resource for one input, or `None` if its annotation switches it off.
     fn read(resource: Node<'_>, input: Option<Node<'_>>, own_namespace: &str) -> Option<Self> {
         let text = |path: &[&str], default| fill(resource.text_at(path).unwrap_or(default), input);
         let switch = text(&["metadata", "annotations", "fluxcd.controlplane.io/reconcile"], "");
         if switch.as_deref() == Some("disabled") {
             return None;
         }
-        // What a set makes in turn is not worked out.
+        // What a nested ResourceSet makes is not worked out, so it may be of any kind.
         let kind = text(&["kind"], "").filter(|kind| kind != "ResourceSet");
         let namespace = text(&["metadata", "namespace"], own_namespace);
         let id = namespace

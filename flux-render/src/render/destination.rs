@@ -15,7 +15,7 @@ pub struct Destination(Vec<Hop>);
 struct Hop {
     /// `namespace/name` of the Secret or the ConfigMap.
     path: String,
-    /// What tells it from others of that name.
+    /// The key or the kind, where those tell it from others of that name.
     detail: String,
 }
 
@@ -33,12 +33,13 @@ impl Destination {
         self.0.is_empty()
     }
 
-    /// Whether an object of the bootstrapped cluster works on it.
+    /// Whether the bootstrapped cluster reaches it directly, through one `kubeConfig`.
     pub fn is_next_to_home(&self) -> bool {
         self.0.len() == 1
     }
 
-    /// The cluster that an object of this one, in `namespace`, works on.
+    /// The cluster that an object in this cluster and in `namespace` applies to, given its
+    /// `kubeConfig`.
     pub(super) fn through(&self, kube_config: Option<&KubeConfig>, namespace: &str) -> Self {
         let (name, detail) = match kube_config {
             Some(KubeConfig { secret_ref: secret, .. }) if !secret.name.is_empty() => {
@@ -55,7 +56,8 @@ impl Destination {
         Self(self.0.iter().cloned().chain([hop]).collect())
     }
 
-    /// By its last hop alone, unless that would fit another of `all` too.
+    /// Names it after its last kubeconfig, or after all of them if another of `all` has the same
+    /// last one.
     pub(super) fn name(&self, bootstrap: &str, all: &[Self]) -> ClusterName {
         let last = |destination: &Self| destination.0.last().map(|hop| hop.path.clone());
         let hops = match all.iter().filter(|other| last(other) == last(self)).count() {

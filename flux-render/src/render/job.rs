@@ -1,4 +1,4 @@
-//! All that decides what a Kustomization applies, but for the files.
+//! All that decides what a Kustomization applies, except the files.
 
 use super::destination::Destination;
 use crate::build::Recipe;
@@ -18,7 +18,8 @@ pub(super) struct Job {
 }
 
 impl Job {
-    /// The bootstrap folder is there before any Kustomization has run, its own too.
+    /// What applies its objects. Those of the bootstrap folder exist before any Kustomization runs,
+    /// so they have none.
     pub(super) fn applier(&self) -> Option<Id> {
         self.owner.clone().filter(|_| !self.is_bootstrap)
     }

@@ -7,9 +7,9 @@ use crate::site::Site;
 /// What builds that were not rendered use. A change there would reach them unseen.
 #[derive(Debug, Default)]
 pub struct Outside {
-    /// The folders that they build, each with what leads there.
+    /// The folders that they build, each with the manifest that asks for it.
     pub folders: BTreeMap<String, Site>,
-    /// The files that they read, each with one that does.
+    /// The files that they read, each with one build that reads it.
     pub files: BTreeMap<String, UnreadBuild>,
     /// Each file or folder that could hold another cluster and cannot be read, with the cause.
     pub unreadable: Vec<(String, String)>,
@@ -20,7 +20,7 @@ pub struct Outside {
 pub struct UnreadBuild {
     /// The folder that it builds.
     pub folder: String,
-    /// What leads there.
+    /// The manifest that asks for it.
     pub site: Site,
 }
 
@@ -29,7 +29,8 @@ pub struct UnreadBuild {
 pub struct UnreachedFolder {
     /// Its path.
     pub folder: String,
-    /// Whether they would be read if it were a bootstrap folder. If not, its build leaves them out.
+    /// Whether reading it as a bootstrap folder would reach them. If not, its kustomization file
+    /// does not list them.
     pub could_be_a_cluster: bool,
     /// Each file, with how many of them it holds.
     pub files: Vec<(String, usize)>,

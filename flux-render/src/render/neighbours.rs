@@ -31,13 +31,13 @@ impl<'a> Neighbours<'a> {
         self.names.contains(name)
     }
 
-    /// A reference to a source will do for an object of any kind.
+    /// Finds an object of any kind, not only a source.
     pub fn find(&self, SourceRef { kind, namespace, name }: &SourceRef) -> Option<&'a Resource> {
         let by_name: &HashMap<[&str; 3], &'a Resource> = &self.by_name;
         by_name.get(&[kind.as_str(), namespace, name]).copied()
     }
 
-    /// What a source of charts hands on, if that is of this repository.
+    /// The artifact of a chart's source, if that source is this repository.
     pub(crate) fn artifact_of(&self, source: &SourceRef) -> Option<&'a Artifact> {
         self.artifacts?.get(source)
     }

@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::manifest::{ChartSpec, Header, InstanceSync, ReleaseSpec, SourceRef, spec_of};
 use crate::tree::Git;
 
-/// The walk of one bootstrap folder, and what it has taught.
+/// The walk of one bootstrap folder, and what it found out about the sources.
 struct Walked<'a> {
     bootstrap: &'a Bootstrap,
     walk: Walk,
@@ -97,7 +97,7 @@ impl Rendering {
         let home = &mut self.clusters[ids[&Destination::default()].0];
         (home.source, home.has_operator) = (Some(own_source), sync.is_some());
         home.operator_made.extend(sync.iter().map(InstanceSync::kustomization));
-        // Whatever applies it may apply another such folder to the same cluster.
+        // Whatever applies this folder of releases may apply the others to the same cluster.
         if bootstrap.sign == Sign::Releases && !is_alone {
             home.unread_parts.push(UnreadPart { applier: None, unread: Unread::RestOfCluster });
         }
@@ -163,7 +163,7 @@ impl Rendering {
             bootstrap: bootstrap.to_owned(),
             is_remote: request.as_ref().is_some_and(|request| request.home != job.destination),
             via: request.map(|request| request.via).unwrap_or_default(),
-            folder: artifact.ok().and_then(|tree| tree.home_of(&folder)),
+            folder: artifact.ok().and_then(|tree| tree.folder_in_repository(&folder)),
             resources,
             sets,
             footprint,
@@ -172,7 +172,8 @@ impl Rendering {
     }
 }
 
-/// A path that only an overlay fills in leads to a folder which its files alone do not show reached.
+/// Drops each guessed cluster that another cluster turns out to build. Discovery misses that where
+/// a patch sets the path.
 fn drop_what_others_build(all: &mut Vec<Walked<'_>>) {
     let mut builders = HashMap::<_, Vec<_>>::new();
     for (index, Walked { walk, .. }) in all.iter().enumerate() {
@@ -190,7 +191,7 @@ fn drop_what_others_build(all: &mut Vec<Walked<'_>>) {
     all.retain(|_| is_dropped.next() == Some(false));
 }
 
-/// Those that are this repository, each with the cluster that has it.
+/// The sources of charts that are this repository, each with its cluster.
 fn chart_sources(walk: &Walk, walker: &Walker<'_>) -> Vec<(Destination, SourceRef, Artifact)> {
     let resources = walk.steps.iter().flat_map(Step::resources);
     let named = resources.filter_map(|resource| {
@@ -210,7 +211,7 @@ fn chart_sources(walk: &Walk, walker: &Walker<'_>) -> Vec<(Destination, SourceRe
     named.unique().filter_map(with_artifact).collect()
 }
 
-/// The sources that were followed though their name does not say so.
+/// The sources that were taken for this repository, other than the cluster's own.
 fn sources_found(walk: &Walk, own_name: &str) -> Vec<String> {
     let is_checkout = |step: &&Step| matches!(step.job.recipe.artifact, Artifact::Checkout(_));
     let requests = walk.steps.iter().filter(is_checkout).flat_map(|step| &step.request);

@@ -12,11 +12,12 @@ use crate::manifest::MadeKustomization;
 pub struct RenderedChart {
     /// The HelmRelease.
     pub release: Arc<Resource>,
-    /// The one that it installs into.
+    /// The namespace that it installs into.
     pub namespace: String,
-    /// Each has only its header and its summary, and the release for its applier and its site.
+    /// Each has only its header and its summary. Its applier is the release, and so is its site.
     pub resources: Vec<(ChartStage, Arc<Resource>)>,
-    /// The API groups that it silently does without, for good, if it is installed before them.
+    /// The API groups whose objects the chart leaves out if the cluster lacks the group at install
+    /// time. Flux does not render it again once the group appears.
     pub optional_groups: Vec<String>,
     /// Whether a value that it was rendered with is not known.
     pub is_a_guess: bool,
@@ -29,10 +30,10 @@ pub struct RenderedChart {
 /// When Helm applies an object.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ChartStage {
-    /// Before it renders anything, so also if the install then fails.
+    /// From `crds/`: before the templates are rendered, so even if the install then fails.
     CrdsFolder,
-    /// Before or after the rest of an install, and then it waits for it.
+    /// As a hook: before or after the other objects, and Helm waits for it.
     Hook,
-    /// With the rest.
+    /// With the ordinary objects of the release.
     Manifest,
 }

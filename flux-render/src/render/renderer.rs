@@ -24,7 +24,7 @@ pub struct Renderer {
     pub progress: ProgressBar,
 }
 
-/// What came of a [`Recipe`].
+/// The result of building a [`Recipe`].
 #[derive(Debug)]
 pub(super) struct Attempt {
     /// The objects, with the artifact that they came from.
@@ -33,7 +33,7 @@ pub(super) struct Attempt {
 }
 
 impl Renderer {
-    /// One that stays off the network and prints nothing.
+    /// A renderer that stays off the network and prints nothing.
     pub fn new(builder: Arc<dyn Builder>) -> Self {
         Self { builder, allow_remote: false, progress: ProgressBar::hidden() }
     }
@@ -108,7 +108,10 @@ fn open(
     let setting = setting.filter(|_| snapshot.tree.is_folder(folder));
     let cause = format!("its path `{}` is not a folder of the repository", path::show(folder));
     Err(
-        match tree.obstacle_to(folder).or(setting.map(|setting| format!("{setting} excludes it"))) {
+        match tree
+            .why_unreachable(folder)
+            .or(setting.map(|setting| format!("{setting} excludes it")))
+        {
             Some(obstacle) => Failure::new(format!("{cause}; {obstacle}")),
             None => Failure { fault: Fault::NoSuchFolder, ..Failure::new(cause) },
         },

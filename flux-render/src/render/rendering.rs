@@ -31,20 +31,22 @@ pub struct Rendering {
     pub builds: Vec<Build>,
     /// The folders that were guessed to be clusters and do not build, each with the cause.
     pub failed_guesses: Vec<(String, Failure)>,
-    /// The folders other than the root at which paths were found to start.
+    /// The folders other than the root at which the paths of a source start.
     pub found_tops: BTreeSet<String>,
     /// The sources that were found to be this repository, by their URL or their paths.
     pub found_sources: BTreeSet<String>,
     /// The ConfigMaps and Secrets that gave variables, as `Kind name`.
     pub found_settings: BTreeSet<String>,
     pub(crate) renderer: Renderer,
-    /// The sources that the user has named for each cluster, and the names of their own.
+    /// The sources that the user has named for each cluster.
     pub(super) named_sources: Vec<NamedSources>,
+    /// The names of the sources that the clusters are bootstrapped from.
     pub(super) own_sources: HashSet<String>,
     /// The files of all builds, failed ones too.
     pub(super) reached: HashSet<String>,
-    /// The Kustomizations that were not followed, and the builds that failed.
+    /// The Kustomizations that were not followed.
     pub(super) unfollowed: Vec<Arc<Resource>>,
+    /// The builds that failed.
     pub(super) failed: IndexSet<Recipe>,
     pub(super) outside: OnceLock<Outside>,
     pub(super) all_unread: OnceLock<Outside>,
@@ -59,9 +61,9 @@ pub struct Rendering {
 /// What is known of a cluster beside its builds.
 #[derive(Debug, Clone)]
 pub struct RenderedCluster {
-    /// No two have the same.
+    /// Unique among the clusters.
     pub name: ClusterName,
-    /// With none, an object that no build has does not exist.
+    /// If this is empty, an object that is in no build does not exist.
     pub unread_parts: Vec<UnreadPart>,
     /// What a FluxInstance, a chart or an unread template creates. Only their names are known.
     pub operator_made: Vec<Id>,
@@ -75,18 +77,18 @@ pub struct RenderedCluster {
     pub(super) chart_sources: HashMap<SourceRef, Artifact>,
 }
 
-/// A place among [`Rendering::clusters`].
+/// An index into [`Rendering::clusters`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ClusterId(pub usize);
 
-/// A place among [`Rendering::builds`].
+/// An index into [`Rendering::builds`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BuildId(pub(super) usize);
 
 /// What one Kustomization applies, or a bootstrap folder holds.
 #[derive(Debug)]
 pub struct Build {
-    /// What tells it from the others.
+    /// Its index.
     pub id: BuildId,
     /// The cluster that its resources land in.
     pub cluster: ClusterId,
@@ -96,7 +98,8 @@ pub struct Build {
     pub via: Vec<Id>,
     /// Whether the Kustomization that asks for it lives in another cluster.
     pub is_remote: bool,
-    /// The folder of the repository that was built. An artifact can piece one together that has none.
+    /// The folder of the repository that was built. A folder that an ArtifactGenerator makes may
+    /// have none.
     pub folder: Option<String>,
     /// In kustomize's order.
     pub resources: Vec<Arc<Resource>>,

@@ -21,7 +21,7 @@ const SWITCH: &str = "kustomize.toolkit.fluxcd.io/substitute";
 /// An object of any kind that Flux applies. It prints as `Kind namespace/name`.
 #[derive(Debug)]
 pub struct Resource {
-    /// What applies it. None is the bootstrap folder, which is there from the start.
+    /// What applies it, or `None` if it is in the bootstrap folder and so exists from the start.
     pub applier: Option<Id>,
     /// The cluster that it lands in.
     pub destination: Destination,
@@ -29,9 +29,10 @@ pub struct Resource {
     pub id: Option<Id>,
     /// The same before substitution, which is when patches see it.
     pub raw_id: Option<Id>,
-    /// Its name in the file that it came from.
+    /// Where its name is written in the file that it came from.
     pub site: Site,
-    /// An object that a generator makes has none.
+    /// The manifest that it was built from. A generated object has none, nor has one whose manifest
+    /// is not certain.
     pub origin: Option<Origin>,
     /// Whether it lets Flux substitute in it, if Flux does in its build.
     pub allows_substitution: bool,
@@ -43,11 +44,12 @@ pub struct Resource {
     pub(crate) has_open_variables: bool,
     raw: Arc<Stream>,
     pub(super) substituted: Arc<Stream>,
-    /// The values in it that were given for variables, and may stand in for a Secret's.
+    /// The values in it that came from `--var`, and may be a Secret's.
     pub(crate) secrets: Vec<String>,
 }
 
-/// The variables whose defaults stand in for values that may be in the cluster, by where they went.
+/// The variables for which the default was used although the cluster may have a value, by where
+/// they stand.
 #[derive(Debug, Default)]
 pub struct GuessedVariables {
     /// In its name or its namespace.
@@ -69,7 +71,7 @@ impl Resource {
         self.raw.documents().next().expect("an empty document makes no resource")
     }
 
-    /// The same as kustomize printed it.
+    /// The text of the object before substitution.
     pub fn raw_text(&self) -> &str {
         self.raw.source().text()
     }
@@ -85,7 +87,7 @@ impl Resource {
         !self.secrets.is_empty()
     }
 
-    /// What was kept of an object that a chart renders. Any other has none.
+    /// The summary of an object that a chart renders. Other objects have none.
     pub fn summary(&self) -> Option<Node<'_>> {
         let is_of_a_chart = self.applier.as_ref().is_some_and(|id| id.kind == Kind::HelmRelease);
         self.item().get("summary").filter(|_| is_of_a_chart)
@@ -219,7 +221,8 @@ fn substitute(
     }
     match parse(&expansion.text).ok().filter(|stream| stream.documents().next().is_some()) {
         Some(stream) => Ok((stream, expansion)),
-        // The fault may lie in a default that the cluster overrides, and no order rests on it.
+        // The cluster may override the default that breaks it. Only releases and Kustomizations
+        // have to be exact.
         None if item.and_then(Kind::of_item).is_none() => Ok((Arc::clone(raw), expansion)),
         None => Err(Failure::new(format!(
             "{kind} {name} is not YAML after substitution; put its variables in quotes"

@@ -15,8 +15,9 @@ pub struct ResourceSet {
     pub resource: Arc<Resource>,
     /// Each has the applier and the site of the set, and no origin.
     pub made: Vec<Arc<Resource>>,
-    /// Of the rest, the releases and Kustomizations whose names are known, and an unread part for each kind.
+    /// The releases and Kustomizations of which only the names could be worked out.
     pub(super) named: Vec<Id>,
+    /// One for each kind that could not be worked out in full.
     pub(super) unread: Vec<Unread>,
 }
 

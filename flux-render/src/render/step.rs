@@ -43,7 +43,7 @@ pub(super) struct Walk {
 }
 
 impl Request {
-    /// Any other resource asks for nothing.
+    /// `None` unless the resource is a Kustomization.
     fn of(resource: &Arc<Resource>, parent: &Step) -> Option<Self> {
         let id = resource.id.clone().filter(|id| id.kind == Kind::Kustomization)?;
         let (common, spec): (CommonSpec, KustomizationSpec) =
@@ -65,12 +65,12 @@ impl Request {
 }
 
 impl Step {
-    /// With those that its ResourceSets make.
+    /// Its resources, and those that its ResourceSets make.
     pub(super) fn resources(&self) -> impl Iterator<Item = &Arc<Resource>> {
         self.result.iter().flatten().chain(self.sets.iter().flat_map(|set| &set.made))
     }
 
-    /// The Kustomizations among them.
+    /// The builds that its Kustomizations ask for.
     pub(super) fn requests(&self) -> Vec<Request> {
         self.resources().filter_map(|resource| Request::of(resource, self)).collect()
     }

@@ -1,4 +1,5 @@
-//! Telling from the paths that a walk has come across where in the repository a source starts.
+//! Finding the top of each source, the folder at which its paths start, from the paths that a walk
+//! has met.
 
 use std::collections::HashSet;
 
@@ -12,7 +13,8 @@ use crate::manifest::{Header, SourceRef};
 use crate::path;
 use crate::tree::Tree;
 
-/// The bootstrap folder's own path settles it. Without one, those of its `requests` have to tell.
+/// The top of the cluster's own source. The path by which the bootstrap folder names itself decides
+/// it, or else the paths of its other Kustomizations.
 pub(super) fn of_own_source(
     bootstrap: &str,
     own: &SourceRef,
@@ -28,7 +30,7 @@ pub(super) fn of_own_source(
     let of_own = requests.iter().filter(|request| request.source.name == own.name);
     let paths = of_own
         .map(|request| request.path.as_str())
-        .filter(|path| tells(path))
+        .filter(|path| can_show_the_top(path))
         .unique()
         .collect_vec();
     if let Some(top) = to_itself.find_map(|path| top::leading_to(bootstrap, path)) {
@@ -37,10 +39,12 @@ pub(super) fn of_own_source(
     if !paths.is_empty() {
         return top::with_most(&paths, bootstrap, tree).map(str::to_owned);
     }
-    // A later build may ask something of it. Sources with no manifest come from the same hand, so
-    // they can tell; the paths of another repository or of a generated artifact fit only by chance.
+    // Only a later build can use this source. Sources with no manifest were probably set up along
+    // with it, so their paths count. Those of another repository or of a generated artifact would
+    // match only by chance.
     let undefined = requests.iter().filter(|request| !is_defined(&request.source));
-    let mut paths = undefined.map(|request| request.path.as_str()).filter(|path| tells(path));
+    let mut paths =
+        undefined.map(|request| request.path.as_str()).filter(|path| can_show_the_top(path));
     let top = paths.find_map(|path| top::with_all(&[path], bootstrap, tree));
     Some(top.unwrap_or_default().to_owned())
 }
@@ -58,7 +62,7 @@ pub(super) fn undefined_sources(
         let paths = requests
             .iter()
             .map(|request| request.path.as_str())
-            .filter(|path| tells(path))
+            .filter(|path| can_show_the_top(path))
             .collect_vec();
         let top = top::with_all(&paths, &walk.steps[0].job.recipe.folder, &snapshot.tree)?;
         // A tenant's repository is often laid out as this one is.
@@ -72,12 +76,12 @@ pub(super) fn undefined_sources(
         .collect()
 }
 
-/// Every folder has a top, and a variable could name any.
-fn tells(path: &str) -> bool {
+/// An empty path exists in every folder, and a path with a variable could name any.
+fn can_show_the_top(path: &str) -> bool {
     !path::within("", path).is_empty() && !path.contains("${")
 }
 
-/// Its manifest may lie in a build that was not read.
+/// Whether any file defines the source, even one that no build uses.
 fn is_in_any_file(source: &SourceRef, snapshot: &Snapshot) -> bool {
     let texts = snapshot.flux_files().iter().filter_map(|file| file.text().ok());
     let likely =

@@ -11,7 +11,8 @@ use crate::path;
 use crate::tree::File;
 
 impl Rendering {
-    /// Each such object once, unless a failed build leads to it. Likelier clusters come first.
+    /// The folders with such objects, likelier clusters first. Objects that a failed build leads to
+    /// do not count.
     pub fn unreached(&self) -> &[UnreachedFolder] {
         self.unreached.get_or_init(|| self.find_unreached())
     }

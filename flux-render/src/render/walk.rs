@@ -30,7 +30,8 @@ use crate::substitute::{Names, Settings, Substitution, from_given, variables_in}
 use crate::tree::{Git, is_yaml};
 
 pub(super) const MAX_BUILDS: usize = 10_000;
-/// Builds of a folder that stands twice on the way to them. More are taken to go on for ever.
+/// The limit on builds of a folder that has already led to itself twice. More are taken to go on
+/// for ever.
 const MAX_NESTED_BUILDS: usize = 50;
 /// Each pass settles one more link of a chain of settings that depend on each other.
 const MAX_PASSES: usize = 10;
@@ -51,7 +52,7 @@ pub(super) struct Walker<'a> {
     pub(super) tops: Tops,
     /// The Kustomization in the bootstrap folder that builds that folder.
     own: Option<Request>,
-    /// What stands in for it under flux-operator.
+    /// The `sync` of the FluxInstance, which does that job under flux-operator.
     pub(super) sync: Option<InstanceSync>,
     seen: HashMap<Destination, Seen>,
     attempts: HashMap<Recipe, Attempt>,
@@ -90,12 +91,15 @@ impl<'a> Walker<'a> {
         }
         let folder = path::show(&self.bootstrap.path);
         Err(Error::new(
-            format!("the variables and sources of {folder} still change after {MAX_PASSES} passes"),
-            "look for ConfigMaps that take their values from each other, and give those values",
+            format!(
+                "the variables and sources of {folder} are still changing after it was read {MAX_PASSES} times"
+            ),
+            "look for ConfigMaps that take their values from each other, and set those variables with `--var`",
         ))
     }
 
-    /// Whether all that has been learned would give the same jobs.
+    /// Whether the walk would run the same jobs again, given the sources and variables that are
+    /// known now.
     fn is_settled(&self, walk: &Walk) -> bool {
         let is_current = |step: &Step| match &step.request {
             Some(request) => self.job(request).is_ok_and(|job| job == step.job),
@@ -109,7 +113,8 @@ impl<'a> Walker<'a> {
         if level[0].result.is_err() {
             self.learn_from_bootstrap_files();
         }
-        // Its own Kustomization and source count from the start, or all below would be built in vain.
+        // The first build has shown the folder's own Kustomization and source. Apply them now,
+        // before anything below is built.
         if self.bootstrap_job() != level[0].job {
             level = self.run(vec![(None, self.bootstrap_job())])?;
         }
@@ -121,12 +126,13 @@ impl<'a> Walker<'a> {
                 .iter()
                 .flat_map(Step::requests)
                 .filter(|request| requested.insert((request.home.clone(), request.id.clone())));
-            // What could not be followed gets another try, with what this level has taught.
+            // What could not be followed gets another try, with the sources and variables of this
+            // level.
             let earlier =
                 std::mem::take(&mut walk.unfollowed).into_iter().map(|(request, _)| request);
             let mut jobs = self.jobs(earlier.chain(new).collect(), &mut walk);
             walk.steps.append(&mut level);
-            // Only now can no further build define a source.
+            // All builds are done, so a source that is still undefined has no manifest.
             if jobs.is_empty() && self.named.is_empty() {
                 let is_defined = |request: &Request| {
                     self.seen
@@ -140,7 +146,7 @@ impl<'a> Walker<'a> {
             if walk.steps.len() + jobs.len() > builds_left {
                 return Err(Error::new(
                     format!("the repository has over the limit of {MAX_BUILDS} builds"),
-                    "read one cluster at a time",
+                    "read one cluster at a time, by passing its bootstrap folder",
                 ));
             }
             nested += jobs.iter().filter(|(request, job)| is_nested(request, job)).count();
@@ -215,7 +221,7 @@ impl<'a> Walker<'a> {
         }
     }
 
-    /// `requests` are those of the bootstrap folder.
+    /// The top of the cluster's own source. `requests` are those of the bootstrap folder.
     fn own_top(&self, requests: &[Request]) -> Option<String> {
         let (home, own) = (Destination::default(), self.own_source());
         if self.resolve(&home, |resolver| resolver.has_the_url_of_a_remote()) {
@@ -241,7 +247,8 @@ impl<'a> Walker<'a> {
         self.sync = Some(sync);
     }
 
-    /// The bootstrap folder may build only without the files that its own source ignores.
+    /// Reads the sources straight from the files. A bootstrap folder that failed may build once its
+    /// source's ignore rules apply.
     fn learn_from_bootstrap_files(&mut self) {
         let sources = &mut self.seen.entry(Destination::default()).or_default().sources;
         let files =
@@ -253,7 +260,8 @@ impl<'a> Walker<'a> {
     }
 
     fn builds_the_bootstrap(&self, request: &Request) -> bool {
-        // Many Kustomizations build the top of some other source.
+        // An unknown source may be this repository. That is not assumed for the root, since many
+        // Kustomizations build the root of another source.
         let may_be_any = self.named.is_empty() && !self.bootstrap.path.is_empty();
         let artifact = self.artifact(&request.home, &request.source);
         let artifact = artifact

@@ -28,7 +28,7 @@ pub(crate) enum Mode {
     /// Flux leaves the text as it is.
     #[default]
     Off,
-    /// The Kustomization is not in the repository, so only given values are filled in.
+    /// The Kustomization is not in the repository, so only values from `--var` are filled in.
     Unknown,
     /// Any variable may have a value in a ConfigMap or a Secret that was not seen.
     Open,
@@ -38,11 +38,11 @@ pub(crate) enum Mode {
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct Variable {
-    /// None where it is a Secret's.
+    /// `None` if it comes from a Secret.
     pub(crate) value: Option<String>,
     /// The variables whose defaults went into the value.
     pub(crate) guessed: Names,
-    /// The user gave it, and it may stand in for a Secret's.
+    /// Whether it came from `--var`, and may be a Secret's.
     pub(crate) is_secret: bool,
 }
 
@@ -55,7 +55,7 @@ pub(crate) struct Expansion {
     pub(crate) unset: Names,
     /// Whether any variable stays as it was written.
     pub(crate) has_unknown: bool,
-    /// All that it holds of variables that are secret.
+    /// The parts of the text that came from secret variables.
     pub(crate) secrets: Vec<String>,
 }
 
@@ -73,7 +73,8 @@ impl Substitution {
             || self.variables.values().any(|one| one.value.is_none() || !one.guessed.is_empty())
     }
 
-    /// A key that fails every object in which Flux substitutes, used or not.
+    /// A key that is no valid name of a variable. Flux then fails on every object, even if none
+    /// uses it.
     pub(crate) fn invalid_name(&self) -> Option<&str> {
         let is_valid = |name: &str| {
             name.chars().all(|next| next.is_ascii_alphanumeric() || next == '_')

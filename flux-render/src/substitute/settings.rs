@@ -1,8 +1,9 @@
 //! The variables of a Kustomization: its own, those of the ConfigMaps and Secrets that it names,
 //! and those that the user gave.
 //!
-//! The value of a Secret counts as set and unknown, so that it can reach no name and no message.
-//! One that names a folder of the repository is no secret, and paths often rest on it.
+//! A variable from a Secret counts as set, with an unknown value, so that the value reaches no name
+//! and no message. The exception is a value that names a folder of the repository: that is no
+//! secret, and paths often use it.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -79,7 +80,8 @@ pub(crate) fn from_given(given: &IndexMap<String, String>, snapshot: &Snapshot) 
     Substitution { variables, mode: Mode::Unknown, read_from: Vec::new() }
 }
 
-/// An empty one, or one that Flux leaves alone, gets its values from something else.
+/// Whether a ConfigMap or a Secret gets its values from something else, because it is empty or Flux
+/// is told to leave it alone.
 pub(crate) fn is_filled_elsewhere(item: Node<'_>) -> bool {
     Skip::of(item).is_some() || FIELDS.iter().all(|field| entries(item, field).is_empty())
 }

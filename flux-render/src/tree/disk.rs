@@ -32,7 +32,7 @@ impl Tree {
         Ok(tree)
     }
 
-    /// No commit can hold one, so Flux fails on a path that names it.
+    /// Git cannot hold an empty folder, so Flux fails on a path that names one.
     fn drop_empty_folders(&mut self) {
         let is_content = |path: &str, entry: &Entry| {
             !matches!(entry, Entry::Folder) || self.nested.contains_key(path)
@@ -68,7 +68,7 @@ fn walk(root: &Path, ignored: &HashSet<String>) -> Tree {
     tree
 }
 
-/// Git has no place for a pipe or a device.
+/// Pipes and devices are left out, as Git leaves them out.
 fn entry_on_disk(root: &Path, found: &DirEntry) -> Option<Entry> {
     let kind = found.file_type();
     if kind.is_dir() {

@@ -21,12 +21,12 @@ pub struct File {
 
 #[derive(Debug)]
 struct Content {
-    place: Store,
+    place: Storage,
     bytes: OnceLock<Result<Arc<[u8]>, String>>,
 }
 
 #[derive(Debug)]
-enum Store {
+enum Storage {
     Disk(PathBuf),
     Git(Arc<Blobs>, String),
     Memory(Arc<[u8]>),
@@ -34,24 +34,24 @@ enum Store {
 
 impl File {
     pub(super) fn on_disk(path: &str, place: PathBuf) -> Self {
-        Self::new(path, Store::Disk(place))
+        Self::new(path, Storage::Disk(place))
     }
 
     pub(super) fn in_git(path: &str, blobs: &Arc<Blobs>, hash: String) -> Self {
-        Self::new(path, Store::Git(Arc::clone(blobs), hash))
+        Self::new(path, Storage::Git(Arc::clone(blobs), hash))
     }
 
     pub(super) fn in_memory(path: &str, text: &str) -> Self {
-        Self::new(path, Store::Memory(text.as_bytes().into()))
+        Self::new(path, Storage::Memory(text.as_bytes().into()))
     }
 
-    fn new(path: &str, place: Store) -> Self {
+    fn new(path: &str, place: Storage) -> Self {
         Self { path: path.to_owned(), content: Arc::new(Content { place, bytes: OnceLock::new() }) }
     }
 
-    /// Git has it, and does not look for it on disk.
+    /// Whether it is read from Git's objects, as a file outside a sparse checkout is.
     pub fn is_only_in_git(&self) -> bool {
-        matches!(self.content.place, Store::Git(..))
+        matches!(self.content.place, Storage::Git(..))
     }
 
     pub(crate) fn bytes(&self) -> Result<Arc<[u8]>> {
@@ -67,7 +67,7 @@ impl File {
     }
 }
 
-impl Store {
+impl Storage {
     fn read(&self) -> io::Result<Arc<[u8]>> {
         match self {
             Self::Disk(path) => {

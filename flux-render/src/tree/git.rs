@@ -56,7 +56,7 @@ impl Git {
         Some(Self { root: root.to_owned(), blobs, remotes: OnceLock::new() })
     }
 
-    /// There is none unless it is checked out.
+    /// Git for a submodule, if that is checked out.
     pub(super) fn submodule(&self, folder: &str) -> Option<Self> {
         Some(self.root.join(folder))
             .filter(|root| is_work_tree(root))
@@ -71,7 +71,7 @@ impl Git {
         Ok(listed.split_terminator('\0').map(|path| path.trim_end_matches('/').into()).collect())
     }
 
-    /// Whether it would ignore a new file. It refuses to answer for one inside a submodule.
+    /// Whether Git would ignore a new file. For a file in a submodule, the answer is always no.
     pub fn ignores(&self, file: &str) -> bool {
         self.ask(&["check-ignore", "--quiet", "--", &format!("./{file}")]).is_ok()
     }
@@ -111,7 +111,7 @@ impl Git {
             let help = if answer.is_ok_and(|answer| answer.trim() == "true") {
                 "the clone is shallow: run `git fetch --unshallow`, or in GitHub Actions check out with `fetch-depth: 0`"
             } else {
-                "name a revision that this branch grew from"
+                "name a revision that shares history with this branch"
             };
             Error::new(format!("`{revision}` and HEAD have no merge base here"), help)
         })?;

@@ -27,7 +27,8 @@ pub struct Tree {
     entries: BTreeMap<String, Entry>,
     /// The folders that belong to other repositories.
     nested: BTreeMap<String, Nested>,
-    /// Its files lie under other paths than in the repository.
+    /// Whether an ArtifactGenerator has copied its files to other paths than they have in the
+    /// repository.
     is_rearranged: bool,
 }
 
@@ -38,7 +39,8 @@ pub enum Entry {
     Folder,
     /// A plain file.
     File(File),
-    /// Flux never gets one, so none is followed. It has a target unless that is outside the root.
+    /// Never followed, since an artifact holds no symlinks. It has its target, unless that is
+    /// outside the root.
     Symlink(Option<String>),
     /// A folder that may hold anything, with the reason why we cannot look into it.
     Unseen(String),
@@ -120,8 +122,8 @@ impl Tree {
         matches!(self.entries.get(path), Some(Entry::Symlink(_)))
     }
 
-    /// The symlink or the unseen folder on the way to `path`, in words.
-    pub(crate) fn obstacle_to(&self, path: &str) -> Option<String> {
+    /// Describes the symlink or the unreadable folder that `path` leads through, if there is one.
+    pub(crate) fn why_unreachable(&self, path: &str) -> Option<String> {
         let mut way = std::iter::once(path).chain(path::ancestors(path));
         match way.find_map(|path| self.entries.get_key_value(path))? {
             (link, Entry::Symlink(None)) => {
@@ -173,7 +175,7 @@ impl Tree {
         self.nested.get(folder).copied()
     }
 
-    /// The kustomization files of a folder. It builds only with one at most.
+    /// The kustomization files of a folder. With more than one, it does not build.
     pub fn kustomizations_in(&self, folder: &str) -> impl Iterator<Item = &File> {
         KUSTOMIZATION_NAMES.iter().filter_map(move |name| self.file(&path::child(folder, name)))
     }
@@ -182,9 +184,9 @@ impl Tree {
         self.kustomizations_in(folder).next().is_some()
     }
 
-    /// What Flux comes across in a folder with no kustomization file, in its order: every YAML
-    /// file at any depth, but a subfolder that has a kustomization file as a whole. Symlinks and
-    /// unseen folders are listed too, for the caller to report.
+    /// What Flux includes from a folder that has no kustomization file, in its order: every YAML
+    /// file at any depth, except that a subfolder with a kustomization file counts as one item.
+    /// Symlinks and unreadable folders are listed too, for the caller to report.
     pub fn scan(&self, folder: &str) -> Vec<(&str, &Entry)> {
         let mut found: Vec<(&str, &Entry)> = Vec::new();
         let by_parts = self.entries_in(folder).sorted_by(|a, b| a.0.split('/').cmp(b.0.split('/')));
@@ -206,7 +208,7 @@ impl Tree {
     }
 
     /// The folder of the repository that a folder of this tree is a copy of.
-    pub(crate) fn home_of(&self, folder: &str) -> Option<String> {
+    pub(crate) fn folder_in_repository(&self, folder: &str) -> Option<String> {
         if !self.is_rearranged {
             return Some(folder.to_owned());
         }
