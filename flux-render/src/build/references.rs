@@ -17,8 +17,8 @@ pub(super) enum Reference {
     Plugin,
 }
 
-/// Dotted paths, with spaces between them. Any step may be a list, and a reference that is dropped
-/// takes its list item along.
+/// Fields as dotted paths, separated by spaces, with what each refers to. Any step of a path may be
+/// a list. Dropping a reference drops its whole list item.
 pub(super) type Table = &'static [(&'static str, Reference)];
 
 pub(super) const IN_KUSTOMIZATION: Table = &[
@@ -87,11 +87,4 @@ pub(super) fn without_login(url: &str) -> String {
     static LOGIN: LazyLock<Regex> =
         LazyLock::new(|| Regex::new("(?i)(https?://)[^/]*@").expect("the pattern is valid"));
     LOGIN.replace(url, "$1").into_owned()
-}
-
-/// For a kustomization file, or the config of a plugin.
-pub(super) fn generates_secrets(config: &Value) -> bool {
-    let Value::Map(fields) = config else { return false };
-    let mut words = fields.iter().flat_map(|(key, value)| [key, value.text().unwrap_or_default()]);
-    words.any(|word| is_field(word, "secretGenerator"))
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use krm_fn::{Fields, Node, Source, Stream, Value};
 use serde::{Deserialize, Serialize};
 
-use crate::build::{Builder, Failure, Fault, Input};
+use crate::build::{Builder, Failure, Fault, Input, build_with_stand_ins};
 use crate::manifest::{Header, MadeKustomization};
 use crate::render::ChartStage;
 
@@ -30,18 +30,20 @@ pub(super) struct Summarized {
     pub(super) kustomizations: Vec<MadeKustomization>,
 }
 
-/// What comes between Helm's output and the cluster.
-pub(super) struct Finishing<'a> {
+/// What helm-controller does to Helm's output before it applies it.
+pub(super) struct PostRendering<'a> {
     pub(super) namespace: &'a str,
     pub(super) skips_crds: bool,
     /// The `patches` of each post-renderer, in order.
     pub(super) patches: &'a [Value],
+    /// The values in the patches that came from `--var`, and may be a Secret's.
+    pub(super) given: &'a [String],
     pub(super) patches_hooks: bool,
     pub(super) builder: &'a dyn Builder,
     pub(super) summaries: Summaries,
 }
 
-impl Finishing<'_> {
+impl PostRendering<'_> {
     /// Without a post-renderer, only one document at a time is in memory.
     pub(super) fn read(&self, output: &Path) -> Result<Vec<Summarized>, Failure> {
         let file = fs_err::File::open(output).map_err(Failure::of_scratch)?;
@@ -85,11 +87,15 @@ impl Finishing<'_> {
         ]);
         let files = [("kustomization.yaml", listing.to_string()), ("chart.yaml", manifests)];
         let files = files.map(|(name, text)| (name.to_owned(), text.into_bytes().into())).into();
+        // A chart can make up a password, and write it anywhere.
         let input = Input { files, is_confidential: true, ..Input::default() };
-        let built = self.builder.build(&input).map_err(|failure| match failure.fault {
-            Fault::Tool => failure,
-            _ => "kustomize cannot run its post-renderer".into(),
-        })?;
+        let built =
+            build_with_stand_ins(self.builder, &input, self.given).map_err(
+                |failure| match failure.fault {
+                    Fault::Tool => failure,
+                    _ => "kustomize cannot run its post-renderer".into(),
+                },
+            )?;
         Ok(built.iter().flat_map(|object| ["---\n", &object.text]).collect())
     }
 
@@ -119,7 +125,8 @@ fn stage_of(item: Node<'_>) -> Option<ChartStage> {
     events.split(',').any(|event| event.trim().ends_with("-install")).then_some(ChartStage::Hook)
 }
 
-/// Each with whether it comes from a folder `crds`. Helm names a file only above its first document.
+/// Calls `take` with each document, and whether it is from a `crds` folder. Helm names a file only
+/// above its first document.
 fn for_each_document(
     reader: impl BufRead,
     mut take: impl FnMut(&str, bool) -> Result<(), Failure>,

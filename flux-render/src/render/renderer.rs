@@ -6,11 +6,12 @@ use indicatif::ProgressBar;
 use rayon::prelude::*;
 
 use crate::artifact::Snapshot;
-use crate::build::{Builder, Built, Failure, Fault, Footprint, Recipe, Stage};
+use crate::build::{
+    Builder, Built, Failure, Fault, Footprint, Recipe, Stage, build_with_stand_ins,
+};
 use crate::error::Result;
 use crate::interrupt::{self, Deferral};
 use crate::path;
-use crate::secret::hide;
 use crate::site::Site;
 use crate::tree::Tree;
 
@@ -23,7 +24,7 @@ pub struct Renderer {
     pub progress: ProgressBar,
 }
 
-/// What came of a [`Recipe`].
+/// The result of building a [`Recipe`].
 #[derive(Debug)]
 pub(super) struct Attempt {
     /// The objects, with the artifact that they came from.
@@ -32,7 +33,7 @@ pub(super) struct Attempt {
 }
 
 impl Renderer {
-    /// One that stays off the network and prints nothing.
+    /// A renderer that stays off the network and prints nothing.
     pub fn new(builder: Arc<dyn Builder>) -> Self {
         Self { builder, allow_remote: false, progress: ProgressBar::hidden() }
     }
@@ -71,16 +72,13 @@ impl Renderer {
         };
         let stage = Stage::new(&tree, Some(&*self.builder), self.allow_remote);
         let (input, footprint) = stage.input(&recipe.folder, &recipe.additions, origins);
-        let objects = input.and_then(|mut input| {
-            input.is_confidential |= !recipe.secrets.is_empty();
-            self.builder.build(&input)
-        });
+        let objects =
+            input.and_then(|input| build_with_stand_ins(&*self.builder, &input, &recipe.secrets));
         if let Err(failure) = &objects {
             failure.require_tool_worked(format_args!("build {}", path::show(&recipe.folder)))?;
         }
         let objects = objects
-            .map_err(|failure| merge_conflict(&footprint, &snapshot.tree).unwrap_or(failure))
-            .map_err(|failure| Failure { cause: hide(&failure.cause, &recipe.secrets), ..failure });
+            .map_err(|failure| merge_conflict(&footprint, &snapshot.tree).unwrap_or(failure));
         let result = objects.map(|objects| (objects, tree));
         Ok(Attempt { result, footprint: Arc::new(footprint) })
     }
@@ -110,7 +108,10 @@ fn open(
     let setting = setting.filter(|_| snapshot.tree.is_folder(folder));
     let cause = format!("its path `{}` is not a folder of the repository", path::show(folder));
     Err(
-        match tree.obstacle_to(folder).or(setting.map(|setting| format!("{setting} excludes it"))) {
+        match tree
+            .why_unreachable(folder)
+            .or(setting.map(|setting| format!("{setting} excludes it")))
+        {
             Some(obstacle) => Failure::new(format!("{cause}; {obstacle}")),
             None => Failure { fault: Fault::NoSuchFolder, ..Failure::new(cause) },
         },
