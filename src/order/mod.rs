@@ -289,8 +289,12 @@ impl<'a> Order<'a> {
         if !self.graph.has_loops() {
             return Vec::new();
         }
+        self.graph_with_every_step(scenario).loops()
+    }
+
+    /// With a link for each dependency, so that a way through it can be told step by step.
+    pub(crate) fn graph_with_every_step(&self, scenario: Scenario) -> Graph {
         events::graph(&self.nodes, &self.dependencies.spelled_out(), &self.health_checks, scenario)
-            .loops()
     }
 
     /// The loops of `dependsOn` alone, among the dependencies that `counts` lets through.

@@ -5,7 +5,7 @@ use crate::order::graph::Link;
 use crate::order::graph::loops::LoopStep;
 
 /// A longer loop is cut short in the message.
-const MAX_STEPS_SHOWN: usize = 30;
+pub(super) const MAX_STEPS_SHOWN: usize = 30;
 
 pub(super) fn is_through_parent(steps: &[LoopStep]) -> bool {
     steps.iter().any(|step| !matches!(step.link, Link::DependsOn { .. }))
@@ -19,56 +19,67 @@ pub(crate) fn generated_targets(steps: &[LoopStep]) -> Vec<NodeId> {
 }
 
 pub(super) fn finding(order: &Order<'_>, steps: &[LoopStep], code: Code, help: &str) -> Finding {
-    let dependency =
-        |step: &LoopStep| order.dependencies(step.from).find(|(_, wait)| wait.to == step.to);
-    let describe = |step: &LoopStep| {
-        let (from, to) = (order.id(step.from), order.id(step.to));
-        match (step.link, dependency(step)) {
-            (Link::AppliedBy, _) => format!("{from} is applied by {to}"),
-            (Link::MadeAfter, _) => format!("{from} is made by a ResourceSet that depends on {to}"),
-            (Link::AwaitsThroughSet, _) => {
-                format!("{from} waits for a ResourceSet that depends on {to}")
-            }
-            (Link::AwaitsExistence, _) => format!("{from} waits until {to} exists"),
-            (Link::DependsOn { .. } | Link::DependsOnExistence, Some((object, wait))) => {
-                let written = wait.written_dependency(object);
-                let author = match written {
-                    None => "generated",
-                    Some(own) if own.mark.is_some() => "written by syncwaves",
-                    Some(_) => "hand-written",
-                };
-                let origin = [author.to_owned()]
-                    .into_iter()
-                    .chain(written.and_then(|own| own.site.describe()))
-                    .join(", ");
-                let is_custom = wait.condition == Condition::Custom;
-                let expression = if is_custom { " through a `readyExpr`" } else { "" };
-                format!("{from} depends on {to}{expression} ({origin})")
-            }
-            _ => format!("{from} waits until {to} is ready"),
-        }
-    };
     let shown = &steps[..steps.len().min(MAX_STEPS_SHOWN)];
-    let gap = if shown.len() < steps.len() { " -> ..." } else { "" };
+    let cut = if shown.len() < steps.len() { " -> ..." } else { "" };
     let path = shown.iter().map(|step| order.id(step.from).path()).join(" -> ");
-    let (first, lines) = (order.id(steps[0].from).path(), shown.iter().map(describe).join("\n"));
+    let first = order.id(steps[0].from).path();
+    let lines = shown.iter().map(|step| describe(order, step)).join("\n");
     let title = match code {
-        Code::Cycle => "dependencies go in a circle",
-        Code::Deadlock => "objects wait for each other through a parent",
+        Code::Cycle => "dependencies go in a loop",
+        Code::Deadlock => {
+            "objects wait for each other, through a Kustomization that applies one of them"
+        }
         _ => "objects wait for each other, unless a `readyExpr` lets one go ahead",
     };
-    let finding = Finding::new(code, format!("{title}: {path}{gap} -> {first}\n{lines}"), help);
     let objects = steps.iter().map(|step| order.id(step.from));
-    let finding = finding.preexisting(generated_targets(steps).is_empty());
-    let finding = finding.made_of([objects.clone().sorted().dedup().join(" ")]).involving(objects);
-    let is_a_dependency =
-        |step: &&LoopStep| matches!(step.link, Link::DependsOn { .. } | Link::DependsOnExistence);
-    let dependencies = steps.iter().filter(is_a_dependency).filter_map(dependency);
+    let finding = Finding::new(code, format!("{title}: {path}{cut} -> {first}\n{lines}"), help)
+        .preexisting(generated_targets(steps).is_empty())
+        .made_of([objects.clone().sorted().dedup().join(" ")])
+        .involving(objects);
+    let dependencies = steps.iter().filter_map(|step| dependency_at(order, step));
     match dependencies.min_by_key(|(_, wait)| wait.written.is_none()) {
-        Some((object, Wait { written: Some(dependency), .. })) => {
-            finding.on(object).at(&object[*dependency].site)
+        Some((object, wait)) => {
+            let site = wait.written_dependency(object).map_or(&object.site, |own| &own.site);
+            finding.on(object).at(site)
         }
-        Some((object, _)) => finding.on(object),
         None => finding.on_any(order.object(steps[0].from)),
     }
+}
+
+/// One step as a line, with the file and the line that cause it.
+pub(super) fn describe(order: &Order<'_>, step: &LoopStep) -> String {
+    let (from, to) = (order.id(step.from), order.id(step.to));
+    let (mut site, mut author) = (order.object(step.from).map(|object| &object.site), None);
+    let sentence = match (step.link, dependency_at(order, step)) {
+        (_, Some((object, wait))) => {
+            let written = wait.written_dependency(object);
+            site = written.map(|own| &own.site).or(site);
+            author = Some(match written {
+                None => "to be generated",
+                Some(own) if own.mark.is_some() => "written by syncwaves",
+                Some(_) => "hand-written",
+            });
+            let is_custom = wait.condition == Condition::Custom;
+            format!(
+                "{from} depends on {to}{}",
+                if is_custom { " through a `readyExpr`" } else { "" }
+            )
+        }
+        (Link::AppliedBy, _) => format!("{from} is applied by {to}"),
+        (Link::MadeAfter, _) => format!("{from} is made by a ResourceSet that depends on {to}"),
+        (Link::AwaitsThroughSet, _) => {
+            format!("{from} waits for a ResourceSet that depends on {to}")
+        }
+        (Link::AwaitsExistence, _) => format!("{from} waits until {to} exists"),
+        _ => format!("{from} waits until {to} is ready"),
+    };
+    match author.map(str::to_owned).into_iter().chain(site.and_then(Site::describe)).join(", ") {
+        origin if origin.is_empty() => sentence,
+        origin => format!("{sentence} ({origin})"),
+    }
+}
+
+fn dependency_at<'o, 'a>(order: &'o Order<'a>, step: &LoopStep) -> Option<(&'a Object, &'o Wait)> {
+    let is_a_dependency = matches!(step.link, Link::DependsOn { .. } | Link::DependsOnExistence);
+    order.dependencies(step.from).find(|(_, wait)| is_a_dependency && wait.to == step.to)
 }

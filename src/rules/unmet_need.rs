@@ -1,36 +1,51 @@
 //! A need that no order can meet. It is an error where the waves cause it, unless an unread part or a guess
 //! may meet it after all.
 
+use std::cell::LazyCell;
+
+use super::loops;
 use super::need_groups::{NeedGroup, groups};
 use super::prelude::*;
 use crate::needs::{Doubt, Need, UnmetBecause, Verdict};
+use crate::order::Scenario;
+use crate::order::graph::Graph;
+use crate::order::graph::loops::WayStep;
 
 pub(super) fn check(plan: &Plan<'_>) -> Vec<Finding> {
     let is_unmet =
         |need: &Need<'_>| matches!(need.verdict, Verdict::Unmet(_) | Verdict::Misplaced(_));
-    groups(plan, is_unmet).iter().map(|group| finding(&plan.order, group)).collect()
+    let graph = LazyCell::new(|| plan.order.graph_with_every_step(Scenario::Intended));
+    let finding = |group: &NeedGroup<'_, '_>| {
+        finding(&plan.order, group, loop_through(plan, group.first, &graph))
+    };
+    groups(plan, is_unmet).iter().map(finding).collect()
 }
 
-fn finding(order: &Order<'_>, group: &NeedGroup<'_, '_>) -> Finding {
+/// `steps` are the lines that show why the provider cannot come first.
+fn finding(order: &Order<'_>, group: &NeedGroup<'_, '_>, steps: String) -> Finding {
     let (need, provider, blocked) = (group.first, group.provider(), group.blocked());
     let gets = if need.doubt.is_some() { "may never get" } else { "never gets" };
-    let never = |cause: String| format!("a new cluster {gets} it: {provider} {cause}");
+    let never = |cause: String| format!("a new cluster {gets} it, since {cause}");
     let (fault, remedy) = match &need.verdict {
         Verdict::Misplaced(namesake) => (
             format!("only {} exists", namesake.describe()),
-            "name or make it in the right namespace".into(),
+            "create it in that namespace, or correct the namespace in the reference".into(),
         ),
         Verdict::Unmet(UnmetBecause::Waves) => (
             format!("the waves put {provider} after {blocked}"),
             "move the provider to an earlier wave, or what needs it to a later one".into(),
         ),
-        Verdict::Unmet(UnmetBecause::Suspended) => {
-            (never("is suspended, or lies under what is".into()), "resume it".into())
+        Verdict::Unmet(UnmetBecause::Suspended) => (
+            never(format!("{provider} is suspended, or the Kustomization that applies it is")),
+            "resume it".into(),
+        ),
+        _ if provider == blocked => (
+            never(format!("{provider} would provide it only once that has succeeded")),
+            move_it(order, need),
+        ),
+        _ => {
+            (never(format!("{provider} provides it and waits for {blocked}")), move_it(order, need))
         }
-        Verdict::Unmet(UnmetBecause::NeedsWhatComesAfter) => {
-            (never(format!("in turn needs what comes after {blocked}")), move_it(order, need))
-        }
-        _ => (never(format!("comes with or after {blocked}")), move_it(order, need)),
     };
     let is_new = need.verdict == Verdict::Unmet(UnmetBecause::Waves);
     let preinstalled = format!("list {} under `preinstalled`", group.requirements());
@@ -56,8 +71,34 @@ fn finding(order: &Order<'_>, group: &NeedGroup<'_, '_>) -> Finding {
         None => (String::new(), format!("; if it is installed before Flux, {preinstalled}")),
     };
     let severity = if is_new && need.doubt.is_none() { Severity::Error } else { Severity::Warning };
-    let finding = group.finding(Code::UnmetNeed, &fault, &detail, remedy + &otherwise);
+    let finding = group.finding(Code::UnmetNeed, &fault, &(steps + &detail), remedy + &otherwise);
     finding.severity(severity).preexisting(!is_new)
+}
+
+/// The loop from a need through its provider and back, a line for each step.
+fn loop_through(plan: &Plan<'_>, need: &Need<'_>, graph: &Graph) -> String {
+    let is_in_a_loop = |own: &&Need<'_>| matches!(own.verdict, Verdict::Unmet(because) if because != UnmetBecause::Suspended);
+    let (mut needs, mut further) = (Vec::new(), Vec::new());
+    for other in plan.needs.iter().filter(is_in_a_loop).filter(|own| !std::ptr::eq(*own, need)) {
+        for provider in other.providers.iter().filter_map(|own| own.event) {
+            further.extend(other.blocked.map(|blocked| (blocked, provider)));
+            needs.extend(other.blocked.map(|_| (other, provider)));
+        }
+    }
+    let describe_need = |need: &Need<'_>, provider: Event| {
+        let (resource, provider) = (need.resources[0], plan.order.id(provider.node()));
+        let place = resource.site.describe().map(|place| format!(" ({place})")).unwrap_or_default();
+        format!("\n{resource} needs {} from {provider}{place}", need.describe())
+    };
+    let provider = need.providers.iter().find_map(|own| own.event).filter(|_| is_in_a_loop(&need));
+    let Some((provider, blocked)) = provider.zip(need.blocked) else { return String::new() };
+    let way = graph.way(provider, blocked, &[]).or_else(|| graph.way(provider, blocked, &further));
+    let Some(steps) = way.filter(|steps| !steps.is_empty()) else { return String::new() };
+    let lines = steps.iter().take(loops::MAX_STEPS_SHOWN).map(|step| match step {
+        WayStep::Link(step) => format!("\n{}", loops::describe(&plan.order, step)),
+        WayStep::Further(number) => describe_need(needs[*number].0, needs[*number].1),
+    });
+    format!("\nthe loop, step by step:{}{}", describe_need(need, provider), lines.format(""))
 }
 
 fn move_it(order: &Order<'_>, need: &Need<'_>) -> String {
@@ -66,7 +107,7 @@ fn move_it(order: &Order<'_>, need: &Need<'_>) -> String {
     let file = provider.resource.and_then(|own| own.site.file());
     match (need.blocked, file.filter(|_| provider.event.is_some_and(is_a_manifest))) {
         (_, Some(file)) => format!("move {file} to a Kustomization that comes earlier"),
-        (Some(Event::Ready(_)), None) => "break the chain that puts the provider later".into(),
+        (Some(Event::Ready(_)), None) => "remove one step of this loop".into(),
         _ => {
             let own = resource.site.file().unwrap_or("it");
             format!("move {own} to a Kustomization that comes after the provider")

@@ -2,11 +2,12 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use petgraph::graph::NodeIndex;
+use itertools::Itertools;
+use petgraph::graph::{EdgeReference, NodeIndex};
 use petgraph::visit::EdgeRef;
 
 use super::Graph;
-use super::event::{Link, exists, object_of, starts};
+use super::event::{Event, Link, exists, object_of, starts};
 use super::node::{NodeId, PerNode};
 
 /// One object waiting for another.
@@ -17,7 +18,49 @@ pub(crate) struct LoopStep {
     pub(crate) to: NodeId,
 }
 
+/// A step on the way from one event to another.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum WayStep {
+    Link(LoopStep),
+    /// One of the further waits that the search was given, by its place among those.
+    Further(usize),
+}
+
 impl Graph {
+    /// A shortest way by which `waiting` waits for `awaited`, if the `further` pairs wait too.
+    pub(crate) fn way(
+        &self,
+        waiting: Event,
+        awaited: Event,
+        further: &[(Event, Event)],
+    ) -> Option<Vec<WayStep>> {
+        let further = further.iter().enumerate();
+        let further = further
+            .map(|(number, (from, to))| (from.index(), (to.index(), WayStep::Further(number))))
+            .into_group_map();
+        let (mut reached_by, mut queue) = (HashMap::new(), VecDeque::from([waiting.index()]));
+        while queue.front()? != &awaited.index() {
+            let event = queue.pop_front()?;
+            let links = self
+                .events
+                .edges(event)
+                .map(|edge| (edge.target(), WayStep::Link(step_along(edge))));
+            for (next, step) in links.chain(further.get(&event).into_iter().flatten().copied()) {
+                if next != waiting.index() && !reached_by.contains_key(&next) {
+                    reached_by.insert(next, (event, step));
+                    queue.push_back(next);
+                }
+            }
+        }
+        let backwards = std::iter::successors(reached_by.get(&awaited.index()), |(event, _)| {
+            reached_by.get(event)
+        });
+        let mut steps = backwards.map(|(_, step)| *step).collect_vec();
+        steps.retain(|step| !matches!(step, WayStep::Link(LoopStep { link: Link::Itself, .. })));
+        steps.reverse();
+        Some(steps)
+    }
+
     pub(crate) fn has_loops(&self) -> bool {
         self.components().iter().any(|events| events.len() > 1)
     }
@@ -58,14 +101,8 @@ impl Graph {
         let backwards = std::iter::successors(Some(reached_by[&first.source()]), |edge| {
             (edge.id() != first.id()).then(|| reached_by[&edge.source()])
         });
-        let mut steps: Vec<_> = backwards
-            .filter(|edge| *edge.weight() != Link::Itself)
-            .map(|edge| LoopStep {
-                from: object_of(edge.source()),
-                link: *edge.weight(),
-                to: object_of(edge.target()),
-            })
-            .collect();
+        let mut steps: Vec<_> =
+            backwards.filter(|edge| *edge.weight() != Link::Itself).map(step_along).collect();
         steps.reverse();
         Some(steps)
     }
@@ -85,4 +122,8 @@ impl Graph {
         let all = (0..self.objects).map(NodeId::new);
         all.map(|object| stuck[starts(object).index()]).collect()
     }
+}
+
+fn step_along(edge: EdgeReference<'_, Link>) -> LoopStep {
+    LoopStep { from: object_of(edge.source()), link: *edge.weight(), to: object_of(edge.target()) }
 }
