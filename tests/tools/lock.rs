@@ -336,7 +336,7 @@ fn a_write_that_runs_out_of_room_changes_nothing() {
     folder.replace("apps/base/shop.yaml", "\"3\"", "\"1\"");
     let files = folder.files();
     let lock = "trap '' XFSZ; ulimit -f 0; syncwaves lock";
-    folder.shell(&format!("{lock} --no-cache")).fails(1, "File too large");
+    folder.shell(&format!("{lock} --no-cache")).fails(2, "File too large");
     // With every build in the cache, the first write is the one into the repository.
     folder.run("syncwaves lock --dry-run").ok();
     folder.shell(lock).fails(2, "syncwaves.lock: file too large; no file was changed");

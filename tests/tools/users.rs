@@ -30,7 +30,10 @@ fn assert_is_a_user(files: impl Fn(&str) -> Vec<(&'static str, String)>) {
     for (path, expected) in [("apps/base", false), ("other/plain", true)] {
         let files = files(path);
         let files: Vec<_> = files.iter().map(|(name, text)| (*name, &**text)).collect();
-        assert_eq!(is_written(&staging(&files)), expected, "{files:#?}");
+        let folder = staging(&files);
+        let said = folder.run("syncwaves lock cluster --dry-run");
+        assert!(!expected || said.code == 0, "{said:?}");
+        assert_eq!(is_written(&folder), expected, "{files:#?}");
     }
 }
 
@@ -132,4 +135,14 @@ fn a_kustomization_is_one_of_what_a_patch_makes_it_build() {
             ("part/Kustomization", component),
         ]
     });
+}
+
+#[test]
+fn a_lock_is_refused_for_a_folder_that_a_patched_kustomization_builds() {
+    let patch = "{target: {name: a}, patch: '- {op: add, path: /spec/path, value: apps/staging}'}";
+    let folder = staging(&[
+        ("far/edge/apps.yaml", &kustomization("a", None, "other/plain", "")),
+        ("far/edge/kustomization.yaml", &format!("{{resources: [apps.yaml], patches: [{patch}]}}")),
+    ]);
+    folder.run("syncwaves lock cluster --dry-run").fails(1, "unread-cluster");
 }

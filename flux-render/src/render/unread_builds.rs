@@ -29,7 +29,16 @@ impl Rendering {
     /// What is built by the Kustomizations that no build holds, and by those that a ResourceSet, a
     /// chart or a FluxInstance makes and the run did not follow. It is worked out once.
     pub fn outside(&self) -> &Outside {
-        self.outside.get_or_init(|| self.search_beyond_the_clusters().run())
+        self.outside.get_or_init(|| {
+            let mut search = self.search_beyond_the_clusters();
+            // An overlay that nothing names is no build here, but the Kustomizations that it patches are.
+            for Pending { recipe, .. } in self.unreached_overlays().map(Pending::of_overlay) {
+                let (input, _) = search.scanner.stage(&recipe, &recipe.folder);
+                let patched = search.patched_kustomizations(&recipe, input);
+                search.add(patched.into_iter().flatten());
+            }
+            search.run()
+        })
     }
 
     /// [`Self::outside`], and all else that may build a file here: Kustomizations that were not
@@ -220,8 +229,7 @@ impl<'a> Search<'a> {
             }));
         }
         let (input, footprint) = self.scanner.stage(recipe, &recipe.folder);
-        let is_patched = input.is_some_and(|input| may_patch_a_kustomization(&input));
-        match is_patched.then(|| self.build(recipe)).flatten() {
+        match self.patched_kustomizations(recipe, input) {
             Some(found) => self.add(found),
             None => {
                 let tree = &self.rendering.snapshot.tree;
@@ -237,8 +245,13 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// The Kustomizations of a build as kustomize gives them, unless it fails.
-    fn build(&mut self, recipe: &Recipe) -> Option<Vec<FoundKustomization>> {
+    /// The Kustomizations of a build as kustomize gives them, if a patch may change them and it builds.
+    fn patched_kustomizations(
+        &mut self,
+        recipe: &Recipe,
+        input: Option<Input>,
+    ) -> Option<Vec<FoundKustomization>> {
+        input.filter(may_patch_a_kustomization)?;
         interrupt::check().ok()?;
         let Rendering { renderer, snapshot, failed, late_error, .. } = self.rendering;
         let builds = self.builds_by_folder.entry(recipe.folder.clone()).or_default();
