@@ -53,7 +53,10 @@ pub(crate) fn unproven(Mismatch { build, object, deviation }: &Mismatch<'_>) -> 
         ),
         Deviation::Value(Difference { path, before, after }) => {
             let field = path.trim_start_matches('.');
-            (format!("a lock would change `{field}` of {name} from {before} to {after}"), QUOTE_IT)
+            let is_secret = object.as_ref().is_some_and(|it| it.has_secret_variables());
+            let values =
+                if is_secret { String::new() } else { format!(" from {before} to {after}") };
+            (format!("a lock would change `{field}` of {name}{values}"), QUOTE_IT)
         }
     };
     let mut finding = cannot_lock(message, help);
