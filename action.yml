@@ -98,7 +98,7 @@ runs:
         fi
 
         # `fix --check` covers the locks that remain beside its lines.
-        marked='^ *(- |dependsOn:|healthChecks:|timeout:).*# syncwaves:'
+        marked='^ *[^ #].*# *syncwaves: +(a root|an earlier wave|(for|to) )'
         if git grep --quiet --extended-regexp "$marked" -- ':(top)*.yaml' ':(top)*.yml'; then
           syncwaves fix --check "${shared[@]}" || failed=1
         elif [ -z "${SINCE:-}" ] || [ -n "$(git ls-files -- ':(top,glob)**/syncwaves.lock')" ]; then

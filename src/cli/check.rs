@@ -60,7 +60,7 @@ impl CheckCommand {
     fn findings(&self, workspace: &Workspace, baseline: Option<&Baseline>) -> Result<Vec<Finding>> {
         if self.needs && workspace.repository.is_none() {
             return Err(Error::new(
-                "--needs takes a repository: a stream does not show who applies what",
+                "--needs needs the whole repository: rendered manifests do not show which Kustomization applies them",
                 "run it in the checkout, without a file",
             ));
         }

@@ -25,7 +25,7 @@ impl Defaults {
     pub(crate) const LOCK_BESIDE_MARKS: Self =
         Self { existing: Existing::Keep, keeps_written_in_place: true, ..Self::WHOLE_LISTS };
 
-    /// What the reading commands take to be wanted: all that the config asks for, and no more.
+    /// For `check`, `plan` and `why`: what the config asks for, and nothing more.
     pub(crate) const WAVES_ALONE: Self = Self { needs: Needs::Report, ..Self::FIX };
 
     /// `fix` orders needs without being asked, so a running cluster must pay nothing for those.

@@ -43,7 +43,7 @@ impl Config {
     /// Reads a file in either form.
     pub(crate) fn from_file(source: Source) -> Result<Self> {
         let (source, mut config) = (Arc::new(source), Self::default());
-        // A redirection of the shell is the usual cause, and the defaults would remove the order.
+        // A shell's `>` is the usual cause of an empty file, and going on would remove the order.
         let empty = || {
             let help = "restore it; for the defaults, write `spec: {}` or delete the file";
             Err(invalid("it is empty", help, &Site::in_file(source.name())).into())
@@ -174,7 +174,7 @@ impl Config {
     /// The config as a document that reads back the same.
     pub(crate) fn to_yaml(&self) -> String {
         let mut spec = self.spec.clone();
-        // Only the env form can vouch for a name without listing it.
+        // Only the env form can say that a name exists without listing it under `external`.
         let named =
             self.spec.roots.iter().chain(self.spec.waves.iter().flat_map(|wave| &wave.members));
         spec.external.extend(

@@ -15,7 +15,7 @@ use table::{Level, Stops};
 pub(crate) trait Subject {
     fn id(&self) -> &Id;
     fn site(&self) -> &Site;
-    /// Whether it asks not to hear of such warnings.
+    /// Whether an annotation on it ignores this code.
     fn ignores(&self, code: Code) -> bool;
 }
 
@@ -34,7 +34,7 @@ pub(crate) struct Named {
     name: String,
 }
 
-/// A dependency or a health check that would cure a finding.
+/// A dependency or a health check that would resolve a finding.
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct MissingWait {
@@ -66,7 +66,7 @@ pub(crate) struct Finding {
     pub(crate) preexisting: bool,
     /// The single faults that it stands for, in words that stay the same when lines and files move.
     parts: Vec<String>,
-    /// Its object asks not to hear of it.
+    /// An annotation on its object ignores it.
     silenced: bool,
 }
 
@@ -180,12 +180,12 @@ impl Finding {
         !self.preexisting && (self.is_error() || self.code.row().stops == Stops::Write)
     }
 
-    /// To be asked before `strict` has made every finding an error.
+    /// Call it before `strict` has made every finding an error.
     pub(crate) fn leaves_no_plan(&self) -> bool {
         self.is_error() && self.code.row().stops == Stops::Plan
     }
 
-    /// What `--since` knows it by.
+    /// How `--since` recognizes it in another revision.
     pub(crate) fn faults(&self) -> Vec<String> {
         if !self.parts.is_empty() {
             return self.parts.clone();

@@ -21,7 +21,7 @@ pub(super) enum Level {
     Warning,
 }
 
-/// Who asks for a rule. Each of the first three also asks for those before it.
+/// When a rule runs. Each of the first three scopes includes those before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Scope {
     /// The function, which sees one build, and too little to judge more.
@@ -36,7 +36,7 @@ pub(crate) enum Scope {
     Change,
 }
 
-/// What a finding stops. One that would be there without the waves stops nothing.
+/// What a finding prevents. A finding that the repository has without the waves too prevents nothing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Stops {
     /// The waves never cause it, or leave the cluster no worse off by it.
@@ -63,7 +63,7 @@ pub(super) enum Judges {
 pub(crate) enum About {
     /// What Flux gets from the repository as it stands.
     Applied,
-    /// That without our own lines, and with the waits that waves and needs call for.
+    /// The repository without our own lines, and with the dependencies that waves and needs call for.
     Wanted,
 }
 
@@ -116,7 +116,7 @@ codes! {
     UnsafeRemoval          Veto     Change    Nothing  Applied  "A change makes Flux delete what is meant to stay, or delete in an order that hangs"
     StaleLock              Error    Write     AsError  Wanted   "A lock or a generated file is out of date"
     CannotLock             Error    Write     AsError  Wanted   "The plan cannot be written as a lock safely"
-    CannotFix              Either   Write     AsError  Wanted   "A wait cannot be written into its manifest safely"
+    CannotFix              Either   Write     AsError  Wanted   "A dependency or a health check cannot be written into its manifest safely"
     UnknownMember          Warning  Function  AsError  Wanted   "The config names an object that was not found"
     UnwrittenWave          Warning  Cluster   Nothing  Applied  "Flux does not get the order of the waves"
     DroppedDependency      Warning  Function  Write    Wanted   "A hand-written dependency is removed, and the waves do not imply it"
@@ -129,11 +129,11 @@ codes! {
     Suspended              Warning  Function  AsError  Both     "Objects depend on a suspended one"
     PossibleDeadlock       Warning  Function  AsError  Both     "Objects wait for each other, unless a `readyExpr` lets one go ahead"
     SkippedDependency      Warning  Cluster   AsError  Both     "Something waits for an object that Flux is told not to create"
-    ListNotApplied         Warning  Cluster   Nothing  Wanted   "Flux is told not to update a list that the waves change"
+    ListNotApplied         Warning  Cluster   Nothing  Wanted   "Flux is told not to update an object whose dependencies the waves change"
     LoneWave               Warning  Cluster   Nothing  Wanted   "A group has a single wave, which orders nothing"
-    IneffectiveGate        Warning  Cluster   AsError  Wanted   "A feature gate of Flux undoes `gate: install`"
+    IneffectiveGate        Warning  Cluster   AsError  Wanted   "A feature gate or an old API version undoes `gate: install`"
     UnorderedUpgrade       Warning  Function  AsError  Wanted   "Under `gate: commit`, upgrades are not ordered"
-    WideWave               Warning  Function  Plan     Wanted   "A wave makes very long lists"
+    WideWave               Warning  Function  Plan     Wanted   "A wave gives objects very many dependencies"
     ShortTimeout           Warning  Cluster   AsError  Both     "A Kustomization may time out before the waves that it waits for are through"
     HeldWorkers            Warning  Cluster   Write    Both     "Health checks can hold every worker while what they wait for needs one"
     UnmetNeed              Warning  Cluster   Write    Both     "No order can give an object what it needs"

@@ -116,12 +116,12 @@ pub(super) fn read(item: Node<'_>, wave_keys: &[String]) -> (Annotations, Vec<(F
     (annotations, flaws)
 }
 
-/// The same letters, but for case, punctuation and one slip.
+/// The same letters, apart from case, punctuation and one typing mistake.
 fn is_near(key: &str, known: &str) -> bool {
     fn letters(text: &str) -> impl DoubleEndedIterator<Item = char> {
         text.chars().filter(|next| !"-_. ".contains(*next)).map(|next| next.to_ascii_lowercase())
     }
-    // One slip leaves at least one end as it was, which rules out most keys cheaply.
+    // One typing mistake leaves at least one end as it was, which rules out most keys cheaply.
     key.len().abs_diff(known.len()) <= 2
         && (letters(key).take(2).eq(letters(known).take(2))
             || letters(key).rev().take(2).eq(letters(known).rev().take(2)))

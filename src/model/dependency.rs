@@ -13,7 +13,7 @@ use super::mark::{Key, Mark};
 /// The install gates. Only an apply sets `inventory`, and only a stored release sets `history`.
 const KUSTOMIZATION_GATE: &str = "has(self.status.inventory) || dep.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')";
 const RELEASE_GATE: &str = "has(self.status.history) || dep.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')";
-/// What stored locks and manifests have in their place.
+/// The older expressions, which stored locks and manifests still have.
 const FORMER_GATE: &str = "has(self.status.lastAttemptedRevision) || dep.metadata.generation == dep.status.observedGeneration && dep.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')";
 
 #[derive(Debug, Clone)]
@@ -47,7 +47,7 @@ pub(crate) enum Condition {
     Ready,
     /// The target is ready, until the dependent has been installed.
     Install,
-    /// The same, but a failed attempt opens it too. It is ours, and a write replaces it.
+    /// Our older expression, which also lets go after a failed install. A write replaces it.
     FirstAttempt,
     /// Anyone else's `readyExpr`, which may hold at any time.
     Custom,

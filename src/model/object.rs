@@ -149,7 +149,7 @@ impl Object {
             && !self.unknown_variables().is_empty()
     }
 
-    /// Whether it is there without any parent's help.
+    /// Whether it exists without a Kustomization having to apply it.
     pub(crate) fn is_bootstrapped(&self) -> bool {
         self.resource.as_ref().is_some_and(|resource| resource.applier.is_none())
             || self.parent.as_ref().is_none_or(|parent| *parent == self.id)

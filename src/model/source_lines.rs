@@ -104,7 +104,7 @@ fn item_at<'a>(items: &[Node<'a>], site: &Site) -> Option<(usize, Node<'a>)> {
     items.get(position).filter(|item| item.span().contains(&offset)).map(|item| (position, *item))
 }
 
-/// For each built item a written one of its name, none twice. Those that are alike pair up first.
+/// Pairs each built item with a written one of the same name. Identical items are paired first.
 fn counterparts<'w, T, Name: Hash + Eq>(
     built: &[T],
     written: &'w [T],

@@ -10,7 +10,7 @@ use super::wait::Wait;
 use super::{Order, timeouts};
 use crate::model::{Field, Id, Object, Reason};
 
-/// A wait in terms that hold for all copies: its target is named as their text would have it.
+/// A wait that all copies of a manifest share. Its target is named as the manifest would write it.
 type Spelled = (Field, Id);
 /// What copies have in common: the `copy_of` in their limits.
 type Original = usize;
@@ -74,7 +74,7 @@ impl Agreement {
         self.timeouts.get(&original).filter(|(_, changes)| *changes).map(|(longest, _)| *longest)
     }
 
-    /// Health checks come first, since dependencies rest on them.
+    /// Health checks come first, since a dependency on a Kustomization may be useless without its checks.
     pub(super) fn obligations(&self, order: &Order<'_>) -> Vec<Obligation> {
         let mut all = Vec::new();
         for (manifest, object) in order.cluster.manifests() {

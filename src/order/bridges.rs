@@ -8,7 +8,7 @@ use crate::model::Reason;
 
 pub(crate) fn add(maker: &mut WaitMaker<'_, '_>) {
     let order = maker.order;
-    // Early waves go first, so that their dependencies spare the later ones theirs.
+    // Early waves go first, since their dependencies can make those of later waves unnecessary.
     for later in order.in_wave_order() {
         for earlier in order.earlier(later, order.id(later).kind.other()) {
             if !maker.is_ordered(Event::Start(later), Event::Ready(earlier)) {

@@ -13,8 +13,8 @@ pub(crate) struct Groups {
     after: HashMap<String, Vec<String>>,
     /// A group ranks above all that it comes after.
     rank: HashMap<String, usize>,
-    /// The groups whose `after` goes in a circle, and is left out. Each circle is sorted by name.
-    pub(crate) circles: Vec<Vec<String>>,
+    /// The groups whose `after` goes in a loop, and is left out. Each loop is sorted by name.
+    pub(crate) loops: Vec<Vec<String>>,
 }
 
 impl Groups {
@@ -35,16 +35,16 @@ impl Groups {
         }
         let mut after =
             pairs().map(|(later, earlier)| (later.clone(), earlier.clone())).into_group_map();
-        let (mut rank, mut circles) = (HashMap::new(), Vec::new());
+        let (mut rank, mut loops) = (HashMap::new(), Vec::new());
         for (position, component) in kosaraju_scc(&graph).into_iter().enumerate() {
             let names: Vec<_> = component.iter().map(|node| graph[*node]).sorted().collect();
             if component.len() > 1 || graph.contains_edge(component[0], component[0]) {
-                circles.push(names.iter().copied().cloned().collect());
+                loops.push(names.iter().copied().cloned().collect());
                 names.iter().for_each(|name| drop(after.remove(*name)));
             }
             rank.extend(names.into_iter().map(|name| (name.clone(), position + 1)));
         }
-        Self { after, rank, circles }
+        Self { after, rank, loops }
     }
 
     pub(super) fn rank(&self, group: &str) -> usize {

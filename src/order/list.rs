@@ -19,7 +19,7 @@ pub(super) type SharedDependencies = Arc<IndexMap<NodeId, Wait>>;
 pub(crate) struct DependencyList {
     first: Vec<Wait>,
     shared: Option<SharedDependencies>,
-    /// What stands in for the shared dependencies that the manifest has already, in order of position.
+    /// The written dependencies that take the place of shared ones, in order of position.
     already_written: Vec<(usize, Wait)>,
     last: Vec<Wait>,
 }

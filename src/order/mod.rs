@@ -66,6 +66,8 @@ pub(crate) struct Order<'a> {
     pub(crate) refusals: Vec<Refusal>,
     /// The seconds that Kustomizations get for the health checks that they gain.
     pub(crate) timeouts: HashMap<NodeId, u64>,
+    /// Whether a new wait reaches Flux only once `fix` or `lock` has written it.
+    pub(crate) awaits_writing: bool,
     waves: Waves,
     dependencies: DependencyLists,
     health_checks: HealthChecks,
@@ -106,6 +108,7 @@ impl<'a> Order<'a> {
         Self {
             graph: events::graph(&nodes, &dependencies, &health_checks, Scenario::Intended),
             refusals: Vec::new(),
+            awaits_writing: false,
             timeouts: HashMap::new(),
             running: OnceLock::new(),
             config,
@@ -120,7 +123,7 @@ impl<'a> Order<'a> {
         }
     }
 
-    /// Gives `from` a wait of the maker's, which it must not have yet.
+    /// Adds a wait to `from`, which must not have it yet.
     pub(crate) fn add(&mut self, from: NodeId, wait: Wait) {
         if wait.field != Field::DependsOn {
             self.graph.link(from, Link::Awaits, wait.to);

@@ -100,7 +100,7 @@ impl<'a> Nodes<'a> {
         present.filter(|parent| *parent != node).sorted().dedup().collect()
     }
 
-    /// Whether a node is there without any parent's help.
+    /// Whether a node exists without a Kustomization having to apply it.
     pub(crate) fn is_bootstrapped(&self, node: NodeId) -> bool {
         self.manifests(node).any(Object::is_bootstrapped)
     }
@@ -116,7 +116,7 @@ impl<'a> Nodes<'a> {
 
     /// The Kustomization that applies a node, the one that applies that, and so on.
     pub(crate) fn ancestors(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
-        // Labels in a stream can go in a circle.
+        // In a stream, the labels that name parents can form a loop.
         std::iter::successors(self[node].parent, |parent| self[*parent].parent).take(self.len())
     }
 

@@ -20,12 +20,12 @@ impl Refusal {
     }
 }
 
-/// An obstacle, and the object that it is said of.
+/// An obstacle, and the object that has it.
 pub(crate) type Blamed = (Obstacle, NodeId);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Obstacle {
-    /// It is not applied by exactly one Kustomization that could stand in for it.
+    /// It is not applied by exactly one Kustomization that could wait in its place.
     NoStandIn,
     /// It does not wait for the release that it applies.
     DoesNotWait,

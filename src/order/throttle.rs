@@ -82,7 +82,7 @@ fn in_kept_order(
             dependents[target].push(node);
         }
     }
-    // Others go first, so that they never hold a member back behind its neighbours.
+    // Nodes that are no members go first, so that they do not change the turns of the members.
     let priority = |node: NodeId| {
         let rank = nodes[node].place.as_ref().map(|place| waves.rank(place));
         Reverse((is_throttled(node), rank, nodes.id(node), node))

@@ -12,7 +12,7 @@ use crate::model::{Kind, Reason};
 pub(crate) fn add(maker: &mut WaitMaker<'_, '_>) {
     let order = maker.order;
     let mut behind_all = HashSet::new();
-    // Early waves go first, so that their dependencies spare the later ones theirs.
+    // Early waves go first, since their dependencies can make those of later waves unnecessary.
     for later in order.in_wave_order().filter(|node| order.id(*node).kind == Kind::HelmRelease) {
         if follow_all_before(later, &behind_all, maker) {
             behind_all.insert(later);
@@ -22,7 +22,7 @@ pub(crate) fn add(maker: &mut WaitMaker<'_, '_>) {
 
 /// Says whether its Kustomization now waits for every earlier release, as those of `behind_all` do.
 ///
-/// A release that a commit leaves alone passes nothing on, so every earlier wave counts.
+/// A release that a commit does not change holds nothing back, so every earlier wave counts.
 fn follow_all_before(
     later: NodeId,
     behind_all: &HashSet<NodeId>,
@@ -32,7 +32,7 @@ fn follow_all_before(
     let place_of = |node: NodeId| order.nodes[node].place.as_ref();
     let builds = |node| order.nodes.manifests(node).map(|object| object.build);
     let mut is_behind_all = true;
-    // Behind one member that is behind all before it, only the rest of its wave is left.
+    // If one member already waits for all earlier waves, only the rest of its own wave is left.
     let mut last_wave: Option<&Place> = None;
 
     let turn = order

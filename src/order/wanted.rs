@@ -10,7 +10,7 @@ use super::{Order, timeouts};
 use crate::finding::MissingWait;
 use crate::model::{Field, Id, Key, Reason};
 
-/// A wait of ours in terms that hold in any order of its cluster.
+/// A wait of ours, by the ids of its objects, since node numbers differ between two orders.
 #[derive(Debug, Clone)]
 pub(crate) struct WantedWait {
     pub(crate) from: Id,
@@ -40,11 +40,11 @@ impl Order<'_> {
         })
     }
 
-    /// Whether the one object waits for the other here, be it through others.
+    /// Whether this order makes the one object wait for the other, directly or through others.
     pub(crate) fn gives(&self, wanted: &WantedWait) -> bool {
         let Some((from, to)) = self.ends_of(wanted) else { return false };
         match wanted.field {
-            // What a commit leaves alone passes no order on.
+            // It has to be direct: an object in between that a commit does not change holds nothing back.
             field if wanted.reason == Reason::Upgrade => {
                 self.waits(from).any(|wait| (wait.field, wait.to) == (field, to))
             }
@@ -98,8 +98,8 @@ impl Order<'_> {
         }
     }
 
-    /// Learns why the wanted order lacks some waits. A node means the same in both only if they
-    /// have the same objects.
+    /// Copies the reasons why the wanted order lacks some waits. Node numbers agree only if the two
+    /// orders have the same objects.
     pub(crate) fn take_refusals_of(&mut self, wanted: &Order<'_>) {
         let [own, theirs] = [&*self, wanted].map(|order| order.objects().map(|(_, own)| &own.id));
         if own.eq(theirs) {

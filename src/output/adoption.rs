@@ -28,7 +28,7 @@ pub(crate) fn describe(adoption: &Adoption, before: &[&Order<'_>], after: &[&Ord
 
     let needless =
         after.iter().flat_map(|order| needless_dependencies(order)).unique().collect_vec();
-    list(&mut out, "Hand-written dependencies that the waves make needless", needless);
+    list(&mut out, "Hand-written dependencies that the waves make unnecessary", needless);
     let added =
         before.iter().zip(after).flat_map(|(before, after)| added_dependencies(before, after));
     list(&mut out, "Objects that gain dependencies", added.unique().collect());

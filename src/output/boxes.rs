@@ -29,6 +29,8 @@ pub(super) struct Picture {
 pub(super) enum Arrow {
     HandWritten,
     Generated,
+    /// Flux gets it only once `fix` or `lock` has run.
+    Unwritten,
     /// The Kustomizations of the first box apply the objects of the second.
     Applies,
 }
@@ -97,6 +99,8 @@ fn picture(cluster: Option<Arc<str>>, objects: &[&ObjectView], reverse: bool) ->
                     first,
                     if wait.reason == Some(Reason::HandWritten) {
                         Arrow::HandWritten
+                    } else if wait.unwritten {
+                        Arrow::Unwritten
                     } else {
                         Arrow::Generated
                     },

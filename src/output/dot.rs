@@ -28,6 +28,7 @@ pub(crate) fn write(out: &mut dyn Write, plan: &PlanView, reverse: bool) -> io::
             let style = match arrow {
                 Arrow::HandWritten => " [style=dashed]",
                 Arrow::Generated => "",
+                Arrow::Unwritten => r#" [label="not written", fontname=Helvetica, fontsize=9]"#,
                 Arrow::Applies => " [color=gray70, arrowhead=odiamond]",
             };
             writeln!(out, "    n{number}_{first} -> n{number}_{then}{style}")?;

@@ -49,7 +49,7 @@ pub(crate) fn summary(fix @ Fixed { changes, .. }: &Fixed, is_written: bool) -> 
     let tallies = [
         ('+', for_waves.len(), "dependency", " for the waves"),
         ('+', checks.len(), "health check", ""),
-        ('-', fix.removed, "wait", ", no longer called for"),
+        ('-', fix.removed, "marked item", ", no longer called for"),
         ('-', gone_locks.count(), "file", ", no longer needed"),
     ];
     lines.extend(by_provider(&for_needs));

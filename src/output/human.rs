@@ -19,8 +19,11 @@ const MAX_QUOTED: usize = 400;
 /// Writes findings and their tally straight to stdout, since a `Screen` lets no colour through.
 pub(crate) fn print(findings: &[Finding]) -> io::Result<()> {
     let curable = findings.iter().filter(|finding| finding.is_fixable).count();
-    let cure =
-        if curable > 0 { format!("; `syncwaves fix` would cure {curable}") } else { String::new() };
+    let cure = if curable > 0 {
+        format!("; `syncwaves fix` would resolve {curable}")
+    } else {
+        String::new()
+    };
     writeln!(Stdout(anstream::stdout()), "{}{}{cure}", in_colour(findings), tally(findings))
 }
 

@@ -22,6 +22,7 @@ pub(crate) fn write(out: &mut dyn Write, plan: &PlanView, reverse: bool) -> io::
             let arrow = match arrow {
                 Arrow::HandWritten => "-.->",
                 Arrow::Generated => "-->",
+                Arrow::Unwritten => "-->|not written|",
                 Arrow::Applies => "--o",
             };
             writeln!(out, "  n{number}_{first} {arrow} n{number}_{then}")?;

@@ -45,10 +45,15 @@ pub(super) fn wave(object: &ObjectView) -> String {
 }
 
 fn waits_for(object: &ObjectView) -> String {
-    match &object.depends_on[..] {
+    let names = match &object.depends_on[..] {
         [] => "-".into(),
         [only] => printable(&only.name),
         [first, rest @ ..] => format!("{} +{}", printable(&first.name), rest.len()),
+    };
+    match object.depends_on.iter().filter(|dependency| dependency.unwritten).count() {
+        0 => names,
+        all if all == object.depends_on.len() => format!("{names} (not written)"),
+        some => format!("{names} ({some} not written)"),
     }
 }
 
@@ -76,13 +81,20 @@ pub(super) fn summary(cluster: &ClusterView, objects: &[&ObjectView]) -> String 
         "{} in {}; {}; depth {}.",
         count(objects.len(), "object"),
         count(waves, "wave"),
-        count(cluster.edges, "edge"),
+        count(cluster.edges, "dependency"),
         cluster.depth
     );
-    if let Some(gated) = cluster.install_only_edges {
-        let edges = count(gated, "edge");
+    let unwritten = objects.iter().filter(|object| object.unwritten() > 0).count();
+    if unwritten > 0 {
+        let objects = count(unwritten, "object");
         summary += &format!(
-            "\nAt install only: {edges}, through which a failure blocks nothing that runs."
+            "\nNot written yet: the order of {objects}. Flux gets it after `syncwaves fix` or `syncwaves lock`."
+        );
+    }
+    if let Some(gated) = cluster.install_only_edges {
+        let dependencies = count(gated, "dependency");
+        summary += &format!(
+            "\nAt install only: {dependencies}, through which a failure blocks nothing that runs."
         );
     }
     if cluster.depth > 1 {

@@ -120,6 +120,7 @@ impl<'a> Neighbours<'a> {
                     format!("group {own} comes after group {group}, which ends in wave {before}")
                 }
             },
+            (Some(Reason::Wave), None) => "written for a wave that is gone".into(),
             (Some(Reason::Bridge(pair)), _) => {
                 let through = if dependent.id == pair[0] {
                     format!("{target} applies the release and waits for it")
@@ -134,11 +135,12 @@ impl<'a> Neighbours<'a> {
                 None => "hand-written".into(),
             },
         };
-        match &dependency.ready_expr {
+        let reason = match &dependency.ready_expr {
             Some(_) if dependency.is_install_only => format!("{reason}, at install only"),
             Some(expression) => format!("{reason}, until `{}`", expression.trim()),
             None => reason,
-        }
+        };
+        reason + if_unwritten(dependency)
     }
 
     /// The waves that an object does not wait for, because they have no blocking member.
@@ -159,7 +161,7 @@ impl<'a> Neighbours<'a> {
         });
         for ((group, wave), members) in members.into_group_map().into_iter().sorted() {
             let line = format!(
-                "It passes over wave {wave} of group {group}, which has only non-blocking members: {}.",
+                "It skips wave {wave} of group {group}, which has only non-blocking members: {}.",
                 some_of(members)
             );
             writeln!(out, "\n{}", printable(&line))?;
@@ -230,11 +232,16 @@ pub(super) fn provider(need: &NeedView) -> String {
 }
 
 pub(super) fn how_checked(check: &WaitView) -> String {
-    match (&check.reason, check.reason.as_ref().and_then(Reason::purpose)) {
+    let how = match (&check.reason, check.reason.as_ref().and_then(Reason::purpose)) {
         (Some(Reason::Wait), _) => "through `wait`".to_owned(),
         (_, Some(purpose)) => format!("through `healthChecks`, which syncwaves adds {purpose}"),
         _ => "through `healthChecks`".to_owned(),
-    }
+    };
+    how + if_unwritten(check)
+}
+
+fn if_unwritten(wait: &WaitView) -> &'static str {
+    if wait.unwritten { " (not written yet)" } else { "" }
 }
 
 pub(super) fn place(object: &ObjectView) -> String {

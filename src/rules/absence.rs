@@ -13,11 +13,11 @@ pub(super) struct Miss<'a> {
     pub(super) cause: String,
     /// A last line for the message, where a ResourceSet may make what is absent.
     pub(super) doubt: String,
-    /// An error where the object cannot well lie in an unread part.
+    /// An error, unless the object is likely to be in an unread part.
     pub(super) severity: Severity,
 }
 
-/// A finding for each name in hand-written dependencies that finds nothing, and that `help` has words for.
+/// A finding for each hand-written dependency on an absent object, if `help` gives advice for it.
 pub(super) fn dead_ends(
     order: &Order<'_>,
     code: Code,
@@ -48,7 +48,8 @@ pub(super) fn dead_ends(
         }
         let parts = dependencies.iter().map(|(object, _)| format!("{} {target}", object.id));
         let finding = Finding::new(code, message + &doubt, help(absence)?).severity(severity);
-        Some(finding.on(object).at(&dependency.site).made_of(parts))
+        let dependents = dependencies.iter().map(|(object, _)| &object.id);
+        Some(finding.on(object).at(&dependency.site).made_of(parts).involving(dependents))
     };
     by_target.into_iter().filter_map(finding).collect()
 }
@@ -62,7 +63,7 @@ pub(super) struct NameSearch<'a> {
     unresolved: Vec<&'a Id>,
 }
 
-/// What a slip of the finger leaves alone: the kind, the namespace and the digits of the name.
+/// What a typing mistake does not change: the kind, the namespace and the digits of the name.
 type Neighbourhood = (Kind, String, String);
 
 pub(super) enum Absence<'a> {
@@ -70,7 +71,7 @@ pub(super) enum Absence<'a> {
     Variable,
     /// Only the other kind has that name.
     OtherKind,
-    /// This object, in the same namespace, is one slip away.
+    /// This object, in the same namespace, differs by one typing mistake.
     Misspelt(&'a Id),
     /// This object has that name in another namespace.
     Elsewhere(&'a Id),
@@ -122,7 +123,7 @@ impl<'a> NameSearch<'a> {
     /// None if `target` exists, or is taken to.
     pub(super) fn miss(&self, seeker: &Id, target: &Id) -> Option<Miss<'a>> {
         let (cluster, absence) = (self.order.cluster, self.absence(seeker, target)?);
-        // Unlike other unread parts, a template may well make an object with a name like one that is known.
+        // A template often makes names that are alike, so a similar name is no sign of a typing mistake.
         let unread_parts = cluster.unread_parts().iter().filter(|part| part.may_hide(target.kind));
         let sets = unread_parts.filter_map(|part| match &part.unread {
             Unread::Template { resource_set, has_names: false, .. } => Some(resource_set),
@@ -138,10 +139,11 @@ impl<'a> NameSearch<'a> {
                 (&*format!("exists only as a {}", target.kind.other()), doubt.is_empty())
             }
             _ if cluster.shows_every(target.kind) => ("does not exist", true),
-            Absence::Misspelt(_) => {
-                ("is not in what was read", !cluster.is_stream() && doubt.is_empty())
-            }
-            _ => ("is not in what was read", false),
+            Absence::Misspelt(_) => (
+                "is not among the manifests that were read",
+                !cluster.is_stream() && doubt.is_empty(),
+            ),
+            _ => ("is not among the manifests that were read", false),
         };
         let severity = if is_certain { Severity::Error } else { Severity::Warning };
         Some(Miss { absence, cause: cause.to_owned(), doubt, severity })

@@ -8,7 +8,7 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
         let message =
             format!("`{}` could be any of {}", selector.text, some_of(ids.iter().map(Id::path)));
         let help = format!("add the namespace, as in `{}`", Selector::from(ids.last()?));
-        Some(Finding::new(Code::AmbiguousMember, message, help).at(&selector.site))
+        Some(Finding::new(Code::AmbiguousMember, message, help).at(&selector.site).involving(ids))
     };
     order.members.ambiguous.iter().filter_map(finding).collect()
 }

@@ -39,7 +39,7 @@ pub(super) fn failures<'a>(
             false => "correct it so that `flux build` passes",
         };
         let message = format!("{what} {verb}\n{}{advice}", failure.cause);
-        // The numbers in what kustomize says are mostly those of lines.
+        // Digits are left out, since line numbers in kustomize's message change with any edit.
         let fault = format!("{what} {}", failure.cause.replace(char::is_numeric, ""));
         let finding = Finding::new(code, message, help).made_of([fault]);
         let finding = finding.on_any(evidence.applier_of(part, order));

@@ -11,7 +11,7 @@ use super::unwritable::{self, Cause, Unwritten, listed};
 use crate::needs::Verdict;
 use crate::order::{Obstacle, Refusal};
 
-/// `plans` are of the clusters as `fix` leaves them, but for None where it has left one alone.
+/// `plans` are those of the clusters after `fix`. A cluster that `fix` refused has None.
 pub(crate) fn check(plans: &[Option<&Plan<'_>>], unwritten: &[Unwritten]) -> Vec<Finding> {
     let missed =
         unwritten.iter().filter(|own| plans[own.cluster].is_some_and(|plan| own.is_missed(plan)));
@@ -74,7 +74,7 @@ fn unsafe_finding(by_provider: &IndexMap<&Id, Vec<(&Plan<'_>, &Refusal)>>) -> Fi
     });
     let help = format!("{help}{}", moves.unwrap_or_default());
     let message = format!(
-        "no dependency is safe for the needs of {}{}\nfor example, {cause}",
+        "cannot order the needs of {} safely{}\nfor example, {cause}",
         count(all, "object"),
         listed(lines)
     );

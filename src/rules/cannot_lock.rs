@@ -7,7 +7,8 @@ use super::build_failed::failures;
 use super::prelude::*;
 use crate::edit::{Deviation, Difference, Mismatch};
 
-pub(crate) const QUOTE_IT: &str = "put that value in quotes: a patch sends the object through JSON";
+pub(crate) const QUOTE_IT: &str =
+    "put that value in quotes: kustomize converts an object to JSON when it patches it";
 
 pub(crate) fn cannot_lock(message: impl Into<String>, help: impl Into<String>) -> Finding {
     Finding::new(Code::CannotLock, message, help)

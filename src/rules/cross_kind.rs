@@ -30,7 +30,7 @@ fn one_for_each_group(order: &Order<'_>) -> Vec<Finding> {
         {
             let pair = describe(order, later, earlier);
             let message = format!(
-                "group `{group}` orders both kinds, and Flux depends only on its own\n{pair}"
+                "group `{group}` has HelmReleases and Kustomizations, and Flux lets each depend only on its own kind\n{pair}"
             );
             by_group.insert(group, Finding::new(Code::CrossKind, message, help).on(object));
         }
@@ -39,18 +39,20 @@ fn one_for_each_group(order: &Order<'_>) -> Vec<Finding> {
 }
 
 fn unbridged_pairs(order: &Order<'_>) -> Vec<Finding> {
-    let mut by_obstacle = BTreeMap::<_, String>::new();
+    let mut by_obstacle = BTreeMap::<_, Vec<_>>::new();
     for &Refusal { later, earlier, ref reason, obstacle } in &order.refusals {
         // A wait that was made after the refusal may order the two all the same.
         if matches!(reason, Reason::Bridge(_)) && !order.graph.orders(later, earlier) {
-            *by_obstacle.entry(obstacle).or_default() +=
-                &format!("\n{}", describe(order, later, earlier));
+            by_obstacle.entry(obstacle).or_default().push([later, earlier]);
         }
     }
-    let finding = |(obstacle @ (_, blamed), pairs)| {
+    let finding = |(obstacle @ (_, blamed), pairs): (_, Vec<[NodeId; 2]>)| {
         let (cause, help) = explain(order, obstacle);
-        let message = format!("no bridge between the kinds is safe: {cause}{pairs}");
-        Finding::new(Code::CrossKind, message, help).on_any(order.object(blamed))
+        let lines =
+            pairs.iter().map(|[later, earlier]| describe(order, *later, *earlier)).join("\n");
+        let message = format!("`crossKind: bridge` cannot order these safely: {cause}\n{lines}");
+        let ids = pairs.iter().flatten().map(|node| order.id(*node));
+        Finding::new(Code::CrossKind, message, help).on_any(order.object(blamed)).involving(ids)
     };
     by_obstacle.into_iter().map(finding).collect()
 }

@@ -19,7 +19,7 @@ pub(super) fn check(order: &Order<'_>) -> Option<Finding> {
             first_of_pair.entry((own.min(other), own.max(other))).or_insert((object, target));
         }
     }
-    // Many sources would give a warning for each pair of them, for one cause.
+    // One warning, since there would otherwise be one for each pair of sources.
     let ((one, other), (object, target)) = first_of_pair.first_key_value()?;
     let more = match first_of_pair.len() - 1 {
         0 => String::new(),

@@ -1,4 +1,4 @@
-//! DependencyLists that go in a circle. One can hide in the tangle of a deadlock, so it has a search of its own.
+//! Dependencies that go in a loop. They are searched for by themselves, since a deadlock can hide one.
 
 use super::loops::{self, generated_targets};
 use super::prelude::*;
@@ -17,7 +17,7 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     certain(order).iter().map(finding).collect()
 }
 
-/// Those that nobody's `readyExpr` can break.
+/// The loops that no hand-written `readyExpr` can break.
 pub(super) fn certain(order: &Order<'_>) -> Vec<Vec<LoopStep>> {
     order.cycles(|wait| order.condition(wait) != Condition::Custom)
 }

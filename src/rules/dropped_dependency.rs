@@ -29,7 +29,7 @@ pub(crate) fn lost_dependencies<'a>(order: &Order<'a>) -> Vec<(&'a Object, &'a D
     for (manifest, object) in order.cluster.manifests() {
         for (dependency, target) in order.dropped(manifest) {
             let node = order.node_of(manifest);
-            // What an absent member depends on is written elsewhere, by the same waves.
+            // An absent member gets its dependencies elsewhere, from the same waves.
             let through_absent = || {
                 order.list(manifest).iter().any(|wait| order.object(wait.to).is_none())
                     && order.earlier(node, object.id.kind).contains(&target)

@@ -15,7 +15,7 @@ pub(crate) struct Evidence<'a> {
     pub(crate) plans: &'a [Plan<'a>],
     /// A stream has none.
     pub(crate) rendering: Option<&'a Rendering>,
-    /// Where the plans are what Flux gets: all that waves and needs call for, by cluster.
+    /// The waits that waves and needs call for, by cluster. It is set when `plans` are what Flux gets.
     pub(crate) wanted: &'a [(ClusterName, Vec<WantedWait>)],
 }
 

@@ -37,10 +37,10 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     findings
 }
 
-/// The words that follow "which", the help, and the severity where there is no unread part.
+/// The cause, the help, and the severity that it has if the whole cluster was read.
 type Described = (String, String, Severity);
 
-/// A reference that cannot find the object, wherever that is.
+/// A health check that is written so that it finds no object at all.
 fn malformed(order: &Order<'_>, check: &HealthCheck, meant: &Id) -> Option<Described> {
     let set_version = format!("set `apiVersion` to a version of {}", meant.kind.group());
     let (cause, help) = match (check.api_version.as_str(), check.target()) {
@@ -51,7 +51,7 @@ fn malformed(order: &Order<'_>, check: &HealthCheck, meant: &Id) -> Option<Descr
         }
         (_, Some(_)) if check.namespace.is_empty() => (
             "has no namespace".into(),
-            "set `namespace`: in a health check it has no default".into(),
+            "set `namespace`: a health check does not take that of its Kustomization".into(),
         ),
         _ => return None,
     };
@@ -65,7 +65,7 @@ fn absent(Miss { absence, cause, doubt, severity }: Miss<'_>) -> Described {
         Absence::Misspelt(meant) | Absence::Elsewhere(meant) => {
             format!("did you mean {}? If not, list it under `external`", meant.path())
         }
-        Absence::Unknown => "use the object's `metadata.name` and `metadata.namespace`, or list it under `external`: the Kustomization never turns Ready".into(),
+        Absence::Unknown => "use the object's `metadata.name` and `metadata.namespace`, or list it under `external`; as it is, the Kustomization never turns Ready".into(),
     };
     (cause + &doubt, help, severity)
 }

@@ -9,14 +9,14 @@ use crate::order::Groups;
 
 pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
     let groups = &evidence.config.spec.groups;
-    let circle = |names: &Vec<String>| {
+    let finding = |names: &Vec<String>| {
         let first = groups.iter().filter(|group| group.name == names[0]);
         let link = first.flat_map(Group::after_with_sites).find(|(after, _)| names.contains(after));
-        let fault = format!("`after` goes in a circle through {}", names.join(", "));
+        let fault = format!("`after` goes in a loop through {}", names.join(", "));
         invalid(fault, "remove one `after`", &link.map(|(_, site)| site).unwrap_or_default())
     };
-    let circles = Groups::new(evidence.config).circles;
-    circles.iter().map(circle).chain(unknown_groups(evidence)).collect()
+    let loops = Groups::new(evidence.config).loops;
+    loops.iter().map(finding).chain(unknown_groups(evidence)).collect()
 }
 
 /// Names in `after` that neither the config nor any object gives to a group.

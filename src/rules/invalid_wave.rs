@@ -9,11 +9,11 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
         Some(match flaw {
             Flaw::WaveIsNoNumber { text, .. } if text.contains("${") => (
                 format!("the wave of {id} is the variable `{text}`"),
-                "write the number itself: Flux substitutes too late, and drops the quotes".into(),
+                "write the number itself: syncwaves reads the wave before Flux substitutes variables".into(),
             ),
             Flaw::WaveIsNoNumber { key, text } => {
                 let reason = match text.as_str() {
-                    "" => "it holds no number".to_owned(),
+                    "" => "it is empty".to_owned(),
                     _ => format!("`{text}` is not a whole number"),
                 };
                 let help = format!("write a whole number, such as `{key}: \"3\"`");

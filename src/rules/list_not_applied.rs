@@ -15,10 +15,10 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
 
 fn marked(object: &Object, skip: Skip) -> Finding {
     let message = format!(
-        "{} is marked {skip}, so where it exists Flux will not update its `dependsOn`",
+        "{} has {skip}, so where it exists Flux will not update its `dependsOn`",
         object.id
     );
-    let help = "remove the mark for one reconciliation, or edit the list in the cluster";
+    let help = "remove that annotation for one reconciliation, or edit `dependsOn` in the cluster";
     Finding::new(Code::ListNotApplied, message, help).on(object)
 }
 
@@ -31,7 +31,7 @@ fn ignored(order: &Order<'_>, object: &Object) -> Option<Finding> {
     })?;
     let has_selector = !target.label_selector.is_empty() || !target.annotation_selector.is_empty();
     let message = format!(
-        "{} ignores the `dependsOn` of {id}{}, so where that exists it keeps its old list",
+        "{} ignores the `dependsOn` of {id}{}, so an object that already exists keeps its old dependencies",
         parent.id,
         if has_selector { " if the rule's selector matches" } else { "" },
     );

@@ -8,7 +8,7 @@ use crate::finding::Subject;
 /// How many of them are compared with every other name, in search of a misspelling.
 const MAX_COMPARED: usize = 20;
 
-/// Only a cluster whose wave numbers differ asks for an order. A group that the config names is meant.
+/// Nothing is reported if all waves have one number, or for a group that the config names.
 pub(super) fn check(order: &Order<'_>) -> Option<Finding> {
     let spec = &order.config.spec;
     let mut groups = BTreeMap::<&str, Vec<(i64, &Object)>>::new();
@@ -56,6 +56,7 @@ pub(super) fn check(order: &Order<'_>) -> Option<Finding> {
     Some(
         Finding::new(Code::LoneWave, message, help)
             .on(object)
+            .involving(lone.iter().map(|(_, (_, object))| &object.id))
             .made_of(lone.iter().map(|(name, _)| name)),
     )
 }

@@ -23,7 +23,7 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     })
 }
 
-/// One finding for all. Only `check` asks, or a vendor's manifests would fail a `strict` build.
+/// One finding for all. Only `check` reports it, since a vendor's manifests must not fail a `strict` build.
 pub(crate) fn on_other_kinds(evidence: &Evidence<'_>) -> Option<Finding> {
     let all = evidence.orders().flat_map(|order| &order.cluster.waves_on_other_kinds);
     let meant = |misplaced: &WaveOnOtherKind| {

@@ -3,7 +3,7 @@
 use super::absence::{Absence, dead_ends};
 use super::prelude::*;
 
-const CORRECT_IT: &str = "correct or remove the dependency, or list the target under `external`: Flux waits for it for ever";
+const CORRECT_IT: &str = "correct or remove the dependency, or list the target under `external`; as it is, Flux waits for ever";
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     dead_ends(order, Code::MissingDependency, help)

@@ -1,4 +1,5 @@
-//! One file for each finding code, under its name. `finding/table.rs` has the policy of each.
+//! One file for each finding code, under its name, apart from the two in `unwritable.rs`.
+//! `finding/table.rs` has the policy of each.
 
 mod ambiguous_member;
 pub(crate) mod build_failed;
@@ -74,7 +75,7 @@ pub(crate) fn check_order(evidence: &Evidence<'_>, scope: Scope, about: About) -
 }
 
 fn run(code: Code, evidence: &Evidence<'_>, scope: Scope) -> Vec<Finding> {
-    // The function speaks only of what the waves do.
+    // The function reports only what the waves cause.
     let new_to_a_function = |mut findings: Vec<Finding>| {
         findings.retain(|finding| scope > Scope::Function || !finding.preexisting);
         findings

@@ -6,14 +6,15 @@ use super::prelude::*;
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let finding = |(parent, targets): (NodeId, Vec<NodeId>)| {
-        let targets = some_of(targets.into_iter().sorted().dedup().map(|target| order.id(target)));
+        let targets = targets.into_iter().sorted().dedup().map(|target| order.id(target));
         let suspended = order.object(parent)?;
         let message = format!(
-            "a wave would wait for {targets}, which the suspended {} never applies",
+            "a wave would wait for {}, which the suspended {} never applies",
+            some_of(targets.clone()),
             suspended.id
         );
-        let help = "make what it holds non-blocking, take that out of the waves, or resume the Kustomization";
-        Some(Finding::new(Code::NeverApplied, message, help).on(suspended))
+        let help = "make the objects that it applies non-blocking, take them out of the waves, or resume the Kustomization";
+        Some(Finding::new(Code::NeverApplied, message, help).on(suspended).involving(targets))
     };
     under_suspended(order).into_iter().sorted().filter_map(finding).collect()
 }

@@ -20,7 +20,7 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
             && order.added_health_checks(node).next().is_none()
     };
     let is_early: PerNode<_> = order.nodes.all().map(is_early).collect();
-    // These two wait for all that they have to.
+    // A dependency for a need, or for a worker, does not rely on the workloads being ready.
     let is_enough = |wait: &Wait| matches!(wait.reason, Reason::Need(_) | Reason::Workers);
     let waits =
         order.all_dependencies().filter(|(_, _, wait)| is_early[wait.to] && !is_enough(wait));
@@ -45,15 +45,16 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
         let message = format!(
             "{} turns Ready before {workloads}\nneeded by {}",
             object.id,
-            order.names(outsiders)
+            order.names(outsiders.iter().copied())
         );
-        let finding = Finding::new(Code::NotAwaited, message, help);
+        let dependents = outsiders.iter().map(|node| order.id(*node));
+        let finding = Finding::new(Code::NotAwaited, message, help).involving(dependents);
         findings.push(finding.once_on(object).preexisting(preexisting));
     }
     findings
 }
 
-/// Advice that cannot deadlock.
+/// How to make the parent wait for its releases without a deadlock.
 fn how_to_await(order: &Order<'_>, parent: NodeId, children: &[NodeId]) -> String {
     let is_late = |child: &NodeId| order.graph.waits(Event::Ready(*child), Event::Ready(parent));
     let (late, mut safe): (Vec<_>, Vec<_>) = children.iter().copied().partition(is_late);

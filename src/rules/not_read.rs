@@ -31,7 +31,7 @@ pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
         list(
             symlinks.map(|link| (link.clone(), link)).collect(),
             "symlink",
-            "Flux gets no symlink: commit the file itself, or name it in a kustomization file",
+            "Flux leaves symlinks out: commit the file itself, or name it in a kustomization file",
         ),
         list(unseen, "folder", "Flux applies what they hold, and it is not known here"),
         failed_charts(evidence),
@@ -53,11 +53,12 @@ fn unfollowed<'a>(evidence: &Evidence<'a>, order: &'a Order<'a>) -> impl Iterato
     }
     let finding = |found: &[(&UnreadPart, &String)], cause: &str, help: &dyn Fn(&str) -> String| {
         let (first, name) = found.first()?;
-        let ids = || found.iter().flat_map(|(part, _)| &part.applier).unique().map(Id::path);
+        let appliers = || found.iter().flat_map(|(part, _)| &part.applier).unique();
+        let ids = || appliers().map(Id::path);
         let names = found.iter().map(|(_, name)| name).unique().join(", ");
         let message = format!("Kustomization {} not built\n{cause}: {names}", some_of(ids()));
         let finding = Finding::new(Code::NotRead, message, help(name)).made_of(ids());
-        Some(finding.on_any(evidence.applier_of(first, order)))
+        Some(finding.on_any(evidence.applier_of(first, order)).involving(appliers()))
     };
     let is_own =
         |spec: &&ClusterSpec| order.cluster.name().is_some_and(|name| name.bootstrap == spec.path);
@@ -67,10 +68,12 @@ fn unfollowed<'a>(evidence: &Evidence<'a>, order: &'a Order<'a>) -> impl Iterato
         order.cluster.rendered.as_ref().and_then(|own| Some(own.source.as_ref()?.name.as_str()));
     let pass = |name: &str| match own.unwrap_or("flux-system") {
         own if own == name => {
-            format!("its paths are no folders here: say where they start, with --source {name}=DIR")
+            format!(
+                "its paths do not exist here: say which folder they start at, with --source {name}=DIR"
+            )
         }
-        _ if has_named => format!("for one that is, pass --source {name}[=DIR]"),
-        own => format!("for one that is, pass --source {own} --source {name}[=DIR]"),
+        _ if has_named => format!("if it is this repository, pass --source {name}[=DIR]"),
+        own => format!("if it is this repository, pass --source {own} --source {name}[=DIR]"),
     };
     let give = |name: &str| format!("give its value with --var {name}=VALUE");
     let elsewhere = finding(&sources, "the source is not known to be this repository", &pass);
@@ -94,9 +97,11 @@ fn failed_charts(evidence: &Evidence<'_>) -> Option<Finding> {
         format!("\n{}: {cause}", releases.iter().map(|own| own.id.path()).unique().join(", "))
     });
     let message = format!("left out {}{}", count(releases.len(), "chart"), lines.format(""));
-    let help = "what they need is not known; for a private one, log in with `helm` or `git` first";
+    let help =
+        "what they need is not known; for a private chart, log in with `helm` or `git` first";
     let parts = releases.iter().map(|release| format!("the chart of {}", release.id));
-    Some(Finding::new(Code::NotRead, message, help).on(**releases.first()?).made_of(parts))
+    let finding = Finding::new(Code::NotRead, message, help).on(**releases.first()?);
+    Some(finding.made_of(parts).involving(releases.iter().map(|release| &release.id)))
 }
 
 fn names_with_variables(evidence: &Evidence<'_>, rendering: &Rendering) -> Option<Finding> {
@@ -114,10 +119,11 @@ fn names_with_variables(evidence: &Evidence<'_>, rendering: &Rendering) -> Optio
         some_of(unknown.iter().map(|(_, object)| &object.id).unique()),
     );
     let help = format!("give it with --var {name}=VALUE");
-    Some(Finding::new(Code::NotRead, message, help).on(*object))
+    let objects = unknown.iter().map(|(_, object)| &object.id);
+    Some(Finding::new(Code::NotRead, message, help).on(*object).involving(objects))
 }
 
-/// One who asks about one folder hears only of the waves that lie outside it.
+/// A run on one folder reports what lies outside that folder only if it has a wave.
 fn unreached(evidence: &Evidence<'_>, rendering: &Rendering) -> Option<Finding> {
     let waves = unreached_waves(rendering, &evidence.config.wave_keys());
     if evidence.config.has_focus {
@@ -175,7 +181,7 @@ fn list(lines: Vec<(String, &String)>, noun: &str, help: &str) -> Option<Finding
     let more = if lines.len() > LINES_SHOWN { "\n..." } else { "" };
     let message = format!("left out {}\n{shown}{more}", count(lines.len(), noun));
     let site = Site::in_file(files.first()?);
-    // A new version in a URL is no new reference.
+    // For `--since`, a URL with a new version is still the same reference.
     let parts = lines.iter().map(|line| line.replace(char::is_numeric, ""));
     Some(Finding::new(Code::NotRead, message, help).at(&site).made_of(parts))
 }

@@ -1,4 +1,4 @@
-//! Why no wait could be made, in words.
+//! Why a dependency or a health check could not be added, in words.
 
 use super::prelude::*;
 use crate::order::{Blamed, Obstacle};
@@ -8,7 +8,7 @@ pub(super) fn explain(order: &Order<'_>, (obstacle, blamed): Blamed) -> (String,
     let path = |other| order.id(other).path();
     let (cause, help) = match obstacle {
         Obstacle::NoStandIn => (
-            "has no single Kustomization to stand in for it",
+            "is not applied by exactly one Kustomization, which could wait in its place",
             "apply the release from one Kustomization of its own, outside the bootstrap folder",
         ),
         Obstacle::DoesNotWait => (
@@ -20,11 +20,11 @@ pub(super) fn explain(order: &Order<'_>, (obstacle, blamed): Blamed) -> (String,
         }
         Obstacle::WaitsForItself => (
             "would have to wait for itself",
-            "give what it applies in different waves a Kustomization each",
+            "split it, so that each wave has a Kustomization of its own",
         ),
         Obstacle::Deadlock(other) => (
             &*format!("cannot wait for {}, which waits for it", path(other)),
-            "give what they apply in different waves a Kustomization each, or remove the dependency between them",
+            "split them so that each wave has a Kustomization of its own, or remove the dependency between them",
         ),
         Obstacle::IgnoresHealthChecks(release) => (
             &*format!(
@@ -34,11 +34,11 @@ pub(super) fn explain(order: &Order<'_>, (obstacle, blamed): Blamed) -> (String,
             "set `wait: true` on the ResourceSet that makes the release",
         ),
         Obstacle::NotForEveryCopy => (
-            "shares its manifest with an object of another build, which cannot have the same wait",
+            "shares its manifest with an object of another build, which cannot have the same dependency",
             "give each build an overlay of its own, and add the dependency there by a patch or with `syncwaves lock`",
         ),
         Obstacle::Forbidden => {
-            ("has a manifest that cannot take the wait", "add it by hand, or use `syncwaves lock`")
+            ("has a manifest that syncwaves cannot edit", "add it by hand, or use `syncwaves lock`")
         }
         Obstacle::ShortTimeout(release) => (
             &*format!(
@@ -59,7 +59,7 @@ pub(super) fn explain(order: &Order<'_>, (obstacle, blamed): Blamed) -> (String,
                 "is a provider, and would wait for {}, whose chart was not read and may need it",
                 path(release)
             ),
-            "pass --charts to read it, or move what has the need to a Kustomization that provides nothing",
+            "pass --charts to read it, or move the object with the need to a Kustomization that provides nothing",
         ),
         Obstacle::Unnamed => ("has a variable in its name", "give its value with --var KEY=VALUE"),
         Obstacle::OtherSource(other) => (

@@ -14,14 +14,16 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let finding = |(target, waiting): (NodeId, Vec<(NodeId, bool)>)| {
         let object = order.object(target)?;
         let message = format!(
-            "{} is marked {}, so Flux never creates it\nneeded by {}",
+            "{} has {}, so Flux never creates it\nneeded by {}",
             object.id,
             object.skip?,
             order.names(waiting.iter().map(|(node, _)| *node)),
         );
-        let help = "remove the mark or stop waiting for it; if something else creates it, ignore `skipped-dependency`";
+        let help = "remove that annotation or stop waiting for it; if something else creates it, ignore `skipped-dependency`";
         let has_new_dependencies = waiting.iter().any(|(_, is_new)| *is_new);
-        let finding = Finding::new(Code::SkippedDependency, message, help).on(object);
+        let finding = Finding::new(Code::SkippedDependency, message, help)
+            .on(object)
+            .involving(waiting.iter().map(|(node, _)| order.id(*node)));
         Some(finding.preexisting(!has_new_dependencies))
     };
     waiting.into_group_map().into_iter().sorted().filter_map(finding).collect()

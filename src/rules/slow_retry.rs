@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::prelude::*;
 use crate::model::Readiness;
 
-/// The longest pause after a failure that a new cluster can bear, in seconds.
+/// The longest acceptable pause after a failure, in seconds.
 const MAX_RETRY: u64 = 15 * 60;
 
 pub(super) fn check(order: &Order<'_>) -> Option<Finding> {
@@ -27,5 +27,5 @@ pub(super) fn check(order: &Order<'_>) -> Option<Finding> {
     );
     let finding = Finding::new(Code::SlowRetry, message, "set `retryInterval` to a minute or two");
     let parts = slow.iter().map(|(object, _)| object.id.to_string());
-    Some(finding.on(slow[0].0).made_of(parts))
+    Some(finding.on(slow[0].0).made_of(parts).involving(slow.iter().map(|(object, _)| &object.id)))
 }

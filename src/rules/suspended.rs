@@ -55,10 +55,13 @@ fn finding(order: &Order<'_>, node: NodeId, waiting: &HeldUp) -> Option<Finding>
         let pairs = pairs.map(|(node, target)| format!("{} for {}", path(*target), path(*node)));
         message += &format!("\nit would have to apply {}", some_of(pairs));
     }
-    let help = "resume it or stop depending on it: one that is created suspended never turns Ready";
+    let help =
+        "resume it, or stop depending on it: an object that is created suspended never turns Ready";
+    let held_up = waiting.for_what_it_holds.iter().flat_map(|(node, target)| [node, target]);
     Some(
         Finding::new(Code::Suspended, message, help)
             .once_on(object)
+            .involving(waiting.for_it.iter().chain(held_up).map(|node| order.id(*node)))
             .preexisting(!waiting.through_waves),
     )
 }

@@ -27,7 +27,7 @@ pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
             Some(meant) => format!("did you mean `{meant}`? If not, list it under `external`"),
             None => "check the name; if it lives elsewhere, list it under `external`".to_owned(),
         };
-        // As `external`, a deleted object would block the next wave for ever.
+        // Listing a deleted object under `external` would block the next wave for ever.
         if severity == Severity::Error {
             help.insert_str(0, "if it was deleted, remove it from the config; otherwise ");
         }

@@ -18,7 +18,7 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let finding = |(bare, other)| {
         let object = order.object(bare)?;
         let message = format!(
-            "{} has no namespace, but is ordered against {}, so the dependency may miss",
+            "{} has no namespace, but is ordered against {}, so Flux may not find the dependency",
             object.id,
             order.id(other).path()
         );

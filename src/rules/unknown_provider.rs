@@ -27,7 +27,7 @@ fn storage_namespace(need: &Need<'_>) -> Option<Finding> {
 }
 
 fn api_groups(plan: &Plan<'_>) -> Option<Finding> {
-    // A guess that nothing puts first is an `unordered-need`.
+    // If a guessed provider does not come first, `unordered-need` reports it.
     let unknown = plan.needs.iter().filter(|need| {
         need.verdict == Verdict::Unknown
             && matches!(need.requirement, Requirement::Api { .. })

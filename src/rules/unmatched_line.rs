@@ -36,7 +36,7 @@ pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
     for (field, line) in provided.chain(spec.preinstalled.iter().map(|line| ("preinstalled", line)))
     {
         let written = line.requirement.to_string();
-        // A chart that was left out may need anything, so then only a near miss is a fault.
+        // A chart that was not read may need anything, so then only a likely misspelling is reported.
         let is_near = |other: &String| strsim::osa_distance(other, &written) <= 2;
         if !needed.contains(&written) && (!lacks_charts || needed.iter().any(is_near)) {
             let message = format!("`{field}` lists `{written}`, which nothing needs");

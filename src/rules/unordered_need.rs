@@ -17,7 +17,7 @@ use crate::order::{Blamed, Refusal, WantedWait};
 pub(super) fn check(evidence: &Evidence<'_>, plan: &Plan<'_>, scope: Scope) -> Vec<Finding> {
     let order = &plan.order;
     if order.config.needs() == Needs::Order && order.cluster.is_stream() {
-        let message = "`needs: order` takes a repository, so here it adds no dependency";
+        let message = "`needs: order` needs the whole repository, so here it adds no dependency";
         let help =
             "use `syncwaves fix`, which sees what each Kustomization applies, or remove the field";
         return vec![Finding::new(Code::UnorderedNeed, message, help)];

@@ -12,11 +12,11 @@ use crate::order::Refusal;
 
 /// Causes, each with its way out.
 const IN_GIT: (&str, &str) = (
-    "a change to a chart in Git or in a bucket reaches its release past every Kustomization",
+    "a release upgrades as soon as its chart in Git or in a bucket changes, and no Kustomization can hold that back",
     "publish the chart, and name its version in the release; or commit changes to charts one wave at a time",
 );
 const APPLIED_APART: (&str, &str) = (
-    "the source that names a chart's version is applied apart from its release",
+    "the source that names a chart's version and its release are applied by different Kustomizations",
     "apply each OCIRepository or HelmChart with its release, from a Kustomization with `wait: true`",
 );
 const NOT_AWAITED: (&str, &str) = (
@@ -30,7 +30,7 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     }
     if order.cluster.is_stream() {
         let message =
-            "`gate: commit` takes a repository, so here it orders no more than `gate: ready`";
+            "`gate: commit` needs the whole repository, so here it works like `gate: ready`";
         let help = "use `syncwaves fix`, which sees the Kustomizations that apply the releases, or set `gate: ready`";
         return vec![Finding::new(Code::UnorderedUpgrade, message, help)];
     }
@@ -52,11 +52,14 @@ fn refused(order: &Order<'_>) -> Vec<Finding> {
         Finding::new(Code::UnorderedUpgrade, message, help)
             .on_any(order.object(blamed))
             .made_of(parts)
+            .involving(
+                pairs.iter().flat_map(|pair| [pair.later, pair.earlier]).map(|node| order.id(node)),
+            )
     };
     by_obstacle.into_iter().sorted_by_key(|(obstacle, _)| *obstacle).map(finding).collect()
 }
 
-/// Releases that a new chart wakes by itself, where no Kustomization holds it back or waits for it.
+/// Releases that upgrade when their chart changes, while no Kustomization holds them back or waits for them.
 fn past_their_kustomizations(order: &Order<'_>) -> Vec<Finding> {
     let by_name = order.cluster.resources.iter().map(|resource| {
         let Header { kind, namespace, name, .. } = resource.header();
@@ -93,7 +96,8 @@ fn past_their_kustomizations(order: &Order<'_>) -> Vec<Finding> {
         let message = format!("upgrades cannot be ordered, because {cause}\n{names}");
         let parts = releases.iter().map(|release| format!("{} {cause}", order.id(*release)));
         let finding = Finding::new(Code::UnorderedUpgrade, message, help);
-        finding.on_any(order.object(releases[0])).made_of(parts)
+        let ids = releases.iter().map(|release| order.id(*release));
+        finding.on_any(order.object(releases[0])).made_of(parts).involving(ids)
     };
     by_fault.into_iter().sorted().map(finding).collect()
 }

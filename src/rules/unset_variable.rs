@@ -26,7 +26,7 @@ fn never_substituted(object: &Object, owner: &Id) -> Option<Finding> {
     let ids = object.depends_on.iter().map(|dependency| (&dependency.target, &dependency.site));
     let (id, site) = ids.chain([(&object.id, &object.site)]).find(|(id, _)| id.is_unresolved())?;
     let message = format!(
-        "{} holds the variable {}, and {owner} substitutes nothing in it",
+        "{} holds the variable {}, and {owner} does not substitute variables in it",
         object.id,
         variables_in(&id.path()).join(", "),
     );
@@ -41,7 +41,7 @@ fn never_set(resources: &[Arc<Resource>], owner: &Id) -> Option<Finding> {
     let names = lacking.flat_map(|resource| &resource.unset).unique();
     let names = some_of(names.map(|name| format!("${{{name}}}")));
     let message = format!(
-        "nothing sets {names} for {owner}\nthat fails the build from kustomize-controller 1.9, and leaves a blank before it"
+        "nothing sets {names} for {owner}\nthat fails the build from kustomize-controller 1.9, and older versions put an empty string there"
     );
     let help = "set it in `postBuild`, give it a default, or write `$$` for a plain dollar sign";
     Some(Finding::new(Code::UnsetVariable, message, help).at(&first.site))

@@ -61,5 +61,6 @@ fn unused_expression(kind: &str, objects: &[&Object]) -> Finding {
     }
     Finding::new(Code::UnusedHealthExpression, message, help)
         .on(objects[0])
+        .involving(objects.iter().map(|object| &object.id))
         .made_of(objects.iter().map(|object| format!("{} {kind}", object.id)))
 }

@@ -27,7 +27,7 @@ pub(crate) enum Cause {
     Unfit(Unfit),
     /// No file of the repository holds the manifest.
     NoHome,
-    /// This copy gets its waits from the same text, and cannot have this one.
+    /// This object is built from the same manifest, and cannot have the wait.
     OtherCopy {
         id: Id,
         cluster: Option<ClusterName>,
@@ -96,7 +96,7 @@ impl Unwritten {
     }
 }
 
-/// Those of one group have one cause, and are all for waves or all for needs.
+/// Groups them by their cause, and by whether they are for waves or for needs.
 pub(super) fn by_cause<'u>(
     all: impl Iterator<Item = &'u Unwritten>,
 ) -> impl Iterator<Item = Vec<&'u Unwritten>> {
@@ -183,7 +183,7 @@ fn words(cause: &Cause) -> (String, String) {
         }
         Cause::OtherCopy { id, cluster } => (
             &*format!(
-                "the manifest also feeds {id}{}, which cannot have the same",
+                "the manifest is also used by {id}{}, which cannot have the same lines",
                 cluster.iter().map(|name| format!(" in {name}")).join("")
             ),
             "give each cluster an overlay of its own, and add the lines there by a patch; or make the target non-blocking",
@@ -208,15 +208,15 @@ fn words(cause: &Cause) -> (String, String) {
             "set `existing: keep`",
         ),
         Cause::FeedsFaultyCluster(folder) => (
-            &*format!("the manifest also feeds {}, which has an error", path::show(folder)),
+            &*format!("the manifest is also used by {}, which has an error", path::show(folder)),
             "correct that error, and run the command again",
         ),
         Cause::FeedsFailedBuild(folder) => (
-            &*format!("the file also feeds {}, which was not built", path::show(folder)),
+            &*format!("the file is also used by {}, which was not built", path::show(folder)),
             "`syncwaves check` says why; correct that, and run the command again",
         ),
         Cause::UnreadBuild { folder, .. } => (
-            &*format!("the manifest also feeds {folder}, which was not read"),
+            &*format!("the manifest is also used by {folder}, which was not read"),
             &*format!(
                 "{LIST_EVERY_CLUSTER}, or add the lines by a patch; if that build is unused, ignore `unread-cluster`"
             ),

@@ -3,7 +3,7 @@
 use super::prelude::*;
 use crate::finding::Subject;
 
-/// Those that a setting asks for have the code of that setting.
+/// A wait that `crossKind` or `gate` calls for is reported under that setting's code.
 pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
     evidence.each(|order| {
         let code_of = |reason: &Reason| match reason {
@@ -21,18 +21,23 @@ pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
             let mut missing = evidence.missing(order, |reason| code_of(reason) == Some(code));
             let object = |id: &Id| order.object(order.nodes.find(id)?);
             // Where a lock is in use, `stale-lock` says it.
-            missing.retain(|own| object(&own.object).is_some_and(|own| own.locked.is_none() && !own.ignores(code)));
+            missing.retain(|own| {
+                object(&own.object).is_some_and(|own| own.locked.is_none() && !own.ignores(code))
+            });
             let first = object(&missing.first()?.object)?;
             let objects = missing.iter().map(|own| &own.object).unique().collect_vec();
-            let pairs = missing.iter().map(|own| format!("{} for {}", own.object.path(), own.target.path()));
+            let pairs = missing.iter().map(|own| {
+                format!("{} does not wait for {}", own.object.path(), own.target.path())
+            });
             let message = format!(
-                "Flux does not get the order that {cause}, since nothing has written it for {}\nthese do not wait: {}",
+                "Flux does not get the order that {cause}, since nothing has written it for {}\n{}",
                 count(objects.len(), "object"),
                 some_of(pairs),
             );
             let help = "add the lines that `syncwaves fix --dry-run` shows";
             let parts = missing.iter().map(|own| format!("{} {}", own.object, own.target));
-            let finding = Finding::new(code, message, help).on(first).made_of(parts).involving(objects);
+            let finding =
+                Finding::new(code, message, help).on(first).made_of(parts).involving(objects);
             Some(finding.preexisting(true).for_want_of(missing))
         })
     })

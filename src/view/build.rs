@@ -67,7 +67,7 @@ impl PlanView {
     }
 }
 
-/// But for what depends on the whole cluster.
+/// The caller fills in the fields that depend on the whole cluster.
 fn object(order: &Order<'_>, node: NodeId) -> ObjectView {
     let (id, data) = (order.id(node), &order.nodes[node]);
     let (first, place) = (order.object(node), data.place.as_ref());
@@ -113,6 +113,7 @@ fn wait(order: &Order<'_>, object: &Object, wait: &Wait) -> WaitView {
         ready_expr: wait.condition.ready_expr(kind).map(Cow::Borrowed).or_else(written),
         is_install_only: order.condition(wait) == Condition::Install,
         reason: Some(wait.reason.clone()),
+        unwritten: order.awaits_writing && wait.is_new(),
         site: wait.written_dependency(object).map(|dependency| dependency.site.clone().into()),
     }
 }

@@ -31,7 +31,7 @@ pub(crate) struct ClusterView {
     pub(crate) name: Option<Arc<str>>,
     /// The objects in the longest chain.
     pub(crate) depth: u64,
-    /// Those objects, the first first, with the parents and checks that lie between.
+    /// Those objects in the order in which they start, with the parents and checks that lie between.
     #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty")]
     pub(crate) longest_chain: Vec<Id>,
     pub(crate) edges: usize,
@@ -96,6 +96,9 @@ pub(crate) struct WaitView {
     pub(crate) ready_expr: Option<Cow<'static, str>>,
     #[serde(flatten)]
     pub(crate) reason: Option<Reason>,
+    /// Whether Flux gets it only once `fix` or `lock` has run. No diff goes by it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) unwritten: bool,
     /// Whether the controller lets it hold back an install only.
     #[serde(skip)]
     pub(crate) is_install_only: bool,
@@ -133,6 +136,12 @@ impl ObjectView {
     /// Its health checks, each with its target.
     pub(crate) fn checked(&self) -> impl Iterator<Item = (Id, &WaitView)> {
         self.health_checks.iter().flatten().map(|wait| (self.target_of(wait), wait))
+    }
+
+    /// How many of its dependencies and health checks Flux does not get yet.
+    pub(crate) fn unwritten(&self) -> usize {
+        let waits = self.depends_on.iter().chain(self.health_checks.iter().flatten());
+        waits.filter(|wait| wait.unwritten).count()
     }
 
     pub(crate) fn group_and_wave(&self) -> Option<(&str, i64)> {

@@ -38,7 +38,7 @@ impl Workspace {
             wanted.extend(self.check_locks(&applied, scope, is_locked)?);
         }
         wanted.extend(misplaced_wave::on_other_kinds(&orders.evidence(&orders.applied)));
-        // What the waves would turn into an error is said once.
+        // A warning that is an error in the wanted order is reported once, as the error.
         let graver = KnownFaults::of(wanted.iter().filter(|own| own.is_error()));
         let applied =
             applied.iter().filter(|own| own.is_error() || !graver.has(own)).cloned().collect_vec();
@@ -95,7 +95,7 @@ impl Workspace {
         Ok(findings)
     }
 
-    /// `fix` can cure only a finding that holds a missing wait, or that is about one of its lines.
+    /// `fix` can resolve a finding only by adding a missing wait, or by changing one of its own lines.
     fn note_what_fix_cures(
         &self,
         findings: &mut [Finding],

@@ -35,7 +35,7 @@ pub(crate) struct Workspace {
     pub(crate) clusters: Arc<Clusters>,
     /// A stream has none.
     pub(crate) repository: Option<Repository>,
-    /// What the repository told that the user had not, in one line.
+    /// One line on what was found in the repository without the user naming it.
     pub(crate) found: Option<String>,
     /// The bootstrap folder that the user asked about, among all that are planned.
     focus: Option<String>,
@@ -51,7 +51,7 @@ pub(crate) struct Repository {
     /// For each cluster, the flags that have made this run read more of it.
     flags: Vec<Vec<Flag>>,
     runs_the_function: bool,
-    /// What it takes to read another state of it.
+    /// What is needed to read the repository again after an edit.
     reading: (Config, Selection, Arc<Tools>),
 }
 
@@ -153,7 +153,7 @@ impl Workspace {
         })
     }
 
-    /// For a command that has refused a stream.
+    /// Only for a command that takes no stream.
     pub(crate) fn repository(&self) -> &Repository {
         self.repository.as_ref().expect("a repository was opened")
     }
@@ -197,7 +197,7 @@ impl Workspace {
         self.orders().into_shown()
     }
 
-    /// For a command that gives a verdict: without a tool that it needs, that would be no pass.
+    /// Fails if a tool was missing or died, since a verdict would then pass what was never read.
     pub(crate) fn require_tools(&self) -> Result<()> {
         let rendering =
             self.applied().1.filter(|_| !self.config.spec.ignore.contains(&Code::NotRead));

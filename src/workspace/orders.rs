@@ -21,15 +21,15 @@ pub(crate) struct Orders<'a> {
     workspace: &'a Workspace,
     pub(crate) applied: Vec<Plan<'a>>,
     wanted: Wanted,
-    /// The waits of the wanted order, by cluster. None are due where the function writes them.
+    /// The waits that should be written, by cluster. It is empty where the function is in use.
     waits: Vec<(ClusterName, Vec<WantedWait>)>,
 }
 
 impl Workspace {
-    /// Neither depends on whether `fix` or `lock` has written anywhere. Needs have a part in the
-    /// wanted order where the config asks for that, or their lines are written already.
+    /// Neither order changes because `fix` or `lock` has written somewhere else. The wanted one
+    /// orders needs only if the config asks for that, or if their lines are written already.
     pub(crate) fn orders(&self) -> Orders<'_> {
-        let runs_the_function = self.repository.as_ref().is_none_or(|own| own.runs_the_function);
+        let runs_the_function = self.runs_the_function();
         let want = || {
             if runs_the_function {
                 return self.want_as_lists(&self.config);
@@ -65,7 +65,7 @@ impl<'a> Orders<'a> {
         rules::check_order(&self.evidence(&self.applied), scope, About::Applied)
     }
 
-    /// Those on the wanted order that the `applied` ones do not tell already.
+    /// The findings on the wanted order, without those that `applied` has already.
     pub(super) fn findings_on_wanted(&self, applied: &[Finding], scope: Scope) -> Vec<Finding> {
         self.workspace.findings_on(&self.wanted, applied, scope)
     }
@@ -73,7 +73,9 @@ impl<'a> Orders<'a> {
     /// What Flux gets, and the waits that are yet to be written.
     pub(super) fn into_shown(mut self) -> Vec<Plan<'a>> {
         let (workspace, locked) = (self.workspace, self.workspace.locked_objects());
-        let of_manifests = if self.waits.is_empty() { self.wanted.waits() } else { self.waits };
+        let runs_the_function = workspace.runs_the_function();
+        self.applied.iter_mut().for_each(|plan| plan.order.awaits_writing = !runs_the_function);
+        let of_manifests = if runs_the_function { self.wanted.waits() } else { self.waits };
         let of_locks =
             (!locked.is_empty()).then(|| workspace.want_as_lists(&workspace.config_for_locks()));
         let all =
@@ -114,7 +116,12 @@ impl Workspace {
         findings
     }
 
-    /// Those that a lock reaches.
+    /// A stream is taken for the function's input.
+    fn runs_the_function(&self) -> bool {
+        self.repository.as_ref().is_none_or(|own| own.runs_the_function)
+    }
+
+    /// The objects that a lock reaches.
     pub(super) fn locked_objects(&self) -> HashSet<(&ClusterName, &Id)> {
         let objects = self.clusters.iter().flat_map(|cluster| {
             let locked = cluster.objects.iter().filter(|object| object.locked.is_some());

@@ -18,14 +18,14 @@ use crate::rules::cannot_fix;
 use crate::write::{Draft, Line, Placement, Proposal, Wanted};
 
 pub(crate) struct Fixed {
-    /// The manifests come first: a lock must not go before its waits stand elsewhere.
+    /// Manifests are written first, so that no lock is deleted before its dependencies are in them.
     pub(crate) changes: Vec<FileChange>,
     pub(crate) added: Vec<Line>,
     /// How many dependencies and health checks go.
     pub(crate) removed: usize,
     /// The bootstrap folders whose files stay as they are.
     pub(crate) refused: Vec<String>,
-    /// Of the repository as it is left, after `ignore` and `strict`.
+    /// The findings that remain after the changes, with `ignore` and `strict` applied.
     pub(crate) findings: Vec<Finding>,
 }
 

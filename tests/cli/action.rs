@@ -64,9 +64,12 @@ fn a_changed_plan_is_no_failure_and_a_failure_hides_nothing() {
 fn it_checks_what_the_repository_uses() {
     let marked =
         ("apps/web.yaml", "spec:\n  dependsOn:\n    - name: db # syncwaves: an earlier wave\n");
-    let (lock, prose) = (("apps/syncwaves.lock", ""), ("notes.yaml", "# syncwaves: is a tool\n"));
+    let in_brackets = ("apps/web.yaml", "dependsOn: [\n  {name: db},  # syncwaves: a root\n]\n");
+    let prose = ("notes.yaml", "# syncwaves: for ordering\n- name: db # syncwaves: keep this\n");
+    let lock = ("apps/syncwaves.lock", "");
     for (files, expected) in [
         (&[marked][..], "fix|--check\n"),
+        (&[in_brackets], "fix|--check\n"),
         (&[marked, lock], "fix|--check\n"),
         (&[lock, prose], "lock|--check\n"),
     ] {

@@ -72,7 +72,10 @@ fn a_health_check_is_taken_as_written() {
     let with = |spec: &str| plain("data", spec) + &release("data/db", None, "");
     assert_eq!(findings(&[with(&checking(DB))]), NOTHING);
     for (reference, saying) in [
-        (DB.replace("name: db", "name: bd"), "data/bd, which is not in what was read"),
+        (
+            DB.replace("name: db", "name: bd"),
+            "data/bd, which is not among the manifests that were read",
+        ),
         (DB.replace("namespace: data", "namespace: web"), "did you mean data/db?"),
         (DB.replace("namespace: data,", ""), "has no namespace"),
         (DB.replace("helm.toolkit", "source.toolkit"), "looks for in source.toolkit"),

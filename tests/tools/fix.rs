@@ -63,7 +63,7 @@ fn one_line_serves_every_tenant_of_a_template() {
     let prefixed =
         |name: &str| tenant(name).replace("postBuild", &format!("namePrefix: {name}-, postBuild"));
     folder.write("cluster/sync.yaml", prefixed("red") + &prefixed("blue"));
-    folder.run("syncwaves fix").fails(1, "which cannot have the same");
+    folder.run("syncwaves fix").fails(1, "which cannot have the same lines");
     assert_eq!(built_edges(&folder), "");
 }
 

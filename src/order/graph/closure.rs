@@ -47,7 +47,7 @@ impl Closure {
         let mut behind: Vec<Vec<Range<u32>>> = vec![Vec::new(); components.len()];
         let mut runs = Vec::new();
         for (index, members) in components.iter().enumerate().rev() {
-            // Nobody asks what waits for an object to exist, so that is worked out only on the way to others.
+            // No caller asks what waits for an object to exist, so that is worked out but not kept.
             if let [event] = members[..]
                 && event == exists(object_of(event))
                 && events.neighbors(event).next().is_none()

@@ -134,7 +134,7 @@ impl Graph {
         of_objects.map(|events| ChainLength { start: events[1].0, ready: events[2].0 }).collect()
     }
 
-    /// The objects along a chain with the most dependencies, the first first.
+    /// The objects along a chain with the most dependencies, in the order in which they start.
     pub(crate) fn longest_chain(&self) -> Vec<NodeId> {
         let longest = self.longest_ways(|_| 1);
         let starts = (0..self.objects).rev().map(|object| starts(NodeId::new(object)));

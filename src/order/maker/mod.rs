@@ -126,7 +126,7 @@ impl<'o, 'a> WaitMaker<'o, 'a> {
         }
         let mut waits = Waits::new();
         if !is_awaited {
-            // The waves ask for an order, and not for a change to when a Kustomization is Ready.
+            // A wave adds no health check, since that would change when a Kustomization is Ready.
             if let Reason::Bridge(_) = reason {
                 return Err((Obstacle::DoesNotWait, to));
             }

@@ -53,7 +53,7 @@ impl Comment {
         format!("{}\n{left_out} did not fit: run `{command}`.\n", self.text)
     }
 
-    /// Once one thing does not fit, nothing does: a comment has no gaps.
+    /// Once one part does not fit, all later ones are left out too.
     fn fits(&mut self, text: &str) -> bool {
         self.is_full |= self.text.len() + text.len() > ROOM;
         !self.is_full
