@@ -221,7 +221,7 @@ fn no_entry_is_written_without_the_health_check_that_it_rests_on() {
 #[test]
 fn a_shared_manifest_names_only_what_every_cluster_has() {
     assert_eq!(shared(&["one"]).fixed().dependencies(), "b<a b<a");
-    shared(&[]).assert_left(&["Error cannot-fix", "also feeds HelmRelease default/b in other"]);
+    shared(&[]).assert_left(&["Error cannot-fix", "also used by HelmRelease default/b in other"]);
 
     let with_first = |fixture: Fixture| {
         let waves = A_THEN_B.replace("[{", "[{wave: 0, members: [first]}, {");
@@ -235,7 +235,7 @@ fn a_shared_manifest_names_only_what_every_cluster_has() {
 fn what_an_unread_overlay_builds_loses_only_dead_entries() {
     let overlay =
         |fixture: Fixture| fixture.file("lab/kustomization.yaml", "resources: [../two/build.yaml]");
-    overlay(pair("")).assert_left(&["Error unread-cluster", "also feeds lab, which was not read"]);
+    overlay(pair("")).assert_left(&["Error unread-cluster", "also used by lab, which was not read"]);
     let ignoring = overlay(pair("")).with(&format!("ignore: [unread-cluster], {A_THEN_B}"));
     assert_eq!(ignoring.fixed().dependencies(), "b<a");
 

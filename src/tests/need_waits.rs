@@ -81,7 +81,7 @@ fn what_cannot_be_ordered_says_why() {
     for (all, cause) in [
         (crds(waits_for_apps).with(ORDER), "cannot wait for flux-system/crds, which waits for it"),
         (crds("").with("needs: order, roots: [Kustomization/apps]"), "is a root"),
-        (bootstrapped.with(ORDER), "has no single Kustomization"),
+        (bootstrapped.with(ORDER), "not applied by exactly one Kustomization"),
     ] {
         assert_eq!(all.additions(), "", "{cause}");
         assert_says(&all.finding("unordered-need"), &["no dependency is safe", cause]);

@@ -47,7 +47,7 @@ fn a_pair_that_cannot_be_ordered_is_named_with_its_cause() {
     for (all, cause, pair) in [
         (one_each(&["", "sourceRef: {kind: Bucket, name: second}"]), "has another source", [2, 1]),
         (one_each(&["", "dependsOn: [{name: k1, readyExpr: x}]"]), "has a `readyExpr`", [2, 1]),
-        (bootstrapped, "has no single Kustomization", [2, 1]),
+        (bootstrapped, "not applied by exactly one Kustomization", [2, 1]),
         (around, "which waits for it", [3, 2]),
     ] {
         let pair = format!("default/r{} may upgrade before default/r{}", pair[0], pair[1]);
@@ -106,7 +106,7 @@ fn a_chart_that_changes_past_its_kustomization_is_named() {
         ("", tagged("r1") + &source("r1"), String::new(), Some("until its new tag is pulled")),
         ("wait: true", tagged("r1") + &source("r1"), String::new(), None),
         (checked, tagged("r1") + &source("r1"), String::new(), None),
-        ("wait: true", tagged("r1"), source("r1"), Some("applied apart")),
+        ("wait: true", tagged("r1"), source("r1"), Some("applied by different")),
         ("wait: true", from("GitRepository"), String::new(), Some("a chart in Git")),
         ("", from("HelmRepository"), String::new(), None),
     ] {

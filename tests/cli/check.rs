@@ -123,7 +123,7 @@ fn json_keeps_its_keys() {
     let expected = serde_json::json!({"findings": [{
         "code": "cycle",
         "severity": "error",
-        "message": "dependencies go in a circle: web/a -> web/a\nHelmRelease web/a depends on HelmRelease web/a (hand-written, <stdin>:7)",
+        "message": "dependencies go in a loop: web/a -> web/a\nHelmRelease web/a depends on HelmRelease web/a (hand-written, <stdin>:7)",
         "help": "remove one of these dependencies",
         "cluster": null,
         "file": null,

@@ -103,7 +103,7 @@ fn a_bad_config_says_what_to_write() {
         ("roots: [Deployment/ns/a]", "[Kind/][namespace/]name"),
         ("ignore: [wide-waves]", "did you mean `wide-wave`?"),
         ("groups: [{name: a, after: [b]}]", "unknown group `b`"),
-        ("groups: [{name: a, after: [b]}, {name: b, after: [a]}]", "circle through a, b"),
+        ("groups: [{name: a, after: [b]}, {name: b, after: [a]}]", "loop through a, b"),
         ("configMap: absent", "is not among the manifests"),
         ("strict: true, strict: false", "set twice"),
     ] {

@@ -121,7 +121,7 @@ fn the_install_gate_needs_controllers_that_honour_it() {
 
 #[test]
 fn the_commit_gate_takes_a_repository() {
-    let run = configured("", "gate: commit", &three_waves()).succeeds("takes a repository");
+    let run = configured("", "gate: commit", &three_waves()).succeeds("needs the whole repository");
     assert_eq!(run.stdout, configured("", "", &three_waves()).ok());
 }
 

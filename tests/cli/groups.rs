@@ -33,14 +33,14 @@ fn a_mistyped_group_gets_a_suggestion() {
 }
 
 #[test]
-fn why_names_a_wave_that_is_passed_over() {
+fn why_names_a_wave_that_is_skipped() {
     let stream =
         release("db", Some(1), "") + &release("migrate", None, "") + &release("web", Some(3), "");
     let spec = "waves: [{wave: 2, nonBlocking: [migrate]}]";
     configured("why web -", spec, &stream).succeeds(
-        "passes over wave 2 of group default, which has only non-blocking members: migrate",
+        "skips wave 2 of group default, which has only non-blocking members: migrate",
     );
-    assert!(!configured("why db -", spec, &stream).ok().contains("passes over"));
+    assert!(!configured("why db -", spec, &stream).ok().contains("skips"));
 }
 
 #[test]

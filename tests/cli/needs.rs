@@ -9,7 +9,7 @@ fn two_waves() -> String {
 
 #[test]
 fn the_function_says_that_ordering_needs_takes_a_repository() {
-    let run = configured("", "needs: order", &two_waves()).succeeds("takes a repository");
+    let run = configured("", "needs: order", &two_waves()).succeeds("needs the whole repository");
     assert_eq!(run.stdout, configured("", "", &two_waves()).ok());
 }
 
@@ -21,7 +21,7 @@ fn the_lines_of_a_repositorys_config_do_not_trouble_the_function() {
 
 #[test]
 fn a_stream_has_no_needs_to_check() {
-    configured("check - --needs", "", &two_waves()).fails(2, "--needs takes a repository");
+    configured("check - --needs", "", &two_waves()).fails(2, "--needs needs the whole repository");
 }
 
 #[test]

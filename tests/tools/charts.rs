@@ -192,7 +192,7 @@ fn without_the_flag_nothing_opens_a_connection() {
 fn a_run_without_the_charts_does_not_undo_a_fix() {
     let (shop, server) = served(false);
     let before = shop.folder.files();
-    shop.run("syncwaves fix cluster --charts").succeeds("1 entry on flux-system/crds");
+    shop.run("syncwaves fix cluster --charts").succeeds("1 dependency on flux-system/crds");
     assert!(shop.folder.read("cluster/all.yaml").contains("widgets.example (--charts)"));
     shop.run("syncwaves fix cluster --check").ok();
     // Nor does one whose download fails.
