@@ -1,5 +1,7 @@
 //! What cannot be deleted cleanly once its provider is gone.
 
+use std::sync::LazyLock;
+
 use flux_render::manifest::{ReleaseSpec, spec_of};
 
 use super::owners::Key;
@@ -7,33 +9,16 @@ use super::pruning::{Deletion, Removal};
 use crate::model::{Kind, Requirement, Resource};
 use crate::needs::Need;
 
-/// The operators of these API groups and their subgroups put no finalizer on users' objects.
-const NEVER_FINALIZED: [&str; 17] = [
-    "apps.emqx.io",
-    "autoscaling.k8s.io",
-    "bitnami.com",
-    "cert-manager.io",
-    "cilium.io",
-    "externaldns.k8s.io",
-    "gateway.envoyproxy.io",
-    "gateway.networking.k8s.io",
-    "istio.io",
-    "k8s.cni.cncf.io",
-    "kyverno.io",
-    "metallb.io",
-    "monitoring.coreos.com",
-    "nfd.k8s-sigs.io",
-    "traefik.containo.us",
-    "traefik.io",
-    "volsync.backube",
-];
-
-/// The kinds of those groups that do get a finalizer.
-const EXCEPTIONS: [&str; 4] = ["EmqxPlugin", "GatewayClass", "IstioOperator", "Rebalance"];
+/// The columns of each line of `never-finalized.txt`, whose header describes them.
+static NEVER_FINALIZED: LazyLock<Vec<Vec<&str>>> = LazyLock::new(|| {
+    let lines = include_str!("never-finalized.txt").lines();
+    let lines = lines.filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
+    lines.map(|line| line.split_whitespace().collect()).collect()
+});
 
 fn may_be_finalized(group: &str, kind: Option<&str>) -> bool {
-    let is_within = |known: &&str| format!(".{group}").ends_with(&format!(".{known}"));
-    !NEVER_FINALIZED.iter().any(is_within) || kind.is_some_and(|kind| EXCEPTIONS.contains(&kind))
+    let line = NEVER_FINALIZED.iter().find(|columns| columns[0] == group);
+    line.is_none_or(|columns| columns[1].split(',').any(|exception| Some(exception) == kind))
 }
 
 /// Whether the deletion of `user` can hang or be left half done, if `provider` is deleted first.
@@ -86,4 +71,26 @@ fn leaves_nothing_behind<'a>(removal: &Removal<'a>, object: &'a Resource) -> boo
     }
     let applied = removal.deleted.iter().filter(|(_, deletion)| deletion.owner == *id);
     applied.map(|(key, _)| key.namespace()).all(is_deleted)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_line_says_where_and_at_which_version_it_was_read() {
+        let form = r"^[a-z0-9.-]+ (-|[A-Za-z,]+) [\w.-]+/\S+ \d+\.\d+\.\d+\S*@[0-9a-f]{10}$";
+        let form = regex::Regex::new(form).unwrap();
+        for line in NEVER_FINALIZED.iter().map(|columns| columns.join(" ")) {
+            assert!(form.is_match(&line), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_line_holds_neither_for_its_exceptions_nor_for_a_subgroup() {
+        assert!(!may_be_finalized("gateway.networking.k8s.io", Some("HTTPRoute")));
+        assert!(may_be_finalized("gateway.networking.k8s.io", Some("GatewayClass")));
+        assert!(!may_be_finalized("cert-manager.io", None));
+        assert!(may_be_finalized("other-issuer.cert-manager.io", None));
+    }
 }
