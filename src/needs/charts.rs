@@ -2,16 +2,19 @@
 
 use std::sync::LazyLock;
 
+use super::chart_version::Versions;
 use crate::model::Requirement;
 
 /// One line of `charts.txt`.
 pub(super) struct Chart {
     /// Pairs of a word that the source's URL has to contain, and a name of the chart.
     names: Vec<(&'static str, &'static str)>,
+    /// The versions of the chart that the line holds for.
+    pub(super) versions: Versions,
     pub(super) apis: Switched<Api>,
     /// The kinds that its webhook covers.
     pub(super) webhook: Switched<Api>,
-    pub(super) drivers: Switched<&'static str>,
+    pub(super) drivers: Switched<Driver>,
 }
 
 /// What a chart installs if its switch is on.
@@ -26,9 +29,24 @@ pub(super) struct Api {
     pub(super) is_registered: bool,
 }
 
+pub(super) struct Driver {
+    /// The value by which a release gives it another name.
+    pub(super) named_by: Option<&'static str>,
+    pub(super) name: &'static str,
+}
+
+/// The part of a chart that installs something.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Part {
+    Templates,
+    CrdsFolder,
+    /// A Job that runs as a hook of the install. A render shows the Job, and not what it applies.
+    Hook,
+}
+
 /// What decides whether a chart installs something.
 pub(super) struct Switch {
-    pub(super) is_in_crds_folder: bool,
+    pub(super) part: Part,
     /// Whether all of the values have to be on. Otherwise one is enough.
     pub(super) needs_all: bool,
     /// If there are none, the switch is always on.
@@ -42,10 +60,13 @@ pub(super) struct SwitchValue {
     pub(super) default: bool,
 }
 
-static CHARTS: LazyLock<Vec<Chart>> = LazyLock::new(|| {
+fn lines() -> impl Iterator<Item = &'static str> {
     let lines = include_str!("charts.txt").lines();
-    let lines = lines.filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
-    lines
+    lines.filter(|line| !line.trim().is_empty() && !line.starts_with('#'))
+}
+
+static CHARTS: LazyLock<Vec<Chart>> = LazyLock::new(|| {
+    lines()
         .map(|line| Chart::parse(line).unwrap_or_else(|| panic!("in charts.txt: {line}")))
         .collect()
 });
@@ -72,7 +93,7 @@ impl Chart {
     }
 
     fn parse(line: &'static str) -> Option<Self> {
-        let [names, groups, switch, webhook, drivers, checked] =
+        let [names, versions, groups, switch, webhook, drivers, _source, _read] =
             line.split_whitespace().collect::<Vec<_>>()[..]
         else {
             return None;
@@ -81,15 +102,16 @@ impl Chart {
         let ((covered, webhook_switch), (drivers, driver_switch)) =
             (with_switch(webhook), with_switch(drivers));
         let names = names.split(',').map(|name| name.split_once(':').unwrap_or(("", name)));
-        checked.contains(':').then_some(Self {
+        Some(Self {
             names: names.collect(),
+            versions: Versions::parse(versions)?,
             apis: Switched { items: parse_apis(groups)?, switch: Switch::parse(switch)? },
             webhook: Switched {
                 items: parse_apis(covered)?,
                 switch: Switch::parse(webhook_switch)?,
             },
             drivers: Switched {
-                items: items(drivers).collect(),
+                items: items(drivers).map(Driver::parse).collect(),
                 switch: Switch::parse(driver_switch)?,
             },
         })
@@ -115,9 +137,24 @@ fn parse_apis(column: &'static str) -> Option<Vec<Api>> {
     Some(apis)
 }
 
+impl Driver {
+    fn parse(item: &'static str) -> Self {
+        match item.split_once('=') {
+            Some((path, name)) => Self { named_by: Some(path), name },
+            None => Self { named_by: None, name: item },
+        }
+    }
+}
+
 impl Switch {
     fn parse(column: &'static str) -> Option<Self> {
-        let values = column.strip_prefix("crds/").unwrap_or(column).trim_start_matches([',', '-']);
+        let (part, values) = match column.split_once('/') {
+            Some(("crds", values)) => (Part::CrdsFolder, values),
+            Some(("hook", values)) => (Part::Hook, values),
+            Some(_) => return None,
+            None => (Part::Templates, column),
+        };
+        let values = values.trim_start_matches([',', '-']);
         let value = |text: &'static str| {
             let (path, default) = text.trim_start_matches('!').split_once('=')?;
             Some(SwitchValue {
@@ -127,7 +164,7 @@ impl Switch {
             })
         };
         Some(Self {
-            is_in_crds_folder: column.starts_with("crds/"),
+            part,
             needs_all: values.contains('&'),
             values: values.split_terminator(['|', '&']).map(value).collect::<Option<_>>()?,
         })
@@ -152,11 +189,24 @@ mod tests {
     }
 
     #[test]
+    fn every_line_says_where_and_at_which_version_it_was_read() {
+        let ending = r" [\w.-]+/[\w.-]+:\S+ +(?:(\d+\.\d+\.\d+)@)?[0-9a-f]{10}$";
+        let ending = regex::Regex::new(ending).unwrap();
+        for (line, chart) in lines().zip(&*CHARTS) {
+            let read = ending.captures(line).unwrap_or_else(|| panic!("no source in: {line}"));
+            let holds = chart
+                .versions
+                .include(read.get(1).and_then(|read| Versions::allowed_by(read.as_str())));
+            assert_eq!(holds, Some(true), "read at a version that it is not for: {line}");
+        }
+    }
+
+    #[test]
     fn a_general_name_matches_only_with_its_publishers_url() {
         let publishers = |url| named("base", url).map(|(_, is_match)| is_match).collect::<Vec<_>>();
         assert_eq!(
             [publishers("https://istio.example"), publishers("https://other.example")],
-            [[true], [false]]
+            [[true; 2], [false; 2]]
         );
     }
 }

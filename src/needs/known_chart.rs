@@ -1,12 +1,13 @@
 //! What a release provides according to the table of known charts. The table is used for a chart
-//! that was not rendered, and for what an operator registers by itself, which no render shows.
+//! that was not rendered, and for what an operator or a hook registers, which no render shows.
 
 use std::cell::LazyCell;
 
-use flux_render::manifest::{ChartSpec, ReleaseSpec, SourceSpec, spec_of};
+use flux_render::manifest::{ChartSpec, GitRef, ReleaseSpec, SourceSpec, spec_of};
 use flux_render::{Neighbours, Values};
 
-use super::charts::{self, Api, Switch, SwitchValue, Switched};
+use super::chart_version::Versions;
+use super::charts::{self, Api, Driver, Part, Switch, SwitchValue, Switched};
 use super::inventory::{Basis, Inventory, Provision, RunningWebhook};
 use super::pods::at_each;
 use super::summary::NEED_THEIR_OPERATOR;
@@ -21,22 +22,28 @@ pub(super) fn read<'a>(
     around: &Surroundings<'a>,
 ) {
     let Some(id) = &release.id else { return };
-    let (name, url) = chart_of(spec, &id.namespace, &around.neighbours);
+    let (name, url, versions) = chart_of(spec, &id.namespace, &around.neighbours);
     let values = LazyCell::new(|| Values::of(release, &around.neighbours));
     let is_rendered = around.rendered.contains(id);
     let not_in_render = |apis: &Switched<Api>| {
-        let apis = apis.items.iter().filter(|api| api.is_registered || !is_rendered);
+        let shows_none = !is_rendered || apis.switch.part == Part::Hook;
+        let apis = apis.items.iter().filter(|api| api.is_registered || shows_none);
         apis.map(|api| api.requirement.clone()).collect::<Vec<_>>()
     };
     let mut is_known = is_rendered;
     for (chart, is_same_publisher) in charts::named(&name, &url) {
+        let holds = chart.versions.include(versions);
+        if holds == Some(false) {
+            continue;
+        }
         is_known |= is_same_publisher;
+        let is_this_chart = is_same_publisher && holds.is_some();
         // None if it is switched off.
         let provision = |requirement, switch: &Switch, kind| {
-            let is_on = turns_on(switch, &values, spec);
+            let is_on = turns_on(switch, &values, release);
             let may_be_deleted =
-                !switch.is_in_crds_folder && !is_rendered && may_delete(release, kind);
-            let is_sure = is_on.is_some() && is_same_publisher && !may_be_deleted;
+                switch.part == Part::Templates && !is_rendered && may_delete(release, kind);
+            let is_sure = is_on.is_some() && is_this_chart && !may_be_deleted;
             let basis = if is_sure { Basis::Known } else { Basis::Guessed };
             (is_on != Some(false)).then(|| Provision::once_ready(release, requirement, basis))
         };
@@ -48,8 +55,13 @@ pub(super) fn read<'a>(
             ));
         }
         for driver in &chart.drivers.items {
-            let driver = Requirement::object("CSIDriver", "", driver);
-            inventory.provisions.extend(provision(driver, &chart.drivers.switch, "DaemonSet"));
+            let (name, is_sure) = name_of(driver, &values);
+            let driver = Requirement::object("CSIDriver", "", &name);
+            let provision = provision(driver, &chart.drivers.switch, "DaemonSet");
+            inventory.provisions.extend(provision.map(|provision| Provision {
+                basis: if is_sure { provision.basis } else { Basis::Guessed },
+                ..provision
+            }));
         }
         let running = provision(
             Requirement::Webhook(id.path()),
@@ -62,7 +74,7 @@ pub(super) fn read<'a>(
         }
         // The chart runs the operator whether or not it installs the CRDs.
         let runs_operator =
-            |group: &&str| chart.has_group(group) && is_same_publisher && !name.contains("crd");
+            |group: &&str| chart.has_group(group) && is_this_chart && !name.contains("crd");
         let operators = NEED_THEIR_OPERATOR
             .into_iter()
             .filter(runs_operator)
@@ -74,23 +86,61 @@ pub(super) fn read<'a>(
     inventory.unknown_charts.extend((!is_known).then_some((release, name)));
 }
 
-/// The name of a release's chart, and the URL and the name of its source in lower case.
-fn chart_of(spec: &ReleaseSpec, namespace: &str, cluster: &Neighbours<'_>) -> (String, String) {
-    let mut chart = spec.chart.spec.chart.clone();
+/// The name of a release's chart, the URL and the name of its source in lower case, and the
+/// versions that it can get.
+fn chart_of(
+    spec: &ReleaseSpec,
+    namespace: &str,
+    cluster: &Neighbours<'_>,
+) -> (String, String, Option<Versions>) {
+    let (mut chart, mut range) = (spec.chart.spec.chart.clone(), spec.chart.spec.version.clone());
     let mut source = spec.source().cloned().unwrap_or_default().seen_from(namespace);
     if let Some(helm_chart) = cluster.find(&source).filter(|_| source.kind == "HelmChart") {
         let spec: ChartSpec = spec_of(helm_chart.item());
-        (chart, source) =
-            (spec.chart, spec.source_ref.unwrap_or_default().seen_from(&source.namespace));
+        (chart, range, source) = (
+            spec.chart,
+            spec.version,
+            spec.source_ref.unwrap_or_default().seen_from(&source.namespace),
+        );
     }
+    let found = cluster.find(&source).map(|source| spec_of::<SourceSpec>(source.item()));
+    let versions = match (spec.chart.kind.as_str(), source.kind.as_str(), &found) {
+        ("OCIRepository", ..) => versions_in_registry(&spec.chart.spec.r#ref),
+        (_, "OCIRepository", Some(found)) => versions_in_registry(&found.r#ref),
+        (_, "HelmRepository", _) => Versions::allowed_by(&range),
+        // For a chart in Git or a bucket, Flux ignores `version`.
+        _ => None,
+    };
     let url = match spec.chart.kind.as_str() {
         "OCIRepository" => Some(spec.chart.spec.url.clone()),
-        _ => cluster.find(&source).map(|source| spec_of::<SourceSpec>(source.item()).url),
+        _ => found.map(|found| found.url),
     };
     // A source that is not in the repository is usually named after its chart.
     let path = chart.as_ref().or(url.as_ref()).unwrap_or(&source.name).trim_end_matches('/');
     let name = path.rsplit('/').next().unwrap_or(path).to_owned();
-    (name, format!("{} {}", url.unwrap_or_default(), source.name).to_lowercase())
+    (name, format!("{} {}", url.unwrap_or_default(), source.name).to_lowercase(), versions)
+}
+
+/// A range wins over a tag. A digest wins over both, and a tag beside it is taken to describe it.
+fn versions_in_registry(wanted: &GitRef) -> Option<Versions> {
+    let follows_range = wanted.digest.is_empty() && !wanted.semver.is_empty();
+    let range = if follows_range { &wanted.semver } else { &wanted.tag };
+    Versions::allowed_by(range).filter(|_| !range.is_empty())
+}
+
+/// The name under which a release runs a driver, and whether that is sure.
+fn name_of(driver: &Driver, values: &Values) -> (String, bool) {
+    match driver.named_by.and_then(|path| values.get(path)?.text()) {
+        // Most who rename a driver put a prefix before its usual name.
+        Some(name) if is_unknown(name) => (format!("*.{}", driver.name), false),
+        Some(name) if !name.is_empty() => (name.to_owned(), true),
+        _ => (driver.name.to_owned(), true),
+    }
+}
+
+/// Whether a value is filled in or decrypted only in the cluster.
+fn is_unknown(value: &str) -> bool {
+    value.contains("${") || value.to_lowercase().starts_with("enc[")
 }
 
 /// Whether a post-renderer may delete objects of a kind that ends in `ending`.
@@ -103,8 +153,14 @@ fn may_delete(release: &Resource, ending: &str) -> bool {
 }
 
 /// Whether the switch is on, or `None` if that depends on a value that is not known.
-fn turns_on(switch: &Switch, values: &Values, spec: &ReleaseSpec) -> Option<bool> {
-    if switch.is_in_crds_folder && spec.install.crds == "Skip" {
+fn turns_on(switch: &Switch, values: &Values, release: &Resource) -> Option<bool> {
+    let install = |field| release.item().text_at(&["spec", "install", field]);
+    let is_left_out = match switch.part {
+        Part::Templates => false,
+        Part::CrdsFolder => install("crds") == Some("Skip"),
+        Part::Hook => install("disableHooks") == Some("true"),
+    };
+    if is_left_out {
         return Some(false);
     }
     // If all values are needed, one that is off decides. Otherwise one that is on does.
@@ -120,7 +176,7 @@ fn turns_on(switch: &Switch, values: &Values, spec: &ReleaseSpec) -> Option<bool
 
 fn is_on(value: &SwitchValue, values: &Values) -> Option<bool> {
     match values.get(value.path).map(|set| set.text().unwrap_or_default().to_lowercase()) {
-        Some(set) if set.contains("${") || set.starts_with("enc[") => None,
+        Some(set) if is_unknown(&set) => None,
         Some(set) => Some(["true", "yes", "on", "y"].contains(&set.as_str()) == value.on_when),
         None if value.default == value.on_when => Some(true),
         None => values.is_complete.then_some(false),

@@ -6,6 +6,7 @@
 
 mod admission;
 mod built_in;
+mod chart_version;
 mod charts;
 mod flux_objects;
 mod guess;

@@ -104,3 +104,83 @@ fn a_chart_that_fails_is_one_finding_that_quotes_no_secret() {
     let secret = web(failing, "valuesFrom: [{kind: Secret, name: login}]").bootstrap(login);
     assert!(!secret.finding("not-read").contains("MARKER"));
 }
+
+/// A release of a known chart at a version or a range.
+fn pinned(chart: &str, version: &str, spec: &str) -> String {
+    let source = "sourceRef: {kind: HelmRepository, name: elsewhere}";
+    let template = format!("chart: {{spec: {{chart: {chart}, version: '{version}', {source}}}}}");
+    release(chart, &format!("{template}, {spec}"))
+}
+
+/// Whether `fix` makes `user` wait for `provider`.
+fn is_awaited(provider: String, user: &str) -> bool {
+    let first = repository().build("first", "wait: true", &[provider]);
+    dependencies(&first.build("second", "wait: true", &[user.to_owned()])) == "second<first"
+}
+
+/// Whether `fix` makes a claim on `driver` wait for `provider`.
+fn runs(provider: String, driver: &str) -> bool {
+    let class =
+        manifest("storage.k8s.io/v1", "StorageClass", "fast", &format!("provisioner: {driver}"));
+    let claim =
+        manifest("v1", "PersistentVolumeClaim", "default/data", "spec: {storageClassName: fast}");
+    let first = repository().bootstrap(class).build("first", "wait: true", &[provider]);
+    dependencies(&first.build("second", "wait: true", &[claim])) == "second<first"
+}
+
+#[test]
+fn a_line_for_some_versions_makes_an_entry_only_if_the_release_gets_one() {
+    let route = manifest("gateway.networking.k8s.io/v1", "HTTPRoute", "default/web", "");
+    for (version, expected) in
+        [("40.1.0", true), ("39.x", true), ("40.2.0", false), ("40.x", false), ("", false)]
+    {
+        assert_eq!(is_awaited(pinned("traefik", version, ""), &route), expected, "{version}");
+        assert!(is_awaited(pinned("traefik", version, ""), &widget("traefik.io")), "{version}");
+    }
+    let in_git = pinned("traefik", "40.1.0", "").replace("HelmRepository", "GitRepository");
+    assert!(!is_awaited(in_git, &route));
+}
+
+#[test]
+fn the_version_of_a_chart_ref_is_that_of_its_source() {
+    for (reference, expected) in [
+        ("tag: v1.19.4", true),
+        ("tag: v1.20.0", false),
+        ("tag: v1.20.0, semver: 1.19.x", true),
+        ("digest: 'sha256:00', semver: 1.19.x", false),
+    ] {
+        let spec = format!("spec: {{url: 'oci://charts.example/rook-ceph', ref: {{{reference}}}}}");
+        let provider = manifest("source.toolkit.fluxcd.io/v1", "OCIRepository", "default/x", &spec)
+            + &release("storage", "chartRef: {kind: OCIRepository, name: x}");
+        assert_eq!(runs(provider, "a.rbd.csi.ceph.com"), expected, "{reference}");
+    }
+}
+
+#[test]
+fn crds_from_a_hook_come_despite_skip_unless_the_hook_is_off() {
+    for (spec, expected) in [
+        ("install: {crds: Skip}", true),
+        ("install: {disableHooks: true}", true),
+        ("install: {crds: Skip, disableHooks: true}", false),
+        ("install: {crds: Skip}, values: {upgradeCRDs: false}", false),
+    ] {
+        assert_eq!(
+            is_awaited(release_of("velero", spec), &widget("velero.io")),
+            expected,
+            "{spec}"
+        );
+    }
+}
+
+#[test]
+fn a_value_renames_a_driver() {
+    for (name, driver, expected) in [
+        ("files.example", "files.example", true),
+        ("files.example", "nfs.csi.k8s.io", false),
+        ("${PREFIX}.nfs.csi.k8s.io", "a.nfs.csi.k8s.io", false),
+    ] {
+        let provider =
+            release_of("csi-driver-nfs", &format!("values: {{driver: {{name: '{name}'}}}}"));
+        assert_eq!(runs(provider, driver), expected, "{name} for {driver}");
+    }
+}
