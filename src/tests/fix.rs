@@ -235,7 +235,8 @@ fn a_shared_manifest_names_only_what_every_cluster_has() {
 fn what_an_unread_overlay_builds_loses_only_dead_entries() {
     let overlay =
         |fixture: Fixture| fixture.file("lab/kustomization.yaml", "resources: [../two/build.yaml]");
-    overlay(pair("")).assert_left(&["Error unread-cluster", "also used by lab, which was not read"]);
+    overlay(pair(""))
+        .assert_left(&["Error unread-cluster", "also used by lab, which was not read"]);
     let ignoring = overlay(pair("")).with(&format!("ignore: [unread-cluster], {A_THEN_B}"));
     assert_eq!(ignoring.fixed().dependencies(), "b<a");
 

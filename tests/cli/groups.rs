@@ -37,9 +37,8 @@ fn why_names_a_wave_that_is_skipped() {
     let stream =
         release("db", Some(1), "") + &release("migrate", None, "") + &release("web", Some(3), "");
     let spec = "waves: [{wave: 2, nonBlocking: [migrate]}]";
-    configured("why web -", spec, &stream).succeeds(
-        "skips wave 2 of group default, which has only non-blocking members: migrate",
-    );
+    configured("why web -", spec, &stream)
+        .succeeds("skips wave 2 of group default, which has only non-blocking members: migrate");
     assert!(!configured("why db -", spec, &stream).ok().contains("skips"));
 }
 
