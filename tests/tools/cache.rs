@@ -164,7 +164,8 @@ fn it_holds_no_value_of_a_secret() {
 #[test]
 fn a_damaged_or_unusable_cache_changes_no_answer() {
     let (folder, cache) = (one_build("", &[pair()]), Cache::new());
-    let right = cache.run(&folder, PLAN).ok();
+    let right = cache.run(&folder, PLAN);
+    assert_eq!(right.code, 0);
     for damage in [
         "truncate --size 100 syncwaves/*/*",
         "sed -i 's/name: b/name: z/' syncwaves/*/*",
@@ -175,7 +176,7 @@ fn a_damaged_or_unusable_cache_changes_no_answer() {
     ] {
         cache.0.shell(damage).ok();
         let run = run_unprivileged(&folder, &cache.line(PLAN));
-        assert_eq!((&*run.stderr, &run.stdout), ("", &right), "{damage}");
+        assert_eq!((&run.stderr, &run.stdout), (&right.stderr, &right.stdout), "{damage}");
     }
     cache.0.run("chmod u+w .").ok();
 }

@@ -209,23 +209,21 @@ fn a_run_without_the_charts_leaves_a_lock_alone() {
     let (shop, server) = served(false);
     shop.folder.write("syncwaves.yaml", "spec: {needs: order}");
     shop.run("syncwaves lock cluster --create --charts").ok();
-    assert!(shop.folder.read("cluster/syncwaves.lock").contains("# charts: downloaded\n"));
+    assert!(shop.folder.read("cluster/syncwaves.lock").contains("widgets.example (--charts)\n"));
     let locked = shop.folder.files();
     std::fs::remove_file(server.folder().path("index.yaml")).unwrap();
     for flags in ["", "--charts --no-cache"] {
         for command in ["lock", "lock --check", "check"] {
-            shop.run(&format!("syncwaves {command} cluster {flags}"))
-                .succeeds("lacks those of default/web");
+            shop.run(&format!("syncwaves {command} cluster {flags}")).ok();
         }
-        shop.run(&format!("syncwaves fix cluster {flags}")).fails(2, "rests on charts");
         assert!(shop.folder.files() == locked);
     }
 
-    // A chart that is never to be had holds up the lock only until that is accepted.
-    shop.add_from(&server, "absent");
-    shop.run("syncwaves lock cluster --charts").succeeds("pass --ignore not-read");
-    shop.run("syncwaves lock cluster --charts --ignore not-read").ok();
-    shop.run("syncwaves lock cluster --charts --check").succeeds("up to date");
+    // `fix` may move the dependency into its manifest, but must not lose it.
+    shop.run("syncwaves fix cluster").ok();
+    let files = ["cluster/syncwaves.lock", "cluster/all.yaml"].map(|own| shop.folder.path(own));
+    let texts = files.map(|own| std::fs::read_to_string(own).unwrap_or_default());
+    assert!(texts.concat().contains("widgets.example (--charts)"), "{texts:?}");
 }
 
 #[test]

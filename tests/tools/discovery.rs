@@ -41,7 +41,7 @@ fn a_cluster_is_where_flux_is_told_to_look() {
         let check = fleet(path, &text).run("syncwaves check --format json --ignore not-read");
         assert_eq!(
             (&*check.stderr, check.findings()),
-            ("found 1 cluster: live\n", vec![]),
+            ("found 1 cluster: live\n", vec!["warning unwritten-wave".to_owned()]),
             "{path}"
         );
     }
@@ -68,7 +68,8 @@ fn an_artifact_may_hold_one_folder_of_the_repository() {
     let sync = "{kind: OCIRepository, url: 'oci://example.com/fleet', path: clusters/live}";
     folder.write("install/values.yaml", format!("instance: {{sync: {sync}}}"));
     folder.replace("deploy/apps/web.yaml", "prune:", "dependsOn: [{name: flux-system}], prune:");
-    assert_eq!(folder.run("syncwaves check --format json").succeeds(found).findings(), [""; 0]);
+    let findings = folder.run("syncwaves check --format json").succeeds(found).findings();
+assert_eq!(findings, ["warning unwritten-wave"]);
 }
 
 #[test]

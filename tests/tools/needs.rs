@@ -56,7 +56,7 @@ fn the_lock_adds_a_health_check_after_those_that_are_there() {
         let lock = folder.read("cluster/syncwaves.lock");
         assert_eq!(lock.matches("# for the API group keda.sh").count(), 2, "{lock}");
         let left = folder.run("syncwaves check cluster --needs --format json").findings();
-        assert_eq!(left, ["warning slow-retry"]);
+        assert_eq!(left, [""; 0], "the check comes with a `retryInterval`");
 
         folder.run("syncwaves unlock").ok();
         assert_eq!(folder.files(), unlocked);
