@@ -86,8 +86,8 @@ impl ManifestEdit {
         self.added.extend(added);
     }
 
-    /// A hand-written value stays. So does one of ours that someone has raised, or for a
-    /// `retryInterval` changed at all.
+    /// A hand-written value stays. So does a marked `timeout` that someone has raised, and a marked
+    /// `retryInterval` that someone has changed.
     fn change_setting(&mut self, key: Key, manifest: Node<'_>, seconds: Option<u64>) {
         let written = manifest.at(&["spec", key.name()]);
         let setting = Setting::of(written.and_then(Node::text).unwrap_or_default());

@@ -77,7 +77,7 @@ impl<'a> Placer<'a> for Fixer<'a> {
 }
 
 /// The places of the hand-written dependencies that `existing: replace` drops. None if the copies
-/// differ in that, or a patch gave them one.
+/// would drop different ones, or one that a patch has added.
 fn dropped_by_all(text: &Text<'_>, plans: &[Plan<'_>]) -> Option<Vec<usize>> {
     let dropped = text.copies.iter().map(|copy| -> Option<Vec<usize>> {
         let dropped = plans[copy.cluster].order.dropped(copy.manifest).into_iter();

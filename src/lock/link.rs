@@ -45,11 +45,11 @@ pub(super) fn link(source: Source) -> Result<String> {
         return refusal("SOPS has signed it", "keep its secrets in a file of their own", signature);
     }
     let old = top.at(&key_in(top));
-    let entry = if old.is_some_and(Node::is_null) { INTO_EMPTY_KEY } else { LOCK_NAME };
+    let item = if old.is_some_and(Node::is_null) { INTO_EMPTY_KEY } else { LOCK_NAME };
     let kept = (0..old.map_or(0, |list| list.items().count())).map(ListItem::Kept);
     let mut editor = Editor::new(&stream);
     editor
-        .set_list(top, &key_in(top), kept.chain([ListItem::New(entry.into())]).collect())
+        .set_list(top, &key_in(top), kept.chain([ListItem::New(item.into())]).collect())
         .map_err(|error| refused(&stream, error))?;
     let after = editor.to_string();
     if unlink(Source::new(&name, &after))? != before {

@@ -14,7 +14,7 @@ use crate::order::{Wait, WantedWait};
 use crate::plan::{Clusters, Plan, Plans};
 use crate::rules::unwritable::{Cause, Unwritten};
 
-/// The texts of a repository, with all that has been learnt of what they can take.
+/// The texts of a repository, and which waits each of them has turned out not to take.
 pub(crate) struct Draft<'a> {
     pub(super) config: Config,
     pub(super) placement: Placement,
@@ -23,7 +23,7 @@ pub(crate) struct Draft<'a> {
     pub(crate) rendering: &'a Rendering,
     pub(crate) texts: Vec<Text<'a>>,
     pub(super) unwritten: Vec<Unwritten>,
-    /// Those with which this run has read each cluster.
+    /// For each cluster, the flags that this run has read it with.
     flags: &'a [Vec<Flag>],
     unseen: Unseen<'a>,
 }
@@ -66,15 +66,15 @@ impl<'a> Draft<'a> {
         Self { config, placement, clusters, rendering, texts, unwritten: Vec::new(), flags, unseen }
     }
 
-    /// For a question that only the waves bear on: the lines for needs then count as they stand.
+    /// Leaves the marked lines for needs as they are, so that only the waves are planned anew.
     pub(crate) fn keep_lines_for_needs(&mut self) {
         for text in &mut self.texts {
             text.keep_all(|_, ours| ours.position.is_some() && ours.mark.reason.is_inferred());
         }
     }
 
-    /// Each further round bars a target for a copy, closes a text or keeps a line, and none of that
-    /// is ever undone. So the input bounds the rounds.
+    /// It plans again only after it has forbidden a target, restricted a text or kept a line. None of
+    /// that is ever undone, so the loop ends.
     pub(crate) fn want(&mut self) -> Wanted {
         loop {
             let edited = to_plan(self.clusters, &self.texts, self.placement);
@@ -101,7 +101,7 @@ impl<'a> Draft<'a> {
         index
     }
 
-    /// Bars each target for its copy. Says whether that has taught the planner anything.
+    /// Forbids each of these waits. Says whether the next plan can differ.
     fn give_up(&mut self, text: usize, impossible: Vec<Impossible>, plans: &[Plan<'_>]) -> bool {
         let Some(first) = impossible.first().map(|own| own.cause.clone()) else { return false };
         let mut forbids_more = false;

@@ -31,9 +31,9 @@ pub(crate) struct Line {
     pub(crate) field: Field,
     pub(crate) mark: Mark,
     pub(crate) condition: Condition,
-    /// What it means to the first copy that wants it.
+    /// The object that it names, in the first copy that wants it.
     pub(crate) target: Id,
-    /// What it means to each copy.
+    /// The object that it names in each copy.
     pub(crate) targets: Vec<NodeId>,
     /// Whether some copy gets it only because another wants it.
     pub(crate) is_extra: bool,
@@ -65,7 +65,7 @@ struct Naming<'p> {
 }
 
 impl Lines {
-    /// `flags` are those with which this run has read each cluster.
+    /// `flags` are, for each cluster, those that this run has read it with.
     pub(super) fn of(
         text: &Text<'_>,
         plans: &[Plan<'_>],
@@ -124,7 +124,8 @@ impl Lines {
     }
 }
 
-/// It comes with the first health check of ours. Where one stands without it, nothing is rewritten.
+/// A `retryInterval` comes with our first health check. A health check that an earlier release wrote
+/// without one gets none, so that an upgrade changes no file.
 fn wants_a_retry_interval(text: &Text<'_>, copies: &[Planned<'_>]) -> bool {
     let is_slow = |copy: &Planned<'_>| {
         copy.object.kustomization.as_ref().is_some_and(|spec| {
@@ -153,7 +154,7 @@ impl Line {
 }
 
 impl Naming<'_> {
-    /// The short name of the target if that serves, and else the full one, with what it means to each.
+    /// The name to write, without its namespace if that suits every copy, and what it names in each.
     fn name(&mut self, copy: usize, wait: &Wait) -> Result<(Id, Vec<NodeId>), Cause> {
         let Planned { order, object, .. } = self.copies[copy];
         if order.neighbour(object, wait.to).is_none()
@@ -179,8 +180,8 @@ impl Naming<'_> {
         tries.find_or_first(Result::is_ok).expect("there are two names")
     }
 
-    /// A copy that loses a wave falls back on the one before. To find those that it would lose as
-    /// well in one go spares a round of planning for each.
+    /// A copy that can name no member of a wave waits for the wave before. This finds all the waves
+    /// that it has to skip at once, instead of planning again for each.
     fn impossible_in_earlier_waves(&mut self, copy: usize) -> Vec<Impossible> {
         let Planned { order, node, object, .. } = self.copies[copy];
         let is_member =
@@ -239,7 +240,7 @@ impl<'p> Planned<'p> {
         if let Some(kept) = kept.find(|own| own.field == wait.field && own.target == *target) {
             return kept.mark.clone();
         }
-        // A wave rests only on its member, and a run that cannot see a file's member can see the file.
+        // A wait for a wave needs a flag only if a run without it could take the target for deleted.
         let is_downloaded = self.order.object(wait.to).is_some_and(|own| own.site.file().is_none());
         let is_needed = |flag: &&Flag| match flag {
             _ if !wait.reason.is_of_the_waves_alone() => true,

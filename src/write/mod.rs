@@ -1,12 +1,12 @@
 //! The pipeline that `fix` and `lock` share: want, place, prove, write.
 //!
 //! 1. *Want.* Plan without our own lines, and find the lines that suit every copy of each text.
-//! 2. *Place.* A [`Placer`] turns those into files. That is all that the two commands do apart.
+//! 2. *Place.* A [`Placer`] turns those into files. Only here do the two commands differ.
 //! 3. *Prove.* Build again. Each object has to have its wanted waits, and nothing else may change.
 //! 4. *Write.* That is left to the caller: nothing here touches the disk.
 //!
-//! Where a text turns out not to take its part, the planner is told and plans again, since other
-//! waits may have rested on that part.
+//! A *text* is a manifest or a patch, and its *copies* are the objects that get their waits from it.
+//! If a text cannot take a wait, the planner plans again without it, since others may rest on it.
 
 mod draft;
 mod expected;

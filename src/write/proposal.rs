@@ -18,7 +18,7 @@ use crate::rules::{self, Evidence};
 /// Texts that cannot have their lines, each by its place in the draft.
 pub(crate) type Unfit = Vec<(usize, Cause)>;
 
-/// What `fix` and `lock` do apart.
+/// The part in which `fix` and `lock` differ.
 pub(crate) trait Placer<'a> {
     /// Its own findings that keep it from writing.
     fn refusals(&self, _: &Evidence<'_>) -> Vec<Finding> {
@@ -31,14 +31,14 @@ pub(crate) trait Placer<'a> {
     /// The files that give every text its lines, as changes to those of the draft's rendering.
     fn place(&mut self, draft: &Draft<'a>, wanted: &Wanted) -> Result<Result<Changes, Unfit>>;
 
-    /// The texts to give up, now that the proof has failed. With none, it places them otherwise.
+    /// The texts to give up after a failed proof. If it names none, its next `place` tries another way.
     fn blame(&mut self, draft: &Draft<'a>, mismatches: Vec<Mismatch<'a>>) -> Result<Unfit>;
 }
 
 pub(crate) struct Proposal {
     pub(crate) wanted: Wanted,
     pub(crate) files: Changes,
-    /// The texts that those write to, in order.
+    /// The texts that `files` change, sorted.
     changing: Vec<usize>,
     /// The findings that keep files as they are, for each bootstrap folder that has any.
     pub(crate) refusals: BTreeMap<String, Vec<Finding>>,
@@ -49,7 +49,7 @@ pub(crate) struct Proposal {
 impl<'a> Draft<'a> {
     /// Files that are proven to give Flux the wanted order, and to change nothing else.
     ///
-    /// A failed proof closes a text, or makes the placer learn what it can learn only once.
+    /// The loop ends: a failed proof restricts a text, or rules out one way to place it, for good.
     pub(crate) fn propose(&mut self, placer: &mut dyn Placer<'a>) -> Result<Proposal> {
         let (mut wanted, mut refusals) = (self.want(), BTreeMap::new());
         loop {
@@ -75,7 +75,7 @@ impl<'a> Draft<'a> {
         self.place(placer, wanted, BTreeMap::new())
     }
 
-    /// The wanted order, and the findings on what a lock cannot have of it.
+    /// The wanted order, and a finding for each part of it that no lock can give.
     pub(crate) fn want_with_refusals(
         mut self,
         placer: &mut dyn Placer<'a>,
@@ -122,7 +122,7 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// The wanted order, once these texts may change less.
+    /// Restricts the unfit texts, and plans again.
     fn without(&mut self, unfit: Unfit, wanted: Wanted) -> Result<Wanted> {
         if unfit.is_empty() {
             return Ok(wanted);
@@ -165,7 +165,7 @@ impl<'a> Draft<'a> {
         faulty
     }
 
-    /// What a cluster with a fault builds stays as it is, for other clusters too.
+    /// The texts that a faulty cluster builds. They stay as they are, even if others build them too.
     fn feeding(&self, faulty: &HashSet<&str>) -> Unfit {
         let open = self.texts.iter().enumerate().filter(|(_, own)| own.access != Access::Untouched);
         let fed = open.filter_map(|(number, text)| {

@@ -97,7 +97,7 @@ impl<'a> Text<'a> {
         self.access == Access::Untouched || self.kept.contains(&(field, position))
     }
 
-    /// Lets the waits of ours stay that pass a test in any copy. Says whether any of them is new.
+    /// Keeps each of our waits that `passes` in any copy. Says whether it keeps more than before.
     pub(super) fn keep_all(&mut self, passes: impl Fn(&BuiltCopy<'a>, &OurWait) -> bool) -> bool {
         let mut keeps_more = false;
         for copy in &mut self.copies {

@@ -27,7 +27,7 @@ impl<'a> Unseen<'a> {
         Self { rendering, in_unread_builds, in_unreached_files: OnceCell::new() }
     }
 
-    /// Lets each wait stay whose reason this run may have missed. Says whether any of them is new.
+    /// Keeps each wait whose reason this run may have missed. Says whether it keeps more than before.
     pub(super) fn keep_what_may_rest_on_it(
         &self,
         texts: &mut [Text<'_>],
@@ -53,7 +53,7 @@ impl<'a> Unseen<'a> {
         keeps_more
     }
 
-    /// As [`Text::keep_all`], but a line whose target is gone from any copy would block that for ever.
+    /// As [`Text::keep_all`], but not a line whose target is gone in any copy: it would block for ever.
     pub(super) fn keep_unless_gone<'t>(
         &self,
         text: &mut Text<'t>,
