@@ -161,6 +161,74 @@ fn a_hand_written_timeout_is_never_changed() {
 }
 
 #[test]
+fn a_marked_timeout_that_someone_has_raised_stays() {
+    let raised = needy("").fixed().replace("timeout: 6m", "timeout: 45m");
+    assert_eq!(raised.fixed().text(), raised.text());
+    assert_eq!(raised.with("needs: report").fixed().text(), needy("").text());
+}
+
+#[test]
+fn an_added_health_check_is_retried_soon_unless_someone_has_said_when() {
+    assert_says(&needy("interval: 1h").fixed().text(), &["retryInterval: 1m  # syncwaves: "]);
+    for spec in ["interval: 1h, retryInterval: 9m", "interval: 30s"] {
+        let fixed = needy(spec).fixed();
+        assert!(
+            fixed.text().contains("healthChecks") && !fixed.text().contains("retryInterval: 1m")
+        );
+        assert_eq!(fixed.with("needs: report").fixed().text(), needy(spec).text());
+    }
+}
+
+#[test]
+fn no_health_check_is_added_where_wait_would_make_flux_ignore_it() {
+    let inside = format!("spec: {{resources: [{}]}}", keda().trim_start_matches("--- ").trim());
+    let set = manifest("fluxcd.controlplane.io/v1", "ResourceSet", "default/set", &inside);
+    let all = repository().build("operators", "wait: true", &[set]).build("shop", "", &[scaler()]);
+    let fixed = all.in_block_style().fix().0;
+    assert!(!fixed.text().contains("healthChecks"), "{}", fixed.text());
+    assert_says(&fixed.finding("unordered-need"), &["keda.sh"]);
+}
+
+#[test]
+fn an_old_flux_takes_the_expression_only_from_its_own_files() {
+    let spec = "spec: {image: 'fluxcd/kustomize-controller:v1.4.0'}";
+    let old = manifest("apps/v1", "Deployment", "flux-system/kustomize-controller", spec);
+    let files = needy("").files();
+    let both = needy("").file("old/build.yaml", &*files["cluster/build.yaml"]);
+    let fixed = both.file("old/flux.yaml", old).with("clusters: [{path: old}]").fixed().files();
+    assert_says(&fixed["cluster/build.yaml"], &["- name: operators", "readyExpr"]);
+    assert_says(&fixed["old/build.yaml"], &["- name: operators"]);
+    assert!(!fixed["old/build.yaml"].contains("readyExpr"));
+}
+
+#[test]
+fn a_list_in_brackets_gains_and_loses_a_dependency() {
+    for (list, own) in [("[]", ""), ("[{name: c}]", " b<c")] {
+        let with_c = pair("").bootstrap(release("c", ""));
+        let before = with_c.file("two/build.yaml", format!("  dependsOn: {list}\n"));
+        let fixed = before.fixed();
+        assert_eq!(fixed.dependencies(), format!("b<a{own}"));
+        assert_eq!(fixed.with("").fixed().dependencies(), own.trim());
+    }
+}
+
+#[test]
+fn a_comment_that_only_starts_like_a_mark_keeps_its_line() {
+    let own = pair("").fixed().replace("an earlier wave", "please leave this here").with("");
+    assert_eq!(own.fixed().text(), own.text());
+}
+
+#[test]
+fn it_ends_where_a_line_could_only_name_a_namesake() {
+    let homeless = release("a", "").replace("namespace: 'default', ", "");
+    let homeless = homeless.replace("name: 'a'", "name: a, annotations: {sync-wave: '1'}");
+    let waves = "clusters: [{path: other}], waves: [{wave: 2, members: [b]}]";
+    let (fixed, said) = shared(&[]).file("one/more.yaml", homeless).with(waves).fix();
+    assert_eq!(fixed.dependencies(), "");
+    assert_says(&said, &["cannot-fix"]);
+}
+
+#[test]
 fn a_marked_line_that_was_edited_is_written_anew() {
     let fixed = needy("").fixed();
     for (old, new) in [
@@ -191,7 +259,7 @@ fn a_line_without_its_mark_is_hand_written() {
 }
 
 #[test]
-fn only_an_explicit_replace_drops_a_hand_written_entry() {
+fn only_an_explicit_replace_drops_a_hand_written_dependency() {
     let with_c = pair("dependsOn: [{name: c}]").bootstrap(release("c", "")).in_block_style();
     assert_eq!(with_c.fixed().dependencies(), "b<a b<c");
     let replacing = with_c.with(&format!("existing: replace, {A_THEN_B}"));
@@ -209,7 +277,7 @@ fn what_cannot_take_a_line_is_named_with_the_line() {
 }
 
 #[test]
-fn no_entry_is_written_without_the_health_check_that_it_rests_on() {
+fn no_dependency_is_written_without_the_health_check_that_it_rests_on() {
     needy("")
         .replace(
             "  path: operators\n",
@@ -232,7 +300,7 @@ fn a_shared_manifest_names_only_what_every_cluster_has() {
 }
 
 #[test]
-fn what_an_unread_overlay_builds_loses_only_dead_entries() {
+fn what_an_unread_overlay_builds_loses_only_dependencies_that_name_nothing() {
     let overlay =
         |fixture: Fixture| fixture.file("lab/kustomization.yaml", "resources: [../two/build.yaml]");
     overlay(pair("")).assert_left(&["Error unread-cluster", "also feeds lab, which was not read"]);
@@ -257,7 +325,7 @@ fn a_cluster_with_an_error_keeps_its_files_and_those_that_it_shares() {
 }
 
 #[test]
-fn an_entry_outlasts_a_run_that_cannot_see_its_reason() {
+fn a_dependency_outlasts_a_run_that_cannot_see_its_reason() {
     let fixed = needy("").fixed();
     for unread in ["shop", "operators"] {
         let moved = fixed.each_file(|_, text| {
@@ -289,7 +357,7 @@ fn check_judges_the_lines_as_they_stand_and_counts_what_fix_would_cure() {
 }
 
 #[test]
-fn plan_gives_a_marked_entry_its_reason() {
+fn plan_gives_a_marked_dependency_its_reason() {
     let workspace = needy("").fixed().workspace();
     let view = PlanView::of(&workspace.shown_plans());
     let dependencies = view.objects.iter().flat_map(|object| &object.depends_on);

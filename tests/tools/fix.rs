@@ -4,6 +4,7 @@ use crate::flux::{
     assert_refused, built_edges, commit, example, one_build, pair, render, repository,
     run_unprivileged,
 };
+use crate::support::cluster::manifests::{crd, widget};
 use crate::support::{
     Folder, brief, documents, edges, in_block_style, kustomization, only_adds_lines, project,
     release,
@@ -37,8 +38,101 @@ fn the_diff_of_a_dry_run_is_what_it_writes() {
 }
 
 #[test]
-fn an_entry_has_the_name_that_the_build_gives_its_target() {
+fn a_dependency_has_the_name_that_the_build_gives_its_target() {
     assert_eq!(fixed_edges(&two_waves("namePrefix: p-, targetNamespace: shop")), "p-b<p-a");
+}
+
+#[test]
+fn a_prefix_that_is_also_a_name_leads_to_no_other_manifest() {
+    let folder = one_build("", &[pair(), release("ns/p", None, "")]);
+    folder.rewrite_in_block_style();
+    folder.write("apps/kustomization.yaml", "resources: [releases.yaml]\nnamePrefix: p-");
+    assert_eq!(fixed_edges(&folder), "p-b<p-a");
+}
+
+#[test]
+fn a_run_without_a_variable_keeps_what_rests_on_it() {
+    let variables = "postBuild: {substituteFrom: [{kind: Secret, name: site}]}";
+    let files = [
+        ("layers/data.yaml", &*kustomization("data", None, "zones/${ZONE}", "")),
+        ("zones/east/a.yaml", &release("ns/a", Some(1), "")),
+        ("cluster/b.yaml", &in_block_style(&release("ns/b", Some(2), ""))),
+    ];
+    let folder = repository(&[kustomization("layers", None, "layers", variables)], &files);
+    folder.run("syncwaves fix cluster --var ZONE=east").succeeds("changed 1 file: cluster/b.yaml");
+    folder.run("syncwaves fix cluster").succeeds("no file has to change");
+
+    folder.write("zones/east/a.yaml", release("ns/a", None, ""));
+    folder.run("syncwaves fix cluster --var ZONE=east").ok();
+    assert_eq!(folder.read("cluster/b.yaml"), files[2].1);
+}
+
+/// `users` needs the API group that a chart of the repository installs. `spec` is of its release.
+fn needing_a_chart(spec: &str) -> Folder {
+    let chart = "chart: {spec: {chart: own, sourceRef: {kind: GitRepository, name: flux-system}}}";
+    let files = [
+        ("operator/all.yaml", &*release("flux-system/own", None, &format!("{chart}, {spec}"))),
+        ("users/all.yaml", &widget("widgets.example", "one").yaml()),
+        ("own/Chart.yaml", "{apiVersion: v2, name: own, version: 1.0.0}"),
+        ("own/templates/crd.yaml", &crd("widgets.example").yaml()),
+    ];
+    let folder =
+        repository(&["operator", "users"].map(|it| kustomization(it, None, it, "")), &files);
+    folder.rewrite_in_block_style();
+    folder
+}
+
+#[test]
+fn the_value_of_a_secret_hides_nothing_that_a_chart_provides() {
+    let folder = needing_a_chart("valuesFrom: [{kind: Secret, name: login}]");
+    folder.write(
+        "operator/login.yaml",
+        "{apiVersion: v1, kind: Secret, metadata: {name: login, namespace: flux-system}, \
+         stringData: {values.yaml: 'user: widgets'}}",
+    );
+    assert_eq!(fixed_edges(&folder), "users<operator");
+}
+
+#[test]
+fn a_check_without_helm_does_not_pass() {
+    let (folder, tools) = (needing_a_chart(""), Folder::new());
+    tools.shell("ln -s $(command -v kustomize git syncwaves) .").ok();
+    let check = format!("PATH={} syncwaves fix --check --no-cache", tools.path("").display());
+    folder.shell(&check).fails(2, "helm");
+}
+
+#[test]
+fn a_proof_that_dies_does_not_pass_and_changes_no_file() {
+    let (folder, tools) = (needing_a_chart(""), Folder::new());
+    let real = folder.shell("command -v kustomize").ok();
+    let dying = format!(
+        "#!/bin/sh\nbuilt=$({} \"$@\") || exit\n\
+         echo \"$built\" | grep -q healthChecks && exit 137\necho \"$built\"\n",
+        real.trim()
+    );
+    tools.write("kustomize", dying);
+    tools.run("chmod +x kustomize").ok();
+    let (files, path) = (folder.files(), format!("PATH={}:$PATH", tools.path("").display()));
+    folder.shell(&format!("{path} syncwaves check --no-cache")).ok();
+    for command in ["fix --check", "fix"] {
+        folder.shell(&format!("{path} syncwaves {command} --no-cache")).fails(2, "kustomize");
+    }
+    assert_eq!(folder.files(), files);
+}
+
+#[test]
+fn a_patch_that_turns_wait_on_in_one_cluster_leaves_the_other_its_health_check() {
+    let folder = needing_a_chart("");
+    for cluster in ["one", "two"] {
+        folder.write(&format!("{cluster}/kustomization.yaml"), "resources: [../cluster]\n");
+    }
+    folder.write("cluster/kustomization.yaml", "resources: [sync.yaml]");
+    folder.write("syncwaves.yaml", "spec: {clusters: [{path: one}, {path: two}]}");
+    folder.run("syncwaves fix").succeeds("health check");
+    let patch = "{target: {name: operator}, patch: '- {op: add, path: /spec/wait, value: true}'}";
+    folder.write("one/kustomization.yaml", format!("resources: [../cluster]\npatches: [{patch}]"));
+    folder.run("syncwaves fix").succeeds("no file has to change");
+    assert!(render(&folder, "two").contains("healthChecks"));
 }
 
 #[test]
@@ -54,7 +148,7 @@ fn one_line_serves_every_tenant_of_a_template() {
     ];
     let folder = repository(&[tenant("red"), tenant("blue")], &files);
     assert_eq!(fixed_edges(&folder), "blue<blue-db red<red-db");
-    assert_eq!(folder.read("tenant/all.yaml").matches("- name: ${APP}-db # syncwaves").count(), 1);
+    assert_eq!(folder.read("tenant/all.yaml").matches("- name: ${APP}-db  # syncwaves").count(), 1);
 
     folder.write(
         "syncwaves.yaml",
@@ -221,7 +315,7 @@ fn a_merge_conflict_is_named_by_its_file() {
 }
 
 #[test]
-fn the_pre_commit_hook_writes_the_lines() {
+fn the_pre_commit_hook_writes_the_lines_for_what_is_staged() {
     let hooks = documents(&std::fs::read_to_string(project(".pre-commit-hooks.yaml")).unwrap());
     let mut hook = hooks[0]
         .as_sequence()
@@ -237,4 +331,10 @@ fn the_pre_commit_hook_writes_the_lines() {
     let run = "git add .; PRE_COMMIT_HOME=$PWD/.git/hooks-cache pre-commit run";
     folder.shell(&format!("git init --quiet; {run}")).fails(1, "files were modified by this hook");
     folder.shell(run).succeeds("Passed");
+
+    folder.write("cluster/draft.yaml", in_block_style(&release("ns/draft", Some(0), "")));
+    folder.shell(run.strip_prefix("git add .; ").unwrap()).succeeds("Passed");
+    assert!(!folder.read("apps/releases.yaml").contains("draft"), "no commit would hold it");
+    folder.shell(run).fails(1, "files were modified by this hook");
+    assert_eq!(built_edges(&folder), "a<draft b<a");
 }

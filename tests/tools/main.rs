@@ -28,6 +28,7 @@ mod secrets;
 mod since;
 mod sources;
 mod status;
+mod stored_marks;
 mod traps;
 mod unlock;
 mod untrusted;

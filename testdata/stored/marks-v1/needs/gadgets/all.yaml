@@ -1,0 +1,6 @@
+---
+apiVersion: gadgets.example/v1
+kind: Widget
+metadata:
+  name: two
+  namespace: default

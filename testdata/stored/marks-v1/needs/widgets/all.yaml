@@ -1,0 +1,6 @@
+---
+apiVersion: widgets.example/v1
+kind: Widget
+metadata:
+  name: one
+  namespace: default

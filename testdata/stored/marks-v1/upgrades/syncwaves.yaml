@@ -1,0 +1,5 @@
+apiVersion: syncwaves/v1
+kind: SyncWaves
+spec:
+  clusters: [{path: cluster}]
+  gate: commit

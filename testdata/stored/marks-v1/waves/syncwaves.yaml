@@ -1,0 +1,7 @@
+apiVersion: syncwaves/v1
+kind: SyncWaves
+spec:
+  clusters: [{path: cluster}]
+  roots: [network]
+  crossKind: bridge
+  waves: [{wave: 2, maxParallel: 1}]

@@ -1,0 +1,4 @@
+apiVersion: syncwaves/v1
+kind: SyncWaves
+spec:
+  clusters: [{path: cluster}]
