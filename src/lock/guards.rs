@@ -42,11 +42,11 @@ impl<'a> Locker<'a> {
             let (fault, help) = match reason {
                 KeptBecause::Edited => (
                     "was edited by hand".to_owned(),
-                    "delete its opening comment to keep it by hand, or delete the file and run `syncwaves lock --create`",
+                    "delete its opening comment to maintain it yourself, or delete the file and run `syncwaves lock --create`",
                 ),
                 KeptBecause::BaseOf(user) => (
                     format!("{user} uses its folder as a base"),
-                    "delete its opening comment, and keep it by hand",
+                    "delete its opening comment, and maintain it yourself",
                 ),
             };
             let message = format!("{file} is generated, and {fault}");
@@ -120,7 +120,9 @@ impl<'a> Locker<'a> {
     pub(super) fn refuse_unsafe_files(&self, changes: &[FileChange]) -> Result<()> {
         for FileChange { path, .. } in changes {
             if let Some((other, _)) = self.work_tree.tree().nested_around(path).next() {
-                let message = format!("{path} would lie in {other}, and no commit here holds that");
+                let message = format!(
+                    "{path} would be written into {other}, which is another Git repository"
+                );
                 let help = "let the Kustomization build an overlay of it in this repository";
                 return Err(cannot_lock(message, help).at(&Site::in_file(other)).into());
             }

@@ -54,7 +54,7 @@ impl Unlocking {
                 KeptBecause::Edited => "it was edited by hand".to_owned(),
                 KeptBecause::BaseOf(user) => format!("{user} uses its folder as a base"),
             };
-            let help = "it is yours now: Flux applies only what it lists";
+            let help = "add each new manifest to it yourself: Flux applies only what it lists";
             findings.push(left(file, format!("{file} stays: {reason}"), help));
         }
         for (folder, entry) in tree.entries_in("") {

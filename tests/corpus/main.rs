@@ -45,7 +45,7 @@ fn stock_flux_builds_the_locked_order() {
     each_repository(|repository| {
         let before = repository.render();
         let mut expected = assign_waves(repository, &before, true);
-        add_entries_for_workers(repository, &mut expected);
+        add_dependencies_for_workers(repository, &mut expected);
         let (lock, unlocked) = (format!("lock --create {ACCEPT}"), repository.folder.files());
         if repository.name == NEEDS_THE_NETWORK {
             repository.syncwaves(&lock).fails(1, "build-failed");
@@ -302,14 +302,14 @@ fn assign_waves(repository: &Repository, rendered: &str, by_cluster: bool) -> Ed
 }
 
 /// A lock also keeps Kustomizations from holding every worker while their releases wait.
-fn add_entries_for_workers(repository: &Repository, edges: &mut Edges) {
+fn add_dependencies_for_workers(repository: &Repository, edges: &mut Edges) {
     let plan = repository.syncwaves("plan --format json").json();
     let path =
         |own: &serde_json::Value| format!("{}/{}", own["namespace"], own["name"]).replace('"', "");
     for object in plan["objects"].as_array().unwrap() {
-        let entries = object["dependsOn"].as_array().unwrap().iter();
-        for entry in entries.filter(|entry| entry["reason"] == "workers") {
-            edges.get_mut(&format!("Kustomization/{}", path(object))).unwrap().push(path(entry));
+        let dependencies = object["dependsOn"].as_array().unwrap().iter();
+        for own in dependencies.filter(|own| own["reason"] == "workers") {
+            edges.get_mut(&format!("Kustomization/{}", path(object))).unwrap().push(path(own));
         }
     }
 }

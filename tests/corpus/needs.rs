@@ -62,23 +62,26 @@ fn order_needs(repository: &Repository, spec: &str) {
     let (after, locked) = (render(), folder.files());
 
     assert_eq!(before.len(), after.len());
-    let mut new_entries = Vec::new();
+    let mut new_dependencies = Vec::new();
     for (mut old, mut new) in before.into_iter().zip(after) {
         if let Some(id) = flux_id(&old) {
             let added = take_additions(&mut old, &mut new, "dependsOn");
             for entry in added {
                 assert_eq!(entry["readyExpr"].is_string(), spec.contains("gate: install"));
-                new_entries.push((id.clone(), entry));
+                new_dependencies.push((id.clone(), entry));
             }
             for check in take_additions(&mut old, &mut new, "healthChecks") {
                 assert!(announces(&said, &id, &check), "{id} {check:?}");
-                take_timeouts(&mut old, &mut new);
+                take_setting(&mut old, &mut new, "timeout");
+                if old["spec"]["retryInterval"].is_null() {
+                    take_setting(&mut old, &mut new, "retryInterval");
+                }
             }
         }
         assert_eq!(old, new);
     }
     // Each run reads the whole repository, so the first and the last stand for all.
-    for (id, entry) in new_entries.first().into_iter().chain(new_entries.last()) {
+    for (id, entry) in new_dependencies.first().into_iter().chain(new_dependencies.last()) {
         let why = folder.run(&format!("syncwaves why {id}")).ok();
         let target = format!("/{} ", entry["name"].as_str().unwrap());
         assert!(why.lines().any(|it| it.contains(&target) && it.contains("  for ")), "{why}");
@@ -86,14 +89,12 @@ fn order_needs(repository: &Repository, spec: &str) {
     let locks = locked.iter().filter(|(path, _)| path.ends_with("syncwaves.lock"));
     let notes: usize =
         locks.map(|(_, lock)| String::from_utf8_lossy(lock).matches(" # for ").count()).sum();
-    assert_eq!(notes > 0, !new_entries.is_empty());
+    assert_eq!(notes > 0, !new_dependencies.is_empty());
 
     let left = findings(repository, "--needs");
     assert!(errors(&left).is_subset(&errors(&all_needs)));
-    let unordered = with_code(&left, "unordered-need");
-    for message in &unordered {
-        let reasons = ["a guess at its provider", "no dependency is safe", "no order can put"];
-        assert!(reasons.iter().any(|reason| message.contains(reason)), "{message}");
+    for finding in left.iter().filter(|it| it["code"] == "unordered-need") {
+        assert_eq!(finding["fixable"], false, "the lock leaves what `fix` could order: {finding}");
     }
 
     folder.run("syncwaves lock").succeeds("the locks are up to date");
@@ -111,9 +112,9 @@ pub(crate) fn take_additions(old: &mut Yaml, new: &mut Yaml, field: &str) -> Vec
     new.strip_prefix(&old[..]).unwrap_or_else(|| panic!("{old:?} became {new:?}")).to_vec()
 }
 
-pub(crate) fn take_timeouts(old: &mut Yaml, new: &mut Yaml) {
+pub(crate) fn take_setting(old: &mut Yaml, new: &mut Yaml, field: &str) {
     for object in [old, new] {
-        object["spec"].as_mapping_mut().unwrap().shift_remove("timeout");
+        object["spec"].as_mapping_mut().unwrap().shift_remove(field);
     }
 }
 
@@ -138,10 +139,6 @@ pub(crate) fn findings(repository: &Repository, flags: &str) -> Vec<Json> {
 
 pub(crate) fn errors(findings: &[Json]) -> BTreeSet<&str> {
     findings.iter().filter(|it| it["severity"] == "error").map(|it| text(it, "message")).collect()
-}
-
-fn with_code<'a>(findings: &'a [Json], code: &str) -> Vec<&'a str> {
-    findings.iter().filter(|it| it["code"] == code).map(|it| text(it, "message")).collect()
 }
 
 pub(crate) fn text<'a>(object: &'a Json, key: &str) -> &'a str {

@@ -221,7 +221,7 @@ fn neither_an_alias_nor_json_nor_a_submodule_is_edited() {
         inner.path("").display()
     ));
     assert_refused(&outer, "syncwaves fix", 1, "lies in another repository");
-    assert_refused(&outer, "syncwaves lock", 1, "no commit here holds that");
+    assert_refused(&outer, "syncwaves lock", 1, "which is another Git repository");
 }
 
 #[test]
