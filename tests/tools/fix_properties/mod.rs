@@ -10,7 +10,7 @@ mod seeds;
 
 use std::collections::BTreeSet;
 
-use built::Built;
+use built::{Built, Wait};
 use fleet::{CLUSTERS, Fleet};
 use manifests::{GROUPS, REMOTE_GROUP};
 use seeds::for_each_fleet;
@@ -179,9 +179,14 @@ fn fix_and_lock_give_flux_the_same_order() {
         };
         let Some(fixed) = order_after("fix") else { return };
         let Some(locked) = order_after("lock --create") else { return };
+        // A health check in a shared manifest reaches every cluster, and one in a lock does not.
+        let is_for_another_cluster = |wait: &&Wait| {
+            wait.field == "healthChecks" && locked.iter().any(|order| order.contains(wait))
+        };
         for (fixed, locked) in fixed.iter().zip(&locked) {
-            let apart: Vec<_> = fixed.symmetric_difference(locked).collect();
-            assert!(apart.is_empty(), "{apart:#?}, of which `fix` gives {fixed:#?}");
+            let only_fixed = fixed.difference(locked).filter(|wait| !is_for_another_cluster(wait));
+            let apart: Vec<_> = only_fixed.chain(locked.difference(fixed)).collect();
+            assert!(apart.is_empty(), "{apart:#?}, where `fix` gives {fixed:#?}");
             fleet.note(fixed.len() > fleet.hand_written.len(), "equal dependencies");
             fleet.note(fixed.iter().any(|it| it.field == "healthChecks"), "equal health checks");
         }
