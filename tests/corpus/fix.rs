@@ -8,8 +8,9 @@ use crate::needs::{errors, findings, take_additions, take_setting, text};
 use crate::repository::{Repository, each_repository};
 use crate::support::{Yaml, documents, flux_id, only_adds_lines};
 
-/// How many needs `fix` has to put in order, at least. Raise a figure when it does better.
-const FLOORS: [(&str, usize); 0] = [];
+/// How many needs `fix` has to put in order, at least. The other repositories lack no order.
+const FLOORS: [(&str, usize); 4] =
+    [("radix", 42), ("smana", 87), ("onedr0p", 111), ("joryirving", 402)];
 
 #[test]
 #[allow(clippy::print_stderr, reason = "the figures go into docs/fix.md")]
