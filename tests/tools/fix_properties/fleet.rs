@@ -88,6 +88,8 @@ impl Fleet {
             _ => {
                 std::fs::remove_file(self.folder.path(&path)).unwrap();
                 self.written.remove(&path);
+                // No cluster builds that any longer, so `fix` leaves it as it is.
+                self.written.remove(&format!("content/{name}/all.yaml"));
                 self.parts.remove(&name);
             }
         }

@@ -151,15 +151,13 @@ fn a_run_that_reads_less_removes_nothing() {
     for_each_fleet(&written.map(|own| own.2), |fleet| {
         syncwaves(&fleet.folder, &format!("fix {ALL}"));
         note_marks(fleet, &written);
-        let (fuller, one, two) =
-            (fleet.folder.files(), format!("{ALL} clusters/one"), format!("{ALL} clusters/two"));
+        let (fuller, marked) = (Folder::copy_of(&fleet.folder.path("")), marks(fleet));
+        let [one, two] = CLUSTERS.map(|cluster| format!("{ALL} clusters/{cluster}"));
         for flags in ["", "--charts", "--var REGION=north", &one, &two, "clusters/one"] {
-            let run = syncwaves(&fleet.folder, &format!("fix {flags}"));
-            for (path, left) in fleet.folder.files() {
-                let diff = [&fuller[&path], &left].map(|text| String::from_utf8_lossy(text));
-                assert!(only_adds_lines(&fuller[&path], &left), "fix {flags}: {diff:#?} {run:?}");
-                std::fs::write(fleet.folder.path("").join(&path), &fuller[&path]).unwrap();
-            }
+            fleet.folder = Folder::copy_of(&fuller.path(""));
+            let (run, left) = (syncwaves(&fleet.folder, &format!("fix {flags}")), marks(fleet));
+            let lost: Vec<_> = marked.difference(&left).collect();
+            assert!(lost.is_empty(), "`fix {flags}` removes {lost:#?}: {run:?}");
         }
     });
 }

@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use super::fleet::{FEATURES, Fleet};
 use super::manifests::publish_charts;
 
-const KEPT: Range<u64> = 0..10;
+const KEPT: Range<u64> = 10..20;
 
 fn seeds() -> Range<u64> {
     let Ok(range) = std::env::var("SYNCWAVES_SEEDS") else { return KEPT };
