@@ -45,13 +45,13 @@ fn stock_flux_builds_the_locked_order() {
     each_repository(|repository| {
         let before = repository.render();
         let mut expected = assign_waves(repository, &before, true);
-        add_dependencies_for_workers(repository, &mut expected);
         let (lock, unlocked) = (format!("lock --create {ACCEPT}"), repository.folder.files());
         if repository.name == NEEDS_THE_NETWORK {
             repository.syncwaves(&lock).fails(1, "build-failed");
             return assert!(repository.folder.files() == unlocked);
         }
         repository.syncwaves(&lock).ok();
+        add_dependencies_for_workers(repository, &mut expected);
         let (after, locked) = (repository.render(), repository.folder.files());
         assert_eq!(edges(&after), expected);
         assert!(without_depends_on(&after) == without_depends_on(&before));
@@ -302,6 +302,7 @@ fn assign_waves(repository: &Repository, rendered: &str, by_cluster: bool) -> Ed
 }
 
 /// A lock also keeps Kustomizations from holding every worker while their releases wait.
+/// `plan` shows those dependencies once the lock is written.
 fn add_dependencies_for_workers(repository: &Repository, edges: &mut Edges) {
     let plan = repository.syncwaves("plan --format json").json();
     let path =
