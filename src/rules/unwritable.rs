@@ -139,9 +139,16 @@ pub(super) fn finding(code: Code, waits: &[&Unwritten]) -> Finding {
 
 /// A lock is refused while it would lose a wave, or reach a build that was not read.
 pub(crate) fn refusals_of_a_lock(plans: &[Plan<'_>], unwritten: &[Unwritten]) -> Vec<Finding> {
-    let counts = |own: &&Unwritten| match own.cause {
-        Cause::OtherCopy { .. } if !own.wait.reason.is_of_the_waves_alone() => false,
-        _ => own.has_unread_user() || own.is_missed(&plans[own.cluster]),
+    let counts = |own: &&Unwritten| {
+        let plan = &plans[own.cluster];
+        match (&own.cause, &own.wait.reason) {
+            // Across clusters, the members that all of them have still take turns.
+            (Cause::OtherCopy { cluster, .. }, Reason::MaxParallel) => {
+                cluster.as_ref() == plan.order.cluster.name() && own.is_missed(plan)
+            }
+            (Cause::OtherCopy { .. }, reason) if !reason.is_of_the_waves_alone() => false,
+            _ => own.has_unread_user() || own.is_missed(plan),
+        }
     };
     let finding = |waits: Vec<&Unwritten>| {
         let is_shared = matches!(waits[0].cause, Cause::OtherCopy { .. });

@@ -69,7 +69,7 @@ fn an_artifact_may_hold_one_folder_of_the_repository() {
     folder.write("install/values.yaml", format!("instance: {{sync: {sync}}}"));
     folder.replace("deploy/apps/web.yaml", "prune:", "dependsOn: [{name: flux-system}], prune:");
     let findings = folder.run("syncwaves check --format json").succeeds(found).findings();
-assert_eq!(findings, ["warning unwritten-wave"]);
+    assert_eq!(findings, ["warning unwritten-wave"]);
 }
 
 #[test]

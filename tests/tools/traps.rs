@@ -241,7 +241,7 @@ fn one_folder_serves_several_variables_by_one_list_or_one_template() {
     );
     assert_eq!(locked_edges(&folder, "--create"), "x<x-db,z-db z<x-db,z-db");
     folder.write("syncwaves.yaml", "spec: {waves: [{wave: 2, maxParallel: 1}]}");
-    assert_refused(&folder, "syncwaves lock cluster --create", 1, "need different lists");
+    assert_refused(&folder, "syncwaves lock cluster --create", 1, "cannot have the same lines");
     folder.write("syncwaves.yaml", "spec: {}");
     folder.write(
         "apps/all.yaml",
