@@ -6,7 +6,7 @@ use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use crate::finding::Finding;
+use crate::finding::{Code, Finding};
 use flux_render::path;
 
 const NOT_IN_A_PATH: &AsciiSet =
@@ -15,9 +15,7 @@ const NOT_IN_A_PATH: &AsciiSet =
 /// `root` is the path of the root from the top of the Git work tree.
 pub(crate) fn write(out: &mut dyn Write, findings: &[Finding], root: &str) -> io::Result<()> {
     let codes = findings.iter().map(|finding| finding.code).sorted().dedup();
-    let rules = codes
-        .map(|code| json!({"id": code, "shortDescription": {"text": code.summary()}}))
-        .collect_vec();
+    let rules = codes.map(rule).collect_vec();
     let driver = json!({"name": "syncwaves", "version": env!("CARGO_PKG_VERSION"), "rules": rules});
     let results = findings.iter().map(|finding| result(finding, root)).collect_vec();
     let run = json!({"tool": {"driver": driver}, "results": results});
@@ -25,6 +23,20 @@ pub(crate) fn write(out: &mut dyn Write, findings: &[Finding], root: &str) -> io
         out,
         &json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}),
     )
+}
+
+/// GitHub requires all four properties.
+fn rule(code: Code) -> Value {
+    let summary = code.summary();
+    let help = format!(
+        "{summary}. Each result says what to change. `{code}` is explained in docs/findings.md of syncwaves."
+    );
+    json!({
+        "id": code,
+        "shortDescription": {"text": summary},
+        "fullDescription": {"text": format!("{summary}.")},
+        "help": {"text": help},
+    })
 }
 
 fn result(finding: &Finding, root: &str) -> Value {
