@@ -32,7 +32,7 @@ pub(crate) use limits::Forbidden;
 pub(crate) use mark::{Flag, Key, Mark};
 pub(crate) use object::{Locked, Object, OurWait, Readiness, could_become};
 pub(crate) use reason::Reason;
-pub(crate) use release::ChartSource;
+pub(crate) use release::{ChartSource, Release};
 pub(crate) use repository::clusters_of;
 pub(crate) use requirement::Requirement;
 pub(crate) use stream::{fields, read_stream};

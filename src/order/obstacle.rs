@@ -41,6 +41,8 @@ pub(crate) enum Obstacle {
     Forbidden,
     /// Its hand-written `timeout` could end a check on this release, and has to stay.
     ShortTimeout(NodeId),
+    /// It has a long `retryInterval`, and this release is retried without end.
+    SlowRetry(NodeId),
     /// It is suspended, or lies under a suspended Kustomization.
     Suspended,
     /// It is marked non-blocking.

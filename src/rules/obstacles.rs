@@ -47,6 +47,13 @@ pub(super) fn explain(order: &Order<'_>, (obstacle, blamed): Blamed) -> (String,
             ),
             "raise that `timeout` to the release's own, or remove it",
         ),
+        Obstacle::SlowRetry(release) => (
+            &*format!(
+                "would not repeat a failed health check for long, while {} is retried without end",
+                path(release)
+            ),
+            "set its `retryInterval` to a minute or two",
+        ),
         Obstacle::Suspended => (
             "is suspended, or lies under a suspended Kustomization",
             "resume that one, or make the member non-blocking",

@@ -4,9 +4,7 @@ use std::collections::HashSet;
 
 use super::prelude::*;
 use crate::model::Readiness;
-
-/// The longest pause after a failure that a new cluster can bear, in seconds.
-const MAX_RETRY: u64 = 15 * 60;
+use crate::order::timeouts::MAX_RETRY;
 
 pub(super) fn check(order: &Order<'_>) -> Option<Finding> {
     let depended_on: HashSet<_> = order.all_dependencies().map(|(_, _, wait)| wait.to).collect();

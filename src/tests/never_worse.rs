@@ -26,10 +26,26 @@ fn an_added_health_check_gets_the_time_of_its_release_and_no_more() {
         ("wait: true", "", ""),
         (checks_a_workload, "", "11m"),
         ("", "dependsOn: [{name: first}]", "690s"),
+        ("retryInterval: 2m", "install: {remediation: {retries: 2}}", "6m"),
+        ("retryInterval: 1h", "install: {remediation: {retries: 2}}", "16m"),
+        ("retryInterval: 1h, timeout: 5m", "upgrade: {remediation: {retries: 1}}", "11m"),
+        ("retryInterval: 2m", "install: {remediation: {retries: -1}}", "6m"),
     ] {
         let releases = [release_of("keda", release_spec), release("first", "")];
         let all = repository().build("operators", own, &releases).build("apps", "", &[scaler()]);
         assert_eq!(timeouts(&all.with(ORDER)), expected, "{own} {release_spec}");
+    }
+}
+
+#[test]
+fn a_check_that_is_seldom_repeated_is_not_put_on_endless_retries() {
+    for spec in
+        ["install: {remediation: {retries: -1}}", "install: {strategy: {name: RetryOnFailure}}"]
+    {
+        let all = repository().build("operators", "retryInterval: 1h", &[release_of("keda", spec)]);
+        let all = all.build("apps", "", &[scaler()]).with(ORDER);
+        assert_eq!(all.additions(), "", "{spec}");
+        assert_says(&all.finding("unordered-need"), &["set its `retryInterval`"]);
     }
 }
 

@@ -42,6 +42,10 @@ impl WaitMaker<'_, '_> {
                 && timeouts::is_too_short(order, from, to)
             {
                 (Obstacle::ShortTimeout(to), from)
+            } else if wait.field == Field::HealthChecks
+                && timeouts::outlasts_any_check(order, from, to)
+            {
+                (Obstacle::SlowRetry(to), from)
             } else if self.agreement.rules_out(order, from, wait) {
                 (Obstacle::NotForEveryCopy, from)
             } else if nodes.is_suspended(to) || nodes.suspended_above(to, from).is_some() {
