@@ -11,6 +11,7 @@ use super::duration::seconds_in;
 
 const REQUEUE: &str = "--requeue-dependency";
 const CONCURRENT: &str = "--concurrent";
+const CUSTOM_STAGE: &str = "--custom-apply-stage-kinds";
 const FEATURE_GATES: &str = "--feature-gates";
 /// Each with how the names of its controllers begin.
 const OPTIONAL_GROUPS: [(&str, &str); 3] = [
@@ -44,6 +45,10 @@ pub(crate) struct Controller {
     pub(crate) additive_expressions: Option<Site>,
     /// DefaultToRetryOnFailure: a release that names no strategy is retried without end.
     pub(crate) retries_on_failure: bool,
+    /// UseHelm3Defaults: a release that names no `waitStrategy` gets the legacy one.
+    pub(crate) uses_helm3_defaults: bool,
+    /// The API group and kind of what is applied after the classes and before the rest of a build.
+    pub(crate) custom_stage_kinds: Vec<(String, String)>,
     /// The oldest that the repository shows.
     pub(crate) version: Option<(FluxVersion, Site)>,
 }
@@ -200,6 +205,12 @@ impl Controller {
                     self.poll_seconds = seconds_in(interval).or(self.poll_seconds)
                 }
                 (CONCURRENT, workers) => self.workers = workers.parse().ok().or(self.workers),
+                (CUSTOM_STAGE, kinds) => {
+                    let all = kinds.split(',').map(str::trim);
+                    let all = all.map(|kind| kind.rsplit_once('/').unwrap_or(("", kind)));
+                    self.custom_stage_kinds =
+                        all.map(|(group, kind)| (group.into(), kind.into())).collect();
+                }
                 (FEATURE_GATES, gates) => self.read_feature_gates(gates, site),
                 _ => {}
             }
@@ -214,6 +225,7 @@ impl Controller {
                     self.additive_expressions = is_on.then(|| site.clone())
                 }
                 "DefaultToRetryOnFailure" => self.retries_on_failure = is_on,
+                "UseHelm3Defaults" => self.uses_helm3_defaults = is_on,
                 _ => {}
             }
         }

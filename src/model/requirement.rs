@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 /// The kinds that can be needed by name: their group, those with a namespace, and those without.
-const NAMED_KINDS: [(&str, &str, &str); 7] = [
+const NAMED_KINDS: [(&str, &str, &str); 9] = [
     ("", "Secret ConfigMap ServiceAccount Service PersistentVolumeClaim", "PersistentVolume"),
     (
         "source.toolkit.fluxcd.io",
@@ -14,6 +14,8 @@ const NAMED_KINDS: [(&str, &str, &str); 7] = [
         "",
     ),
     ("storage.k8s.io", "", "StorageClass CSIDriver"),
+    ("scheduling.k8s.io", "", "PriorityClass"),
+    ("node.k8s.io", "", "RuntimeClass"),
     ("resource.k8s.io", "ResourceClaim ResourceClaimTemplate", "DeviceClass"),
     ("k8s.cni.cncf.io", "NetworkAttachmentDefinition", ""),
     ("external-secrets.io", "SecretStore", "ClusterSecretStore"),
@@ -44,6 +46,8 @@ pub(crate) enum Requirement {
     Operator(String),
     /// An admission webhook that serves, by the `namespace/name` of what runs it.
     Webhook(String),
+    /// A pod that uses a claim, by the `namespace/name` of the claim.
+    Consumer(String),
 }
 
 fn named_kinds() -> impl Iterator<Item = (&'static str, &'static str, bool)> {
@@ -67,6 +71,16 @@ impl Requirement {
         let is_cluster_wide = named_kinds().any(|(_, own, has_one)| own == kind && !has_one);
         let namespace = if is_cluster_wide { "" } else { namespace };
         Self::Object { kind: kind.into(), namespace: namespace.into(), name: name.into() }
+    }
+
+    pub(crate) fn is_a(&self, wanted: &str) -> bool {
+        matches!(self, Self::Object { kind, .. } if kind == wanted)
+    }
+
+    pub(crate) fn consumed_claim(&self) -> Option<Self> {
+        let Self::Consumer(claim) = self else { return None };
+        let (namespace, name) = claim.split_once('/')?;
+        Some(Self::object("PersistentVolumeClaim", namespace, name))
     }
 
     pub(crate) fn can_name(group: &str, kind: &str) -> bool {
@@ -101,6 +115,7 @@ impl Requirement {
             Self::Binding(account) => format!("a binding for ServiceAccount {account}"),
             Self::Operator(group) => format!("the operator of {group}"),
             Self::Webhook(runner) => format!("the webhook of {runner}"),
+            Self::Consumer(claim) => format!("a pod that uses PersistentVolumeClaim {claim}"),
         }
     }
 }
@@ -139,6 +154,7 @@ impl fmt::Display for Requirement {
             Self::Binding(account) => write!(formatter, "Binding/{account}"),
             Self::Operator(group) => write!(formatter, "Operator/{group}"),
             Self::Webhook(runner) => write!(formatter, "Webhook/{runner}"),
+            Self::Consumer(claim) => write!(formatter, "Consumer/{claim}"),
         }
     }
 }
@@ -165,6 +181,7 @@ impl FromStr for Requirement {
             ([_], _) if is("Operator") => Some(Self::Operator(rest)),
             ([_, _], _) if is("Binding") => Some(Self::Binding(rest)),
             ([_, _], _) if is("Webhook") => Some(Self::Webhook(rest)),
+            ([_, _], _) if is("Consumer") => Some(Self::Consumer(rest)),
             ([namespace, name], Some((_, kind, true))) => Some(Self::object(kind, namespace, name)),
             // The name of a driver can hold a slash.
             ([_, ..], Some((_, kind, false))) => Some(Self::object(kind, "", &rest)),

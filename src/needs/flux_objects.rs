@@ -1,19 +1,15 @@
-//! What a HelmRelease or a Kustomization needs before it starts, and whose health it checks.
+//! What a HelmRelease or a Kustomization needs before it starts.
 
-use std::collections::{HashMap, HashSet};
-
-use flux_render::Destination;
 use flux_render::manifest::{
-    Action, CommonSpec, Header, KustomizationSpec, ReleaseSpec, SettingsRef, SourceRef, spec_of,
+    Action, CommonSpec, KustomizationSpec, ReleaseSpec, SettingsRef, spec_of,
 };
 use itertools::Itertools;
-use krm_fn::Node;
 
 use super::inventory::{Basis, Demand, Inventory, Moment, Provision};
 use super::known_chart;
 use super::summary::group_in;
 use super::surroundings::Surroundings;
-use crate::model::{Cluster, Id, Kind, Requirement, Resource};
+use crate::model::{Cluster, Kind, Requirement, Resource};
 
 impl<'a> Inventory<'a> {
     /// Skips other kinds, and objects that are applied to another cluster.
@@ -86,12 +82,14 @@ impl<'a> Inventory<'a> {
                     name.into()
                 })
             });
-        if spec.install.create_namespace {
+        // helm-controller passes the switch on only together with `targetNamespace`.
+        let creates_target = spec.install.create_namespace && !spec.target_namespace.is_empty();
+        if creates_target {
             self.provisions.push(Provision::once_ready(release, target.clone(), Basis::Known));
         }
         for namespace in [&storage, &target].into_iter().dedup() {
             let is_there = *namespace == of_release && works_on.is_home()
-                || *namespace == target && spec.install.create_namespace;
+                || *namespace == target && creates_target;
             if !is_there {
                 // Without the storage namespace Helm cannot record the failure, so Flux retries.
                 let stalls = *namespace != storage && !is_retried(release, cluster);
@@ -111,52 +109,4 @@ pub(super) fn is_retried(release: &Resource, cluster: &Cluster) -> bool {
     };
     spec.install.remediation.retries.starts_with('-')
         || retries(&spec.install) && retries(&spec.upgrade)
-}
-
-/// Finds the objects that are not ready until a given resource is.
-#[derive(Default)]
-pub(super) struct HealthCheckers<'a> {
-    /// The objects that check everything that they apply.
-    of_all: HashSet<&'a Id>,
-    by_check: HashMap<(Destination, SourceRef), Vec<&'a Id>>,
-}
-
-impl<'a> HealthCheckers<'a> {
-    pub(super) fn of(cluster: &'a Cluster) -> Self {
-        let mut checkers = Self::default();
-        for resource in cluster.resources.iter().chain(&cluster.made) {
-            let Some(id) = &resource.id else { continue };
-            let is_set = |path: &[&str]| resource.item().at(path).is_some_and(Node::is_true);
-            let waits_for_all = match id.kind {
-                Kind::HelmRelease => !is_set(&["spec", "install", "disableWait"]),
-                Kind::Kustomization => is_set(&["spec", "wait"]),
-            };
-            if waits_for_all {
-                checkers.of_all.insert(id);
-                continue;
-            }
-            for check in spec_of::<KustomizationSpec>(resource.item()).health_checks {
-                let checked = SourceRef::new(&check.kind, &check.namespace, &check.name.value);
-                checkers.by_check.entry((resource.works_on(), checked)).or_default().push(id);
-            }
-        }
-        checkers
-    }
-
-    /// Helm waits for the Job or the Pod of a hook, even with `disableWait`.
-    pub(super) fn of_resource(&self, resource: &'a Resource, is_a_hook: bool) -> Vec<&'a Id> {
-        let Header { kind, namespace, name, .. } = resource.header();
-        let waits = |id: &&Id| {
-            if is_a_hook { ["Job", "Pod"].contains(&kind) } else { self.of_all.contains(id) }
-        };
-        let checking = self
-            .by_check
-            .get(&(resource.destination.clone(), SourceRef::new(kind, namespace, name)));
-        resource
-            .applier
-            .iter()
-            .filter(waits)
-            .chain(checking.into_iter().flatten().copied())
-            .collect()
-    }
 }

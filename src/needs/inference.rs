@@ -2,24 +2,27 @@
 
 use std::collections::HashMap;
 
-use flux_render::manifest::{Header, Skip};
+use flux_render::manifest::{Header, ReleaseSpec, Skip, spec_of};
 use flux_render::{ChartStage, RenderedChart};
 use itertools::Itertools;
 
-use super::flux_objects::{HealthCheckers, is_retried};
+use super::claims::{Binding, StorageClasses};
+use super::flux_objects::is_retried;
+use super::health::HealthCheckers;
 use super::inventory::{Basis, Demand, Inventory, Moment, Provision, RunningWebhook};
 use super::need::Consequence;
+use super::stage::Stage;
 use super::summary::{NEED_THEIR_OPERATOR, Summary};
 use super::surroundings::Surroundings;
 use super::{admission, built_in};
-use crate::model::{Cluster, Id, Requirement, Resource};
+use crate::model::{Cluster, Requirement, Resource};
 
 const STANDARD_NAMESPACES: [&str; 5] =
     ["default", "kube-system", "kube-public", "kube-node-lease", "flux-system"];
 
 /// A resource that reaches a cluster.
 pub(super) struct Applied<'a> {
-    summary: Summary,
+    pub(super) summary: Summary,
     /// Its need for its own kind. Its other needs are copies of this with another requirement.
     pub(super) demand: Demand<'a>,
     chart: Option<(&'a RenderedChart, ChartStage)>,
@@ -38,7 +41,9 @@ impl<'a> Inventory<'a> {
             |resource: &&Resource| !Skip::of(resource.item()).is_some_and(Skip::prevents_creation);
         let manifests = cluster.resources.iter().chain(&cluster.sent).map(|resource| &**resource);
         let charts = cluster.charts().iter().filter(|chart| is_created(&&*chart.release));
-        let all = manifests.filter(is_created).map(Applied::manifest);
+        let all = manifests
+            .filter(is_created)
+            .map(|resource| Applied::manifest(resource, Stage::of(resource, cluster)));
         let all = all
             .chain(charts.clone().flat_map(|chart| Applied::all_of(chart, cluster)))
             .collect_vec();
@@ -48,28 +53,21 @@ impl<'a> Inventory<'a> {
         });
         let (scopes, surroundings): (HashMap<_, _>, _) =
             (scopes.collect(), Surroundings::of(cluster));
-        let checkers = HealthCheckers::of(cluster);
+        let (checkers, classes) = (HealthCheckers::of(cluster), StorageClasses::among(&all));
         for applied in &all {
             inventory.read_needs_to_apply(
                 applied,
                 scopes.get(&applied.demand.requirement).copied(),
                 cluster,
             );
-            inventory.read_needs_to_be_ready(
-                applied,
-                checkers.of_resource(applied.demand.resource, applied.is_a_hook()),
-            );
+            inventory.read_needs_to_be_ready(applied, &checkers, &classes);
             inventory.read_provisions(applied);
             inventory.read_flux_object(applied.demand.resource, &surroundings);
         }
         // No Kustomization fails if a ResourceSet cannot apply an object, so what the API server
         // would ask of these objects is not read.
         for made in &cluster.made {
-            let first = inventory.provisions.len();
-            inventory.read_provisions(&Applied::manifest(made));
-            inventory.provisions[first..]
-                .iter_mut()
-                .for_each(|provision| provision.is_early = false);
+            inventory.read_provisions(&Applied::manifest(made, Stage::Rest));
             inventory.read_flux_object(made, &surroundings);
         }
         charts.for_each(|chart| inventory.read_operator(chart));
@@ -105,25 +103,40 @@ impl<'a> Inventory<'a> {
         {
             self.demand(Demand { stalls, ..demand.of(Requirement::Namespace(namespace.into())) });
         }
-        if let Some(account) = &applied.summary.account {
-            self.demand(Demand { stalls, ..demand.of(account.clone()) });
+        for wanted in &applied.summary.to_be_admitted {
+            self.demand(Demand { stalls, ..demand.of(wanted.clone()) });
         }
     }
 
     /// What the resource needs to turn ready. The objects that check its health need that too.
     fn read_needs_to_be_ready(
         &mut self,
-        Applied { summary, demand, .. }: &Applied<'a>,
-        checkers: Vec<&'a Id>,
+        applied @ Applied { summary, demand, .. }: &Applied<'a>,
+        checkers: &HealthCheckers<'a>,
+        classes: &StorageClasses<'_>,
     ) {
-        for checker in checkers.into_iter().filter(|_| summary.has_status) {
-            for wanted in &summary.wants {
-                let (moment, consequence) = (Moment::Ready(checker), Consequence::Delay);
-                self.demands.push(Demand {
-                    moment,
-                    consequence,
-                    is_of_a_build: false,
-                    ..demand.of(wanted.clone())
+        let header @ Header { group, kind, namespace, name } = demand.resource.header();
+        let binding = match (group, kind) {
+            ("", "PersistentVolumeClaim") => classes.binding_of(applied),
+            _ => Binding::Immediate,
+        };
+        for checker in checkers.of_resource(applied) {
+            // An object with no status yet passes, unless an expression asks for more.
+            let has_no_status =
+                NEED_THEIR_OPERATOR.contains(&group) && !checkers.has_expression(checker, header);
+            let to_be_ready = |wanted| Demand {
+                moment: Moment::Ready(checker),
+                consequence: Consequence::Delay,
+                is_of_a_build: false,
+                reported_by: has_no_status.then(|| Requirement::Operator(group.into())),
+                ..demand.of(wanted)
+            };
+            self.demands.extend(summary.wants.iter().cloned().map(to_be_ready));
+            if binding != Binding::Immediate {
+                let pod = to_be_ready(Requirement::Consumer(format!("{namespace}/{name}")));
+                self.demand(Demand {
+                    is_a_guess: pod.is_a_guess || binding == Binding::Unknown,
+                    ..pod
                 });
             }
         }
@@ -143,8 +156,13 @@ impl<'a> Inventory<'a> {
                 } else {
                     Moment::applying(resource)
                 },
-                is_early: ["CustomResourceDefinition", "Namespace"].contains(&kind),
-                wants: summary.wants.clone(),
+                stage: demand.stage,
+                // A claim binds as soon as its pod is scheduled, whatever else that lacks.
+                wants: if matches!(made, Requirement::Consumer(_)) {
+                    Vec::new()
+                } else {
+                    summary.wants.clone()
+                },
                 ..applied.provision(made.clone())
             });
         }
@@ -212,11 +230,11 @@ impl<'a> Inventory<'a> {
 }
 
 impl<'a> Applied<'a> {
-    fn manifest(resource: &'a Resource) -> Self {
+    fn manifest(resource: &'a Resource, stage: Stage) -> Self {
         let Header { group, kind, .. } = resource.header();
         let demand =
             Demand::new(resource, Requirement::api(group, kind), Moment::applying(resource));
-        let demand = Demand { is_of_a_build: true, ..demand };
+        let demand = Demand { is_of_a_build: true, stage, ..demand };
         Self { summary: Summary::of(resource), demand, chart: None, is_retried: true }
     }
 
@@ -224,15 +242,20 @@ impl<'a> Applied<'a> {
     /// applies the folder `crds` either way.
     fn all_of(chart: &'a RenderedChart, cluster: &Cluster) -> impl Iterator<Item = Self> {
         let is_retried = is_retried(&chart.release, cluster);
-        chart.resources.iter().map(move |(stage, resource)| {
-            let plain = Self::manifest(resource);
+        let runs_hooks = !spec_of::<ReleaseSpec>(chart.release.item()).install.disable_hooks;
+        let applied = chart
+            .resources
+            .iter()
+            .filter(move |(stage, _)| runs_hooks || *stage != ChartStage::Hook);
+        applied.map(move |(stage, resource)| {
+            let plain = Self::manifest(resource, Stage::Rest);
             let (moment, is_a_guess) = (Moment::running(resource), chart.is_a_guess);
             let demand = Demand { moment, is_a_guess, is_of_a_build: false, ..plain.demand };
             Self { demand, chart: Some((chart, *stage)), is_retried, ..plain }
         })
     }
 
-    fn is_a_hook(&self) -> bool {
+    pub(super) fn is_a_hook(&self) -> bool {
         self.chart.is_some_and(|(_, stage)| stage == ChartStage::Hook)
     }
 
@@ -245,7 +268,7 @@ impl<'a> Applied<'a> {
             cluster: cluster.clone(),
             moment: Moment::running(resource),
             basis: if is_a_guess { Basis::Guessed } else { Basis::Known },
-            is_early: false,
+            stage: Stage::Rest,
             wants: Vec::new(),
         }
     }

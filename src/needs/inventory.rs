@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use flux_render::Destination;
 
 use super::need::Consequence;
+use super::stage::Stage;
 use super::webhook::Webhook;
 use crate::config::Config;
 use crate::model::{Id, Kind, Requirement, Resource};
@@ -40,6 +41,10 @@ pub(super) struct Demand<'a> {
     pub(super) consequence: Consequence,
     /// It is needed while a build is applied, rather than before a Flux object starts.
     pub(super) is_of_a_build: bool,
+    /// The first stage of a build that it holds back.
+    pub(super) stage: Stage,
+    /// Only this operator's status shows the lack, so it holds nothing up while that is not running.
+    pub(super) reported_by: Option<Requirement>,
     /// If the provider is late, Flux never tries again.
     pub(super) stalls: bool,
     /// Its chart was rendered with a value that is not known.
@@ -54,8 +59,7 @@ pub(super) struct Provision<'a> {
     pub(super) cluster: Destination,
     pub(super) moment: Moment<'a>,
     pub(super) basis: Basis,
-    /// Flux applies it before the rest of its build.
-    pub(super) is_early: bool,
+    pub(super) stage: Stage,
     /// What the provided thing needs in order to work.
     pub(super) wants: Vec<Requirement>,
 }
@@ -114,6 +118,8 @@ impl<'a> Demand<'a> {
             moment,
             consequence: Consequence::Failure,
             is_of_a_build: false,
+            stage: Stage::Start,
+            reported_by: None,
             stalls: false,
             is_a_guess: false,
         }
@@ -134,7 +140,7 @@ impl<'a> Provision<'a> {
             cluster: object.works_on(),
             moment: object.id.as_ref().map_or(Moment::Bootstrap, Moment::Ready),
             basis,
-            is_early: false,
+            stage: Stage::Rest,
             wants: Vec::new(),
         }
     }

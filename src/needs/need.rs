@@ -3,6 +3,7 @@
 use flux_render::Destination;
 use serde::Serialize;
 
+use super::stage::Stage;
 use crate::model::{Requirement, Resource, UnreadPart};
 use crate::order::Event;
 
@@ -46,6 +47,7 @@ pub(crate) struct Provider<'a> {
     pub(crate) resource: Option<&'a Resource>,
     /// Whether it is in time for a need at the same event, as a CRD is for the rest of its build.
     pub(super) serves_at_once: bool,
+    pub(super) stage: Stage,
 }
 
 /// The possible providers of a need, and all else about it that does not depend on the order.
@@ -54,6 +56,8 @@ pub(super) struct Candidates<'a> {
     pub(super) is_preinstalled: bool,
     /// Whether it is needed while a build is applied, rather than before a Flux object starts.
     pub(super) is_of_a_build: bool,
+    /// The first stage of a build that it holds back.
+    pub(super) stage: Stage,
     /// Whether only charts that were rendered with unknown values need it.
     pub(super) is_a_guess: bool,
     pub(super) known: Vec<Provider<'a>>,
@@ -74,7 +78,8 @@ pub(crate) enum Verdict {
     Preinstalled,
     /// A provider comes first.
     Ordered,
-    /// The webhook is registered only afterwards, or never, so it refuses nothing.
+    /// No order is called for: a webhook is registered only afterwards, or never, or a claim and
+    /// its pod come up side by side.
     Moot,
     /// A provider could come first, but no dependency ensures that.
     Unordered,

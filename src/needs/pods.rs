@@ -24,6 +24,8 @@ const IN_A_POD: [(&str, &str, &str); 8] = [
     ("resourceClaims", "resourceClaimTemplateName", "ResourceClaimTemplate"),
 ];
 
+const BUILT_IN_PRIORITIES: [&str; 2] = ["system-cluster-critical", "system-node-critical"];
+
 /// It is empty for an object that runs no pod.
 pub(super) fn wanted_by(item: Node<'_>, namespace: &str) -> Vec<Requirement> {
     let Header { group, kind, .. } = Header::of(item);
@@ -59,14 +61,38 @@ pub(super) fn wanted_by(item: Node<'_>, namespace: &str) -> Vec<Requirement> {
     ];
     wanted.extend(claims.into_iter().flatten().filter_map(storage_of));
     wanted.extend(networks_of(template, namespace));
-    wanted.extend(account(pod, namespace));
+    wanted.extend(to_be_admitted(pod, namespace));
     wanted
 }
 
-/// The pod's service account, unless it is `default`, which every namespace has.
-pub(super) fn account(pod: Node<'_>, namespace: &str) -> Option<Requirement> {
-    let name = pod.text_at(&["serviceAccountName"]).filter(|name| *name != "default")?;
-    Some(Requirement::object("ServiceAccount", namespace, name))
+/// What the API server refuses a pod without. Every namespace has the account `default`.
+pub(super) fn to_be_admitted(pod: Node<'_>, namespace: &str) -> Vec<Requirement> {
+    let named = |field, kind, given: &[&str]| {
+        let name = texts_at(pod, field).pop().filter(|name| !given.contains(name))?;
+        Some(Requirement::object(kind, namespace, name))
+    };
+    let all = [
+        named("serviceAccountName", "ServiceAccount", &["default"]),
+        named("priorityClassName", "PriorityClass", &BUILT_IN_PRIORITIES),
+        named("runtimeClassName", "RuntimeClass", &[]),
+    ];
+    all.into_iter().flatten().collect()
+}
+
+/// A consumer for each claim that its pods mount, be it later, as those of a CronJob do.
+pub(super) fn consumers_in(item: Node<'_>, namespace: &str) -> Vec<Requirement> {
+    let pods = ["spec", "spec.template.spec", "spec.jobTemplate.spec.template.spec"];
+    let claims = pods.into_iter().flat_map(|pod| at_each(item, pod));
+    let claims = claims.flat_map(|pod| texts_at(pod, "volumes.persistentVolumeClaim.claimName"));
+    // A StatefulSet takes over a claim that has the name which it would give its own.
+    let name = Header::of(item).name;
+    let templates = texts_at(item, "spec.volumeClaimTemplates.metadata.name").into_iter();
+    let replicas = item.text_at(&["spec", "replicas"]).and_then(|count| count.parse().ok());
+    let numbered = templates.flat_map(|template| {
+        (0..replicas.unwrap_or(1_u8)).map(move |number| format!("{template}-{name}-{number}"))
+    });
+    let all = claims.map(str::to_owned).chain(numbered);
+    all.map(|claim| Requirement::Consumer(format!("{namespace}/{claim}"))).collect()
 }
 
 /// What the spec of a claim asks for.

@@ -10,6 +10,7 @@ use super::charts::names_of_charts_with;
 use super::guess::{ByName, Likeness, sounds_like_a_provider, sounds_like_storage};
 use super::inventory::{Basis, Inventory, Moment, Provision};
 use super::need::{Candidates, Need, Provider};
+use super::stage::Stage;
 use crate::model::{Requirement, Resource, Unread, UnreadPart};
 use crate::order::maker::PossibleProviders;
 use crate::order::{Event, NodeId, Nodes, Order};
@@ -42,6 +43,7 @@ impl Provider<'_> {
             event,
             resource: None,
             serves_at_once: !matches!(part.unread, Unread::Template { .. }),
+            stage: Stage::Rest,
         }
     }
 }
@@ -66,15 +68,16 @@ impl<'p, 'a> Providers<'p, 'a> {
         let once_ready = |object: &'a Resource| Provider {
             event: object.id.as_ref().and_then(|id| Moment::Ready(id).event(nodes)),
             resource: Some(object),
-            serves_at_once: false,
+            ..Provider::default()
         };
-        for Provision { resource, requirement, cluster, moment, basis, is_early, wants } in
+        for Provision { resource, requirement, cluster, moment, basis, stage, wants } in
             &inventory.provisions
         {
             let provider = Provider {
                 event: moment.event(nodes),
                 resource: Some(resource),
-                serves_at_once: *is_early,
+                serves_at_once: *stage < Stage::Rest,
+                stage: *stage,
             };
             all.add((cluster.clone(), requirement, *basis), provider, wants);
         }

@@ -15,7 +15,7 @@ use crate::model::{Requirement, Resource};
 
 /// Raise the version whenever the same object would get another summary: renders are cached.
 pub(crate) const SUMMARIES: Summaries = Summaries {
-    version: "2",
+    version: "3",
     of: |item, namespace| serde_json::json!(Summary::read(item, namespace)).into(),
 };
 
@@ -32,14 +32,50 @@ pub(super) struct Summary {
     /// What it needs in order to work.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) wants: Vec<Requirement>,
-    /// Whether its status shows that one of those is missing, so that a health check fails.
-    pub(super) has_status: bool,
-    /// The service account of a bare Pod. The API server refuses the Pod without it.
-    pub(super) account: Option<Requirement>,
+    /// Set if it can pass a health check while one of those is missing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) exemption: Option<Exemption>,
+    /// For a bare Pod: what the API server refuses it without.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) to_be_admitted: Vec<Requirement>,
+    /// For a StorageClass, unless its `volumeBindingMode` is a variable.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) waits_for_a_consumer: Option<bool>,
     /// For a CRD: whether its objects have a namespace.
     pub(super) is_namespaced: Option<bool>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) webhooks: Vec<Webhook>,
+}
+
+/// When an object passes for ready although it does not work yet.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Exemption {
+    Always,
+    UnderHelm,
+    UnderLegacyWaiter,
+}
+
+impl Exemption {
+    fn of(item: Node<'_>, kind: &str) -> Option<Self> {
+        let says = |dotted, value| texts_at(item, dotted) == [value];
+        match kind {
+            "CronJob"
+            | "StorageClass"
+            | "PersistentVolume"
+            | "ResourceClaim"
+            | "ResourceClaimTemplate"
+            | "NetworkAttachmentDefinition" => Some(Self::Always),
+            "HelmRepository" if says("spec.type", "oci") => Some(Self::Always),
+            "StatefulSet" if says("spec.updateStrategy.type", "OnDelete") => Some(Self::Always),
+            "DaemonSet" if says("spec.updateStrategy.type", "OnDelete") => {
+                Some(Self::UnderLegacyWaiter)
+            }
+            "Deployment" if item.at(&["spec", "paused"]).is_some_and(Node::is_true) => {
+                Some(Self::UnderHelm)
+            }
+            _ => None,
+        }
+    }
 }
 
 impl Summary {
@@ -55,24 +91,18 @@ impl Summary {
         let complete = |all: Vec<Requirement>| {
             all.into_iter().filter(Requirement::is_complete).unique().collect()
         };
-        let has_no_status = [
-            "CronJob",
-            "StorageClass",
-            "PersistentVolume",
-            "ResourceClaim",
-            "ResourceClaimTemplate",
-            "NetworkAttachmentDefinition",
-        ];
-        let is_static = kind == "HelmRepository" && item.text_at(&["spec", "type"]) == Some("oci");
-        let is_a_pod = (group, kind) == ("", "Pod");
-        let account =
-            item.get("spec").filter(|_| is_a_pod).and_then(|pod| pods::account(pod, namespace));
+        let pod = item.get("spec").filter(|_| (group, kind) == ("", "Pod"));
+        let mode = item.text_at(&["volumeBindingMode"]).unwrap_or_default();
         let scope = item.text_at(&["spec", "scope"]).filter(|_| kind == "CustomResourceDefinition");
         Self {
             makes: complete(made_by(item, header)),
             wants: complete(wanted_by(item, header)),
-            has_status: !has_no_status.contains(&kind) && !is_static,
-            account: account.filter(Requirement::is_complete),
+            exemption: Exemption::of(item, kind),
+            to_be_admitted: complete(
+                pod.map(|pod| pods::to_be_admitted(pod, namespace)).unwrap_or_default(),
+            ),
+            waits_for_a_consumer: (kind == "StorageClass" && !mode.contains("${"))
+                .then_some(mode == "WaitForFirstConsumer"),
             is_namespaced: scope.map(|scope| scope != "Cluster"),
             webhooks: Webhook::all_of(item),
         }
@@ -132,6 +162,7 @@ fn made_by(
             let is_default = item.annotation("storageclass.kubernetes.io/is-default-class");
             Vec::from_iter((is_default == Some("true")).then_some(Requirement::DefaultClass))
         }
+        ("", "Pod") | ("apps" | "batch", _) => pods::consumers_in(item, namespace),
         ("csi.ceph.io", "Driver") => vec![object("CSIDriver", name)],
         _ => Vec::new(),
     };
@@ -237,6 +268,9 @@ pub(super) fn may_make(requirement: &Requirement) -> Vec<&str> {
         Requirement::DefaultClass => vec!["StorageClass"],
         Requirement::Binding(_) => vec!["RoleBinding", "ClusterRoleBinding"],
         Requirement::Operator(_) | Requirement::Webhook(_) => vec!["Deployment"],
+        Requirement::Consumer(_) => {
+            vec!["Pod", "Deployment", "StatefulSet", "DaemonSet", "Job", "CronJob"]
+        }
     };
     kinds.push("HelmRelease");
     kinds

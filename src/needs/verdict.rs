@@ -7,6 +7,7 @@ use super::inventory::Inventory;
 use super::need::{Candidates, Consequence, Doubt, Need, Provider, UnmetBecause, Verdict};
 use super::providers::Providers;
 use super::summary::may_make;
+use super::{claims, loops};
 use crate::model::UnreadPart;
 use crate::order::graph::Graph;
 use crate::order::graph::choices::Choice;
@@ -18,7 +19,16 @@ pub(crate) fn needs_of<'a>(inventory: &Inventory<'a>, order: &Order<'a>) -> Vec<
     let mut needs = IndexMap::new();
     for demand in &inventory.demands {
         let blocked = demand.moment.event(&order.nodes);
+        if let Some(operator) = &demand.reported_by {
+            let operator = providers.of(&demand.cluster, operator, blocked, &order.nodes);
+            if comes_after(&operator, blocked, &order.graph) {
+                continue;
+            }
+        }
         for (requirement, through) in providers.chain_from(&demand.cluster, &demand.requirement) {
+            if demand.reported_by.as_ref() == Some(requirement) {
+                continue;
+            }
             let key = (&demand.cluster, requirement, blocked, demand.is_of_a_build);
             let need = needs.entry(key).or_insert_with(|| {
                 let mut candidates =
@@ -44,6 +54,7 @@ pub(crate) fn needs_of<'a>(inventory: &Inventory<'a>, order: &Order<'a>) -> Vec<
             need.resources.push(demand.resource);
             need.stalls |= demand.stalls;
             need.consequence = need.consequence.min(demand.consequence);
+            need.candidates.stage = need.candidates.stage.min(demand.stage);
             need.candidates.is_a_guess &= demand.is_a_guess;
         }
     }
@@ -72,16 +83,21 @@ fn judge_by(needs: &mut [Need<'_>], graph: &Graph) {
     for need in needs.iter_mut() {
         (need.verdict, need.providers) = need.verdict_by(graph);
     }
-    let mut open = needs.iter_mut().filter(|need| need.choice().is_some()).collect_vec();
-    if open.is_empty() {
-        return;
+    for position in loops::in_a_loop(needs, graph) {
+        needs[position].verdict = Verdict::Unmet(UnmetBecause::NeedsWhatComesAfter);
     }
-    let choices = open.iter().filter_map(|need| need.choice()).collect_vec();
-    for (need, is_in_loop) in open.iter_mut().zip(graph.loops_through(&choices)) {
-        if is_in_loop {
-            need.verdict = Verdict::Unmet(UnmetBecause::NeedsWhatComesAfter);
-        }
-    }
+    claims::leave_unordered(needs);
+}
+
+/// Whether all that is known to run an operator waits for `blocked`.
+fn comes_after(operator: &Candidates<'_>, blocked: Option<Event>, graph: &Graph) -> bool {
+    let is_later = |provider: &Provider<'_>| {
+        provider
+            .event
+            .zip(blocked)
+            .is_some_and(|(event, own)| event != own && graph.waits(event, own))
+    };
+    !operator.known.is_empty() && operator.known.iter().all(is_later)
 }
 
 /// When something is provided, seen from a need.

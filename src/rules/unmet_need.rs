@@ -39,6 +39,10 @@ fn finding(order: &Order<'_>, group: &NeedGroup<'_, '_>, steps: String) -> Findi
             never(format!("{provider} is suspended, or the Kustomization that applies it is")),
             "resume it".into(),
         ),
+        _ if need.requirement.consumed_claim().is_some() => (
+            never(format!("{provider} applies that pod and waits for {blocked}")),
+            "its StorageClass binds a claim only once a pod uses it, so apply the claim together with the pod".into(),
+        ),
         _ if provider == blocked => (
             never(format!("{provider} would provide it only once that has succeeded")),
             move_it(order, need),

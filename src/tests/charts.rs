@@ -6,7 +6,7 @@ use crate::finding::Scope;
 const WIDGET: &str = "{apiVersion: widgets.example/v1, kind: Widget, metadata: {name: one}}";
 
 /// A release of a chart in the repository, in a Kustomization of its name.
-fn with_chart(fixture: Fixture, name: &str, template: &str, spec: &str) -> Fixture {
+pub(super) fn with_chart(fixture: Fixture, name: &str, template: &str, spec: &str) -> Fixture {
     let source = "sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}";
     let spec = format!("chart: {{spec: {{chart: charts/{name}, {source}}}}}, {spec}");
     fixture

@@ -9,6 +9,7 @@ mod layouts;
 mod need_findings;
 mod need_waits;
 mod never_worse;
+mod readiness;
 mod recorded;
 mod removals;
 mod repositories;

@@ -15,6 +15,7 @@ specs! {
         pub values_from: Vec<SettingsRef>,
         pub install: Action,
         pub upgrade: Action,
+        pub wait_strategy: Strategy,
     }
 
     pub struct ChartTemplate {
@@ -43,7 +44,9 @@ specs! {
     /// An install or an upgrade.
     pub struct Action {
         pub create_namespace: bool,
+        pub disable_hooks: bool,
         pub disable_wait: bool,
+        pub disable_wait_for_jobs: bool,
         pub timeout: String,
         pub crds: String,
         pub strategy: Strategy,
