@@ -49,7 +49,9 @@ pub use artifact::{Artifact, Bootstrap, Sign, Snapshot};
 pub use build::{
     Builder, Built, Cache, Failure, Fault, Footprint, Input, Kustomize, Unread, UnreadPart,
 };
-pub use chart::{ChartInput, ChartOptions, Charts, Helm, Summaries, Templater, Values};
+pub use chart::{
+    ChartInput, ChartOptions, Charts, ExpectedApi, Helm, Summaries, Templater, Values,
+};
 pub use discover::{Discovery, likely_folders};
 pub use error::{Error, parse_yaml, read_text};
 pub use render::{

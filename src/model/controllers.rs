@@ -74,6 +74,12 @@ impl Controllers {
         }
     }
 
+    /// The API groups that Flux itself serves.
+    pub(crate) fn groups(&self) -> impl Iterator<Item = &'static str> {
+        let always = ["source.toolkit.fluxcd.io"].into_iter().chain(Kind::ALL.map(Kind::group));
+        always.chain(OPTIONAL_GROUPS.map(|(group, _)| group)).filter(|group| self.serve(group))
+    }
+
     /// How long the controller of `kind` takes to look at an unmet dependency again.
     pub(crate) fn poll_seconds(&self, kind: Kind) -> u64 {
         self.of(kind).poll_seconds.unwrap_or(30)

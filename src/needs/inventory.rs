@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use flux_render::Destination;
+use flux_render::{Destination, ExpectedApi};
 
 use super::need::Consequence;
 use super::stage::Stage;
 use super::webhook::Webhook;
 use crate::config::Config;
-use crate::model::{Id, Kind, Requirement, Resource};
+use crate::model::{Cluster, Id, Kind, Requirement, Resource};
 
 /// It includes what this cluster's objects apply to other clusters through `kubeConfig`.
 #[derive(Debug, Default)]
@@ -152,16 +152,28 @@ impl<'a> Inventory<'a> {
         self.demands.extend(Some(demand).filter(|demand| demand.requirement.is_complete()));
     }
 
-    /// The API groups that the cluster will have: all that are provided, preinstalled or used.
-    pub(crate) fn api_groups(&self, config: &Config) -> HashSet<String> {
-        let stated = config.spec.provides.iter().flat_map(|(_, lines)| lines);
-        let stated = stated.chain(&config.spec.preinstalled).map(|line| &line.requirement);
-        let provided = self.provisions.iter().map(|provision| &provision.requirement);
-        let used = self.demands.iter().map(|demand| &demand.requirement);
-        let group = |requirement: &Requirement| match requirement {
-            Requirement::Api { group, .. } => Some(group.clone()),
+    /// The APIs that the cluster will have: Flux's own, and all that are provided, preinstalled or used.
+    pub(crate) fn expected_apis(&self, config: &Config, cluster: &Cluster) -> HashSet<ExpectedApi> {
+        let expected = |requirement: &Requirement, release: Option<&Id>| match requirement.clone() {
+            Requirement::Api { group, kind } => {
+                Some(ExpectedApi { group, kind, release: release.cloned() })
+            }
             _ => None,
         };
-        stated.chain(provided).chain(used).chain(&self.preinstalled).filter_map(group).collect()
+        let stated = config.spec.provides.iter().flat_map(|(_, lines)| lines);
+        let stated = stated.chain(&config.spec.preinstalled).map(|line| &line.requirement);
+        // An object in use shows that its operator is there, with kinds that nobody uses yet.
+        let provided = self.provisions.iter().map(|made| made.requirement.whole());
+        let provided: HashSet<_> = provided.collect();
+        let used = self.demands.iter().map(|demand| &demand.requirement);
+        let fluxs = cluster.controllers.groups().map(Requirement::group);
+        let whole = used.clone().map(Requirement::whole).chain(fluxs);
+        let whole: HashSet<_> = whole.filter(|group| !provided.contains(group)).collect();
+        let others = stated.chain(used).chain(&whole).chain(&self.preinstalled);
+        let provided = self
+            .provisions
+            .iter()
+            .filter_map(|made| expected(&made.requirement, made.resource.id.as_ref()));
+        provided.chain(others.filter_map(|api| expected(api, None))).collect()
     }
 }

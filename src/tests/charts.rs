@@ -3,7 +3,8 @@
 use super::fixture::*;
 use crate::finding::Scope;
 
-const WIDGET: &str = "{apiVersion: widgets.example/v1, kind: Widget, metadata: {name: one}}";
+pub(super) const WIDGET: &str =
+    "{apiVersion: widgets.example/v1, kind: Widget, metadata: {name: one}}";
 
 /// A release of a chart in the repository, in a Kustomization of its name.
 pub(super) fn with_chart(fixture: Fixture, name: &str, template: &str, spec: &str) -> Fixture {
@@ -19,15 +20,15 @@ pub(super) fn with_chart(fixture: Fixture, name: &str, template: &str, spec: &st
 }
 
 /// Beside a CRD that nothing puts first.
-fn web(template: &str, spec: &str) -> Fixture {
+pub(super) fn web(template: &str, spec: &str) -> Fixture {
     with_chart(repository().build("crds", "", &[crd(GROUP)]), "web", template, spec)
 }
 
-fn switched() -> String {
+pub(super) fn switched() -> String {
     format!("{{{{ if .Values.widget }}}}\n{WIDGET}\n{{{{ end }}}}")
 }
 
-fn dependencies(fixture: &Fixture) -> String {
+pub(super) fn dependencies(fixture: &Fixture) -> String {
     fixture.with("needs: order").additions()
 }
 

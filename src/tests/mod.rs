@@ -1,6 +1,7 @@
 //! Whole repositories from manifests to findings, waits and locks, with no other program.
 
 mod chains;
+mod chart_builds;
 mod charts;
 mod fix;
 mod fixture;

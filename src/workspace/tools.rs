@@ -39,10 +39,11 @@ impl Tools {
 
     pub(super) fn render_charts(&self, rendering: &mut Rendering, config: &Config) -> Result<()> {
         let without_charts = OnceCell::new();
-        let groups_of = |rendering: &Rendering, cluster: ClusterId| {
+        let expected_in = |rendering: &Rendering, cluster: ClusterId| {
             let clusters = without_charts.get_or_init(|| clusters_of(rendering, &[]));
-            Inventory::of(&clusters[cluster.0]).api_groups(config)
+            let cluster = &clusters[cluster.0];
+            Inventory::of(cluster).expected_apis(config, cluster)
         };
-        Ok(self.charts.render(rendering, groups_of)?)
+        Ok(self.charts.render(rendering, expected_in)?)
     }
 }

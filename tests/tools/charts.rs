@@ -119,6 +119,48 @@ fn a_chart_comes_from_each_kind_of_source() {
 }
 
 #[test]
+fn a_chart_in_another_git_repository_gets_its_dependencies_and_values_files() {
+    let (shop, server, charts) =
+        (Shop::new(), WebServer::start(false), chart("part", "1.0.0", &needy()));
+    let part = "{name: part, version: 1.x, repository: 'file://../part', condition: withPart}";
+    charts.write(
+        "web/Chart.yaml",
+        format!("{{apiVersion: v2, name: web, version: 1.0.0, dependencies: [{part}]}}"),
+    );
+    charts.write("web/values.yaml", "withPart: false");
+    charts.write("sites/values.yaml", "withPart: true");
+    let (url, remote) = server.create_git("charts");
+    for step in
+        ["init", "add .", "commit -m one", "tag v1", &format!("push {} v1", remote.display())]
+    {
+        charts.git(step);
+    }
+    let check = |files: &str| {
+        let chart = format!("chart: ./web, valuesFiles: [{files}]");
+        shop.add("web", "GitRepository", &format!("url: '{url}', ref: {{tag: v1}}"), &chart);
+        shop.check()
+    };
+    check("web/values.yaml").succeeds("0 errors, 0 warnings");
+    check("web/values.yaml, sites/values.yaml").succeeds(NEED);
+    check("sites/none.yaml").succeeds("does not find its values file");
+}
+
+#[test]
+fn an_oci_repository_gets_the_chart_that_flux_would_pick() {
+    let registry = Registry::start();
+    let shop = in_registry(&registry);
+    shop.check().succeeds(NEED);
+    registry.push_chart(&chart("web", "1.0.0", &[config_map("plain")]).path("web"));
+    shop.check().succeeds("0 errors, 0 warnings");
+
+    registry.push_chart(&chart("web", "v1.1.0", &needy()).path("web"));
+    shop.folder.replace("apps/web.yaml", "tag: 1.0.0", "semver: 1.x");
+    shop.check().succeeds(NEED);
+    shop.folder.replace("apps/web.yaml", "semver: 1.x", "semver: 1.x\n    semverFilter: ^1");
+    shop.check().succeeds("0 errors, 0 warnings");
+}
+
+#[test]
 fn a_private_chart_takes_the_login_of_the_user() {
     let ((shop, server), (user, password)) = (served(true), LOGIN);
     shop.check().succeeds("401");

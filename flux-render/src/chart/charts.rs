@@ -1,17 +1,19 @@
-//! Rendering the charts of every cluster, each with the API groups that its cluster will have.
+//! Rendering the charts of every cluster, each with the APIs that its cluster will have.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use itertools::Itertools;
 
 use super::api_tests::{group_in, is_stable};
+use super::assembly::ValuesFiles;
 use super::download::Downloader;
 use super::helm::{Helm, Templater};
 use super::location::Location;
 use super::manifests::Summaries;
 use super::packages::{NoRender, Packages};
 use super::release::{Install, RenderTools};
+use super::served::{Definition, ExpectedApi, ServedApis};
 use crate::build::{Builder, Failure, Unread, UnreadPart};
 use crate::error::Result;
 use crate::manifest::{Kind, spec_of};
@@ -19,8 +21,10 @@ use crate::render::{ClusterId, MissingTool, Neighbours, RenderedChart, Rendering
 use crate::store::Store;
 
 /// Raise the number whenever the same input would give a different entry.
-const ARCHIVES: &str = "charts-1";
-const RENDERS: &str = "renders-2";
+const ARCHIVES: &str = "charts-2";
+const RENDERS: &str = "renders-3";
+/// Real charts come to rest in three rounds.
+const MAX_ROUNDS: usize = 8;
 
 /// What to do about charts.
 pub struct ChartOptions {
@@ -92,31 +96,36 @@ impl Charts {
         Self { tools, may_download: options.may_download, is_built_in: options.is_built_in }
     }
 
-    /// Gives each release a [`RenderedChart`] or an [`UnreadPart`]. `groups_of` tells which API
-    /// groups a cluster will have, apart from those of rendered charts. It is called only if a
-    /// chart tests for an API.
+    /// Gives each release a [`RenderedChart`] or an [`UnreadPart`]. `expected_in` tells which APIs
+    /// a cluster will have, apart from those of rendered charts. It is called only if a chart
+    /// tests for an API.
     pub fn render(
         &self,
         rendering: &mut Rendering,
-        groups_of: impl Fn(&Rendering, ClusterId) -> HashSet<String>,
+        expected_in: impl Fn(&Rendering, ClusterId) -> HashSet<ExpectedApi>,
     ) -> Result<()> {
         let (installs, mut left_out) = self.prepare(rendering)?;
         let begin = |(cluster, install)| LastRender { cluster, install, apis: None, result: None };
         let mut all = installs.into_iter().map(begin).collect_vec();
         let asking = all.iter().filter(|one| !one.install.package.facts.api_tests.is_empty());
         let clusters = asking.map(|one| one.cluster).unique().collect_vec();
-        let mut groups: HashSet<_> = clusters
-            .into_iter()
-            .flat_map(|cluster| {
-                groups_of(rendering, cluster).into_iter().map(move |group| (cluster, group))
-            })
-            .collect();
-        // A render can add groups that another chart tests for. Each further round adds at least
-        // one of those, so this ends.
-        while self.render_outdated(&mut all, &groups, rendering)? {
+        let at_first = |cluster| (cluster, ServedApis::expecting(expected_in(rendering, cluster)));
+        let mut served: HashMap<_, _> = clusters.into_iter().map(at_first).collect();
+        for build in &rendering.builds {
+            let Some(apis) = served.get_mut(&build.cluster) else { continue };
+            let definitions = build.all_resources().filter_map(|own| Definition::of(own.item()));
+            definitions.for_each(|definition| apis.define(&definition, None));
+        }
+        // A render can add CRDs that another chart tests for.
+        for _ in 0..MAX_ROUNDS {
+            if !self.render_outdated(&mut all, &served, rendering)? {
+                break;
+            }
             for LastRender { cluster, result, .. } in &all {
-                let defined = result.iter().flatten().flat_map(defined_groups);
-                groups.extend(defined.map(|group| (*cluster, group)));
+                if let (Some(apis), Some(Ok(chart))) = (served.get_mut(cluster), result) {
+                    let release = chart.release.id.as_ref();
+                    chart.definitions.iter().for_each(|own| apis.define(own, release));
+                }
             }
         }
         for LastRender { cluster, install, result, .. } in all {
@@ -163,9 +172,8 @@ impl Charts {
         let outcomes = rendering.renderer.each(&located, |(cluster, release, place)| {
             let (location, values_files) = place;
             let (snapshot, packages) = (&rendering.snapshot, &tools.packages);
-            let install = packages.get(location, snapshot).and_then(|package| {
-                let (values_files, cluster) = (values_files.clone(), &clusters[cluster.0]);
-                Ok(Install::new(release, package, values_files, cluster, snapshot, packages)?)
+            let install = packages.get(location, values_files, snapshot).and_then(|package| {
+                Ok(Install::new(release, package, &clusters[cluster.0], snapshot, packages)?)
             });
             if let Err(NoRender::Failed(failure)) = &install {
                 failure.require_tool_worked(format_args!("download the chart of {release}"))?;
@@ -185,7 +193,7 @@ impl Charts {
         &self,
         release: &Resource,
         cluster: &Neighbours<'_>,
-    ) -> Result<(Location, Vec<String>), NoRender> {
+    ) -> Result<(Location, ValuesFiles), NoRender> {
         match Location::of(&spec_of(release.item()), release.header().namespace, cluster) {
             Err(_) if !self.may_download => Err(NoRender::NeedsDownload { is_located: false }),
             Ok((Location::Remote(_), _)) if !self.may_download => {
@@ -196,21 +204,23 @@ impl Charts {
         }
     }
 
-    /// Renders each release whose cluster has gained an API that it tests for. Says whether there was any.
+    /// Renders each release whose tests for APIs have other answers now. Says whether there was any.
     fn render_outdated(
         &self,
         all: &mut [LastRender],
-        groups: &HashSet<(ClusterId, String)>,
+        served: &HashMap<ClusterId, ServedApis>,
         rendering: &Rendering,
     ) -> Result<bool> {
         let Some(tools) = &self.tools else { return Ok(false) };
         let is_late = |api: &String| !(self.is_built_in)(group_in(api));
         let apis_of = |one: &LastRender| {
-            let is_served = |api: &&String| match is_late(api) {
-                true => groups.contains(&(one.cluster, group_in(api).to_owned())),
-                false => is_stable(api),
-            };
-            one.install.package.facts.api_tests.iter().filter(is_served).cloned().collect_vec()
+            let Some(served) = served.get(&one.cluster) else { return Vec::new() };
+            let mut apis = one.install.named_apis.clone();
+            if one.install.package.facts.api_tests.is_indirect {
+                apis.extend(one.install.named_apis.iter().flat_map(|api| served.completions(api)));
+            }
+            apis.retain(|api| if is_late(api) { served.has(api) } else { is_stable(api) });
+            Vec::from_iter(apis)
         };
         let wanted = all.iter().map(apis_of).enumerate();
         let outdated =
@@ -231,13 +241,6 @@ impl Charts {
         }
         Ok(has_rendered)
     }
-}
-
-fn defined_groups(chart: &RenderedChart) -> impl Iterator<Item = String> {
-    let headers = chart.resources.iter().map(|(_, resource)| resource.header());
-    let definitions = headers.filter(|header| header.kind == "CustomResourceDefinition");
-    // The name of a definition is always `plural.group`.
-    definitions.filter_map(|header| Some(header.name.split_once('.')?.1.to_owned()))
 }
 
 #[cfg(test)]

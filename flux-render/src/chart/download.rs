@@ -9,8 +9,8 @@ use krm_fn::{Fields, Source, Stream, Value};
 use tempfile::TempDir;
 
 use super::location::Remote;
-use super::tool;
-use crate::build::Failure;
+use super::{tags, tool};
+use crate::build::{Failure, Fault};
 use crate::program::{self, Limits};
 use crate::scratch;
 
@@ -50,17 +50,41 @@ impl Downloader {
         let scratch = scratch::folder().map_err(Failure::of_scratch)?;
         let folder = scratch.path();
         let versions = |range: &str| (!range.is_empty()).then(|| format!("--version={range}"));
+        let from_registry = |reference: &str, range: &str, is_plain_http: bool| {
+            let flags =
+                versions(range).into_iter().chain(is_plain_http.then(|| "--plain-http".into()));
+            self.pull(reference, flags, folder, folder)
+        };
         match remote {
             Remote::Repository { url, name, version } => {
                 let index = self.indexes.get(url.clone(), || self.index_of(url))?;
                 self.pull(&format!("source/{name}"), versions(version), folder, index.path())?;
             }
             Remote::Registry { reference, versions: range, is_plain_http } => {
-                let flags =
-                    versions(range).into_iter().chain(is_plain_http.then(|| "--plain-http".into()));
-                self.pull(reference, flags, folder, folder)?;
+                from_registry(reference, range, *is_plain_http)?;
             }
-            Remote::Git { url, revision, path, .. } => pack_from_git(url, revision, path, folder)?,
+            Remote::Artifact { reference, versions: range, filter, is_plain_http } => {
+                let listed =
+                    (!range.is_empty()).then(|| tags::list(reference, *is_plain_http, folder));
+                match listed {
+                    Some(Some(all)) => {
+                        let tag = tags::pick(&all, range, filter)?;
+                        from_registry(&format!("{reference}:{tag}"), "", *is_plain_http)?;
+                    }
+                    Some(None) if !filter.is_empty() => {
+                        return Err("its `semverFilter` cannot be followed, since `curl` is missing or cannot list the tags without a login".into());
+                    }
+                    _ => from_registry(reference, range, *is_plain_http)?,
+                }
+            }
+            Remote::Git { url, revision, path, .. } => {
+                let tree = format!("FETCH_HEAD:{path}");
+                fetch(url, revision, folder)?;
+                git(
+                    &["archive", "--format=tgz", "--prefix=chart/", "--output=chart.tgz", &tree],
+                    folder,
+                )?;
+            }
         }
         let mut files =
             fs_err::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
@@ -146,21 +170,35 @@ impl Downloader {
     }
 }
 
+/// One file of a Git repository, or `None` if it has no such file.
+pub(super) fn file_in_git(
+    url: &str,
+    revision: &str,
+    file: &str,
+) -> Result<Option<Arc<[u8]>>, Failure> {
+    let scratch = scratch::folder().map_err(Failure::of_scratch)?;
+    fetch(url, revision, scratch.path())?;
+    match git(&["cat-file", "blob", &format!("FETCH_HEAD:{file}")], scratch.path()) {
+        Err(failure) if failure.fault == Fault::Tool => Err(failure),
+        Err(_) => Ok(None),
+        Ok(()) => Ok(Some(
+            fs_err::read(scratch.path().join("stdout")).map_err(Failure::of_scratch)?.into(),
+        )),
+    }
+}
+
 /// Nothing is checked out, so no filter or hook of the repository runs.
-fn pack_from_git(url: &str, revision: &str, path: &str, folder: &Path) -> Result<(), Failure> {
-    let tree = format!("FETCH_HEAD:{path}");
-    let steps: [&[&str]; 3] = [
-        &["init", "--quiet", "--bare"],
-        &["fetch", "--quiet", "--depth=1", "--no-tags", "--", url, revision],
-        &["archive", "--format=tgz", "--prefix=chart/", "--output=chart.tgz", &tree],
-    ];
-    steps.into_iter().try_for_each(|arguments| {
-        let mut command = duct::cmd("git", arguments).dir(folder).stdout_null();
-        // A hook of the user's own repository may have set these.
-        for name in ["GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"] {
-            command = command.env_remove(name);
-        }
-        let command = command.env("GIT_DIR", folder.join("git")).env("GIT_TERMINAL_PROMPT", "0");
-        tool::run("git", &command.env("GIT_ALLOW_PROTOCOL", "https:http:ssh"), folder)
-    })
+fn fetch(url: &str, revision: &str, folder: &Path) -> Result<(), Failure> {
+    git(&["init", "--quiet", "--bare"], folder)?;
+    git(&["fetch", "--quiet", "--depth=1", "--no-tags", "--", url, revision], folder)
+}
+
+fn git(arguments: &[&str], folder: &Path) -> Result<(), Failure> {
+    let mut command = duct::cmd("git", arguments).dir(folder).stdout_path(folder.join("stdout"));
+    // A hook of the user's own repository may have set these.
+    for name in ["GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"] {
+        command = command.env_remove(name);
+    }
+    let command = command.env("GIT_DIR", folder.join("git")).env("GIT_TERMINAL_PROMPT", "0");
+    tool::run("git", &command.env("GIT_ALLOW_PROTOCOL", "https:http:ssh"), folder)
 }

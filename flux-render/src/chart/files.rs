@@ -5,10 +5,9 @@ use std::io::Read;
 use std::sync::Arc;
 
 use flate2::read::GzDecoder;
-use krm_fn::{Fields, Source, Stream};
+use krm_fn::{Fields, Source, Stream, Value};
 
 use super::Cause;
-use crate::manifest::{ChartDependency, read};
 use crate::path;
 use crate::store::digest;
 use crate::tree::Tree;
@@ -16,7 +15,7 @@ use crate::tree::Tree;
 /// As much as Helm takes, for a chart with all of its subcharts.
 const MAX_BYTES: u64 = 100 << 20;
 const MAX_FILES: usize = 20_000;
-pub(super) const MAX_NESTING: usize = 8;
+const MAX_NESTING: usize = 8;
 
 /// By their paths from the folder of `Chart.yaml`. A packed subchart is unpacked too.
 #[derive(Debug, Clone, Default)]
@@ -52,20 +51,22 @@ impl ChartFiles {
         digest(self.by_path.iter().flat_map(|(path, bytes)| [path.as_bytes(), bytes]))
     }
 
-    /// The dependencies that `Chart.yaml` lists and that are not in `charts/`.
-    pub(super) fn missing_dependencies(&self) -> Vec<ChartDependency> {
+    pub(super) fn empty_chart(name: &str) -> Self {
+        let fields = [("apiVersion", "v2"), ("name", name), ("version", "0.0.0")];
+        let text = Value::map(fields.map(|(key, value)| (key, value.into()))).to_string();
+        Self { by_path: [("Chart.yaml".into(), text.into_bytes().into())].into(), bytes: 0 }
+    }
+
+    /// Of the charts in `charts/`.
+    pub(super) fn subchart_names(&self) -> Vec<String> {
         let subcharts = self.by_path.keys().filter(|file| {
             path::name(file) == "Chart.yaml" && path::parent(path::parent(file)) == "charts"
         });
-        let names: Vec<_> = subcharts
-            .filter_map(|file| {
-                Some(self.yaml(file)?.documents().next()?.text_at(&["name"])?.to_owned())
-            })
-            .collect();
-        let Some(own) = self.yaml("Chart.yaml") else { return Vec::new() };
-        let listed: Vec<ChartDependency> =
-            read(own.documents().next().and_then(|top| top.get("dependencies")));
-        listed.into_iter().filter(|dependency| !names.contains(&dependency.name)).collect()
+        subcharts.filter_map(|file| self.field(file, "name")).collect()
+    }
+
+    pub(super) fn field(&self, file: &str, key: &str) -> Option<String> {
+        Some(self.yaml(file)?.documents().next()?.text_at(&[key])?.to_owned())
     }
 
     pub(super) fn add_subchart(&mut self, subchart: Self) -> Result<(), Cause> {

@@ -5,13 +5,16 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use krm_fn::{Fields, Source, Stream};
+
 use super::tool;
+use super::versions::{Range, Version};
 use crate::build::Failure;
 use crate::scratch;
 
-/// The version of Kubernetes to render for. Some builds of Helm 3 default to one that most charts
-/// refuse.
-const KUBERNETES: &str = "1.35.0";
+/// The minor version of Kubernetes to render for, unless the chart rules it out. Some builds of
+/// Helm 3 default to one that most charts refuse.
+const KUBERNETES: u8 = 35;
 
 /// All that decides a render, together with the version of Helm.
 #[derive(Debug, Clone)]
@@ -73,7 +76,7 @@ impl Templater for Helm {
             // Helm would fetch each `$ref` of the chart's schema.
             "--skip-schema-validation".into(),
             "--values=values.yaml".into(),
-            format!("--kube-version={KUBERNETES}"),
+            format!("--kube-version={}", kubernetes_for(input)),
             format!("--namespace={}", input.namespace),
         ];
         arguments.extend(input.apis.iter().map(|api| format!("--api-versions={api}")));
@@ -91,6 +94,23 @@ impl Templater for Helm {
             false => Err(Failure::of_tool("helm printed something other than manifests")),
         }
     }
+}
+
+/// The repository does not show the version of its cluster, but that has to fit the chart's
+/// `kubeVersion`. So this is the nearest that does.
+fn kubernetes_for(input: &ChartInput) -> String {
+    let fitting = || {
+        let source = Source::read("", &**input.files.get("Chart.yaml")?).ok()?;
+        let chart = Stream::parse(source, &Fields::all()).ok()?;
+        let range = Range::parse(chart.documents().next()?.text_at(&["kubeVersion"])?)?;
+        let mut minors = Vec::from_iter(0..100_u8);
+        minors.sort_by_key(|minor| minor.abs_diff(KUBERNETES));
+        let mut all = minors
+            .into_iter()
+            .flat_map(|minor| (0..30).map(move |patch| format!("1.{minor}.{patch}")));
+        all.find(|text| Version::parse(text).is_some_and(|version| range.has(&version)))
+    };
+    fitting().unwrap_or_else(|| format!("1.{KUBERNETES}.0"))
 }
 
 /// Helm begins each manifest with `---`, and ends with a line break even if there is none.

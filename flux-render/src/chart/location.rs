@@ -1,6 +1,7 @@
 //! Where the chart of a release lies.
 
 use super::Cause;
+use super::assembly::ValuesFiles;
 use crate::artifact::Artifact;
 use crate::manifest::{ChartSpec, GitRef, ReleaseSpec, SourceRef, SourceSpec, spec_of};
 use crate::path;
@@ -21,10 +22,17 @@ pub(super) enum Remote {
         name: String,
         version: String,
     },
-    /// `reference` ends in a tag or a digest, unless there is a range of `versions`.
+    /// Of a HelmRepository of the type `oci`.
     Registry {
         reference: String,
         versions: String,
+        is_plain_http: bool,
+    },
+    /// Of an OCIRepository. `reference` ends in a tag or a digest, unless there is a range of `versions`.
+    Artifact {
+        reference: String,
+        versions: String,
+        filter: String,
         is_plain_http: bool,
     },
     Git {
@@ -41,22 +49,22 @@ impl Location {
         spec: &ReleaseSpec,
         namespace: &str,
         cluster: &Neighbours<'_>,
-    ) -> Result<(Self, Vec<String>), Cause> {
+    ) -> Result<(Self, ValuesFiles), Cause> {
         let own = &spec.chart.spec;
         if spec.chart.kind == "OCIRepository" {
             return Ok((
                 Self::Remote(Remote::in_registry(&own.url, &own.r#ref, own.insecure)?),
-                Vec::new(),
+                ValuesFiles::default(),
             ));
         }
         let source = spec.source().ok_or("it names no chart")?.seen_from(namespace);
         if source.kind != "HelmChart" {
-            return Ok((Self::in_source(own, &source, cluster)?, own.values_files.clone()));
+            return Ok((Self::in_source(own, &source, cluster)?, ValuesFiles::of(own)));
         }
         let chart: ChartSpec =
             spec_of(cluster.find(&source).ok_or_else(|| not_found(&source))?.item());
         let source = chart.source_ref.clone().unwrap_or_default().seen_from(&source.namespace);
-        Ok((Self::in_source(&chart, &source, cluster)?, chart.values_files))
+        Ok((Self::in_source(&chart, &source, cluster)?, ValuesFiles::of(&chart)))
     }
 
     fn in_source(
@@ -117,7 +125,8 @@ impl Remote {
             ("", versions, _) => (url, versions),
             (digest, ..) => (format!("{url}@{}", checked_word(digest)?), ""),
         };
-        Ok(Self::Registry { reference, versions: checked_range(versions)?, is_plain_http })
+        let (versions, filter) = (checked_range(versions)?, wanted.semver_filter.clone());
+        Ok(Self::Artifact { reference, versions, filter, is_plain_http })
     }
 
     fn in_git(url: &str, wanted: &GitRef, chart: &str) -> Result<Self, Cause> {
@@ -139,10 +148,9 @@ impl Remote {
     pub(super) fn is_pinned(&self) -> bool {
         match self {
             Self::Repository { version, .. } => is_one_version(version),
-            Self::Registry { reference, versions, .. } => {
-                let tag = reference.rsplit(':').next().unwrap_or_default();
-                reference.contains("@sha") || is_one_version(tag) || is_one_version(versions)
-            }
+            Self::Registry { versions, .. } => is_one_version(versions),
+            // Flux looks a tag up anew at each interval.
+            Self::Artifact { reference, .. } => reference.contains("@sha"),
             Self::Git { is_pinned, .. } => *is_pinned,
         }
     }

@@ -6,6 +6,7 @@ use std::path::Path;
 use krm_fn::{Fields, Node, Source, Stream, Value};
 use serde::{Deserialize, Serialize};
 
+use super::served::Definition;
 use crate::build::{Builder, Failure, Fault, Input, build_with_stand_ins};
 use crate::manifest::{Header, MadeKustomization};
 use crate::render::ChartStage;
@@ -28,6 +29,7 @@ pub(super) struct Summarized {
     /// Its header and its summary, as YAML.
     pub(super) text: String,
     pub(super) kustomizations: Vec<MadeKustomization>,
+    pub(super) definition: Option<Definition>,
 }
 
 /// What helm-controller does to Helm's output before it applies it.
@@ -104,6 +106,10 @@ impl PostRendering<'_> {
         let stream = stream.map_err(|_| "it renders something that is not YAML")?;
         let summary = |item: Node<'_>| {
             let Header { group, kind, namespace, name } = Header::of(item);
+            // helm-controller drops all else from that folder.
+            if is_in_crds && kind != "CustomResourceDefinition" {
+                return None;
+            }
             let namespace = if namespace.is_empty() { self.namespace } else { namespace };
             let kept = Value::map([
                 ("apiVersion", item.text_at(&["apiVersion"])?.into()),
@@ -113,7 +119,13 @@ impl PostRendering<'_> {
             ]);
             let stage = if is_in_crds { ChartStage::CrdsFolder } else { stage_of(item)? };
             let kustomizations = MadeKustomization::all_of(item, namespace);
-            Some(Summarized { stage, group: group.into(), text: kept.to_flow(), kustomizations })
+            Some(Summarized {
+                stage,
+                group: group.into(),
+                text: kept.to_flow(),
+                kustomizations,
+                definition: Definition::of(item),
+            })
         };
         Ok(stream.items().into_iter().filter_map(summary).collect())
     }

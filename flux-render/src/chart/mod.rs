@@ -9,6 +9,7 @@
 //! ends the run.
 
 mod api_tests;
+mod assembly;
 mod charts;
 mod download;
 mod files;
@@ -17,13 +18,18 @@ mod location;
 mod manifests;
 mod packages;
 mod release;
+mod served;
 mod stand_ins;
+mod tags;
 mod tool;
 mod values;
+mod versions;
 
 pub use charts::{ChartOptions, Charts};
 pub use helm::{ChartInput, Helm, Templater};
 pub use manifests::Summaries;
+pub(crate) use served::Definition;
+pub use served::ExpectedApi;
 pub use values::Values;
 
 /// What is wrong with a chart, in words.

@@ -8,18 +8,18 @@ use krm_fn::{Node, Value};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::api_tests::group_in;
+use super::api_tests::{deny_removed_versions, group_in, named_in};
 use super::helm::{ChartInput, Templater};
 use super::manifests::{PostRendering, Summaries, Summarized};
 use super::packages::{Package, Packages};
 use super::stand_ins::StandIns;
-use super::values::{Values, merge};
+use super::values::Values;
 use crate::artifact::Snapshot;
 use crate::build::{Builder, Failure, Fault};
 use crate::manifest::{Id, ReleaseSpec, spec_of};
 use crate::render::{Neighbours, RenderedChart, Resource};
+use crate::scratch;
 use crate::store::{Store, digest};
-use crate::{path, scratch};
 
 const MAX_NAME_LENGTH: usize = 53;
 
@@ -47,7 +47,8 @@ pub(super) struct Install {
     values: Value,
     is_a_guess: bool,
     has_stand_ins: bool,
-    values_files: Vec<String>,
+    /// The APIs that its chart may test for. See [`ApiTests`](super::api_tests::ApiTests).
+    pub(super) named_apis: BTreeSet<String>,
     spec: ReleaseSpec,
     patches: Vec<Value>,
 }
@@ -56,7 +57,6 @@ impl Install {
     pub(super) fn new(
         release: &Arc<Resource>,
         package: Arc<Package>,
-        values_files: Vec<String>,
         cluster: &Neighbours<'_>,
         snapshot: &Snapshot,
         packages: &Packages,
@@ -75,16 +75,11 @@ impl Install {
         let patches =
             renderers.filter_map(|renderer| patches_of(renderer.get("kustomize")?)).collect();
         let (spec, values) = (spec_of(item), values.merged);
-        Ok(Self {
-            release,
-            package,
-            values,
-            is_a_guess,
-            has_stand_ins,
-            values_files,
-            spec,
-            patches,
-        })
+        let mut named_apis = package.facts.api_tests.named.clone();
+        if package.facts.api_tests.is_indirect {
+            named_apis.extend(named_in(&values.to_string()));
+        }
+        Ok(Self { release, package, values, is_a_guess, has_stand_ins, named_apis, spec, patches })
     }
 
     /// `apis` are the APIs that the chart tests for and the cluster will have. The `late` ones
@@ -110,6 +105,7 @@ impl Install {
         let kustomizations = outcome.objects.iter().flat_map(|object| &object.kustomizations);
         Ok(RenderedChart {
             kustomizations: kustomizations.cloned().collect(),
+            definitions: outcome.objects.iter().filter_map(|own| own.definition.clone()).collect(),
             release: Arc::clone(&self.release),
             namespace: self.names().1,
             resources: outcome.objects.into_iter().filter_map(resource).collect(),
@@ -120,13 +116,8 @@ impl Install {
     }
 
     fn key(&self, apis: &[String], tools: &RenderTools) -> String {
-        let settings = (
-            self.names(),
-            apis,
-            &self.values_files,
-            &self.spec.install.crds,
-            &self.spec.post_render_strategy,
-        );
+        let settings =
+            (self.names(), apis, &self.spec.install.crds, &self.spec.post_render_strategy);
         let settings = format!("{settings:?} {:?} {}", self.patches, self.values.to_flow());
         let versions =
             [env!("CARGO_PKG_VERSION"), tools.summaries.version, tools.templater.version()];
@@ -166,24 +157,7 @@ impl Install {
 
     fn input(&self, apis: &[String], tools: &RenderTools) -> Result<ChartInput, Failure> {
         let mut files = tools.packages.files(&self.package)?;
-        if !self.values_files.is_empty() {
-            let mut defaults = Value::Map(Vec::new());
-            for file in &self.values_files {
-                // Their paths start at the top of the source, which may lie above the chart.
-                let file = path::within("", file);
-                let mut endings = file.match_indices('/').map(|(at, _)| &file[at + 1..]);
-                let stream =
-                    files.yaml(&file).or_else(|| endings.find_map(|ending| files.yaml(ending)));
-                let stream =
-                    stream.ok_or_else(|| format!("its chart has no values file {file}"))?;
-                stream
-                    .documents()
-                    .take(1)
-                    .flat_map(Value::copy_of)
-                    .for_each(|values| merge(&mut defaults, values));
-            }
-            files.by_path.insert("values.yaml".into(), defaults.to_string().into_bytes().into());
-        }
+        deny_removed_versions(&mut files, apis);
         let ((name, namespace), values) = (self.names(), self.values.to_string());
         Ok(ChartInput { files: files.by_path, name, namespace, values, apis: apis.to_vec() })
     }

@@ -28,6 +28,7 @@ specs! {
         pub chart: Option<String>,
         pub version: String,
         pub values_files: Vec<String>,
+        pub ignore_missing_values_files: bool,
         pub source_ref: Option<SourceRef>,
         pub url: String,
         pub r#ref: GitRef,

@@ -38,6 +38,7 @@ specs! {
         pub commit: String,
         pub name: String,
         pub semver: String,
+        pub semver_filter: String,
         pub tag: String,
         pub branch: String,
     }

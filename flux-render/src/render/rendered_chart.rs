@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::resource::Resource;
+use crate::chart::Definition;
 use crate::manifest::MadeKustomization;
 
 /// What the chart of one release renders.
@@ -25,6 +26,7 @@ pub struct RenderedChart {
     pub is_downloaded: bool,
     /// The Kustomizations among its resources, and those that its resources make.
     pub(crate) kustomizations: Vec<MadeKustomization>,
+    pub(crate) definitions: Vec<Definition>,
 }
 
 /// When Helm applies an object.

@@ -1,0 +1,19 @@
+name: web
+namespace: default
+values: |
+  {}
+apis: []
+files:
+  Chart.yaml: '{apiVersion: v2, name: web, version: 1.0.0}'
+  off.yaml: 'widget: false'
+  templates/all.yaml: |-
+    {{ if .Values.widget }}
+    {apiVersion: widgets.example/v1, kind: Widget, metadata: {name: one}}
+    {{ end }}
+  values.yaml: |
+    widget: true
+answer:
+  Ok: |
+    ---
+    # Source: web/templates/all.yaml
+    {apiVersion: widgets.example/v1, kind: Widget, metadata: {name: one}}

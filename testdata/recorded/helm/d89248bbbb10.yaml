@@ -1,0 +1,14 @@
+name: web
+namespace: default
+values: |
+  {}
+apis: []
+files:
+  Chart.yaml: '{apiVersion: v2, name: web, version: 1.0.0}'
+  templates/all.yaml: |
+    {apiVersion: apps/v1, kind: Deployment, metadata: {namespace: 'default', name: 'web'}, spec: {template: {spec: {containers: [{envFrom: [{secretRef: {name: login}}]}]}}, paused: true}}
+answer:
+  Ok: |
+    ---
+    # Source: web/templates/all.yaml
+    {apiVersion: apps/v1, kind: Deployment, metadata: {namespace: 'default', name: 'web'}, spec: {template: {spec: {containers: [{envFrom: [{secretRef: {name: login}}]}]}}, paused: true}}
