@@ -1,15 +1,19 @@
 //! Claims that bind only under a pod. Their wait runs backwards: whatever awaits such a claim
 //! needs a pod that uses it to have been applied.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use flux_render::Destination;
+use flux_render::manifest::ReleaseSpec;
 use itertools::Itertools;
 
 use super::inference::Applied;
-use super::need::{Need, Verdict};
-use crate::model::Requirement;
+use super::inventory::{Basis, Moment, Provision};
+use super::need::{Need, Provider, Verdict};
+use super::verdict::Timing;
+use crate::model::{Requirement, Resource};
 use crate::order::Event;
+use crate::order::graph::Graph;
 
 /// When the claims of a class are bound to a volume.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,9 +58,39 @@ impl<'s> StorageClasses<'s> {
     }
 }
 
+/// A chart that was not rendered probably mounts the claims that values such as `existingClaim` name.
+pub(super) fn guess_consumers<'a>(release: &'a Resource, spec: &ReleaseSpec) -> Vec<Provision<'a>> {
+    let Some(id) = &release.id else { return Vec::new() };
+    let namespace =
+        if spec.target_namespace.is_empty() { &*id.namespace } else { &spec.target_namespace };
+    let mut pending = Vec::from_iter(release.item().at(&["spec", "values"]));
+    let (mut seen, mut guesses) = (HashSet::new(), Vec::new());
+    while let Some(node) = pending.pop() {
+        // Many aliases can lead to one place.
+        if !seen.insert(node.span()) {
+            continue;
+        }
+        pending.extend(node.items());
+        for (key, value) in node.entries() {
+            pending.push(value);
+            let key = key.text().unwrap_or_default().to_lowercase();
+            if let Some(name) =
+                value.text().filter(|_| key.contains("claim") || key.contains("pvc"))
+            {
+                let pod = Requirement::Consumer(format!("{namespace}/{name}"));
+                guesses.push(Provision {
+                    moment: Moment::Start(id),
+                    ..Provision::once_ready(release, pod, Basis::Guessed)
+                });
+            }
+        }
+    }
+    guesses
+}
+
 /// A claim and its pod come up side by side, and a dependency either way could stop both. So
 /// neither need asks for one. They keep their providers, which no other wait may then hold back.
-pub(super) fn leave_unordered(needs: &mut [Need<'_>]) {
+pub(super) fn leave_unordered(needs: &mut [Need<'_>], graph: &Graph) {
     let mut awaiting = HashMap::<_, Vec<_>>::new();
     for need in needs.iter_mut().filter(|need| !need.verdict.is_met()) {
         let Some(claim) = need.requirement.consumed_claim() else { continue };
@@ -64,7 +98,11 @@ pub(super) fn leave_unordered(needs: &mut [Need<'_>]) {
             .entry((need.cluster.clone(), claim))
             .or_default()
             .extend(need.blocked.map(Event::node));
-        if need.candidates.is_a_guess || !matches!(need.verdict, Verdict::Unmet(_)) {
+        let is_in_time = |guess: &&Provider<'_>| need.timing(guess, graph) != Timing::TooLate;
+        let guesses = need.candidates.guessed.iter().filter(is_in_time).copied().collect_vec();
+        if need.verdict != Verdict::Unordered && !guesses.is_empty() {
+            (need.verdict, need.providers) = (Verdict::Moot, guesses);
+        } else if need.candidates.is_a_guess || !matches!(need.verdict, Verdict::Unmet(_)) {
             need.verdict = Verdict::Moot;
         }
     }

@@ -6,9 +6,9 @@ use flux_render::manifest::{
 use itertools::Itertools;
 
 use super::inventory::{Basis, Demand, Inventory, Moment, Provision};
-use super::known_chart;
 use super::summary::group_in;
 use super::surroundings::Surroundings;
+use super::{claims, known_chart};
 use crate::model::{Cluster, Kind, Requirement, Resource};
 
 impl<'a> Inventory<'a> {
@@ -43,6 +43,9 @@ impl<'a> Inventory<'a> {
                 named.extend(spec.values_from.iter().filter(|from| !from.optional).map(settings));
                 self.read_namespaces(resource, &spec, around.cluster);
                 known_chart::read(self, resource, &spec, around);
+                if !around.rendered.contains(id) {
+                    self.provisions.extend(claims::guess_consumers(resource, &spec));
+                }
                 spec.source().cloned()
             }
         };

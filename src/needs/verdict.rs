@@ -86,7 +86,7 @@ fn judge_by(needs: &mut [Need<'_>], graph: &Graph) {
     for position in loops::in_a_loop(needs, graph) {
         needs[position].verdict = Verdict::Unmet(UnmetBecause::NeedsWhatComesAfter);
     }
-    claims::leave_unordered(needs);
+    claims::leave_unordered(needs, graph);
 }
 
 /// Whether all that is known to run an operator waits for `blocked`.

@@ -128,9 +128,22 @@ fn any_one_of_several_providers_will_do() {
 
 #[test]
 fn needs_that_wait_for_each_other_are_unmet() {
-    let one = repository().build("one", "", &[crd("a.example"), widget("b.example")]);
-    let both = one.build("two", "", &[crd("b.example"), widget("a.example")]);
-    assert_eq!(both.verdicts(), "b.example: Unmet, a.example: Unmet");
+    let both = |[first, second]: [String; 2], rest: [String; 2]| {
+        let one = repository().build("one", "", &[first, rest[1].clone()]);
+        one.build("two", "", &[second, rest[0].clone()]).verdicts()
+    };
+    let certificate = widget("cert-manager.io");
+    let releases = [keda(), release_of("cert-manager", "values: {crds: {enabled: true}}")];
+    assert_says(
+        &both(releases, [scaler(), certificate]),
+        &["keda.sh: Unmet", "cert-manager.io: Unmet"],
+    );
+    // Flux applies a CRD before the rest of its build can fail.
+    let groups = ["a.example", "b.example"];
+    assert_eq!(
+        both(groups.map(crd), groups.map(widget)),
+        "b.example: Unordered, a.example: Unordered"
+    );
 }
 
 #[test]

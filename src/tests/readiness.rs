@@ -57,6 +57,10 @@ fn no_other_need_puts_the_only_pod_after_its_claim() {
     let web = [workload("Deployment", "", MOUNTS), widget(GROUP)];
     let all = all.build("volumes", WAIT, &volumes).build("web", "", &web).with(ORDER);
     assert_eq!(all.additions(), "");
+    let by_values = [release("web", "values: {data: {existingClaim: data}}"), widget(GROUP)];
+    let unrendered = all
+        .each_file(|file, text| if file.starts_with("web/") { by_values.concat() } else { text });
+    assert_eq!(unrendered.additions(), "");
     let with_a_pod = all.file("volumes/pod.yaml", workload("Job", "", MOUNTS));
     assert_eq!(with_a_pod.additions(), "web<volumes");
 }

@@ -74,6 +74,11 @@ impl<'a> Deserializer<'a> for Reader<'a> {
         visitor.visit_some(self)
     }
 
+    /// Only variants without fields.
+    fn deserialize_enum<V: Visitor<'a>>(self, _: &str, _: &[&str], visitor: V) -> Outcome<'a, V> {
+        visitor.visit_enum(self.0.text().unwrap_or_default().into_deserializer())
+    }
+
     fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Outcome<'a, V> {
         visitor.visit_seq(SeqDeserializer::new(self.0.items().map(Reader)))
     }
@@ -107,7 +112,7 @@ impl<'a> Deserializer<'a> for Reader<'a> {
     forward_to_deserialize_any! {
         <V: Visitor<'a>>
         i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf unit unit_struct
-        newtype_struct tuple_struct enum identifier ignored_any
+        newtype_struct tuple_struct identifier ignored_any
     }
 }
 
