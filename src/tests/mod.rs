@@ -10,6 +10,7 @@ mod layouts;
 mod need_findings;
 mod need_waits;
 mod never_worse;
+mod orders;
 mod readiness;
 mod recorded;
 mod removals;
