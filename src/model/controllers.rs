@@ -305,7 +305,8 @@ fn texts_set_by(patch: Node<'_>) -> Vec<&str> {
 fn texts_in(top: Option<Node<'_>>) -> Vec<&str> {
     let (mut texts, mut pending, mut seen) = (Vec::new(), Vec::from_iter(top), HashSet::new());
     while let Some(node) = pending.pop() {
-        if seen.insert(node.span()) {
+        // A list that is not indented has the same span as its only item.
+        if seen.insert((node.span(), node.is_sequence())) {
             texts.extend(node.text());
             let inner = node.items().chain(node.entries().into_iter().map(|(_, value)| value));
             pending.extend(inner.collect::<Vec<_>>().into_iter().rev());
@@ -344,6 +345,13 @@ mod tests {
 
     fn instance(spec: &str) -> String {
         format!("kind: FluxInstance\nspec: {{{spec}}}\n")
+    }
+
+    #[test]
+    fn the_only_container_is_read_as_kustomize_prints_it() {
+        let text = "kind: Deployment\nmetadata:\n  name: helm-controller\nspec:\n  containers:\n  \
+                    - args:\n    - --requeue-dependency=5s\n";
+        assert_eq!(polls(text), [5, 30]);
     }
 
     #[test]

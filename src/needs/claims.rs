@@ -67,7 +67,7 @@ pub(super) fn guess_consumers<'a>(release: &'a Resource, spec: &ReleaseSpec) -> 
     let (mut seen, mut guesses) = (HashSet::new(), Vec::new());
     while let Some(node) = pending.pop() {
         // Many aliases can lead to one place.
-        if !seen.insert(node.span()) {
+        if !seen.insert((node.span(), node.is_sequence())) {
             continue;
         }
         pending.extend(node.items());
