@@ -8,6 +8,7 @@ mod artifact;
 mod gates;
 mod needs;
 mod never_worse;
+mod pod_needs;
 mod random_clusters;
 mod removals;
 mod status;
