@@ -11,6 +11,7 @@ use super::duration::seconds_in;
 
 const REQUEUE: &str = "--requeue-dependency";
 const CONCURRENT: &str = "--concurrent";
+const CUSTOM_STAGE: &str = "--custom-apply-stage-kinds";
 const FEATURE_GATES: &str = "--feature-gates";
 /// Each with how the names of its controllers begin.
 const OPTIONAL_GROUPS: [(&str, &str); 3] = [
@@ -44,6 +45,10 @@ pub(crate) struct Controller {
     pub(crate) additive_expressions: Option<Site>,
     /// DefaultToRetryOnFailure: a release that names no strategy is retried without end.
     pub(crate) retries_on_failure: bool,
+    /// UseHelm3Defaults: a release that names no `waitStrategy` gets the legacy one.
+    pub(crate) uses_helm3_defaults: bool,
+    /// The API group and kind of what is applied after the classes and before the rest of a build.
+    pub(crate) custom_stage_kinds: Vec<(String, String)>,
     /// The oldest that the repository shows.
     pub(crate) version: Option<(FluxVersion, Site)>,
 }
@@ -67,6 +72,12 @@ impl Controllers {
             Some(((_, prefix), all)) => all.iter().any(|name| name.starts_with(prefix)),
             None => optional.is_some() || group.ends_with(".toolkit.fluxcd.io"),
         }
+    }
+
+    /// The API groups that Flux itself serves.
+    pub(crate) fn groups(&self) -> impl Iterator<Item = &'static str> {
+        let always = ["source.toolkit.fluxcd.io"].into_iter().chain(Kind::ALL.map(Kind::group));
+        always.chain(OPTIONAL_GROUPS.map(|(group, _)| group)).filter(|group| self.serve(group))
     }
 
     /// How long the controller of `kind` takes to look at an unmet dependency again.
@@ -200,6 +211,12 @@ impl Controller {
                     self.poll_seconds = seconds_in(interval).or(self.poll_seconds)
                 }
                 (CONCURRENT, workers) => self.workers = workers.parse().ok().or(self.workers),
+                (CUSTOM_STAGE, kinds) => {
+                    let all = kinds.split(',').map(str::trim);
+                    let all = all.map(|kind| kind.rsplit_once('/').unwrap_or(("", kind)));
+                    self.custom_stage_kinds =
+                        all.map(|(group, kind)| (group.into(), kind.into())).collect();
+                }
                 (FEATURE_GATES, gates) => self.read_feature_gates(gates, site),
                 _ => {}
             }
@@ -214,6 +231,7 @@ impl Controller {
                     self.additive_expressions = is_on.then(|| site.clone())
                 }
                 "DefaultToRetryOnFailure" => self.retries_on_failure = is_on,
+                "UseHelm3Defaults" => self.uses_helm3_defaults = is_on,
                 _ => {}
             }
         }
@@ -287,7 +305,8 @@ fn texts_set_by(patch: Node<'_>) -> Vec<&str> {
 fn texts_in(top: Option<Node<'_>>) -> Vec<&str> {
     let (mut texts, mut pending, mut seen) = (Vec::new(), Vec::from_iter(top), HashSet::new());
     while let Some(node) = pending.pop() {
-        if seen.insert(node.span()) {
+        // A list that is not indented has the same span as its only item.
+        if seen.insert((node.span(), node.is_sequence())) {
             texts.extend(node.text());
             let inner = node.items().chain(node.entries().into_iter().map(|(_, value)| value));
             pending.extend(inner.collect::<Vec<_>>().into_iter().rev());
@@ -326,6 +345,13 @@ mod tests {
 
     fn instance(spec: &str) -> String {
         format!("kind: FluxInstance\nspec: {{{spec}}}\n")
+    }
+
+    #[test]
+    fn the_only_container_is_read_as_kustomize_prints_it() {
+        let text = "kind: Deployment\nmetadata:\n  name: helm-controller\nspec:\n  containers:\n  \
+                    - args:\n    - --requeue-dependency=5s\n";
+        assert_eq!(polls(text), [5, 30]);
     }
 
     #[test]
