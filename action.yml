@@ -32,7 +32,7 @@ runs:
         echo "$RUNNER_TEMP/syncwaves-$source/bin" >>"$GITHUB_PATH"
     - name: Restore the program
       id: program
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         path: ${{ steps.places.outputs.program }}
         key: syncwaves-program-${{ runner.os }}-${{ runner.arch }}-${{ steps.places.outputs.source }}
@@ -51,13 +51,13 @@ runs:
     # At once, since a job whose check fails saves nothing at its end.
     - name: Keep the program
       if: steps.program.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         path: ${{ steps.places.outputs.program }}
         key: ${{ steps.program.outputs.cache-primary-key }}
     # A saved cache never changes, so each commit saves its own and starts from the latest.
     - name: Keep the builds between runs
-      uses: actions/cache@v4
+      uses: actions/cache@v5
       with:
         path: ${{ steps.places.outputs.builds }}
         key: syncwaves-${{ runner.os }}-${{ github.job }}-${{ github.sha }}

@@ -9,8 +9,7 @@ use proptest::test_runner::TestRunner;
 use crate::api_server::{Daemon, eventually};
 use crate::flux::{assert_refused, example, locked_edges, one_build, render, repository};
 use crate::support::{
-    Folder, SYNCWAVES, brief, documents, edges, kustomization, planned_edges, project, release,
-    run, seeded,
+    Folder, SYNCWAVES, brief, documents, edges, kustomization, project, release, run, seeded,
 };
 
 fn two_releases() -> Folder {
