@@ -122,8 +122,18 @@ impl Opened<'_> {
     }
 
     fn baseline(&self, revision: &str) -> Result<Baseline> {
-        let old = self.with_git("--since")?.at_merge_base(revision)?;
-        Baseline::new(revision, self.read(old.into(), true))
+        let old = Arc::new(self.with_git("--since")?.at_merge_base(revision)?);
+        // The folder that was asked about may have had another name.
+        let with_any_folder = |error| match &self.selection.folder {
+            Some(folder) if !old.tree().is_folder(folder) => {
+                let config = self.input.config.load(&old.root, Some(old.tree()))?;
+                let selection = Selection { folder: None, ..self.selection.clone() };
+                Workspace::of_repository(Arc::clone(&old), config, &selection, &self.tools)
+            }
+            _ => Err(error),
+        };
+        let workspace = self.read(Arc::clone(&old), true).or_else(with_any_folder);
+        Baseline::new(revision, old.tree().clone(), workspace)
     }
 
     fn read(&self, state: Arc<WorkTree>, has_config: bool) -> Result<Workspace> {

@@ -60,7 +60,7 @@ impl PlanCommand {
         let saved = self.diff.as_deref().map(read_saved).transpose()?;
         let (workspace, baseline) = self.input.workspace_since(self.since.as_deref())?;
         let (handovers, mut findings) =
-            baseline.as_ref().map(|own| own.removals(&workspace)).unwrap_or_default();
+            baseline.as_ref().map(|own| own.removals(&workspace)).transpose()?.unwrap_or_default();
         if let PlanFormat::Html = self.format {
             findings
                 .extend(workspace.config.to_report_by_cluster(workspace.check(Scope::Cluster)?));

@@ -1,9 +1,22 @@
-//! What Flux deletes when a cluster goes from one revision to the next, by kustomize-controller's rules.
+//! What is deleted when a cluster goes from one revision to the next.
+//!
+//! ```text
+//! revision ──► Owners: all that exists, each with its owner
+//! two of those ──► Removal: what an owner lets go, and all that goes with that
+//! ```
 
 mod finalizing;
+mod force;
+mod harmless;
 mod owners;
 mod pruning;
+mod release;
+mod sparing;
+mod unread;
 
 pub(crate) use finalizing::deletion_needs_provider;
-pub(crate) use owners::{Key, Owners};
-pub(crate) use pruning::{Deletion, Removal};
+pub(crate) use harmless::is_harmless;
+pub(crate) use owners::{Key, Owner, Owners, defined_kind};
+pub(crate) use pruning::{Cause, Deletion, Removal};
+pub(crate) use release::{Release, Target};
+pub(crate) use unread::{UnreadLoss, changed_files, is_lacking};

@@ -7,6 +7,11 @@ use crate::config::Selector;
 use crate::model::Requirement;
 use crate::needs::{Need, Verdict};
 
+/// It follows any advice to move a file, since the old Kustomization deletes what leaves it.
+pub(super) const BEFORE_A_MOVE: &str = " (on a running cluster, first commit the annotation \
+    `kustomize.toolkit.fluxcd.io/prune: disabled` on its objects and let Flux apply that, or the \
+    move deletes them)";
+
 pub(super) struct NeedGroup<'p, 'a> {
     order: &'p Order<'a>,
     pub(super) first: &'p Need<'a>,
@@ -100,5 +105,7 @@ pub(super) fn free_an_operator(plan: &Plan<'_>, need: &Need<'_>) -> Option<Strin
             && order.object(**node).is_some_and(|own| own.site.file() != Some(file))
     };
     let operator = order.id(*plan.providers.of_apis.iter().find(is_beside)?);
-    Some(format!("; moving {file} to a Kustomization of its own would free {operator}"))
+    Some(format!(
+        "; moving {file} to a Kustomization of its own would free {operator}{BEFORE_A_MOVE}"
+    ))
 }

@@ -4,7 +4,7 @@
 use std::cell::LazyCell;
 
 use super::loops;
-use super::need_groups::{NeedGroup, groups};
+use super::need_groups::{BEFORE_A_MOVE, NeedGroup, groups};
 use super::prelude::*;
 use crate::needs::{Doubt, Need, UnmetBecause, Verdict};
 use crate::order::Scenario;
@@ -106,11 +106,13 @@ fn move_it(order: &Order<'_>, need: &Need<'_>) -> String {
     let is_a_manifest = |event: Event| matches!(event, Event::Start(node) if order.id(node).kind == Kind::Kustomization);
     let file = provider.resource.and_then(|own| own.site.file());
     match (need.blocked, file.filter(|_| provider.event.is_some_and(is_a_manifest))) {
-        (_, Some(file)) => format!("move {file} to a Kustomization that comes earlier"),
+        (_, Some(file)) => {
+            format!("move {file} to a Kustomization that comes earlier{BEFORE_A_MOVE}")
+        }
         (Some(Event::Ready(_)), None) => "remove one step of this loop".into(),
         _ => {
             let own = resource.site.file().unwrap_or("it");
-            format!("move {own} to a Kustomization that comes after the provider")
+            format!("move {own} to a Kustomization that comes after the provider{BEFORE_A_MOVE}")
         }
     }
 }

@@ -229,8 +229,9 @@ impl Fixture {
 
     /// What `check --since` says of the change from `old`.
     pub(super) fn findings_since(&self, old: &Self) -> Vec<Finding> {
-        let (baseline, now) =
-            (Baseline::new("old", old.try_workspace()).unwrap(), self.workspace());
+        let old = old.workspace();
+        let files = old.repository().work_tree.tree().clone();
+        let (baseline, now) = (Baseline::new("old", files, Ok(old)).unwrap(), self.workspace());
         now.to_report(baseline.compare(&now, Scope::Cluster).unwrap().new)
     }
 

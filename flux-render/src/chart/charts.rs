@@ -20,7 +20,7 @@ use crate::store::Store;
 
 /// Raise the number whenever the same input would give a different entry.
 const ARCHIVES: &str = "charts-1";
-const RENDERS: &str = "renders-2";
+const RENDERS: &str = "renders-3";
 
 /// What to do about charts.
 pub struct ChartOptions {

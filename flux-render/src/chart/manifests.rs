@@ -11,6 +11,8 @@ use crate::manifest::{Header, MadeKustomization};
 use crate::render::ChartStage;
 
 const MAX_BYTES: u64 = 64 << 20;
+/// With `keep`, Helm leaves an object in the cluster when it leaves the release.
+const POLICY: &str = "helm.sh/resource-policy";
 
 /// What is kept of a rendered object. The rest, and so every value, is dropped at once.
 #[derive(Clone, Copy)]
@@ -105,10 +107,14 @@ impl PostRendering<'_> {
         let summary = |item: Node<'_>| {
             let Header { group, kind, namespace, name } = Header::of(item);
             let namespace = if namespace.is_empty() { self.namespace } else { namespace };
+            let mut metadata = Value::map([("name", name.into()), ("namespace", namespace.into())]);
+            if item.annotation(POLICY).is_some_and(|own| own.trim().eq_ignore_ascii_case("keep")) {
+                metadata.insert("annotations", Value::map([(POLICY, "keep".into())]));
+            }
             let kept = Value::map([
                 ("apiVersion", item.text_at(&["apiVersion"])?.into()),
                 ("kind", kind.into()),
-                ("metadata", Value::map([("name", name.into()), ("namespace", namespace.into())])),
+                ("metadata", metadata),
                 ("summary", (self.summaries.of)(item, namespace)),
             ]);
             let stage = if is_in_crds { ChartStage::CrdsFolder } else { stage_of(item)? };

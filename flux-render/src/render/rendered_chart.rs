@@ -14,7 +14,8 @@ pub struct RenderedChart {
     pub release: Arc<Resource>,
     /// The namespace that it installs into.
     pub namespace: String,
-    /// Each has only its header and its summary. Its applier is the release, and so is its site.
+    /// Each has only its header, its summary and Helm's `keep` annotation. Its applier is the
+    /// release, and so is its site.
     pub resources: Vec<(ChartStage, Arc<Resource>)>,
     /// The API groups whose objects the chart leaves out if the cluster lacks the group at install
     /// time. Flux does not render it again once the group appears.

@@ -1,0 +1,128 @@
+//! A release that is meant to go on, and is uninstalled or loses its claim.
+
+use flux_render::manifest::Header;
+
+use super::{about, accepts, first_commit, is_accepted, protection};
+use crate::model::Resource;
+use crate::removal::{Key, Owner, Release, Removal, Target, is_harmless};
+use crate::rules::prelude::*;
+
+pub(super) fn check(removal: &Removal<'_>) -> Vec<Finding> {
+    let retargeted = removal.retargeted().filter_map(|(old, new, target)| {
+        let what = match target {
+            Target::Namespace => "namespace",
+            Target::Name => "release name",
+            Target::StorageNamespace => "storage namespace",
+            Target::Chart => "chart",
+        };
+        let (from, to) = (old.target(target), new.target(target));
+        let fault =
+            format!("{} is uninstalled, since its {what} changes from {from} to {to}", old.id);
+        let help = match target {
+            Target::Chart => "to upgrade it instead, add `upgrade.chartNameChangeStrategy: \
+                              InPlaceUpdate`, which needs helm-controller 1.6"
+                .into(),
+            _ => format!("to keep the release, set {}", fields_to_stay(old, new)),
+        };
+        uninstall(removal, old, new, fault, help)
+    });
+    let renamed = removal.renamed().filter_map(|(old, new)| {
+        let deletion = removal.emptying(&Owner::from(old.id))?;
+        if is_accepted(removal, deletion, []) {
+            return None;
+        }
+        let fault = format!(
+            "{} is deleted, which uninstalls the release that {} should keep",
+            old.id,
+            new.id.path()
+        );
+        let fields = fields_to_stay(old, new);
+        let fields = if fields.is_empty() {
+            fields
+        } else {
+            format!(", with {fields} on {}", new.id.path())
+        };
+        let help = first_commit(&format!("`suspend: true` on {}", old.id.path()), &fields);
+        uninstall(removal, old, new, fault, help)
+    });
+    retargeted.chain(renamed).chain(replaced_claims(removal)).collect()
+}
+
+/// None if the chart was rendered, and the uninstall deletes nothing that could hold data.
+fn uninstall<'a>(
+    removal: &Removal<'a>,
+    old: &Release<'a>,
+    new: &Release<'a>,
+    fault: String,
+    help: String,
+) -> Option<Finding> {
+    let owner = Owner::from(old.id);
+    let applier =
+        removal.after.parent(&Owner::from(new.id)).and_then(|own| removal.after.manifest(own));
+    if accepts(applier.into_iter().chain([old.manifest, new.manifest])) {
+        return None;
+    }
+    let is_lost = |own: &&Resource| !is_harmless(own) && !removal.before.is_protected(&owner, own);
+    let rendered = removal.before.applied_by(&owner);
+    let lost = rendered.map(|all| all.iter().copied().filter(is_lost).collect_vec());
+    let detail = match &lost {
+        Some(lost) if lost.is_empty() => return None,
+        Some(lost) => format!("that deletes {}", some_of(lost)),
+        None => "that deletes any claims and CRDs among the templates of its chart, which was not \
+                 read; --charts reads it"
+            .into(),
+    };
+    let help = format!(
+        "{help}; if it may start afresh, annotate it with `sync-wave-ignore: unsafe-removal`"
+    );
+    let finding = about(removal, &Owner::from(new.id), format!("{fault}\n{detail}"), help);
+    Some(finding.involving(lost.into_iter().flatten()))
+}
+
+/// The fields with which the HelmRelease of `new` names the release `old`.
+fn fields_to_stay(old: &Release<'_>, new: &Release<'_>) -> String {
+    let fields = [
+        ("releaseName", Target::Name),
+        ("targetNamespace", Target::Namespace),
+        ("storageNamespace", Target::StorageNamespace),
+    ];
+    // A `targetNamespace` becomes part of the default name.
+    let is_needed = |target: Target| {
+        old.target(target) != new.target(target)
+            || target == Target::Name && old.namespace != new.namespace
+    };
+    let needed = fields.into_iter().filter(|(_, target)| is_needed(*target));
+    needed.map(|(field, target)| format!("`{field}: {}`", old.target(target))).join(" and ")
+}
+
+/// Without a render, the values tell that a chart no longer makes the claim that it goes on using.
+fn replaced_claims(removal: &Removal<'_>) -> Vec<Finding> {
+    let finding = |new: &Release<'_>| {
+        let (owner, old) = (Owner::from(new.id), removal.before.releases.get(new.id)?);
+        let has_a_manifest = |name| {
+            let header = Header {
+                group: "",
+                kind: "PersistentVolumeClaim",
+                namespace: &old.namespace,
+                name,
+            };
+            removal.before.by_key.contains_key(&Key { cluster: &old.cluster, header })
+        };
+        if removal.before.applied_by(&owner).is_some()
+            || old.manifest.raw_text().contains(owner.protection().0)
+            || accepts([new.manifest])
+        {
+            return None;
+        }
+        let mut claims = new.existing_claims();
+        let (keys, _) =
+            claims.find(|(keys, name)| old.asks_for_claim(keys, name) && !has_a_manifest(name))?;
+        let message = format!(
+            "the upgrade of {owner} deletes the claim that its chart has made, and that `{}` now \
+             names as an existing one\nthat is what its values suggest; --charts reads the chart",
+            keys.join(".")
+        );
+        Some(about(removal, &owner, message, first_commit(&protection(&owner, "the claim"), "")))
+    };
+    removal.after.releases.values().filter_map(finding).collect()
+}
