@@ -86,6 +86,29 @@ pub(super) fn read<'a>(
     inventory.unknown_charts.extend((!is_known).then_some((release, name)));
 }
 
+/// The APIs whose CRDs are among the templates of a release's chart, each with whether its values
+/// turn them on. Helm deletes those when they leave the release.
+pub(crate) fn templated_apis(
+    release: &Resource,
+    values: &Values,
+    cluster: &Neighbours<'_>,
+) -> Vec<(Requirement, bool)> {
+    let namespace = release.header().namespace;
+    let (name, url, versions) = chart_of(&spec_of(release.item()), namespace, cluster);
+    let mut apis = Vec::new();
+    for (chart, is_same_publisher) in charts::named(&name, &url) {
+        if is_same_publisher
+            && chart.versions.include(versions) == Some(true)
+            && chart.apis.switch.part == Part::Templates
+            && let Some(is_on) = turns_on(&chart.apis.switch, values, release)
+        {
+            let own = chart.apis.items.iter().filter(|api| !api.is_registered);
+            apis.extend(own.map(|api| (api.requirement.clone(), is_on)));
+        }
+    }
+    apis
+}
+
 /// The name of a release's chart, the URL and the name of its source in lower case, and the
 /// versions that it can get.
 fn chart_of(

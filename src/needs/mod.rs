@@ -24,6 +24,7 @@ mod webhook;
 
 pub(crate) use built_in::{has_group as is_built_in, seems_cluster_wide};
 pub(crate) use inventory::Inventory;
+pub(crate) use known_chart::templated_apis;
 pub(crate) use need::{Consequence, Doubt, Need, UnmetBecause, Verdict};
 pub(crate) use ordering::{hazards, put_providers_first};
 pub(crate) use providers::possible_providers;

@@ -41,6 +41,8 @@ pub(crate) enum Cause {
     Left,
     /// The Kustomization can build the new commit with the old value of this field.
     OldSpec(&'static str),
+    /// The Kustomization leaves its objects when it is deleted, but can build the new commit first.
+    LastBuild,
     Uninstall(Target),
     /// This immutable field changes under `force`.
     Forced(&'static str),
@@ -154,23 +156,29 @@ impl<'a> Removal<'a> {
     fn left_the_old_spec(&self, follows: Follows<'_>) -> Result<Vec<Deletion<'a>>> {
         let (Self { before, after, .. }, mut left) = (self, Vec::new());
         for (owner, build) in before.builds.iter().filter(|own| before.prunes(own.0)) {
-            let Some((old, new)) = before.manifest(owner).zip(after.manifest(owner)) else {
-                continue;
-            };
-            let field = ["path", "components"].into_iter().find(|field| {
-                let value = |own: &Resource| Value::copy_of(own.item().at(&["spec", field])?).ok();
-                value(old) != value(new)
-            });
-            let ids = owner.id().zip(after.parent(owner).and_then(Owner::id));
-            let is_late = ids.is_some_and(|(own, parent)| own != parent && follows(own, parent));
-            let Some(field) = field.filter(|_| !is_late) else { continue };
+            let Some(cause) = self.stale_spec(owner, follows) else { continue };
             let rebuilt = before.rendering.rebuild(&[build], &after.rendering.snapshot)?;
             let Some(Ok(staying)) = rebuilt.first() else { continue };
             let staying: HashSet<_> = staying.iter().map(|resource| Key::of(resource)).collect();
             let leaving = build.resources.iter().filter(|own| !staying.contains(&Key::of(own)));
-            left.extend(leaving.map(|own| Deletion::by(owner, own, Cause::OldSpec(field))));
+            left.extend(leaving.map(|own| Deletion::by(owner, own, cause)));
         }
         Ok(left)
+    }
+
+    /// Why a Kustomization may build the new commit in another way than the new revision says.
+    fn stale_spec(&self, owner: &Owner, follows: Follows<'_>) -> Option<Cause> {
+        let old = self.before.manifest(owner)?;
+        let Some(new) = self.after.manifest(owner) else {
+            return emptied_with(old).is_none().then_some(Cause::LastBuild);
+        };
+        let field = ["path", "components"].into_iter().find(|field| {
+            let value = |own: &Resource| Value::copy_of(own.item().at(&["spec", field])?).ok();
+            value(old) != value(new)
+        })?;
+        let ids = owner.id().zip(self.after.parent(owner).and_then(Owner::id));
+        let is_late = ids.is_some_and(|(own, parent)| own != parent && follows(own, parent));
+        (!is_late).then_some(Cause::OldSpec(field))
     }
 
     fn uninstalled(&self) -> Vec<Deletion<'a>> {

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use flux_render::manifest::{ChartSpec, ReleaseSpec, SourceSpec, spec_of};
+use flux_render::manifest::{ChartSpec, Header, ReleaseSpec, SourceSpec, spec_of};
 use flux_render::{Destination, Neighbours, Tree, Values, parse_yaml, path};
 use krm_fn::{Fields, Value};
 
-use crate::model::{Id, Kind, Resource};
+use crate::model::{Id, Kind, Requirement, Resource};
+use crate::needs::templated_apis;
 
 /// Charts that install whatever their values describe.
 const GENERAL_CHARTS: [&str; 5] = ["app-template", "application", "common", "raw", "onechart"];
@@ -27,6 +28,8 @@ pub(crate) struct Release<'a> {
     /// The name of its chart, where that can be told.
     pub(crate) chart: Option<String>,
     values: Leaves,
+    /// From the table of known charts, each with whether it is turned on.
+    templated_apis: Vec<(Requirement, bool)>,
 }
 
 /// What helm-controller cannot change without uninstalling the release.
@@ -48,6 +51,7 @@ impl<'a> Release<'a> {
             ("", target) => format!("{target}-{}", id.name),
             (given, _) => given.to_owned(),
         };
+        let values = Values::of(manifest, around);
         Some(Self {
             id,
             manifest,
@@ -56,7 +60,8 @@ impl<'a> Release<'a> {
             namespace: or_own(&spec.target_namespace),
             storage_namespace: or_own(&spec.storage_namespace),
             chart: chart_name(&spec, &id.namespace, around, tree),
-            values: leaves(&Values::of(manifest, around).merged),
+            values: leaves(&values.merged),
+            templated_apis: templated_apis(manifest, &values, around),
         })
     }
 
@@ -103,6 +108,23 @@ impl<'a> Release<'a> {
                 || is_alike)
     }
 
+    /// Whether the table of known charts has the CRD of a kind among its templates, and turned on.
+    pub(crate) fn templates_crd_of(&self, object: Header<'_>) -> Option<bool> {
+        let rows = self.templated_apis.iter().filter(|(api, _)| {
+            matches!(api, Requirement::Api { group, kind }
+                if group == object.group && kind.as_ref().is_none_or(|kind| kind == object.kind))
+        });
+        rows.map(|(_, is_on)| *is_on).max()
+    }
+
+    /// Whether its values or its post-renderers tell Helm to keep something.
+    pub(crate) fn may_keep_objects(&self) -> bool {
+        let says_keep = |(keys, value): &(Vec<String>, String)| {
+            value == "keep" || value == "true" && keys.last().is_some_and(|key| key == "keep")
+        };
+        self.values.iter().any(says_keep) || self.manifest.raw_text().contains("resource-policy")
+    }
+
     /// The claims that its values name, each with the keys of the mapping that does.
     pub(crate) fn existing_claims(&self) -> impl Iterator<Item = (&[String], &str)> {
         self.values.iter().filter_map(|(keys, name)| {
@@ -126,7 +148,7 @@ impl<'a> Release<'a> {
             && (says("enabled", Some("true"))
                 || says("size", None) && !says("enabled", Some("false")))
             && !says("retain", Some("true"))
-            && !below().any(|own| own.1 == "keep")
+            && !self.may_keep_objects()
     }
 }
 

@@ -85,25 +85,25 @@ impl Removal<'_> {
         heirs.find(|own| *own == owner || self.after.input_of(own).as_ref() == Some(&wanted))
     }
 
-    /// For a folder that did not build, by the names in its files: who has an object that has left
-    /// them, or one that takes the place of an owner that has.
+    /// For a folder that did not build, by what its files say: who has an object that has left
+    /// them, a release with another target, or an owner in the place of one that has left.
     fn heir_of_folder(&self, owner: &Owner, folder: &str) -> Option<&Owner> {
         let [old, new] = [&self.before, &self.after]
-            .map(|owners| names_in(&owners.rendering.snapshot.tree, folder));
-        let left = old.difference(&new).collect_vec();
-        let added = self.after.by_key.iter().filter(|own| !self.before.by_key.contains_key(own.0));
-        added.map(|(key, copies)| (key.header, &copies[0])).find_map(
-            |(header, (heir, resource))| {
-                let name = (header.kind.to_owned(), header.name.to_owned());
-                let is_an_owner = Owner::declared_by(resource).is_some();
-                let is_moved = heir != owner && left.contains(&&name);
-                let is_renamed = is_an_owner
-                    && new.contains(&name)
-                    && !old.contains(&name)
-                    && left.iter().any(|(kind, _)| kind == header.kind);
-                (is_moved && (is_an_owner || !is_harmless(resource)) || is_renamed).then_some(heir)
-            },
-        )
+            .map(|owners| written_in(&owners.rendering.snapshot.tree, folder));
+        let left = || old.difference(&new);
+        let mut added =
+            self.after.by_key.iter().filter(|own| !self.before.by_key.contains_key(own.0));
+        added.find_map(|(key, copies)| {
+            let (heir, resource) = &copies[0];
+            let is_it = |own: &Written| own.kind == key.header.kind && own.name == key.header.name;
+            let is_an_owner = Owner::declared_by(resource).is_some();
+            let is_moved = left().any(is_it) && (heir != owner || new.iter().any(is_it));
+            let is_renamed = is_an_owner
+                && new.iter().any(is_it)
+                && !old.iter().any(is_it)
+                && left().any(|own| own.kind == key.header.kind);
+            (is_moved && (is_an_owner || !is_harmless(resource)) || is_renamed).then_some(heir)
+        })
     }
 }
 
@@ -145,22 +145,38 @@ fn place(part: &Unread) -> Option<String> {
     }
 }
 
-/// The kind and the name of each manifest in a folder. It takes no parser, as a file may be broken.
-fn names_in(tree: &Tree, folder: &str) -> BTreeSet<(String, String)> {
-    static FIELDS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        [r"(?m)(?:^|^[-\s]*\{[^{}]*?)kind", r"(?s)metadata:.*?[\s{,]name"].map(|key| {
-            Regex::new(&format!(r#"{key}: +(?:&\S+ +)?["']?([\w.-]+)"#)).expect("it is valid")
+/// A manifest, as far as its text tells without a parser, since its file may be broken.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Written {
+    kind: String,
+    name: String,
+    /// The fields by which a HelmRelease names its release.
+    targets: BTreeSet<String>,
+}
+
+fn written_in(tree: &Tree, folder: &str) -> BTreeSet<Written> {
+    static FIELDS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+        let keys = [
+            r"(?m)(?:^|^[-\s]*\{[^{}]*?)kind",
+            r"(?s)metadata:.*?[\s{,]name",
+            r"\b(?:releaseName|targetNamespace|storageNamespace|chart)",
+        ];
+        keys.map(|key| {
+            Regex::new(&format!(r#"{key}: +(?:&\S+ +)?["']?([\w./-]+)"#)).expect("it is valid")
         })
     });
-    let mut names = BTreeSet::new();
+    let read = |document: &str| {
+        let [kind, name, target] = &*FIELDS;
+        let [kind, name] = [kind, name].map(|own| Some(own.captures(document)?[1].to_owned()));
+        let targets = target.find_iter(document).filter(|_| kind.as_deref() == Some("HelmRelease"));
+        let targets = targets.map(|own| own.as_str().to_owned()).collect();
+        Some(Written { kind: kind?, name: name?, targets })
+    };
+    let mut written = BTreeSet::new();
     for source in yaml_in(tree, folder).filter_map(|file| file.text().ok()) {
-        names.extend(source.text().split("\n---").filter_map(|document| {
-            let [kind, name] =
-                FIELDS.each_ref().map(|own| Some(own.captures(document)?[1].to_owned()));
-            kind.zip(name)
-        }));
+        written.extend(source.text().split("\n---").filter_map(read));
     }
-    names
+    written
 }
 
 fn yaml_in<'t>(tree: &'t Tree, folder: &'t str) -> impl Iterator<Item = &'t File> {

@@ -9,8 +9,8 @@ use crate::needs::{Need, Verdict};
 
 /// It follows any advice to move a file, since the old Kustomization deletes what leaves it.
 pub(super) const BEFORE_A_MOVE: &str = " (on a running cluster, first commit the annotation \
-    `kustomize.toolkit.fluxcd.io/prune: disabled` on its objects and let Flux apply that, or the \
-    move deletes them)";
+    `kustomize.toolkit.fluxcd.io/prune: disabled` on what moves and let Flux apply that, or the \
+    move deletes it)";
 
 pub(super) struct NeedGroup<'p, 'a> {
     order: &'p Order<'a>,

@@ -1,5 +1,6 @@
 //! A dependency that turns Ready before its workloads do: one warning, however many wait for it.
 
+use super::need_groups::BEFORE_A_MOVE;
 use super::prelude::*;
 use crate::model::Readiness;
 use crate::order::graph::PerNode;
@@ -63,7 +64,7 @@ fn how_to_await(order: &Order<'_>, parent: NodeId, children: &[NodeId]) -> Strin
         _ if late.is_empty() => {
             return "set `wait: true` on it, or list them in `healthChecks`".into();
         }
-        [] => "move that to a later Kustomization first".to_owned(),
+        [] => format!("move that to a later Kustomization first{BEFORE_A_MOVE}"),
         _ => format!("list only {} in `healthChecks`", order.names(safe)),
     };
     format!(

@@ -59,7 +59,7 @@ pub(super) fn explain(order: &Order<'_>, (obstacle, blamed): Blamed) -> (String,
                 "is a provider, and would wait for {}, whose chart was not read and may need it",
                 path(release)
             ),
-            "pass --charts to read it, or move the object with the need to a Kustomization that provides nothing",
+            "pass --charts to read it, or move the object with the need to a Kustomization that provides nothing, one commit after annotating it with `kustomize.toolkit.fluxcd.io/prune: disabled`",
         ),
         Obstacle::Unnamed => ("has a variable in its name", "give its value with --var KEY=VALUE"),
         Obstacle::OtherSource(other) => (

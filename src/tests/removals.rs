@@ -109,10 +109,14 @@ fn the_namespace_of_flux_is_one_finding() {
 }
 
 #[test]
-fn a_provider_that_may_have_moved_to_what_is_not_read_is_no_finding() {
-    let users = repository().build("users", PRUNES, &[scaler()]);
-    let old = users.clone().build("provider", PRUNES, &[keda()]);
-    assert_eq!(unsafe_removals(&old, &users.unread("platform", "")), "");
+fn a_provider_may_move_to_what_is_not_read_unless_its_crds_are_templates() {
+    let replaced = |chart, group| {
+        let users = repository().build("users", PRUNES, &[widget(group)]);
+        let old = users.clone().build("provider", PRUNES, &[release_of(chart, "")]);
+        unsafe_removals(&old, &users.unread("platform", ""))
+    };
+    assert_eq!(replaced("kube-prometheus-stack", "monitoring.coreos.com"), "");
+    assert_says(&replaced("keda", "keda.sh"), &["needs its CRDs"]);
 }
 
 #[test]
@@ -161,4 +165,146 @@ fn a_release_is_stranded_without_its_kubeconfig() {
     let both = [core("Secret", "default/far"), release("pg", kubeconfig)];
     let old = nothing.clone().build("tenant", PRUNES, &both);
     assert_says(&unsafe_removals(&old, &nothing), &["Secret default/far is deleted", "default/pg"]);
+}
+
+/// The findings on a change to what one Kustomization applies.
+fn changed(spec: &str, old: &[String], new: &[String]) -> String {
+    let [old, new] = [old, new].map(|all| repository().build("apps", spec, all));
+    unsafe_removals(&old, &new)
+}
+
+fn wiki(name: &str, chart: &str, spec: &str) -> [String; 1] {
+    [release(name, &format!("chart: {{spec: {{chart: {chart}}}}}, {spec}"))]
+}
+
+#[test]
+fn every_kind_counts_but_the_harmless_ones() {
+    let deleting = "spec: {persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}";
+    for (api_version, kind, rest, is_unsafe) in [
+        ("postgresql.cnpg.io/v1", "Cluster", "", true),
+        ("unheard.example/v1", "Ledger", "", true),
+        ("v1", "PersistentVolume", "", true),
+        ("apps/v1", "StatefulSet", deleting, true),
+        ("apps/v1", "StatefulSet", "", false),
+        ("v1", "Secret", "", false),
+        ("monitoring.coreos.com/v1", "PrometheusRule", "", false),
+    ] {
+        let object = [manifest(api_version, kind, "default/one", rest)];
+        let [old, new] = ["a", "b"].map(|name| repository().build(name, PRUNES, &object));
+        assert_eq!(!unsafe_removals(&old, &new).is_empty(), is_unsafe, "{kind} {rest}");
+    }
+}
+
+#[test]
+fn a_release_that_stays_is_uninstalled_for_another_target() {
+    let with =
+        |chart, spec| changed(PRUNES, &wiki("wiki", "pages", ""), &wiki("wiki", chart, spec));
+    assert_says(&with("pages", "releaseName: docs"), &["from wiki to docs", "`releaseName: wiki`"]);
+    assert_says(&with("pages", "targetNamespace: default"), &["from wiki to default-wiki"]);
+    assert_says(&with("pages", "storageNamespace: flux"), &["`storageNamespace: default`"]);
+    assert_says(&with("pages-ha", ""), &["its chart changes", "InPlaceUpdate"]);
+    for (chart, spec) in [
+        ("pages", "targetNamespace: default, releaseName: wiki"),
+        ("pages, version: 2.0.0", "values: {replicas: 2}"),
+        ("pages-ha", "upgrade: {chartNameChangeStrategy: InPlaceUpdate}"),
+    ] {
+        assert_eq!(with(chart, spec), "", "{chart} {spec}");
+    }
+}
+
+#[test]
+fn a_renamed_release_is_told_from_another_application() {
+    let old = wiki("wiki", "app-template", "values: {image: wiki}");
+    let renamed = wiki("docs", "app-template", "values: {image: wiki}");
+    let help = ["`suspend: true` on default/wiki", "`releaseName: wiki` on default/docs"];
+    assert_says(&changed(PRUNES, &old, &renamed), &help);
+    assert_eq!(changed(PRUNES, &old, &wiki("chat", "app-template", "values: {image: chat}")), "");
+    assert_eq!(changed(PRUNES, &old, &[]), "");
+    let suspended = wiki("wiki", "app-template", "suspend: true, values: {image: wiki}");
+    assert_eq!(changed(PRUNES, &old, &suspended) + &changed(PRUNES, &suspended, &renamed), "");
+}
+
+#[test]
+fn values_tell_what_leaves_a_chart_that_is_not_read() {
+    let storing = |values| wiki("wiki", "pages", &format!("values: {{persistence: {{{values}}}}}"));
+    let existing = storing("existingClaim: wiki-data");
+    assert_says(&changed(PRUNES, &storing("size: 1Gi"), &existing), &["deletes the claim"]);
+    assert_eq!(changed(PRUNES, &storing("size: 1Gi, retain: true"), &existing), "");
+    assert_eq!(changed(PRUNES, &storing("enabled: false"), &existing), "");
+
+    let claim = core("PersistentVolumeClaim", "default/wiki-data");
+    let found = changed(PRUNES, &[claim, existing[0].clone()], &existing);
+    assert_says(&found, &["wiki-data is deleted while it is still in use"]);
+
+    let operator = |values| {
+        [
+            release_of("cloudnative-pg", &format!("values: {{{values}}}")),
+            widget("postgresql.cnpg.io"),
+        ]
+    };
+    let off = operator("crds: {create: false}");
+    assert_says(&changed(PRUNES, &operator(""), &off), &["turn off its CRDs", "--charts"]);
+    assert_eq!(changed(PRUNES, &off, &operator("")), "");
+}
+
+#[test]
+fn force_makes_a_claim_anew_for_a_change_that_is_refused() {
+    let claim = |class: &str, size: &str| {
+        let spec = format!("spec: {{{class} resources: {{requests: {{storage: {size}}}}}}}");
+        [manifest("v1", "PersistentVolumeClaim", "default/data", &spec)]
+    };
+    let (slow, fast) = ("storageClassName: slow,", "storageClassName: fast,");
+    let to = |spec, class, size| changed(spec, &claim(slow, "1Gi"), &claim(class, size));
+    assert_says(&to("force: true", fast, "1Gi"), &["`spec.storageClassName`"]);
+    assert_says(&to("force: true", slow, "1G"), &["`spec.resources.requests.storage`"]);
+    assert_eq!(to("force: true", slow, "1024Mi") + &to("force: true", "", "2Gi"), "");
+    assert_eq!(to(PRUNES, fast, "1Gi"), "");
+}
+
+#[test]
+fn a_protected_claim_goes_with_its_namespace() {
+    let protect = |own| annotated(own, "kustomize.toolkit.fluxcd.io/prune: disabled");
+    let (namespace, claim) =
+        (core("Namespace", "shop"), core("PersistentVolumeClaim", "shop/data"));
+    let found = changed(PRUNES, &[namespace.clone(), protect(claim.clone())], &[]);
+    assert_says(&found, &["Namespace shop is deleted, and with it 1 object"]);
+    assert_eq!(changed(PRUNES, &[protect(namespace), protect(claim)], &[]), "");
+}
+
+#[test]
+fn a_resource_set_knows_only_its_own_annotation() {
+    let renamed = |annotation| {
+        let made = annotated(claim(), annotation).replace("--- ", "");
+        let spec = format!("spec: {{resources: [{}]}}", made.trim());
+        let [old, new] = ["default/a", "default/b"]
+            .map(|id| [manifest("fluxcd.controlplane.io/v1", "ResourceSet", id, &spec)]);
+        changed(PRUNES, &old, &new)
+    };
+    let found = renamed("kustomize.toolkit.fluxcd.io/prune: disabled");
+    assert_says(&found, &["ResourceSet default/a is deleted", "fluxcd.controlplane.io/prune"]);
+    assert_eq!(renamed("fluxcd.controlplane.io/prune: disabled"), "");
+}
+
+#[test]
+fn a_new_commit_meets_the_old_spec() {
+    let left_behind = |new: Fixture| new.file("old/build.yaml", core("ConfigMap", "default/rest"));
+    let old = |spec| repository().build("old", spec, &[claim()]);
+    let repointed = repository()
+        .build("new", PRUNES, &[claim()])
+        .each_file(|_, text| text.replace("name: 'new'", "name: 'old'"));
+    assert_eq!(unsafe_removals(&old(PRUNES), &repointed), "", "the old path does not build");
+    assert_says(&unsafe_removals(&old(PRUNES), &left_behind(repointed)), &["its old `path`"]);
+
+    let renamed = left_behind(repository().build("new", PRUNES, &[claim()]));
+    let found = unsafe_removals(&old("prune: true, deletionPolicy: Orphan"), &renamed);
+    assert_says(&found, &["before it is deleted", "`prune: false`"]);
+    assert_eq!(unsafe_removals(&old("prune: false, deletionPolicy: Orphan"), &renamed), "");
+}
+
+#[test]
+fn what_was_not_read_is_lost_in_a_rename_too() {
+    let named = |name, path| repository().unread(name, &format!("{PRUNES}, path: {path}"));
+    let found = unsafe_removals(&named("a", "deploy"), &named("b", "./deploy"));
+    assert_says(&found, &["flux-system/a is deleted", "elsewhere, which was not read"]);
+    assert_eq!(unsafe_removals(&named("a", "deploy"), &named("b", "other")), "");
 }

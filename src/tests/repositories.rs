@@ -173,7 +173,9 @@ fn only_what_the_merge_base_lacks_is_new() {
     scratch.write(RELEASES, &(waiting("new") + &waiting("old")));
 
     let (now, old) = (scratch.workspace(), scratch.work_tree().at_merge_base("HEAD").unwrap());
-    let baseline = Baseline::new("HEAD", workspace_of(old, Some("cluster"))).unwrap();
+    let baseline =
+        Baseline::new("HEAD", flux_render::Tree::of_texts(&[]), workspace_of(old, Some("cluster")))
+            .unwrap();
     let comparison = baseline.compare(&now, Scope::Cluster).unwrap();
     assert_eq!((comparison.new.len(), comparison.caveat), (1, None));
     assert!(messages(&comparison.new).contains("web/new"));

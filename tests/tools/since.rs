@@ -1,6 +1,7 @@
 //! `--since`: only what a branch has brought.
 
 use crate::flux::{commit, one_build, pair};
+use crate::support::cluster::manifests::crd;
 use crate::support::{Folder, kustomization, release};
 
 const CHECK: &str = "syncwaves check --since main --format json";
@@ -179,4 +180,103 @@ fn a_target_namespace_may_not_take_the_namespace_of_flux() {
     };
     check("flux-system").succeeds("turns the Namespace shop into a second flux-system");
     check("shop").succeeds("0 warnings");
+}
+
+const CLAIM: &str = "---\napiVersion: v1\nkind: PersistentVolumeClaim\nmetadata:\n  name: data\n  namespace: default\n";
+const SINCE_HEAD: &str = "syncwaves check --since HEAD";
+
+/// A committed release of a chart in the repository, which has these templates.
+fn with_chart(templates: &str) -> Folder {
+    let source = "{kind: GitRepository, name: flux-system, namespace: flux-system}";
+    let spec = format!("chart: {{spec: {{chart: chart, sourceRef: {source}}}}}");
+    let folder = one_build("", &[release("default/notes", None, &spec)]);
+    folder.write("chart/Chart.yaml", "{apiVersion: v2, name: notes, version: 1.0.0}");
+    folder.write("chart/templates/all.yaml", templates);
+    commit(&folder);
+    folder
+}
+
+#[test]
+fn a_claim_leaves_a_chart_one_commit_after_helm_is_told_to_keep_it() {
+    let kept = format!("{CLAIM}  annotations: {{helm.sh/resource-policy: keep}}\n");
+    for (claim, status, saying) in
+        [(CLAIM, 1, "`helm.sh/resource-policy: keep`"), (&kept, 0, "0 errors")]
+    {
+        let folder = with_chart(claim);
+        folder.write("chart/templates/all.yaml", "");
+        folder.run(SINCE_HEAD).succeeds("0 errors");
+        folder.write("cluster/claim.yaml", CLAIM);
+        folder.run(SINCE_HEAD).ends(status, saying);
+    }
+}
+
+#[test]
+fn a_chart_has_the_name_in_its_file_and_not_that_of_its_folder() {
+    let folder = with_chart(CLAIM);
+    folder.shell("mv chart moved").ok();
+    folder.replace("apps/releases.yaml", "chart: chart", "chart: moved");
+    folder.run(SINCE_HEAD).succeeds("0 errors");
+    folder.replace("moved/Chart.yaml", "notes", "pages");
+    folder.run(SINCE_HEAD).fails(1, "that deletes PersistentVolumeClaim default/data");
+    folder.run("syncwaves plan --since HEAD").fails(1, "Helm release default/notes");
+}
+
+#[test]
+fn an_upgrade_skips_a_new_crd() {
+    let folder = with_chart(CLAIM);
+    folder.write("chart/crds/new.yaml", crd("new.example").yaml());
+    folder.run(SINCE_HEAD).succeeds("skips 1 CRD");
+    folder.replace("apps/releases.yaml", "interval: 10m", "interval: 10m, upgrade: {crds: Create}");
+    folder.run(SINCE_HEAD).succeeds("0 warnings");
+}
+
+#[test]
+fn a_build_that_failed_may_be_repaired_but_not_renamed_or_split() {
+    let folder = one_build("", &[CLAIM.to_owned()]);
+    folder.write("apps/kustomization.yaml", "resources: [releases.yaml, absent.yaml]");
+    commit(&folder);
+    folder.write("apps/kustomization.yaml", "resources: [releases.yaml]");
+    folder.run(SINCE_HEAD).succeeds("0 errors");
+
+    folder.replace("cluster/sync.yaml", "name: 'apps'", "name: 'workloads'");
+    folder.run(SINCE_HEAD).fails(1, "the old revision does not build");
+    folder.git("restore cluster");
+    folder.write("cluster/claim.yaml", CLAIM);
+    folder.write("apps/releases.yaml", pair());
+    folder.run(SINCE_HEAD).fails(1, "first commit the repair alone");
+}
+
+#[test]
+fn a_repair_may_not_rename_a_release() {
+    let folder = one_build("", &[release("default/notes", None, "releaseName: notes")]);
+    folder.write("apps/kustomization.yaml", "resources: [releases.yaml, absent.yaml]");
+    commit(&folder);
+    folder.write("apps/kustomization.yaml", "resources: [releases.yaml]");
+    folder.run(SINCE_HEAD).succeeds("0 errors");
+    folder.replace("apps/releases.yaml", "releaseName: notes", "releaseName: pages");
+    folder.run(SINCE_HEAD).fails(1, "first commit the repair alone");
+}
+
+#[test]
+fn a_cluster_is_followed_to_its_new_folder() {
+    let folder = one_build("", &[CLAIM.to_owned()]);
+    commit(&folder);
+    folder.shell("mv cluster live; sed -i '/path/s/cluster/live/' $(find live -type f)").ok();
+    folder.run("syncwaves check live --since HEAD").succeeds("0 errors");
+    folder.replace("live/sync.yaml", "name: 'apps'", "name: 'workloads'");
+    folder.run("syncwaves check live --since HEAD").fails(1, "default/data");
+}
+
+#[test]
+fn a_clone_without_the_old_files_is_no_pass() {
+    let (folder, partial) = (one_build("", &[CLAIM.to_owned()]), Folder::new());
+    commit(&folder);
+    folder.replace("cluster/sync.yaml", "name: 'apps'", "name: 'workloads'");
+    commit(&folder);
+    folder.git("config uploadpack.allowFilter true");
+    partial
+        .git(&format!("clone --quiet --filter=blob:none file://{} .", folder.path("").display()));
+    partial.run("syncwaves check --since HEAD~1").fails(1, "fetch the old files");
+    partial.git("diff HEAD~1");
+    partial.run("syncwaves check --since HEAD~1").fails(1, "default/data");
 }

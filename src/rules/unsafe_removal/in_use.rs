@@ -19,11 +19,17 @@ pub(super) fn check<'a>(
 ) -> Vec<Finding> {
     let uses = [
         contents_that_stay(removal),
+        objects_of_known_charts(removal),
         claims_in_use(removal, after),
         needs_that_stay(removal, before, after),
-        dependents_that_stay(removal, after),
     ];
-    let still_in_use = deleted_while_in_use(removal, uses.into_iter().flatten());
+    // A release that goes on under another name has a finding of its own.
+    let renamed = removal.renamed().map(|(old, _)| old.id).collect_vec();
+    let is_renamed =
+        |own: &Deletion<'_>| own.resource.id.as_ref().is_some_and(|id| renamed.contains(&id));
+    let uses = uses.into_iter().flatten().filter(|(provider, ..)| !is_renamed(provider));
+    let still_in_use =
+        deleted_while_in_use(removal, uses.chain(dependents_that_stay(removal, after)));
     [still_in_use, deleted_with_its_users(removal, before)].concat()
 }
 
@@ -62,6 +68,22 @@ fn contents_that_stay<'r, 'a>(removal: &'r Removal<'a>) -> Vec<Use<'r, 'a>> {
         let users = releases.map(|release| release.manifest).chain(kustomizations);
         let users = users.filter(|user| user.works_on() == *key.cluster);
         uses.extend(users.map(|user| (deletion, "it".to_owned(), user)));
+    }
+    uses
+}
+
+/// The same for CRDs that no render shows, and that a known chart has among its templates.
+fn objects_of_known_charts<'r, 'a>(removal: &'r Removal<'a>) -> Vec<Use<'r, 'a>> {
+    let mut uses = Vec::new();
+    for (id, release) in &removal.before.releases {
+        let Some(deletion) = removal.end_of(release.manifest) else { continue };
+        if removal.before.applied_by(&Owner::from(*id)).is_some() || release.may_keep_objects() {
+            continue;
+        }
+        let users = removal.after.by_key.iter().filter(|(key, _)| {
+            *key.cluster == release.cluster && release.templates_crd_of(key.header) == Some(true)
+        });
+        uses.extend(users.map(|(_, copies)| (deletion, "its CRDs".to_owned(), copies[0].1)));
     }
     uses
 }

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{about, first_commit, is_accepted, protection};
+use super::{about, first_commit, is_accepted, orphan, protection};
 use crate::model::Resource;
 use crate::removal::{Cause, Deletion, Key, Owner, Removal, is_harmless};
 use crate::rules::prelude::*;
@@ -76,12 +76,14 @@ fn finding<'a>(removal: &Removal<'a>, kept: &[Kept<'_, 'a>]) -> Finding {
                  then remove the old files"
             ),
         ),
+        (Cause::LastBuild, _) => (
+            format!("{pruner} can build this commit before it is deleted, and then prunes {theirs}"),
+            first_commit(&format!("`prune: false` on {}", pruner.path()), ""),
+        ),
         (_, Some(gone)) => (
             format!("{gone} is deleted, so Flux can delete {theirs}"),
             match gone {
-                Owner::Kustomization(id) => {
-                    first_commit(&format!("`deletionPolicy: Orphan` on {}", id.path()), "")
-                }
+                Owner::Kustomization(_) => orphan(gone),
                 _ => protect(gone),
             },
         ),

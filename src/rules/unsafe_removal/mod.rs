@@ -42,6 +42,13 @@ fn first_commit(first: &str, afterwards: &str) -> String {
     format!("first commit {first}, and let Flux apply that; then make this change{afterwards}")
 }
 
+/// The policy alone would let it prune what has left its folder, just before it is deleted.
+fn orphan(kustomization: &Owner) -> String {
+    let settings =
+        format!("`prune: false` and `deletionPolicy: Orphan` on {}", kustomization.path());
+    first_commit(&settings, "")
+}
+
 /// The annotation that keeps an owner from deleting `objects`, and where it goes.
 fn protection(owner: &Owner, objects: &str) -> String {
     let (key, value) = owner.protection();

@@ -45,7 +45,11 @@ pub(super) fn check(removal: &Removal<'_>) -> Vec<Finding> {
         let help = first_commit(&format!("`suspend: true` on {}", old.id.path()), &fields);
         uninstall(removal, old, new, fault, help)
     });
-    retargeted.chain(renamed).chain(replaced_claims(removal)).collect()
+    retargeted
+        .chain(renamed)
+        .chain(replaced_claims(removal))
+        .chain(crds_switched_off(removal))
+        .collect()
 }
 
 /// None if the chart was rendered, and the uninstall deletes nothing that could hold data.
@@ -108,10 +112,7 @@ fn replaced_claims(removal: &Removal<'_>) -> Vec<Finding> {
             };
             removal.before.by_key.contains_key(&Key { cluster: &old.cluster, header })
         };
-        if removal.before.applied_by(&owner).is_some()
-            || old.manifest.raw_text().contains(owner.protection().0)
-            || accepts([new.manifest])
-        {
+        if removal.before.applied_by(&owner).is_some() || accepts([new.manifest]) {
             return None;
         }
         let mut claims = new.existing_claims();
@@ -123,6 +124,35 @@ fn replaced_claims(removal: &Removal<'_>) -> Vec<Finding> {
             keys.join(".")
         );
         Some(about(removal, &owner, message, first_commit(&protection(&owner, "the claim"), "")))
+    };
+    removal.after.releases.values().filter_map(finding).collect()
+}
+
+/// Without a render, the table of known charts tells which values take CRDs out of a release.
+fn crds_switched_off(removal: &Removal<'_>) -> Vec<Finding> {
+    let finding = |new: &Release<'_>| {
+        let (owner, old) = (Owner::from(new.id), removal.before.releases.get(new.id)?);
+        if removal.before.applied_by(&owner).is_some()
+            || old.may_keep_objects()
+            || accepts([new.manifest])
+        {
+            return None;
+        }
+        let users = removal.after.by_key.iter().filter(|(key, _)| {
+            old.templates_crd_of(key.header) == Some(true)
+                && new.templates_crd_of(key.header) == Some(false)
+                && *key.cluster == old.cluster
+        });
+        let users = Some(users.map(|(_, copies)| copies[0].1).collect_vec())
+            .filter(|all| !all.is_empty())?;
+        let message = format!(
+            "the values of {owner} turn off its CRDs, so its upgrade can delete them with {}\n{}\n\
+             its chart may tell Helm to keep them, but was not read; --charts reads it",
+            count(users.len(), "object"),
+            some_of(&users)
+        );
+        let help = first_commit(&protection(&owner, "the CRDs"), "");
+        Some(about(removal, &owner, message, help).involving(users))
     };
     removal.after.releases.values().filter_map(finding).collect()
 }

@@ -1,6 +1,6 @@
 //! A change that touches what could not be read in the old revision.
 
-use super::{about, accepts, first_commit};
+use super::{about, accepts, first_commit, orphan};
 use crate::removal::{Owner, Removal, UnreadLoss, is_lacking};
 use crate::rules::prelude::*;
 
@@ -69,10 +69,7 @@ fn finding(
                 "",
             ),
         ),
-        (Some(_), ..) => (
-            "is deleted, so Flux can delete",
-            first_commit(&format!("`deletionPolicy: Orphan` on {}", owner.path()), ""),
-        ),
+        (Some(_), ..) => ("is deleted, so Flux can delete", orphan(owner)),
         (None, _, Unread::Build { .. }) => ("can prune", first_commit("the repair alone", "")),
         (None, ..) => (
             "can prune",
