@@ -3,10 +3,11 @@
 use super::fixture::*;
 use crate::finding::Scope;
 
-const WIDGET: &str = "{apiVersion: widgets.example/v1, kind: Widget, metadata: {name: one}}";
+pub(super) const WIDGET: &str =
+    "{apiVersion: widgets.example/v1, kind: Widget, metadata: {name: one}}";
 
 /// A release of a chart in the repository, in a Kustomization of its name.
-fn with_chart(fixture: Fixture, name: &str, template: &str, spec: &str) -> Fixture {
+pub(super) fn with_chart(fixture: Fixture, name: &str, template: &str, spec: &str) -> Fixture {
     let source = "sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}";
     let spec = format!("chart: {{spec: {{chart: charts/{name}, {source}}}}}, {spec}");
     fixture
@@ -19,15 +20,15 @@ fn with_chart(fixture: Fixture, name: &str, template: &str, spec: &str) -> Fixtu
 }
 
 /// Beside a CRD that nothing puts first.
-fn web(template: &str, spec: &str) -> Fixture {
+pub(super) fn web(template: &str, spec: &str) -> Fixture {
     with_chart(repository().build("crds", "", &[crd(GROUP)]), "web", template, spec)
 }
 
-fn switched() -> String {
+pub(super) fn switched() -> String {
     format!("{{{{ if .Values.widget }}}}\n{WIDGET}\n{{{{ end }}}}")
 }
 
-fn dependencies(fixture: &Fixture) -> String {
+pub(super) fn dependencies(fixture: &Fixture) -> String {
     fixture.with("needs: order").additions()
 }
 

@@ -1,6 +1,7 @@
 //! Whole repositories from manifests to findings, waits and locks, with no other program.
 
 mod chains;
+mod chart_builds;
 mod charts;
 mod fix;
 mod fixture;
@@ -10,6 +11,7 @@ mod need_findings;
 mod need_waits;
 mod never_worse;
 mod orders;
+mod readiness;
 mod recorded;
 mod removals;
 mod repositories;

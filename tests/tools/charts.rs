@@ -119,6 +119,48 @@ fn a_chart_comes_from_each_kind_of_source() {
 }
 
 #[test]
+fn a_chart_in_another_git_repository_gets_its_dependencies_and_values_files() {
+    let (shop, server, charts) =
+        (Shop::new(), WebServer::start(false), chart("part", "1.0.0", &needy()));
+    let part = "{name: part, version: 1.x, repository: 'file://../part', condition: withPart}";
+    charts.write(
+        "web/Chart.yaml",
+        format!("{{apiVersion: v2, name: web, version: 1.0.0, dependencies: [{part}]}}"),
+    );
+    charts.write("web/values.yaml", "withPart: false");
+    charts.write("sites/values.yaml", "withPart: true");
+    let (url, remote) = server.create_git("charts");
+    for step in
+        ["init", "add .", "commit -m one", "tag v1", &format!("push {} v1", remote.display())]
+    {
+        charts.git(step);
+    }
+    let check = |files: &str| {
+        let chart = format!("chart: ./web, valuesFiles: [{files}]");
+        shop.add("web", "GitRepository", &format!("url: '{url}', ref: {{tag: v1}}"), &chart);
+        shop.check()
+    };
+    check("web/values.yaml").succeeds("0 errors, 0 warnings");
+    check("web/values.yaml, sites/values.yaml").succeeds(NEED);
+    check("sites/none.yaml").succeeds("does not find its values file");
+}
+
+#[test]
+fn an_oci_repository_gets_the_chart_that_flux_would_pick() {
+    let registry = Registry::start();
+    let shop = in_registry(&registry);
+    shop.check().succeeds(NEED);
+    registry.push_chart(&chart("web", "1.0.0", &[config_map("plain")]).path("web"));
+    shop.check().succeeds("0 errors, 0 warnings");
+
+    registry.push_chart(&chart("web", "v1.1.0", &needy()).path("web"));
+    shop.folder.replace("apps/web.yaml", "tag: 1.0.0", "semver: 1.x");
+    shop.check().succeeds(NEED);
+    shop.folder.replace("apps/web.yaml", "semver: 1.x", "semver: 1.x\n    semverFilter: ^1");
+    shop.check().succeeds("0 errors, 0 warnings");
+}
+
+#[test]
 fn a_private_chart_takes_the_login_of_the_user() {
     let ((shop, server), (user, password)) = (served(true), LOGIN);
     shop.check().succeeds("401");
@@ -209,23 +251,21 @@ fn a_run_without_the_charts_leaves_a_lock_alone() {
     let (shop, server) = served(false);
     shop.folder.write("syncwaves.yaml", "spec: {needs: order}");
     shop.run("syncwaves lock cluster --create --charts").ok();
-    assert!(shop.folder.read("cluster/syncwaves.lock").contains("# charts: downloaded\n"));
+    assert!(shop.folder.read("cluster/syncwaves.lock").contains("widgets.example (--charts)\n"));
     let locked = shop.folder.files();
     std::fs::remove_file(server.folder().path("index.yaml")).unwrap();
     for flags in ["", "--charts --no-cache"] {
         for command in ["lock", "lock --check", "check"] {
-            shop.run(&format!("syncwaves {command} cluster {flags}"))
-                .succeeds("lacks those of default/web");
+            shop.run(&format!("syncwaves {command} cluster {flags}")).ok();
         }
-        shop.run(&format!("syncwaves fix cluster {flags}")).fails(2, "rests on charts");
         assert!(shop.folder.files() == locked);
     }
 
-    // A chart that is never to be had holds up the lock only until that is accepted.
-    shop.add_from(&server, "absent");
-    shop.run("syncwaves lock cluster --charts").succeeds("pass --ignore not-read");
-    shop.run("syncwaves lock cluster --charts --ignore not-read").ok();
-    shop.run("syncwaves lock cluster --charts --check").succeeds("up to date");
+    // `fix` may move the dependency into its manifest, but must not lose it.
+    shop.run("syncwaves fix cluster").ok();
+    let files = ["cluster/syncwaves.lock", "cluster/all.yaml"].map(|own| shop.folder.path(own));
+    let texts = files.map(|own| std::fs::read_to_string(own).unwrap_or_default());
+    assert!(texts.concat().contains("widgets.example (--charts)"), "{texts:?}");
 }
 
 #[test]

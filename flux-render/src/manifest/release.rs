@@ -15,6 +15,7 @@ specs! {
         pub values_from: Vec<SettingsRef>,
         pub install: Action,
         pub upgrade: Action,
+        pub wait_strategy: Strategy,
     }
 
     pub struct ChartTemplate {
@@ -27,6 +28,7 @@ specs! {
         pub chart: Option<String>,
         pub version: String,
         pub values_files: Vec<String>,
+        pub ignore_missing_values_files: bool,
         pub source_ref: Option<SourceRef>,
         pub url: String,
         pub r#ref: GitRef,
@@ -43,7 +45,9 @@ specs! {
     /// An install or an upgrade.
     pub struct Action {
         pub create_namespace: bool,
+        pub disable_hooks: bool,
         pub disable_wait: bool,
+        pub disable_wait_for_jobs: bool,
         pub timeout: String,
         pub crds: String,
         pub strategy: Strategy,
