@@ -22,7 +22,7 @@ use crate::store::Store;
 
 /// Raise the number whenever the same input would give a different entry.
 const ARCHIVES: &str = "charts-2";
-const RENDERS: &str = "renders-3";
+const RENDERS: &str = "renders-4";
 /// Real charts come to rest in three rounds.
 const MAX_ROUNDS: usize = 8;
 
