@@ -107,7 +107,7 @@ fn a_chart_that_changes_past_its_kustomization_is_named() {
         ("wait: true", tagged("r1") + &source("r1"), String::new(), None),
         (checked, tagged("r1") + &source("r1"), String::new(), None),
         ("wait: true", tagged("r1"), source("r1"), Some("applied by different")),
-        ("wait: true", from("GitRepository"), String::new(), Some("a chart in Git")),
+        ("wait: true", from("GitRepository"), String::new(), Some("its chart in Git")),
         ("", from("HelmRepository"), String::new(), None),
     ] {
         let all =
