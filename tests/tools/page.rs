@@ -82,8 +82,9 @@ fn findings_the_longest_chain_and_changes_have_signs() {
     commit(&folder);
     folder.write("cluster/lost.yaml", release("ns/lost", None, "dependsOn: [{name: gone}]"));
     let page = folder.run(&format!("{PAGE} --since HEAD")).fails(1, "<!doctype").stdout;
+    // The wave of `b` is not written.
     let signs = ["finding", "change", "chain"].map(|sign| names(&format!(":has(.{sign})")));
-    assert_eq!(browse(&page, json!(signs)), ["lost", "lost", "a b"]);
+    assert_eq!(browse(&page, json!(signs)), ["b lost", "lost", "a b"]);
 }
 
 #[test]

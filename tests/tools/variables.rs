@@ -123,7 +123,7 @@ fn a_default_is_only_a_guess_where_the_cluster_may_have_a_value() {
     }
     // The keys of a SOPS file can be read, so this one is known to have no value.
     let folder = reading("db-${ENV:=dev}", &encrypted("PASSWORD"));
-    assert_eq!(folder.run("syncwaves check --format json").findings(), [""; 0]);
+    assert_eq!(folder.run("syncwaves check --format json").findings(), ["warning unwritten-wave"]);
     folder.run(LOCK).ok();
     assert!(folder.read("web/syncwaves.lock").contains("{name: db-dev}"));
 }
@@ -146,7 +146,7 @@ fn a_variable_that_flux_will_not_fill_is_reported() {
     let releases =
         [release("ns/db", None, ""), release("ns/ui", None, "dependsOn: [{name: '${DB}'}]")];
     let without_post_build = one_build("", &releases).run("syncwaves check cluster --var DB=db");
-    assert!(without_post_build.stdout.contains("substitutes nothing"), "{without_post_build:?}");
+    assert!(without_post_build.stdout.contains("does not substitute"), "{without_post_build:?}");
     let unset =
         one_build("postBuild: {substitute: {A: b}}", &releases).run("syncwaves check cluster");
     assert!(unset.stdout.contains("nothing sets ${DB}"), "{unset:?}");
