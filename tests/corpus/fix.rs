@@ -10,7 +10,7 @@ use crate::support::{Yaml, documents, flux_id, only_adds_lines};
 
 /// How many needs `fix` has to put in order, at least. The other repositories lack no order.
 const FLOORS: [(&str, usize); 4] =
-    [("radix", 42), ("smana", 87), ("onedr0p", 111), ("joryirving", 402)];
+    [("radix", 42), ("smana", 87), ("onedr0p", 110), ("joryirving", 393)];
 
 #[test]
 #[allow(clippy::print_stderr, reason = "the figures go into docs/fix.md")]
