@@ -31,7 +31,9 @@ pub(super) struct FixCommand {
 impl FixCommand {
     pub(super) fn run(self, out: &mut dyn Write) -> Result<Exit> {
         let opened = self.input.open("`fix` writes into a repository")?;
-        let (mut fixed, work_tree) = (opened.for_writing(self.staged)?.fix()?, &opened.work_tree);
+        let (workspace, work_tree) = (opened.for_writing(self.staged)?, &opened.work_tree);
+        let mut fixed = workspace.fix()?;
+        workspace.require_tools()?;
         fixing::note_findings(&fixed.findings);
         if self.dry_run {
             files::write_diff(out, &fixed.changes)?;

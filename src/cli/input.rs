@@ -112,13 +112,10 @@ impl Opened<'_> {
 
     /// If it `is_staged`, that is what the next commit would hold, its config too.
     pub(super) fn for_writing(&self, is_staged: bool) -> Result<Workspace> {
-        let workspace = match is_staged {
-            true => self
-                .read(self.with_git("--staged")?.staged()?.into(), true)
-                .inspect(say_what_was_found)?,
-            false => self.workspace()?,
-        };
-        workspace.require_tools().map(|()| workspace)
+        if !is_staged {
+            return self.workspace();
+        }
+        self.read(self.with_git("--staged")?.staged()?.into(), true).inspect(say_what_was_found)
     }
 
     fn baseline(&self, revision: &str) -> Result<Baseline> {

@@ -36,6 +36,7 @@ impl LockCommand {
         let workspace =
             self.input.open("`lock` writes into a repository")?.for_writing(self.staged)?;
         let locks = workspace.lock()?;
+        workspace.require_tools()?;
         let (refusals, others) = locks.proposal.to_report();
         if !self.check || !refusals.is_empty() {
             locking::note_findings(&others);

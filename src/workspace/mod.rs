@@ -198,10 +198,13 @@ impl Workspace {
     }
 
     /// Fails if a tool was missing or died, since a verdict would then pass what was never read.
+    /// Planning can run builds too, so call it after that.
     pub(crate) fn require_tools(&self) -> Result<()> {
-        let rendering =
-            self.applied().1.filter(|_| !self.config.spec.ignore.contains(&Code::NotRead));
-        Ok(rendering.map_or(Ok(()), Rendering::require_tools)?)
+        if self.config.spec.ignore.contains(&Code::NotRead) {
+            return Ok(());
+        }
+        let without_locks = self.repository.iter().map(|own| &own.rendering);
+        Ok(without_locks.chain(self.applied().1).try_for_each(Rendering::require_tools)?)
     }
 
     pub(crate) fn to_report(&self, mut findings: Vec<Finding>) -> Vec<Finding> {

@@ -59,7 +59,6 @@ impl Rendering {
             reached: Default::default(),
             unfollowed: Vec::new(),
             failed: Default::default(),
-            outside: Default::default(),
             all_unread: Default::default(),
             behind_failures: Default::default(),
             lacking_tools: Default::default(),

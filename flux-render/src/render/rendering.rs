@@ -48,7 +48,6 @@ pub struct Rendering {
     pub(super) unfollowed: Vec<Arc<Resource>>,
     /// The builds that failed.
     pub(super) failed: IndexSet<Recipe>,
-    pub(super) outside: OnceLock<Outside>,
     pub(super) all_unread: OnceLock<Outside>,
     pub(super) behind_failures: OnceLock<Outside>,
     /// The releases whose charts were not rendered for want of a tool, by that tool.
@@ -169,7 +168,7 @@ impl Rendering {
     }
 
     /// Fails if a chart was not rendered because `helm` or `git` is not installed. It also fails once
-    /// kustomize has died on a build for [`Self::outside`] or [`Self::all_unread`], which until then
+    /// kustomize has died on a build for [`Self::all_unread`], which until then
     /// only list that build as unreadable.
     pub fn require_tools(&self) -> Result<()> {
         if let Some((message, help)) = self.late_error.get() {
@@ -191,7 +190,7 @@ impl Rendering {
         cluster.operator_made.extend(in_its_cluster.filter_map(|own| Id::of(own.item())));
         cluster.charts.push(chart);
         // The chart may make Kustomizations, which earlier answers lack.
-        (self.outside, self.all_unread) = Default::default();
+        self.all_unread = OnceLock::new();
     }
 
     /// The kustomization files that no build uses.

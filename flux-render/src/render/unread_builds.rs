@@ -26,23 +26,9 @@ use crate::tree::{Entry, File};
 const MAX_BUILDS_OF_A_FOLDER: usize = 50;
 
 impl Rendering {
-    /// What is built by the Kustomizations that no build holds, and by those that a ResourceSet, a
-    /// chart or a FluxInstance makes and the run did not follow. It is worked out once.
-    pub fn outside(&self) -> &Outside {
-        self.outside.get_or_init(|| {
-            let mut search = self.search_beyond_the_clusters();
-            // An overlay that nothing names is no build here, but the Kustomizations that it patches are.
-            for Pending { recipe, .. } in self.unreached_overlays().map(Pending::of_overlay) {
-                let (input, _) = search.scanner.stage(&recipe, &recipe.folder);
-                let patched = search.patched_kustomizations(&recipe, input);
-                search.add(patched.into_iter().flatten());
-            }
-            search.run()
-        })
-    }
-
-    /// [`Self::outside`], and all else that may build a file here: Kustomizations that were not
-    /// followed, as for a source pinned to a tag, and kustomization files that nothing names.
+    /// All that may build a file here and was not read: Kustomizations that no build holds, those
+    /// that a ResourceSet, a chart or a FluxInstance makes, those that were not followed, and
+    /// kustomization files that nothing names. It is worked out once.
     pub fn all_unread(&self) -> &Outside {
         self.all_unread.get_or_init(|| {
             let mut search = self.search_beyond_the_clusters();
