@@ -13,6 +13,14 @@ inputs:
   fix:
     description: With `true`, run `syncwaves fix` and leave its changes for a later step to commit
     default: "false"
+  check:
+    description: >-
+      With `true`, run `syncwaves check` and show its findings on the lines of the pull request. An
+      error fails the job. With `since`, only new findings are shown.
+    default: "false"
+  sarif:
+    description: A file to write all findings to as SARIF, for a later step to upload to code scanning
+    default: ""
 runs:
   using: composite
   steps:
@@ -68,6 +76,8 @@ runs:
         ARGUMENTS: ${{ inputs.arguments }}
         SINCE: ${{ inputs.since }}
         FIX: ${{ inputs.fix }}
+        CHECK: ${{ inputs.check }}
+        SARIF: ${{ inputs.sarif }}
       run: |
         read -r -a words <<<"${ARGUMENTS//[$'\r\n']/ }"
         # `--create` is an argument of `lock` alone.
@@ -89,6 +99,13 @@ runs:
         if [ "${FIX:-}" = true ]; then
           syncwaves fix "${shared[@]}" || failed=1
         fi
+        if [ "${CHECK:-}" = true ]; then
+          syncwaves check --format github ${SINCE:+--since "$SINCE"} "${shared[@]}" || failed=1
+        fi
+        # Code scanning tells new findings from old ones itself, and decides what fails.
+        if [ -n "${SARIF:-}" ]; then
+          syncwaves check --format sarif "${shared[@]}" >"$SARIF" || [ $? = 1 ] || failed=1
+        fi
         if [ -n "${SINCE:-}" ]; then
           review check || failed=1
           review plan || [ $? = 1 ] || failed=1
@@ -101,7 +118,8 @@ runs:
         marked='^ *[^ #].*# *syncwaves: +(a root|an earlier wave|(for|to) )'
         if git grep --quiet --extended-regexp "$marked" -- ':(top)*.yaml' ':(top)*.yml'; then
           syncwaves fix --check "${shared[@]}" || failed=1
-        elif [ -z "${SINCE:-}" ] || [ -n "$(git ls-files -- ':(top,glob)**/syncwaves.lock')" ]; then
+        elif [ -z "${SINCE:-}${SARIF:-}" ] && [ "${CHECK:-}" != true ] ||
+          [ -n "$(git ls-files -- ':(top,glob)**/syncwaves.lock')" ]; then
           syncwaves lock --check "${words[@]}" || failed=1
         fi
         exit "$failed"

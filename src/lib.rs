@@ -18,6 +18,7 @@ mod needs;
 mod order;
 mod output;
 mod plan;
+mod rebuild;
 mod removal;
 mod rules;
 #[cfg(test)]

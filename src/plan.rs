@@ -47,6 +47,10 @@ impl Clusters {
         Arc::new(Self::new(clusters, |all| all.par_iter().map(Inventory::of).collect()))
     }
 
+    pub(crate) fn inventories(&self) -> &[Inventory<'_>] {
+        self.borrow_dependent()
+    }
+
     /// The order that they have as they stand. Objects have their waves, and no waits for them.
     pub(crate) fn as_written<'a>(&'a self, config: &'a Config) -> Vec<Plan<'a>> {
         let with_inventories = self.par_iter().zip(self.borrow_dependent());

@@ -13,10 +13,12 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
     }
 }
 
+pub(crate) const NAMES_SHOWN: usize = 3;
+
 /// `a, b, c and 4 more`.
 pub(crate) fn some_of(items: impl IntoIterator<Item = impl Display>) -> String {
     let mut items = items.into_iter();
-    let shown = items.by_ref().take(3).join(", ");
+    let shown = items.by_ref().take(NAMES_SHOWN).join(", ");
     match items.count() {
         0 => shown,
         more => format!("{shown} and {more} more"),

@@ -45,14 +45,14 @@ mod substitute;
 mod tree;
 mod work_tree;
 
-pub use artifact::{Artifact, Bootstrap, Sign, Snapshot};
+pub use artifact::{Artifact, Bootstrap, Layer, Sign, Snapshot};
 pub use build::{
     Builder, Built, Cache, Failure, Fault, Footprint, Input, Kustomize, Unread, UnreadPart,
 };
 pub use chart::{
     ChartInput, ChartOptions, Charts, ExpectedApi, Helm, Summaries, Templater, Values,
 };
-pub use discover::{Discovery, likely_folders};
+pub use discover::{Discovery, EarlyRelease, likely_folders};
 pub use error::{Error, parse_yaml, read_text};
 pub use render::{
     Build, BuildId, ChartStage, ClusterId, ClusterName, Destination, GuessedVariables, Neighbours,

@@ -107,6 +107,21 @@ impl<'a> Node<'a> {
         entries.filter(|(key, _)| !key.is_merge_key() && seen.insert(key.text())).collect()
     }
 
+    /// Itself and all values below it, in order. Each place counts once, however many aliases lead
+    /// to it. It does not go below a node for which `enters` is false.
+    pub fn descendants(self, enters: impl Fn(Node<'a>) -> bool) -> impl Iterator<Item = Node<'a>> {
+        let (mut pending, mut seen) = (vec![self], HashSet::new());
+        std::iter::from_fn(move || {
+            let node = std::iter::from_fn(|| pending.pop())
+                .find(|own| seen.insert(own.resolved().index))?;
+            if enters(node) {
+                let values = node.entries().into_iter().map(|(_, value)| value);
+                pending.extend(node.items().chain(values).collect::<Vec<_>>().into_iter().rev());
+            }
+            Some(node)
+        })
+    }
+
     /// The value of `key` in a mapping. Of two equal keys the last counts, as in Kubernetes.
     pub fn get(self, key: &str) -> Option<Node<'a>> {
         let mut inherits = false;

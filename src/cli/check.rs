@@ -25,6 +25,9 @@ pub(super) struct CheckCommand {
     /// Also report what only slows a new cluster down: needs that nothing orders, and guesses
     #[arg(long)]
     needs: bool,
+    /// Print every finding and every object, and not only what fits a screen
+    #[arg(long, short)]
+    verbose: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -48,7 +51,14 @@ impl CheckCommand {
         };
         let root = workspace.as_ref().and_then(root_in_work_tree).unwrap_or_default();
         match self.format {
-            FindingsFormat::Human => human::print(&findings)?,
+            FindingsFormat::Human => {
+                let guessed = workspace
+                    .as_ref()
+                    .filter(|_| self.verbose)
+                    .and_then(Workspace::config_for_guesses);
+                guessed.iter().for_each(|config| note(format!("to settle the guesses, correct this and put it in syncwaves.yaml:\n{config}")));
+                human::print(&findings, self.verbose)?
+            }
             FindingsFormat::Json => json::write(out, &findings)?,
             FindingsFormat::Github => github::write(out, &findings, &root)?,
             FindingsFormat::Sarif => sarif::write(out, &findings, &root)?,

@@ -1,6 +1,6 @@
 //! `syncwaves plan`.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::finding::Scope;
 use crate::output::html::{self, Marks};
 use crate::output::{self, dot, json, markdown, mermaid, note, table, yaml};
+use crate::view::rebuild::RebuildView;
 use crate::view::{API_VERSION, Handover, PlanView, diff};
 use crate::workspace::Workspace;
 use crate::workspace::since::Baseline;
@@ -27,6 +28,9 @@ pub(super) struct PlanCommand {
     /// Show the teardown order, which Flux does not follow by itself
     #[arg(long)]
     reverse: bool,
+    /// Report what a new cluster has to be given and how it comes up, and exit 1 where it would stop
+    #[arg(long, conflicts_with_all = ["reverse", "only", "diff", "since"])]
+    rebuild: bool,
     /// Show only objects whose name, namespace/name, Kind/namespace/name or group matches (repeatable)
     #[arg(long, value_name = "GLOB")]
     only: Vec<Glob>,
@@ -51,6 +55,9 @@ enum PlanFormat {
 
 impl PlanCommand {
     pub(super) fn run(self, out: &mut dyn Write) -> Result<Exit> {
+        if self.rebuild {
+            return self.report_on_rebuilding(out);
+        }
         let can_compare =
             matches!(self.format, PlanFormat::Table | PlanFormat::Markdown | PlanFormat::Html);
         if self.since.is_some() && !can_compare {
@@ -84,6 +91,29 @@ impl PlanCommand {
             PlanFormat::Html => html::write(out, &plan, &marks)?,
         }
         Ok(Exit::Fine)
+    }
+
+    fn report_on_rebuilding(&self, out: &mut dyn Write) -> Result<Exit> {
+        let write: fn(&mut dyn Write, &RebuildView) -> io::Result<()> = match self.format {
+            PlanFormat::Table => output::rebuild::write,
+            PlanFormat::Json => json::write_value,
+            PlanFormat::Yaml => yaml::write_value,
+            PlanFormat::Markdown => |out, report| write!(out, "{}", markdown::runbook(report)),
+            _ => {
+                return Err(Error::new(
+                    "--rebuild has no such format",
+                    "use `table`, `markdown`, `json` or `yaml`",
+                ));
+            }
+        };
+        let report =
+            self.input.open("--rebuild reads a repository")?.workspace()?.rebuild_report()?;
+        write(out, &report)?;
+        Ok(if report.clusters.iter().all(|own| own.stops.is_empty()) {
+            Exit::Fine
+        } else {
+            Exit::Faulty
+        })
     }
 
     fn compare(
@@ -122,7 +152,7 @@ impl PlanCommand {
 
     /// Whether the output is only to be read, and no exit status rests on it.
     pub(super) fn only_reports(&self) -> bool {
-        self.diff.is_none() && self.since.is_none()
+        self.diff.is_none() && self.since.is_none() && !self.rebuild
     }
 
     fn narrow(&self, plan: &mut PlanView) {

@@ -6,6 +6,7 @@ use serde_json::Value as Json;
 use serde_path_to_error::{Path, Segment};
 
 use super::invalid::invalid;
+use super::line::RequirementLine;
 use super::selector::Selector;
 use super::spec::{Document, Spec};
 use crate::error::Result;
@@ -25,7 +26,7 @@ pub(super) fn read(node: Node<'_>) -> Result<Spec> {
 
 /// Records where each name is written, so that findings can point at it.
 fn note_sites<'a>(config: &mut Spec, spec: Node<'a>) {
-    let items = |node: Node<'a>, key| node.get(key).into_iter().flat_map(Node::items);
+    let items = |node: Node<'a>, key: &str| node.get(key).into_iter().flat_map(Node::items);
     let locate = |selectors: &mut [Selector], node, key| {
         for (selector, item) in selectors.iter_mut().zip(items(node, key)) {
             selector.site = Site::of(item);
@@ -40,15 +41,16 @@ fn note_sites<'a>(config: &mut Spec, spec: Node<'a>) {
     for (group, node) in config.groups.iter_mut().zip(items(spec, "groups")) {
         group.after_sites = items(node, "after").map(Site::of).collect();
     }
-    for (line, item) in config.preinstalled.iter_mut().zip(items(spec, "preinstalled")) {
-        line.site = Site::of(item);
-    }
+    let locate_lines = |lines: &mut [RequirementLine], node, key: &str| {
+        lines.iter_mut().zip(items(node, key)).for_each(|(line, item)| line.site = Site::of(item));
+    };
+    locate_lines(&mut config.preinstalled, spec, "preinstalled");
     for (selector, lines) in &mut config.provides {
-        let written = spec.at(&["provides", &selector.text]).into_iter().flat_map(Node::items);
-        lines.iter_mut().zip(written).for_each(|(line, item)| line.site = Site::of(item));
+        locate_lines(lines, spec.get("provides").unwrap_or(spec), &selector.text);
     }
     for (cluster, node) in config.clusters.iter_mut().zip(items(spec, "clusters")) {
         cluster.site = Site::of(node.get("path").unwrap_or(node));
+        locate_lines(&mut cluster.preinstalled, node, "preinstalled");
     }
     config.config_map_site = spec.get("configMap").map(Site::of).unwrap_or_default();
 }

@@ -22,6 +22,7 @@ use crate::finding::{Finding, to_report};
 use crate::model::{Cluster, Id, Reason, Site};
 
 pub(crate) use defaults::Defaults;
+use line::RequirementLine;
 pub(crate) use selector::Selector;
 pub(crate) use spec::{
     ClusterSpec, CrossKind, Document, Existing, Gate, Group, GroupBy, Needs, Spec, Wave,
@@ -130,6 +131,12 @@ impl Config {
     pub(crate) fn cluster(&self, cluster: &Cluster) -> Option<&ClusterSpec> {
         let bootstrap = &cluster.name()?.bootstrap;
         self.spec.clusters.iter().find(|spec| spec.path == *bootstrap)
+    }
+
+    /// The lines of `preinstalled` that hold for a cluster.
+    pub(crate) fn preinstalled(&self, cluster: &Cluster) -> impl Iterator<Item = &RequirementLine> {
+        let own = self.cluster(cluster).into_iter().flat_map(|spec| &spec.preinstalled);
+        self.spec.preinstalled.iter().chain(own)
     }
 
     pub(crate) fn with(&self, defaults: Defaults) -> Self {

@@ -151,6 +151,9 @@ pub(crate) struct ClusterSpec {
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     #[schemars(with = "std::collections::BTreeMap<String, String>")]
     pub(crate) vars: IndexMap<String, String>,
+    /// What is there before Flux starts, in this cluster alone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) preinstalled: Vec<RequirementLine>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

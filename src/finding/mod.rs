@@ -1,12 +1,17 @@
 //! What syncwaves has to say about manifests. Findings are collected first and shown together.
 
 mod known;
+mod report;
 mod table;
+
+use std::collections::HashSet;
+use std::fmt;
 
 use flux_render::manifest::{Header, Id};
 use flux_render::{ClusterName, Resource, Site};
 use itertools::Itertools;
 pub(crate) use known::KnownFaults;
+pub(crate) use report::to_report;
 use serde::Serialize;
 pub(crate) use table::{About, Code, Scope};
 use table::{Level, Stops};
@@ -19,7 +24,7 @@ pub(crate) trait Subject {
     fn ignores(&self, code: Code) -> bool;
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Severity {
     Error,
@@ -46,14 +51,34 @@ pub(crate) struct MissingWait {
     pub(crate) fixable: bool,
 }
 
+/// What a fault keeps from happening on a new cluster.
+#[derive(Debug, Clone)]
+pub(crate) enum Hold {
+    Start(Id),
+    Ready(Id),
+    /// The bootstrap folder is not applied.
+    Everything,
+}
+
 #[derive(Debug, Clone)]
 pub(crate) struct Finding {
     pub(crate) code: Code,
     pub(crate) severity: Severity,
     /// The first line stands alone; any others are detail.
     pub(crate) message: String,
+    /// Further lines, for what the message only counts.
+    rest: Vec<String>,
     pub(crate) help: String,
     pub(crate) cluster: Option<ClusterName>,
+    /// The other clusters that have the same cause.
+    also_in: Vec<ClusterName>,
+    /// How to tell that cause in another cluster, where its first line and its place may differ.
+    cause: Option<String>,
+    pub(crate) holds: Vec<Hold>,
+    /// Whether they hold whatever is installed before Flux.
+    holds_for_good: bool,
+    /// How many objects lie behind the gravest of them.
+    pub(crate) held_objects: usize,
     pub(crate) object: Option<Id>,
     pub(crate) site: Site,
     /// All that it is about, where the message may name only the first few.
@@ -68,6 +93,18 @@ pub(crate) struct Finding {
     parts: Vec<String>,
     /// An annotation on its object ignores it.
     silenced: bool,
+}
+
+impl Named {
+    fn path(&self) -> String {
+        self.namespace.iter().chain([&self.name]).join("/")
+    }
+}
+
+impl fmt::Display for Named {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} {}", self.kind, self.path())
+    }
 }
 
 impl From<&Id> for Named {
@@ -96,7 +133,13 @@ impl Finding {
             },
             message: message.into(),
             help: help.into(),
+            rest: Vec::new(),
             cluster: None,
+            also_in: Vec::new(),
+            cause: None,
+            holds: Vec::new(),
+            holds_for_good: false,
+            held_objects: 0,
             object: None,
             site: Site::default(),
             objects: Vec::new(),
@@ -120,7 +163,11 @@ impl Finding {
 
     /// On an object that has no other finding of this code, however this one's words may change.
     pub(crate) fn once_on(self, subject: &impl Subject) -> Self {
-        self.on(subject).made_of([subject.id()])
+        self.on(subject).made_of([subject.id()]).caused_by(format!(
+            "{} {:?}",
+            subject.id(),
+            subject.site().file()
+        ))
     }
 
     pub(crate) fn at(self, site: &Site) -> Self {
@@ -144,6 +191,46 @@ impl Finding {
         let all = self.objects.into_iter().chain(objects.into_iter().map(Into::into));
         self.objects = all.unique().collect();
         self
+    }
+
+    pub(crate) fn caused_by(self, cause: String) -> Self {
+        Self { cause: Some(cause), ..self }
+    }
+
+    pub(crate) fn with_rest(mut self, lines: impl IntoIterator<Item = impl ToString>) -> Self {
+        self.rest.extend(lines.into_iter().map(|line| line.to_string()));
+        self
+    }
+
+    /// For a fault that something supplied before Flux would get round, or that may be none.
+    pub(crate) fn holding_up(self, holds: impl IntoIterator<Item = Hold>) -> Self {
+        Self { holds: holds.into_iter().collect(), ..self }
+    }
+
+    pub(crate) fn stopping(self, holds: impl IntoIterator<Item = Hold>) -> Self {
+        Self { holds_for_good: true, ..self.holding_up(holds) }
+    }
+
+    /// A code that can be an error is a warning only where it is in doubt.
+    pub(crate) fn stops_a_cluster(&self) -> bool {
+        self.holds_for_good && (self.is_error() || self.code.row().level == Level::Warning)
+    }
+
+    pub(crate) fn clusters(&self) -> impl Iterator<Item = &ClusterName> {
+        self.cluster.iter().chain(&self.also_in)
+    }
+
+    /// The message, all that it only counts, and every object that neither names.
+    pub(crate) fn whole_message(&self) -> String {
+        const ON_A_LINE: usize = 4;
+        let text = [&self.message].into_iter().chain(&self.rest).join("\n");
+        let words: HashSet<_> =
+            text.split(|next: char| next.is_whitespace() || ",;:()".contains(next)).collect();
+        let is_named = |own: &Named| words.contains(&*own.path()) || words.contains(&*own.name);
+        let unnamed = self.objects.iter().unique().filter(|own| !is_named(own)).collect_vec();
+        let lines =
+            unnamed.chunks(ON_A_LINE).map(|some| format!("\nalso {}", some.iter().format(", ")));
+        format!("{text}{}", lines.format(""))
     }
 
     pub(crate) fn for_want_of(self, missing: Vec<MissingWait>) -> Self {
@@ -193,28 +280,4 @@ impl Finding {
         let first_line = self.message.lines().next().unwrap_or_default();
         vec![format!("{} {first_line}", self.object.iter().format(""))]
     }
-}
-
-/// Applies `ignore` and `strict`, drops what several clusters repeat, and puts errors first, led by
-/// those that would lose data.
-pub(crate) fn to_report(mut findings: Vec<Finding>, ignore: &[Code], strict: bool) -> Vec<Finding> {
-    findings.retain(|finding| {
-        let is_binding = finding.is_error() && finding.code.row().level != Level::Veto;
-        is_binding || !(finding.silenced || ignore.contains(&finding.code))
-    });
-    findings.sort_by_cached_key(|finding| {
-        (
-            finding.severity,
-            finding.code != Code::UnsafeRemoval,
-            finding.site.file().map(str::to_owned),
-            finding.site.line(),
-            finding.code,
-        )
-    });
-    let distinct = findings
-        .into_iter()
-        .unique_by(|finding| (finding.message.clone(), finding.site.describe()));
-    distinct
-        .map(|finding| if strict { finding.severity(Severity::Error) } else { finding })
-        .collect()
 }

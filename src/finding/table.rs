@@ -111,6 +111,7 @@ codes! {
     MissingDependency      Either   Cluster   Nothing  Applied  "An object depends on one that does not exist"
     WrongKind              Either   Cluster   Nothing  Applied  "An object depends on a name that only the other kind has"
     ImpossibleHealthCheck  Either   Cluster   Nothing  Applied  "A health check names a HelmRelease or Kustomization that it cannot find"
+    NeverReady             Either   Cluster   Nothing  Applied  "Flux can never bring an object to Ready, for a reason in its own manifests"
     UnsupportedGate        Error    Cluster   AsError  Wanted   "The version of Flux is too old for the gate"
     NeverApplied           Error    Cluster   AsError  Wanted   "A wave waits for an object that a suspended Kustomization holds"
     UnsafeRemoval          Veto     Change    Nothing  Applied  "A change makes Flux delete what is meant to stay, or delete in an order that hangs"

@@ -1,11 +1,13 @@
 //! The objects that are planned together, and what else is known of their cluster.
 
+use std::collections::HashSet;
 use std::ops::Index;
 use std::sync::Arc;
 
 use flux_render::manifest::{Id, Kind};
 use flux_render::{
-    BuildId, ClusterName, RenderedChart, RenderedCluster, Resource, Site, UnreadPart,
+    BuildId, ClusterName, EarlyRelease, RenderedChart, RenderedCluster, Resource, Sign, Site,
+    UnreadPart,
 };
 
 use super::annotations::WaveOnOtherKind;
@@ -15,7 +17,7 @@ use super::resource_set::SetWaits;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Cluster {
-    /// Those that ResourceSets make come first, and then those of each build in turn.
+    /// Those that no build holds come first, and then those of each build in turn.
     pub(crate) objects: Vec<Object>,
     /// The manifests that would be objects if they had a name.
     pub(crate) nameless: Vec<(Kind, Site)>,
@@ -25,11 +27,13 @@ pub(crate) struct Cluster {
     /// A stream shows none of these.
     pub(crate) rendered: Option<RenderedCluster>,
     pub(crate) resources: Vec<Arc<Resource>>,
-    /// Its ResourceSets, and what they make.
     pub(crate) sets: Vec<SetWaits>,
+    /// What its ResourceSets make, and the Flux objects that its charts do.
     pub(crate) made: Vec<Arc<Resource>>,
     /// What its Kustomizations apply to other clusters, through `kubeConfig`.
     pub(crate) sent: Vec<Arc<Resource>>,
+    /// If it is a guess, any object of the repository may belong to it too.
+    pub(crate) may_also_have: Arc<HashSet<Id>>,
 }
 
 /// A manifest, by its place in [`Cluster::objects`].
@@ -49,6 +53,15 @@ impl Cluster {
     /// Not a stream, and not behind a `kubeConfig`.
     pub(crate) fn is_bootstrapped(&self) -> bool {
         self.rendered.as_ref().is_some_and(|rendered| rendered.source.is_some())
+    }
+
+    /// Whether neither the user nor a manifest has named it.
+    pub(crate) fn is_a_guess(&self) -> bool {
+        self.rendered.as_ref().is_some_and(|rendered| rendered.sign != Sign::Named)
+    }
+
+    pub(crate) fn early_releases(&self) -> &[EarlyRelease] {
+        self.rendered.as_ref().map_or(&[], |rendered| &rendered.early_releases)
     }
 
     pub(crate) fn unread_parts(&self) -> &[UnreadPart] {

@@ -1,6 +1,5 @@
 //! How a repository sets up helm-controller and kustomize-controller: their flags and their version.
 
-use std::collections::HashSet;
 use std::fmt;
 
 use flux_render::manifest::{CommonSpec, Header, Kind, Patch, PatchTarget, read, spec_of};
@@ -301,18 +300,8 @@ fn texts_set_by(patch: Node<'_>) -> Vec<&str> {
     values.flat_map(texts_in).collect()
 }
 
-/// Each place counts once, however many aliases lead to it.
 fn texts_in(top: Option<Node<'_>>) -> Vec<&str> {
-    let (mut texts, mut pending, mut seen) = (Vec::new(), Vec::from_iter(top), HashSet::new());
-    while let Some(node) = pending.pop() {
-        // A list that is not indented has the same span as its only item.
-        if seen.insert((node.span(), node.is_sequence())) {
-            texts.extend(node.text());
-            let inner = node.items().chain(node.entries().into_iter().map(|(_, value)| value));
-            pending.extend(inner.collect::<Vec<_>>().into_iter().rev());
-        }
-    }
-    texts
+    top.into_iter().flat_map(|top| top.descendants(|_| true)).filter_map(Node::text).collect()
 }
 
 /// Flux's Deployments differ only in the labels that hold their names.

@@ -30,7 +30,7 @@ pub(crate) use flux_render::{Resource, Site, Unread, UnreadPart};
 pub(crate) use kustomization::{Setting, WrittenCheck};
 pub(crate) use limits::Forbidden;
 pub(crate) use mark::{Flag, Key, Mark};
-pub(crate) use object::{Locked, Object, OurWait, Readiness, could_become};
+pub(crate) use object::{Locked, Maker, Object, OurWait, Readiness, could_become};
 pub(crate) use reason::Reason;
 pub(crate) use release::{ChartSource, Release};
 pub(crate) use repository::clusters_of;

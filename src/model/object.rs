@@ -37,11 +37,22 @@ pub(crate) struct Object {
     /// In a repository: the build that it comes from, and what it is there.
     pub(crate) build: Option<BuildId>,
     pub(crate) resource: Option<Arc<Resource>>,
-    /// The place of its ResourceSet among those of the cluster. No list of such an object can change.
-    pub(crate) made_by: Option<usize>,
+    /// Set if it has no manifest of its own. No list of such an object can change.
+    pub(crate) made_by: Option<Maker>,
     /// Set if a lock reaches its build.
     pub(crate) locked: Option<Box<Locked>>,
     pub(crate) limits: Limits,
+}
+
+/// What makes an object that no build holds.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Maker {
+    /// By its place among those of the cluster.
+    ResourceSet(usize),
+    /// The chart of this release.
+    Release(Id),
+    /// A cloud's Flux extension, for a layer of the cluster.
+    Extension,
 }
 
 /// What a lock gives an object, and its own fields do not show.

@@ -27,6 +27,12 @@ pub(crate) enum ChartSource {
 }
 
 impl Release {
+    pub(crate) fn source(&self) -> Option<&SourceRef> {
+        let (ChartSource::Template(source) | ChartSource::Reference(source)) =
+            self.chart_source.as_ref()?;
+        Some(source)
+    }
+
     pub(super) fn new(id: &Id, common: &CommonSpec, spec: &ReleaseSpec) -> Self {
         let shared = seconds_in(&common.timeout).unwrap_or(DEFAULT_TIMEOUT);
         let once = |action: &Action| seconds_in(&action.timeout).unwrap_or(shared);

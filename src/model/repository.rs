@@ -1,14 +1,17 @@
 //! The clusters that a repository shows.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
+use flux_render::manifest::Id;
 use flux_render::{Build, Rendering, Resource};
 use itertools::Itertools;
+use krm_fn::{Fields, Stream};
 
 use super::annotations::WaveOnOtherKind;
 use super::cluster::Cluster;
 use super::limits::{Forbidden, Limits};
-use super::object::Object;
+use super::object::{Maker, Object};
 use super::resource_set::SetWaits;
 use super::source_lines::point_into_file;
 
@@ -16,7 +19,7 @@ pub(crate) fn clusters_of(rendering: &Rendering, wave_keys: &[String]) -> Vec<Cl
     let new = |rendered| Cluster { rendered: Some(rendered), ..Cluster::default() };
     let mut clusters = rendering.clusters.iter().cloned().map(new).collect_vec();
     for (cluster, builds) in rendering.builds.iter().into_group_map_by(|build| build.cluster) {
-        add_sets(&mut clusters[cluster.0], &builds);
+        add_made(&mut clusters[cluster.0], &builds);
     }
     let mut home = 0;
     for build in &rendering.builds {
@@ -46,25 +49,51 @@ pub(crate) fn clusters_of(rendering: &Rendering, wave_keys: &[String]) -> Vec<Cl
             });
         }
     }
+    if clusters.iter().any(Cluster::is_a_guess) {
+        let names = Arc::new(all_names(rendering, &clusters));
+        clusters.iter_mut().for_each(|cluster| cluster.may_also_have = Arc::clone(&names));
+    }
     clusters
 }
 
-fn add_sets(cluster: &mut Cluster, builds: &[&Build]) {
-    let all = builds.iter().flat_map(|build| &build.sets).collect_vec();
+/// What ResourceSets, charts and a cloud's extension make.
+fn add_made(cluster: &mut Cluster, builds: &[&Build]) {
+    let sets = builds.iter().flat_map(|build| &build.sets).collect_vec();
     for build in builds {
-        for set in &build.sets {
-            for object in objects_among(&set.made, &[]) {
-                cluster.objects.push(Object {
+        let mut add = |resources: &[Arc<Resource>], maker: Maker| {
+            cluster.made.extend(resources.iter().cloned());
+            cluster.objects.extend(objects_among(resources, &[]).into_iter().map(|object| {
+                Object {
                     parent: build.owner().filter(|_| !build.is_remote).cloned(),
-                    made_by: Some(cluster.sets.len()),
+                    made_by: Some(maker.clone()),
                     limits: Limits { forbidden: Forbidden::All, ..Limits::default() },
                     ..object
-                });
-            }
-            cluster.made.extend(set.made.iter().cloned());
-            cluster.sets.push(SetWaits::of(set, &all));
+                }
+            }));
+        };
+        for set in &build.sets {
+            add(&set.made, Maker::ResourceSet(cluster.sets.len()));
+            cluster.sets.push(SetWaits::of(set, &sets));
+        }
+        for resource in &build.implied {
+            let maker = resource.applier.clone().map_or(Maker::Extension, Maker::Release);
+            add(std::slice::from_ref(resource), maker);
         }
     }
+}
+
+/// The HelmReleases and Kustomizations of all clusters, and of the files that none of them reaches.
+fn all_names(rendering: &Rendering, clusters: &[Cluster]) -> HashSet<Id> {
+    let texts = rendering.unreached_files().filter_map(|file| file.text().ok());
+    let streams = texts.filter_map(|text| Stream::parse(text, &Fields::of_items(&[])).ok());
+    let unreached =
+        streams.flat_map(|own| own.items().into_iter().filter_map(Id::of).collect_vec());
+    clusters
+        .iter()
+        .flat_map(|own| &own.objects)
+        .map(|own| own.id.clone())
+        .chain(unreached)
+        .collect()
 }
 
 /// The HelmReleases and Kustomizations of one build.

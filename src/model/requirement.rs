@@ -48,6 +48,8 @@ pub(crate) enum Requirement {
     Webhook(String),
     /// A pod that uses a claim, by the `namespace/name` of the claim.
     Consumer(String),
+    /// A HelmRelease that runs, by its `namespace/name`, with all that it provides.
+    Release(String),
 }
 
 fn named_kinds() -> impl Iterator<Item = (&'static str, &'static str, bool)> {
@@ -75,6 +77,22 @@ impl Requirement {
 
     pub(crate) fn is_a(&self, wanted: &str) -> bool {
         matches!(self, Self::Object { kind, .. } if kind == wanted)
+    }
+
+    pub(crate) fn is_a_source(&self) -> bool {
+        matches!(self, Self::Object { kind, .. } if Self::can_name("source.toolkit.fluxcd.io", kind))
+    }
+
+    /// `*.b.c` and `*.c` for the driver `a.b.c`. Known charts have such patterns for drivers whose
+    /// prefix the user chooses.
+    pub(crate) fn patterns(&self) -> Vec<Self> {
+        match self {
+            Self::Object { kind, name, .. } if kind == "CSIDriver" => {
+                let endings = name.match_indices('.').map(|(at, _)| &name[at..]);
+                endings.map(|ending| Self::object(kind, "", &format!("*{ending}"))).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     pub(crate) fn consumed_claim(&self) -> Option<Self> {
@@ -115,6 +133,7 @@ impl Requirement {
             Self::Binding(account) => format!("a binding for ServiceAccount {account}"),
             Self::Operator(group) => format!("the operator of {group}"),
             Self::Webhook(runner) => format!("the webhook of {runner}"),
+            Self::Release(path) => format!("HelmRelease {path}"),
             Self::Consumer(claim) => format!("a pod that uses PersistentVolumeClaim {claim}"),
         }
     }
@@ -154,6 +173,7 @@ impl fmt::Display for Requirement {
             Self::Binding(account) => write!(formatter, "Binding/{account}"),
             Self::Operator(group) => write!(formatter, "Operator/{group}"),
             Self::Webhook(runner) => write!(formatter, "Webhook/{runner}"),
+            Self::Release(path) => write!(formatter, "HelmRelease/{path}"),
             Self::Consumer(claim) => write!(formatter, "Consumer/{claim}"),
         }
     }
@@ -181,7 +201,8 @@ impl FromStr for Requirement {
             ([_], _) if is("Operator") => Some(Self::Operator(rest)),
             ([_, _], _) if is("Binding") => Some(Self::Binding(rest)),
             ([_, _], _) if is("Webhook") => Some(Self::Webhook(rest)),
-            ([_, _], _) if is("Consumer") => Some(Self::Consumer(rest)),
+            ([_, _], _) if is("HelmRelease") => Some(Self::Release(rest)),
+([_, _], _) if is("Consumer") => Some(Self::Consumer(rest)),
             ([namespace, name], Some((_, kind, true))) => Some(Self::object(kind, namespace, name)),
             // The name of a driver can hold a slash.
             ([_, ..], Some((_, kind, false))) => Some(Self::object(kind, "", &rest)),

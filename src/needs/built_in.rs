@@ -8,6 +8,23 @@ pub(crate) fn has_group(group: &str) -> bool {
     !group.contains('.') || KUBERNETES.lines().any(|known| known == group)
 }
 
+/// Whether a kind of Kubernetes or of Flux is known to have a namespace.
+pub(crate) fn has_a_namespace(group: &str, kind: &str) -> bool {
+    let kinds = match group {
+        "" => {
+            "ConfigMap LimitRange PersistentVolumeClaim Pod ResourceQuota Secret Service ServiceAccount"
+        }
+        "networking.k8s.io" => "Ingress NetworkPolicy",
+        "policy" => "PodDisruptionBudget",
+        "rbac.authorization.k8s.io" => "Role RoleBinding",
+        _ => {
+            return ["apps", "autoscaling", "batch"].contains(&group)
+                || group.ends_with(".toolkit.fluxcd.io");
+        }
+    };
+    kinds.split(' ').any(|known| known == kind)
+}
+
 /// Guesses the scope of a kind from its name, for when its CRD is not at hand. The manifest is no
 /// help: kustomize gives a namespace to every kind that it does not know.
 pub(crate) fn seems_cluster_wide(kind: &str) -> bool {

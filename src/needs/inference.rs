@@ -65,14 +65,14 @@ impl<'a> Inventory<'a> {
             inventory.read_flux_object(applied.demand.resource, &surroundings);
         }
         // No Kustomization fails if a ResourceSet cannot apply an object, so what the API server
-        // would ask of these objects is not read.
+        // would ask of these objects is not read. For those of a chart, it has been.
         for made in &cluster.made {
             inventory.read_provisions(&Applied::manifest(made, Stage::Rest));
             inventory.read_flux_object(made, &surroundings);
         }
         charts.for_each(|chart| inventory.read_operator(chart));
         admission::add_webhook_needs(&mut inventory, &all);
-        inventory.note_preinstalled(cluster);
+        inventory.note_what_starts_flux(cluster);
         inventory
     }
 
@@ -197,35 +197,40 @@ impl<'a> Inventory<'a> {
         }
     }
 
-    fn note_preinstalled(&mut self, cluster: &Cluster) {
-        let Some(rendered) = &cluster.rendered else { return };
-        let namespaces = STANDARD_NAMESPACES.map(|name| Requirement::Namespace(name.into()));
-        self.preinstalled.extend(namespaces);
-        if let Some(source) = &rendered.source {
-            self.preinstalled.push(Requirement::Namespace(source.namespace.clone()));
-            self.preinstalled.push(Requirement::object(
-                &source.kind,
-                &source.namespace,
-                &source.name,
-            ));
+    fn note_what_starts_flux(&mut self, cluster: &Cluster) {
+        let Some((rendered, source)) =
+            cluster.rendered.iter().find_map(|own| Some((own, own.source.as_ref()?)))
+        else {
+            return;
+        };
+        let namespaces = STANDARD_NAMESPACES.into_iter().chain([&*source.namespace]);
+        self.built_in.extend(namespaces.map(|name| Requirement::Namespace(name.into())));
+        let own_source = Requirement::object(&source.kind, &source.namespace, &source.name);
+        let bootstrap = cluster.objects.iter().find(|object| {
+            object.parent.as_ref() == Some(&object.id)
+                && object.resource.iter().all(|resource| resource.applier.is_none())
+        });
+        // Only flux-operator can make its own release from a ResourceSet, so it was there first.
+        let mut made = cluster.made.iter().map(|made| made.header().name);
+        let mut kinds = cluster.resources.iter().map(|resource| resource.header().kind);
+        if rendered.has_operator
+            || bootstrap.is_none()
+                && (made.contains("flux-operator") || kinds.contains("FluxInstance"))
+        {
+            self.built_in.push(Requirement::group("fluxcd.controlplane.io"));
         }
-        self.preinstalled
-            .extend(rendered.has_operator.then(|| Requirement::group("fluxcd.controlplane.io")));
-        // Flux has built the bootstrap folder, so all that its Kustomization and source need exists.
-        let bootstrap =
-            cluster.objects.iter().find(|object| object.parent.as_ref() == Some(&object.id));
-        let bootstrap = bootstrap
-            .filter(|object| object.resource.iter().all(|resource| resource.applier.is_none()));
         let named = self.demands.iter().filter(|demand| {
             bootstrap.is_some_and(|object| demand.resource.id.as_ref() == Some(&object.id))
         });
-        self.preinstalled.extend(named.map(|demand| demand.requirement.clone()));
-        let sources =
-            self.provisions.iter().filter(|made| self.preinstalled.contains(&made.requirement));
-        let sources =
-            sources.filter(|made| made.resource.header().group == "source.toolkit.fluxcd.io");
-        let logins = sources.flat_map(|source| source.wants.clone()).collect_vec();
-        self.preinstalled.extend(logins);
+        let logins = self.provisions.iter().filter(|made| made.requirement == own_source);
+        let login = rendered
+            .login
+            .iter()
+            .map(|name| Requirement::object("Secret", &source.namespace, name));
+        let all = named.map(|demand| &demand.requirement).chain(logins.flat_map(|own| &own.wants));
+        self.built_in.push(own_source.clone());
+        self.for_the_bootstrap =
+            all.cloned().chain(login).filter(|own| !self.built_in.contains(own)).unique().collect();
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use flux_render::{Destination, ExpectedApi};
 
 use super::need::Consequence;
+use super::preinstalled::Preinstalled;
 use super::stage::Stage;
 use super::webhook::Webhook;
 use crate::config::Config;
@@ -18,8 +19,10 @@ pub(crate) struct Inventory<'a> {
     pub(super) webhooks: Vec<RunningWebhook<'a>>,
     /// The releases whose charts are neither known nor rendered, each with the name of its chart.
     pub(super) unknown_charts: Vec<(&'a Resource, String)>,
-    /// What is there before Flux applies anything.
-    pub(super) preinstalled: Vec<Requirement>,
+    /// What Kubernetes and Flux bring themselves.
+    pub(super) built_in: Vec<Requirement>,
+    /// What Flux needs to build the bootstrap folder.
+    pub(super) for_the_bootstrap: Vec<Requirement>,
 }
 
 /// When something is needed, or has been provided.
@@ -161,7 +164,8 @@ impl<'a> Inventory<'a> {
             _ => None,
         };
         let stated = config.spec.provides.iter().flat_map(|(_, lines)| lines);
-        let stated = stated.chain(&config.spec.preinstalled).map(|line| &line.requirement);
+        let stated = stated.map(|line| &line.requirement);
+        let preinstalled = Preinstalled::of(self, config, cluster);
         // An object in use shows that its operator is there, with kinds that nobody uses yet.
         let provided = self.provisions.iter().map(|made| made.requirement.whole());
         let provided: HashSet<_> = provided.collect();
@@ -169,7 +173,7 @@ impl<'a> Inventory<'a> {
         let fluxs = cluster.controllers.groups().map(Requirement::group);
         let whole = used.clone().map(Requirement::whole).chain(fluxs);
         let whole: HashSet<_> = whole.filter(|group| !provided.contains(group)).collect();
-        let others = stated.chain(used).chain(&whole).chain(&self.preinstalled);
+        let others = stated.chain(used).chain(&whole).chain(preinstalled.all());
         let provided = self
             .provisions
             .iter()

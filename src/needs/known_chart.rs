@@ -4,16 +4,16 @@
 use std::cell::LazyCell;
 
 use flux_render::manifest::{ChartSpec, GitRef, ReleaseSpec, SourceSpec, spec_of};
-use flux_render::{Neighbours, Values};
+use flux_render::{EarlyRelease, Neighbours, Values};
 
 use super::chart_version::Versions;
-use super::charts::{self, Api, Driver, Part, Switch, SwitchValue, Switched};
+use super::charts::{self, Api, Chart, Driver, Part, Switch, SwitchValue, Switched};
 use super::inventory::{Basis, Inventory, Provision, RunningWebhook};
 use super::pods::at_each;
 use super::summary::NEED_THEIR_OPERATOR;
 use super::surroundings::Surroundings;
 use super::webhook::Webhook;
-use crate::model::{Requirement, Resource};
+use crate::model::{Cluster, Requirement, Resource};
 
 pub(super) fn read<'a>(
     inventory: &mut Inventory<'a>,
@@ -72,18 +72,60 @@ pub(super) fn read<'a>(
             let webhook = Webhook::on(not_in_render(&chart.webhook).into_iter());
             inventory.webhooks.push(RunningWebhook { webhook, provision });
         }
-        // The chart runs the operator whether or not it installs the CRDs.
-        let runs_operator =
-            |group: &&str| chart.has_group(group) && is_this_chart && !name.contains("crd");
-        let operators = NEED_THEIR_OPERATOR
-            .into_iter()
-            .filter(runs_operator)
-            .map(|group| Requirement::Operator(group.into()));
+        let operators = operators_in(chart, &name).filter(|_| is_this_chart);
         inventory.provisions.extend(
             operators.map(|operator| Provision::once_ready(release, operator, Basis::Known)),
         );
     }
     inventory.unknown_charts.extend((!is_known).then_some((release, name)));
+}
+
+/// What a release of a helmfile provides. Its values are not read, and it is there to provide, so
+/// with any values at all its switches are taken to be on. If it has a HelmRelease, that says.
+pub(super) fn of_helmfile(
+    early: &EarlyRelease,
+    release: Option<&Resource>,
+    cluster: &Cluster,
+) -> Vec<Requirement> {
+    let (name, url, versions) = match (early.chart_name(), release) {
+        (Some(name), _) => {
+            let url = early.chart.clone().unwrap_or_default().to_lowercase();
+            (name.to_owned(), url, Versions::allowed_by(&early.version))
+        }
+        (None, Some(release)) => {
+            let neighbours = Neighbours::among(cluster.resources.iter().map(|own| &**own));
+            chart_of(&spec_of(release.item()), release.header().namespace, &neighbours)
+        }
+        // Another cluster may have that HelmRelease.
+        (None, None) => (early.name.clone(), String::new(), None),
+    };
+    let is_on = |switch: &Switch| {
+        early.has_values && release.is_none()
+            || switch.values.iter().all(|own| own.default == own.on_when)
+    };
+    let mut provided = Vec::new();
+    for (chart, is_same_publisher) in charts::named(&name, &url) {
+        if is_same_publisher && chart.versions.include(versions) != Some(false) {
+            let apis = chart
+                .apis
+                .items
+                .iter()
+                .filter(|api| is_on(&chart.apis.switch) && (early.runs || !api.is_registered));
+            let drivers = chart.drivers.items.iter().filter(|_| is_on(&chart.drivers.switch));
+            provided
+                .extend(apis.map(|api| api.requirement.clone()).chain(operators_in(chart, &name)));
+            provided.extend(drivers.map(|own| Requirement::object("CSIDriver", "", own.name)));
+        }
+    }
+    provided
+}
+
+/// A chart runs its operator whether or not it installs the CRDs.
+fn operators_in(chart: &Chart, name: &str) -> impl Iterator<Item = Requirement> {
+    let groups = NEED_THEIR_OPERATOR
+        .into_iter()
+        .filter(|group| chart.has_group(group) && !name.contains("crd"));
+    groups.map(|group| Requirement::Operator(group.into()))
 }
 
 /// The APIs whose CRDs are among the templates of a release's chart, each with whether its values

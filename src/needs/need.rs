@@ -1,6 +1,7 @@
 //! One thing that a build, a HelmRelease or a Kustomization needs, and whether it comes in time.
 
 use flux_render::Destination;
+use flux_render::manifest::Header;
 use serde::Serialize;
 
 use super::stage::Stage;
@@ -67,8 +68,8 @@ pub(super) struct Candidates<'a> {
     pub(super) checking: Vec<Provider<'a>>,
     /// The likeliest is first.
     pub(super) guessed: Vec<Provider<'a>>,
-    /// An object of the same kind and name in another namespace.
-    pub(super) namesake: Option<Requirement>,
+    /// An object of the same kind and name in another namespace, with when that is made.
+    pub(super) namesake: Option<(Requirement, Option<Event>)>,
 }
 
 /// Whether a need is met in time. Guessed providers do not count.
@@ -129,6 +130,16 @@ impl<'a> Need<'a> {
     /// Whether a dependency should be added for it. None is added for a guess.
     pub(crate) fn calls_for_a_wait(&self) -> bool {
         self.verdict == Verdict::Unordered && self.doubt.is_none()
+    }
+
+    /// The source or the secret store that logs in with it.
+    pub(crate) fn login_of(&self) -> Option<Requirement> {
+        let Header { kind, namespace, name, .. } = self.resources[0].header();
+        let user =
+            self.through.last().cloned().unwrap_or(Requirement::object(kind, namespace, name));
+        let logs_in =
+            user.is_a_source() || user.is_a("SecretStore") || user.is_a("ClusterSecretStore");
+        (logs_in && self.requirement.is_a("Secret")).then_some(user)
     }
 
     /// What is needed, as words for a message.

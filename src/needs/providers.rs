@@ -1,7 +1,7 @@
 //! Who provides each requirement in one cluster, and at which event.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use flux_render::Destination;
 use itertools::Itertools;
@@ -10,6 +10,7 @@ use super::charts::names_of_charts_with;
 use super::guess::{ByName, Likeness, sounds_like_a_provider, sounds_like_storage};
 use super::inventory::{Basis, Inventory, Moment, Provision};
 use super::need::{Candidates, Need, Provider};
+use super::preinstalled::Preinstalled;
 use super::stage::Stage;
 use crate::model::{Requirement, Resource, Unread, UnreadPart};
 use crate::order::maker::PossibleProviders;
@@ -20,7 +21,7 @@ const MAX_CHAIN: usize = 12;
 
 #[derive(Default)]
 pub(super) struct Providers<'p, 'a> {
-    preinstalled: HashSet<&'p Requirement>,
+    preinstalled: Preinstalled<'a>,
     by_requirement: HashMap<(Destination, &'p Requirement, Basis), Vec<Provider<'a>>>,
     /// For each requirement, what every known provider of it needs in order to work.
     wants: HashMap<(Destination, &'p Requirement), Vec<&'p Requirement>>,
@@ -32,7 +33,7 @@ pub(super) struct Providers<'p, 'a> {
     /// For each API group that was asked about, the providers with a similar name.
     alike: HashMap<String, Vec<(Likeness, Provider<'a>)>>,
     /// The objects that are provided in this cluster, by kind and name.
-    objects: HashMap<[&'p str; 2], &'p Requirement>,
+    objects: HashMap<[&'p str; 2], (&'p Requirement, Option<Event>)>,
 }
 
 impl Provider<'_> {
@@ -60,10 +61,12 @@ impl Moment<'_> {
 }
 
 impl<'p, 'a> Providers<'p, 'a> {
-    pub(super) fn new(inventory: &'p Inventory<'a>, order: &'p Order<'a>) -> Self {
+    pub(super) fn new(
+        preinstalled: Preinstalled<'a>,
+        inventory: &'p Inventory<'a>,
+        order: &'p Order<'a>,
+    ) -> Self {
         let (spec, nodes) = (&order.config.spec, &order.nodes);
-        let stated = spec.preinstalled.iter().map(|line| &line.requirement);
-        let preinstalled = inventory.preinstalled.iter().chain(stated).collect();
         let mut all = Self { preinstalled, ..Self::default() };
         let once_ready = |object: &'a Resource| Provider {
             event: object.id.as_ref().and_then(|id| Moment::Ready(id).event(nodes)),
@@ -112,10 +115,12 @@ impl<'p, 'a> Providers<'p, 'a> {
             all.hints.push((hint, provider));
         }
         let at_home = inventory.provisions.iter().filter(|provision| provision.cluster.is_home());
-        let provided = at_home.map(|provision| &provision.requirement);
-        for requirement in provided.chain(&inventory.preinstalled) {
+        let provided =
+            at_home.map(|provision| (&provision.requirement, provision.moment.event(nodes)));
+        for (requirement, event) in provided.chain(inventory.built_in.iter().map(|own| (own, None)))
+        {
             if let Requirement::Object { kind, name, .. } = requirement {
-                all.objects.entry([kind, name]).or_insert(requirement);
+                all.objects.entry([kind, name]).or_insert((requirement, event));
             }
         }
         all
@@ -149,7 +154,7 @@ impl<'p, 'a> Providers<'p, 'a> {
             let wants = self
                 .wants
                 .get(&(cluster.clone(), link))
-                .filter(|_| !self.preinstalled.contains(link));
+                .filter(|_| !self.preinstalled.has(cluster, link));
             for wanted in wants.into_iter().flatten() {
                 if !chain.iter().any(|(known, _)| known == wanted) {
                     chain.push((wanted, through.clone()));
@@ -168,7 +173,7 @@ impl<'p, 'a> Providers<'p, 'a> {
         nodes: &Nodes<'_>,
     ) -> Candidates<'a> {
         let whole = requirement.whole();
-        if self.preinstalled.contains(requirement) || self.preinstalled.contains(&whole) {
+        if self.preinstalled.has(cluster, requirement) {
             return Candidates { is_preinstalled: true, ..Candidates::default() };
         }
         // A suspended provider is no problem for an object that is suspended too.
@@ -176,7 +181,7 @@ impl<'p, 'a> Providers<'p, 'a> {
             event.is_some_and(|event| nodes.suspended_at_or_above(event.node()).is_some())
         };
         let runs = |provider: &Provider<'_>| !is_suspended(provider.event) || is_suspended(blocked);
-        let patterns = patterns_for(requirement);
+        let patterns = requirement.patterns();
         let find = |basis| {
             let under = |key| self.by_requirement.get(&(cluster.clone(), key, basis));
             let mut found =
@@ -187,7 +192,10 @@ impl<'p, 'a> Providers<'p, 'a> {
             let all = found.into_iter().flatten().copied();
             all.unique_by(|provider| (provider.event, provider.serves_at_once)).collect_vec()
         };
-        let (known, suspended): (Vec<_>, Vec<_>) = find(Basis::Known).into_iter().partition(runs);
+        let known = find(Basis::Known)
+            .into_iter()
+            .filter(|_| !self.is_made_from_itself(cluster, requirement));
+        let (known, suspended): (Vec<_>, Vec<_>) = known.partition(runs);
         let (checking, mut guessed, mut namesake) =
             (find(Basis::Checked), find(Basis::Guessed), None);
         match requirement {
@@ -200,12 +208,22 @@ impl<'p, 'a> Providers<'p, 'a> {
                 guessed.extend(alike.map(|(_, provider)| provider));
             }
             Requirement::Object { kind, name, .. } => {
-                namesake = self.objects.get(&[kind.as_str(), name]).copied().cloned();
+                namesake = self
+                    .objects
+                    .get(&[kind.as_str(), name])
+                    .map(|&(own, event)| (own.clone(), event));
             }
             _ => {}
         }
         guessed.retain(runs);
         Candidates { known, suspended, checking, guessed, namesake, ..Candidates::default() }
+    }
+
+    /// As the login of a secret store is, where an ExternalSecret takes it from that store.
+    fn is_made_from_itself(&self, cluster: &Destination, secret: &Requirement) -> bool {
+        let wants = |own: &Requirement| self.wants.get(&(cluster.clone(), own)).cloned();
+        let stores = secret.is_a("Secret").then(|| wants(secret)).flatten();
+        stores.into_iter().flatten().filter_map(wants).flatten().contains(secret)
     }
 
     /// The likeliest is first.
@@ -228,18 +246,6 @@ impl<'p, 'a> Providers<'p, 'a> {
     }
 }
 
-/// `*.b.c` and `*.c` for the driver `a.b.c`. Known charts have such patterns for drivers whose
-/// prefix the user chooses.
-fn patterns_for(requirement: &Requirement) -> Vec<Requirement> {
-    match requirement {
-        Requirement::Object { kind, name, .. } if kind == "CSIDriver" => {
-            let endings = name.match_indices('.').map(|(at, _)| &name[at..]);
-            endings.map(|ending| Requirement::object(kind, "", &format!("*{ending}"))).collect()
-        }
-        _ => Vec::new(),
-    }
-}
-
 /// The objects that may provide what an unread chart needs.
 pub(crate) fn possible_providers(
     inventory: &Inventory<'_>,
@@ -247,11 +253,10 @@ pub(crate) fn possible_providers(
     order: &Order<'_>,
 ) -> PossibleProviders {
     let (spec, nodes) = (&order.config.spec, &order.nodes);
+    let there = Preinstalled::of(inventory, order.config, order.cluster);
     let of = |counts: fn(&Requirement) -> bool, sounds_like_one: fn(&str) -> bool| -> Vec<NodeId> {
         let is_new = |provided: &Requirement| {
-            let mut preinstalled = spec.preinstalled.iter().map(|line| &line.requirement);
-            counts(provided)
-                && !preinstalled.any(|there| there == provided || *there == provided.whole())
+            counts(provided) && !there.has(&Destination::default(), provided)
         };
         let known = inventory.provisions.iter();
         let known = known.filter(|made| made.basis != Basis::Checked && is_new(&made.requirement));

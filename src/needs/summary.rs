@@ -15,7 +15,7 @@ use crate::model::{Requirement, Resource};
 
 /// Raise the version whenever the same object would get another summary: renders are cached.
 pub(crate) const SUMMARIES: Summaries = Summaries {
-    version: "3",
+    version: "4",
     of: |item, namespace| serde_json::json!(Summary::read(item, namespace)).into(),
 };
 
@@ -191,7 +191,7 @@ fn wanted_by(
             .chain(referred("spec.dataFrom.sourceRef.storeRef", "SecretStore"))
             .collect(),
         ("external-secrets.io", "SecretStore" | "ClusterSecretStore") => {
-            servers_of(item, namespace)
+            [servers_of(item, namespace), logins_of(item, kind, namespace)].concat()
         }
         ("cert-manager.io", "Certificate") => referred("spec.issuerRef", "Issuer").collect(),
         ("cert-manager.io", "Issuer") => named("Secret", "spec.ca.secretName").collect(),
@@ -216,7 +216,12 @@ fn wanted_by(
             Vec::from_iter(item.get("spec").and_then(pods::storage_of))
         }
         ("", "PersistentVolume") => named("CSIDriver", "spec.csi.driver").collect(),
-        ("storage.k8s.io", "StorageClass") => named("CSIDriver", "provisioner").collect(),
+        ("storage.k8s.io", "StorageClass") => {
+            // Those of Kubernetes itself need no driver.
+            named("CSIDriver", "provisioner")
+                .filter(|own| !own.to_string().contains("/kubernetes.io/"))
+                .collect()
+        }
         ("resource.k8s.io", "ResourceClaim" | "ResourceClaimTemplate") => [
             "spec.devices.requests.deviceClassName",
             "spec.devices.requests.exactly.deviceClassName",
@@ -252,6 +257,22 @@ fn servers_of(store: Node<'_>, namespace: &str) -> Vec<Requirement> {
     hosts.map(service).collect()
 }
 
+/// The Secrets with which a store logs in. One without a namespace is its user's, in a ClusterSecretStore.
+fn logins_of(store: Node<'_>, kind: &str, namespace: &str) -> Vec<Requirement> {
+    let providers = store.at(&["spec", "provider"]).map(Node::entries).unwrap_or_default();
+    let settings = providers.into_iter().filter_map(|(_, provider)| provider.get("auth"));
+    let login = |reference: Node<'_>| {
+        let own =
+            if kind == "SecretStore" { Some(namespace) } else { reference.text_at(&["namespace"]) };
+        Some(Requirement::object(
+            "Secret",
+            own?,
+            reference.get("key").and(reference.text_at(&["name"]))?,
+        ))
+    };
+    settings.flat_map(|auth| auth.descendants(|_| true)).filter_map(login).collect()
+}
+
 /// The kinds of object that could provide a requirement, if an unread part contains one.
 pub(super) fn may_make(requirement: &Requirement) -> Vec<&str> {
     let mut kinds = match requirement {
@@ -268,6 +289,7 @@ pub(super) fn may_make(requirement: &Requirement) -> Vec<&str> {
         Requirement::DefaultClass => vec!["StorageClass"],
         Requirement::Binding(_) => vec!["RoleBinding", "ClusterRoleBinding"],
         Requirement::Operator(_) | Requirement::Webhook(_) => vec!["Deployment"],
+        Requirement::Release(_) => Vec::new(),
         Requirement::Consumer(_) => {
             vec!["Pod", "Deployment", "StatefulSet", "DaemonSet", "Job", "CronJob"]
         }

@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::inventory::Inventory;
 use super::need::{Candidates, Consequence, Doubt, Need, Provider, UnmetBecause, Verdict};
+use super::preinstalled::Preinstalled;
 use super::providers::Providers;
 use super::summary::may_make;
 use super::{claims, loops};
@@ -15,7 +16,15 @@ use crate::order::{Event, Order};
 
 /// Every need of a cluster, with its verdict.
 pub(crate) fn needs_of<'a>(inventory: &Inventory<'a>, order: &Order<'a>) -> Vec<Need<'a>> {
-    let mut providers = Providers::new(inventory, order);
+    needs_beside(Preinstalled::of(inventory, order.config, order.cluster), inventory, order)
+}
+
+pub(super) fn needs_beside<'a>(
+    there: Preinstalled<'a>,
+    inventory: &Inventory<'a>,
+    order: &Order<'a>,
+) -> Vec<Need<'a>> {
+    let mut providers = Providers::new(there, inventory, order);
     let mut needs = IndexMap::new();
     for demand in &inventory.demands {
         let blocked = demand.moment.event(&order.nodes);
@@ -76,7 +85,14 @@ pub(crate) fn judge<'a>(needs: &mut [Need<'a>], order: &Order<'a>) {
             }
         }
     }
-    needs.iter_mut().for_each(|need| need.doubt = need.doubt_in(order));
+    for need in needs.iter_mut() {
+        // The copies of an object are one in the graph. Another copy may do without this.
+        let copies = need.blocked.map_or(0, |event| order.nodes[event.node()].manifests.len());
+        if is_unmet(need) && need.resources[0].id.is_some() && need.resources.len() < copies {
+            need.verdict = Verdict::Moot;
+        }
+        need.doubt = need.doubt_in(order);
+    }
 }
 
 fn judge_by(needs: &mut [Need<'_>], graph: &Graph) {
@@ -128,7 +144,14 @@ impl<'a> Need<'a> {
             None if self.consequence == Consequence::Race => (Verdict::Moot, Vec::new()),
             None if !known.is_empty() => (Verdict::Unmet(UnmetBecause::ComesAfter), known.clone()),
             None if is_hopeless => (Verdict::Unmet(UnmetBecause::Suspended), suspended.clone()),
-            None => (namesake.clone().map_or(Verdict::Unknown, Verdict::Misplaced), Vec::new()),
+            None => {
+                // One that comes only afterwards is a copy of the first, which is made by hand.
+                let is_meant = |(_, event): &(_, Option<Event>)| {
+                    event.zip(self.blocked).is_none_or(|(event, own)| !graph.waits(event, own))
+                };
+                let namesake = namesake.clone().filter(is_meant);
+                (namesake.map_or(Verdict::Unknown, |(own, _)| Verdict::Misplaced(own)), Vec::new())
+            }
         }
     }
 

@@ -10,7 +10,7 @@ use super::dependencies::DependencyLists;
 use super::graph::{Graph, Link, NodeId, PerNode};
 use super::nodes::Nodes;
 use super::wait::Wait;
-use crate::model::{Condition, Field, Position, Readiness, Reason};
+use crate::model::{Condition, Field, Maker, Position, Readiness, Reason};
 
 /// For each Kustomization, the objects that its `wait` or its `healthChecks` cover.
 pub(super) type HealthChecks = PerNode<Vec<Wait>>;
@@ -44,6 +44,11 @@ pub(super) fn graph(
         if let Some(parent) = nodes[node].parent {
             graph.link(node, Link::AppliedBy, parent);
         }
+        if let Some(Maker::Release(release)) =
+            nodes.object(node).and_then(|own| own.made_by.as_ref())
+        {
+            nodes.find(release).into_iter().for_each(|own| graph.link(node, Link::AppliedBy, own));
+        }
     }
     for node in nodes.all() {
         for &Wait { to, .. } in &health_checks[node] {
@@ -69,7 +74,7 @@ fn link_through_sets(graph: &mut Graph, nodes: &Nodes<'_>) {
         };
         for (index, set) in sets.iter().enumerate() {
             let is_applied = set.applier.as_ref() == Some(&object.id);
-            let link = if object.made_by == Some(index) {
+            let link = if object.made_by == Some(Maker::ResourceSet(index)) {
                 Link::MadeAfter
             } else if is_applied && object.readiness == Readiness::Children || is_checked(&set.name)
             {
@@ -127,7 +132,9 @@ pub(super) fn written_health_checks(nodes: &Nodes<'_>) -> HealthChecks {
     let mut checks = PerNode::from(vec![Vec::new(); nodes.len()]);
     for (node, object) in nodes.objects() {
         // `wait` passes over what Flux is told to skip, and reaches through a set only if that waits too.
-        let is_reached = object.made_by.is_none_or(|set| nodes.cluster.sets[set].waits);
+        let is_reached = object.made_by.as_ref().is_none_or(
+            |maker| matches!(maker, Maker::ResourceSet(set) if nodes.cluster.sets[*set].waits),
+        );
         if is_reached && !nodes.is_never_created(node) {
             for parent in nodes.appliers(node).into_iter().filter(has_wait) {
                 checks[parent].push(Wait::new(Field::HealthChecks, node, Reason::Wait));

@@ -295,6 +295,10 @@ impl<'a> Order<'a> {
         self.graph_with_every_step(scenario).loops()
     }
 
+    pub(crate) fn graph_of(&self, scenario: Scenario) -> Graph {
+        events::graph(&self.nodes, &self.dependencies, &self.health_checks, scenario)
+    }
+
     /// With a link for each dependency, so that a way through it can be told step by step.
     pub(crate) fn graph_with_every_step(&self, scenario: Scenario) -> Graph {
         events::graph(&self.nodes, &self.dependencies.spelled_out(), &self.health_checks, scenario)
@@ -315,9 +319,7 @@ impl<'a> Order<'a> {
             let mut checks = self.all_health_checks();
             let differs = self.install_only_dependencies() > 0
                 || checks.any(|(parent, child)| self.nodes.passes_for_healthy(parent, child));
-            let checks = &self.health_checks;
-            differs
-                .then(|| events::graph(&self.nodes, &self.dependencies, checks, Scenario::Running))
+            differs.then(|| self.graph_of(Scenario::Running))
         });
         running.as_ref().unwrap_or(&self.graph).blocks(node)
     }

@@ -16,7 +16,7 @@ pub(crate) fn write(out: &mut dyn Write, findings: &[Finding], root: &str) -> io
                 write!(out, "line={line},")?;
             }
         }
-        let message = format!("{}\nhelp: {}", finding.message, finding.help);
+        let message = format!("{}\nhelp: {}", finding.whole_message(), finding.help);
         writeln!(out, "title={}::{}", finding.code, data(&message))?;
     }
     Ok(())

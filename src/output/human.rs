@@ -11,20 +11,39 @@ use super::terminal::{Stdout, inert, printable};
 use crate::error::Error;
 use crate::finding::Finding;
 use crate::model::Site;
-use crate::words::count;
+use crate::words::{count, some_of};
 
 /// JSON can be one line of many megabytes. Of a longer line, a quote shows only what is marked.
 const MAX_QUOTED: usize = 400;
 
+/// One screen, less the lines for what was found, what was left out and the tally.
+const LINES_FOR_FINDINGS: usize = 55;
+
 /// Writes findings and their tally straight to stdout, since a `Screen` lets no colour through.
-pub(crate) fn print(findings: &[Finding]) -> io::Result<()> {
-    let curable = findings.iter().filter(|finding| finding.is_fixable).count();
-    let cure = if curable > 0 {
-        format!("; `syncwaves fix` would resolve {curable}")
-    } else {
-        String::new()
-    };
-    writeln!(Stdout(anstream::stdout()), "{}{}{cure}", in_colour(findings), tally(findings))
+pub(crate) fn print(findings: &[Finding], is_verbose: bool) -> io::Result<()> {
+    let drawings = drawings(findings, is_verbose);
+    let (mut text, mut shown, mut room) = (String::new(), 0, LINES_FOR_FINDINGS);
+    for drawing in drawings {
+        let lines = drawing.lines().count();
+        if is_verbose || lines <= room {
+            text += &drawing;
+        } else if shown == 0 {
+            text += &format!("{}\n...\n\n", drawing.lines().take(room - 2).format("\n"));
+        } else {
+            break;
+        }
+        (shown, room) = (shown + 1, room.saturating_sub(lines));
+    }
+    if shown < findings.len() {
+        let counts = findings[shown..].iter().counts_by(|finding| finding.code).into_iter();
+        let counts = counts.sorted().map(|(code, number)| format!("{number} {code}"));
+        text += &format!("not shown: {}; --verbose shows all\n", counts.format(", "));
+    }
+    text += &tally(findings);
+    if let curable @ 1.. = findings.iter().filter(|finding| finding.is_fixable).count() {
+        text += &format!("; `syncwaves fix` would resolve {curable}");
+    }
+    writeln!(Stdout(anstream::stdout()), "{text}")
 }
 
 /// Writes findings to stderr, in colour where that shows.
@@ -63,22 +82,29 @@ fn failure_in_colour(error: &Error) -> String {
 }
 
 fn in_colour(findings: &[Finding]) -> String {
+    drawings(findings, false).collect()
+}
+
+fn drawings(findings: &[Finding], is_whole: bool) -> impl Iterator<Item = String> {
     let name_clusters = has_several_clusters(findings);
-    let draw_one = |finding: &Finding| {
+    findings.iter().map(move |finding| {
         let level = if finding.is_error() { Level::ERROR } else { Level::WARNING };
-        let message = match &finding.cluster {
-            Some(cluster) if name_clusters => {
-                format!("{}\nin the cluster {cluster}", finding.message)
-            }
-            _ => finding.message.clone(),
-        };
+        let mut message = if is_whole { finding.whole_message() } else { finding.message.clone() };
+        if name_clusters && finding.cluster.is_some() {
+            let names =
+                if is_whole { finding.clusters().join(", ") } else { some_of(finding.clusters()) };
+            message += &format!("\n{} {names}", in_the_clusters(finding));
+        }
         draw(level, Some(finding.code.to_string()), &message, &finding.help, &finding.site) + "\n\n"
-    };
-    findings.iter().map(draw_one).collect()
+    })
+}
+
+pub(super) fn in_the_clusters(finding: &Finding) -> &'static str {
+    if finding.clusters().count() == 1 { "in the cluster" } else { "in the clusters" }
 }
 
 pub(super) fn has_several_clusters(findings: &[Finding]) -> bool {
-    !findings.iter().filter_map(|finding| finding.cluster.as_ref()).all_equal()
+    !findings.iter().flat_map(Finding::clusters).all_equal()
 }
 
 /// `1 error, 2 warnings`.

@@ -11,9 +11,10 @@ pub(crate) fn write(out: &mut dyn Write, findings: &[Finding]) -> io::Result<()>
         json!({
             "code": finding.code,
             "severity": finding.severity,
-            "message": finding.message,
+            "message": finding.whole_message(),
             "help": finding.help,
             "cluster": finding.cluster.as_ref().map(ToString::to_string),
+            "clusters": finding.clusters().map(ToString::to_string).collect::<Vec<_>>(),
             "file": finding.site.file(),
             "line": finding.site.line(),
             "object": finding.object,

@@ -13,6 +13,7 @@ pub(crate) mod json;
 pub(crate) mod locking;
 pub(crate) mod markdown;
 pub(crate) mod mermaid;
+pub(crate) mod rebuild;
 pub(crate) mod results;
 pub(crate) mod sarif;
 pub(crate) mod status;

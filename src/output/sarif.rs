@@ -46,7 +46,7 @@ fn result(finding: &Finding, root: &str) -> Value {
         "region": {"startLine": finding.site.line().unwrap_or(1)},
     }});
     // Square brackets would make a link.
-    let text = format!("{}\nhelp: {}", finding.message, finding.help)
+    let text = format!("{}\nhelp: {}", finding.whole_message(), finding.help)
         .replace('[', "\\[")
         .replace(']', "\\]");
     json!({

@@ -67,11 +67,16 @@ pub(super) fn blocks(object: &ObjectView) -> String {
 /// `name` sets users' text as the format needs it.
 pub(super) fn longest_chain(cluster: &ClusterView, name: fn(&str) -> String) -> Option<String> {
     // A Kustomization mostly has the name of its release.
-    let mut names = cluster.longest_chain.iter().map(|id| name(&id.name)).dedup().collect_vec();
+    let names = shortened(cluster.longest_chain.iter().map(|id| name(&id.name)).dedup().collect());
+    (!names.is_empty()).then(|| format!("The longest chain: {}.", names.join(", then ")))
+}
+
+/// A long chain without its middle.
+pub(super) fn shortened(mut names: Vec<String>) -> Vec<String> {
     if names.len() > CHAIN_SHOWN {
         names.splice(CHAIN_SHOWN - 2..names.len() - 1, ["...".to_owned()]);
     }
-    (!names.is_empty()).then(|| format!("The longest chain: {}.", names.join(", then ")))
+    names
 }
 
 pub(super) fn summary(cluster: &ClusterView, objects: &[&ObjectView]) -> String {

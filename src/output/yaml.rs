@@ -1,4 +1,4 @@
-//! A plan as YAML.
+//! A plan, or anything else, as YAML.
 
 use std::io::{self, Write};
 
@@ -6,9 +6,16 @@ use serde_json::json;
 
 use crate::view::PlanView;
 
+pub(crate) fn write_value(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()> {
+    out.write_all(yaml(json!(value)).as_bytes())
+}
+
 /// Our own writer quotes what YAML 1.1 would read as another type.
+fn yaml(json: serde_json::Value) -> String {
+    krm_fn::Value::from(json).to_string()
+}
+
 pub(crate) fn write(out: &mut dyn Write, plan: &PlanView) -> io::Result<()> {
-    let yaml = |json| krm_fn::Value::from(json).to_string();
     let head =
         json!({"apiVersion": plan.api_version, "kind": plan.kind, "clusters": plan.clusters});
     out.write_all(yaml(head).as_bytes())?;

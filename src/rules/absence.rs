@@ -49,6 +49,7 @@ pub(super) fn dead_ends(
         let parts = dependencies.iter().map(|(object, _)| format!("{} {target}", object.id));
         let finding = Finding::new(code, message + &doubt, help(absence)?).severity(severity);
         let dependents = dependencies.iter().map(|(object, _)| &object.id);
+        let finding = finding.stopping(dependents.clone().cloned().map(Hold::Start));
         Some(finding.on(object).at(&dependency.site).made_of(parts).involving(dependents))
     };
     by_target.into_iter().filter_map(finding).collect()
@@ -95,6 +96,7 @@ impl<'a> NameSearch<'a> {
         let exists = |id: &Id| {
             let node = nodes.find(id).map(|node| &nodes[node]);
             self.external.contains(id)
+                || self.order.cluster.may_also_have.contains(id)
                 || node.is_some_and(|node| node.assumed || !node.manifests.is_empty())
         };
         if exists(target) || exists(&target.in_namespace("")) {

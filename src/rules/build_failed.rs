@@ -23,7 +23,11 @@ pub(super) fn failures<'a>(
         let own = unread_parts.filter(|own| own.applier == part.applier).map(|own| &own.unread);
         let lacks_a_remote = own.clone().any(|own| matches!(own, Unread::RemoteFile { .. }));
         let lacks_a_folder = own.clone().any(|own| matches!(own, Unread::Folder { .. }));
-        if (lacks_a_remote || lacks_a_folder) != may_lack_a_file {
+        // `flux bootstrap` adds that folder.
+        let is_not_bootstrapped = order.cluster.is_a_guess()
+            && part.applier.is_none()
+            && failure.cause.contains("flux-system`, which is absent");
+        if (lacks_a_remote || lacks_a_folder || is_not_bootstrapped) != may_lack_a_file {
             return None;
         }
         let what = part.applier.as_ref().map_or(path::show(folder).to_owned(), Id::to_string);
@@ -34,14 +38,17 @@ pub(super) fn failures<'a>(
             Fault::Plugin => ", so use `syncwaves fix` for waves",
             Fault::MayLackAFile | Fault::Tool | Fault::Other => "",
         };
-        let help = match lacks_a_remote {
-            true => "it uses remote files, which were left out: try --remote",
-            false => "correct it so that `flux build` passes",
+        let help = match (lacks_a_remote, is_not_bootstrapped) {
+            (true, _) => "it uses remote files, which were left out: try --remote",
+            (_, true) => "bootstrap it, or list the real clusters under `spec.clusters`",
+            _ => "correct it so that `flux build` passes",
         };
         let message = format!("{what} {verb}\n{}{advice}", failure.cause);
         // Digits are left out, since line numbers in kustomize's message change with any edit.
         let fault = format!("{what} {}", failure.cause.replace(char::is_numeric, ""));
         let finding = Finding::new(code, message, help).made_of([fault]);
+        let holds = [part.applier.clone().map_or(Hold::Everything, Hold::Start)];
+        let finding = if may_lack_a_file { finding } else { finding.stopping(holds) };
         let finding = finding.on_any(evidence.applier_of(part, order));
         Some(failure.site.iter().filter(|site| site.file().is_some()).fold(finding, Finding::at))
     };

@@ -11,13 +11,14 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let repeated = order.nodes.all().filter(|node| order.nodes[*node].manifests.len() > 1);
     let finding = |node| {
         let (id, copies) = (order.id(node), order.nodes.manifests(node).collect_vec());
-        let places = copies.iter().take(10).filter_map(|manifest| {
+        let mut places = copies.iter().filter_map(|manifest| {
             let parent = manifest.parent.iter().map(|parent| format!(", applied by {parent}"));
-            Some(format!("\n{}{}", manifest.site.describe()?, parent.format("")))
+            Some(format!("{}{}", manifest.site.describe()?, parent.format("")))
         });
-        let message = format!("{id} is defined {} times{}", copies.len(), places.format(""));
+        let shown = places.by_ref().take(10).map(|place| format!("\n{place}")).join("");
+        let message = format!("{id} is defined {} times{shown}", copies.len());
         let help = "keep one: copies that differ overwrite each other in the cluster";
-        Finding::new(Code::DuplicateObject, message, help).once_on(copies[1])
+        Finding::new(Code::DuplicateObject, message, help).once_on(copies[1]).with_rest(places)
     };
     repeated.map(finding).chain(taken_namespaces(order)).collect()
 }

@@ -3,8 +3,8 @@
 use flux_render::{ClusterName, Rendering};
 
 use crate::config::Config;
-use crate::finding::{Finding, MissingWait};
-use crate::model::{Object, UnreadPart};
+use crate::finding::{Finding, Hold, MissingWait};
+use crate::model::{Id, Object, UnreadPart};
 use crate::order::{Order, Reason, WantedWait};
 use crate::plan::Plan;
 
@@ -57,7 +57,15 @@ impl<'a> Evidence<'a> {
         F: IntoIterator<Item = Finding>,
     {
         let of = |plan: &'a Plan<'a>| {
-            rule(plan).into_iter().map(|finding| finding.in_cluster(plan.order.cluster.name()))
+            rule(plan).into_iter().map(|mut finding| {
+                finding.held_objects = finding
+                    .holds
+                    .iter()
+                    .map(|own| objects_behind(own, &plan.order))
+                    .max()
+                    .unwrap_or(0);
+                finding.in_cluster(plan.order.cluster.name())
+            })
         };
         self.plans.iter().flat_map(of).collect()
     }
@@ -69,11 +77,23 @@ impl<'a> Evidence<'a> {
         self.each_plan(|plan| rule(&plan.order))
     }
 
-    /// The Kustomization behind an unread part of `order`. With a `kubeConfig` it lives in another cluster.
     pub(super) fn applier_of(self, part: &UnreadPart, order: &'a Order<'a>) -> Option<&'a Object> {
+        self.object_behind(part.applier.as_ref()?, order)
+    }
+
+    /// What applies a part of `order`. With a `kubeConfig` it lives in another cluster.
+    pub(super) fn object_behind(self, id: &Id, order: &'a Order<'a>) -> Option<&'a Object> {
         let bootstrap = |order: &'a Order<'a>| order.cluster.name().map(|name| &name.bootstrap);
         let related = self.orders().filter(|other| bootstrap(other) == bootstrap(order));
-        let id = part.applier.as_ref()?;
         [order].into_iter().chain(related).find_map(|home| home.object(home.nodes.find(id)?))
     }
+}
+
+fn objects_behind(hold: &Hold, order: &Order<'_>) -> usize {
+    let behind = match hold {
+        Hold::Start(id) => order.nodes.find(id).map(|node| order.graph.blocked_by_no_start(node)),
+        Hold::Ready(id) => order.nodes.find(id).map(|node| order.graph.blocks(node)),
+        Hold::Everything => Some(order.nodes.len()),
+    };
+    behind.unwrap_or(0) + 1
 }

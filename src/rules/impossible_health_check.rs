@@ -28,8 +28,10 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
                 continue;
             };
             let message = format!("{} has a health check on {meant}, which {cause}", object.id);
-            let finding =
-                Finding::new(Code::ImpossibleHealthCheck, message, help).on(object).at(site);
+            let finding = Finding::new(Code::ImpossibleHealthCheck, message, help)
+                .on(object)
+                .at(site)
+                .stopping([Hold::Ready(object.id.clone())]);
             let is_sure = order.cluster.shows_every(kind);
             findings.push(finding.severity(if is_sure { severity } else { Severity::Warning }));
         }

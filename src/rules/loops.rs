@@ -32,7 +32,15 @@ pub(super) fn finding(order: &Order<'_>, steps: &[LoopStep], code: Code, help: &
         _ => "objects wait for each other, unless a `readyExpr` lets one go ahead",
     };
     let objects = steps.iter().map(|step| order.id(step.from));
-    let finding = Finding::new(code, format!("{title}: {path}{cut} -> {first}\n{lines}"), help)
+    let holds = objects.clone().cloned().map(Hold::Ready);
+    let finding = Finding::new(code, format!("{title}: {path}{cut} -> {first}\n{lines}"), help);
+    let finding = if code == Code::PossibleDeadlock {
+        finding.holding_up(holds)
+    } else {
+        finding.stopping(holds)
+    };
+    let finding = finding
+        .with_rest(steps[shown.len()..].iter().map(|step| describe(order, step)))
         .preexisting(generated_targets(steps).is_empty())
         .made_of([objects.clone().sorted().dedup().join(" ")])
         .involving(objects);

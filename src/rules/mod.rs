@@ -23,6 +23,7 @@ mod lone_wave;
 pub(crate) mod misplaced_wave;
 mod missing_dependency;
 pub(crate) mod never_applied;
+mod never_ready;
 mod not_awaited;
 mod not_read;
 mod possible_deadlock;
@@ -87,11 +88,12 @@ fn run(code: Code, evidence: &Evidence<'_>, scope: Scope) -> Vec<Finding> {
         Code::ConflictingWave => evidence.each(conflicting_wave::check),
         Code::AmbiguousMember => evidence.each(ambiguous_member::check),
         Code::BuildFailed => build_failed::check(evidence),
-        Code::Cycle => evidence.each(cycle::check),
+        Code::Cycle => [evidence.each(cycle::check), cycle::between_guesses(evidence)].concat(),
         Code::Deadlock => evidence.each(deadlock::check),
         Code::MissingDependency => evidence.each(missing_dependency::check),
         Code::WrongKind => evidence.each(wrong_kind::check),
         Code::ImpossibleHealthCheck => evidence.each(impossible_health_check::check),
+        Code::NeverReady => never_ready::check(evidence),
         Code::UnsupportedGate => evidence.each(unsupported_gate::check),
         Code::NeverApplied => evidence.each(never_applied::check),
         Code::UnknownMember => unknown_member::check(evidence),
@@ -112,7 +114,7 @@ fn run(code: Code, evidence: &Evidence<'_>, scope: Scope) -> Vec<Finding> {
         Code::WideWave => evidence.each(wide_wave::check),
         Code::ShortTimeout => evidence.each(short_timeout::check),
         Code::HeldWorkers => evidence.each(|order| held_workers::check(evidence, order)),
-        Code::UnmetNeed => evidence.each_plan(unmet_need::check),
+        Code::UnmetNeed => evidence.each_plan(|plan| unmet_need::check(plan, scope)),
         Code::UnorderedNeed => {
             evidence.each_plan(|plan| unordered_need::check(evidence, plan, scope))
         }

@@ -5,7 +5,8 @@ use indexmap::IndexMap;
 use super::prelude::*;
 use crate::config::Selector;
 use crate::model::Requirement;
-use crate::needs::{Need, Verdict};
+use crate::needs::{Need, UnmetBecause, Verdict};
+use crate::words::NAMES_SHOWN;
 
 /// It follows any advice to move a file, since the old Kustomization deletes what leaves it.
 pub(super) const BEFORE_A_MOVE: &str = " (on a running cluster, first commit the annotation \
@@ -29,11 +30,21 @@ pub(super) fn groups<'p, 'a>(
         // A guess is confirmed for one thing at a time.
         let subject =
             (provider.is_none() || need.guess().is_some()).then(|| need.requirement.whole());
-        let key = (subject, &need.verdict, provider, is_doubted, stalls);
+        let key = (subject, cause_of(need), provider, is_doubted, stalls);
         let new = NeedGroup { order: &plan.order, first: need, all: Vec::new() };
         groups.entry(key).or_insert(new).all.push(need);
     }
     groups.into_values().collect()
+}
+
+/// A provider that comes too late is one cause, by whichever way.
+fn cause_of<'n>(need: &'n Need<'_>) -> &'n Verdict {
+    match &need.verdict {
+        Verdict::Unmet(UnmetBecause::NeedsWhatComesAfter) => {
+            &Verdict::Unmet(UnmetBecause::ComesAfter)
+        }
+        other => other,
+    }
 }
 
 impl NeedGroup<'_, '_> {
@@ -47,6 +58,7 @@ impl NeedGroup<'_, '_> {
         let through =
             line("through", self.first.through.iter().map(Requirement::describe).join(", then "));
         let others = self.all.iter().map(|need| need.describe()).unique().skip(1);
+        let rest = others.clone().skip(NAMES_SHOWN).map(|other| format!("and for {other}"));
         let others = line("the same goes for", some_of(others));
         let message = format!(
             "{} {} {}, and {fault}\n{}{through}{others}{detail}",
@@ -56,7 +68,10 @@ impl NeedGroup<'_, '_> {
             some_of(&names),
         );
         let blocked = self.first.blocked.and_then(|event| self.order.object(event.node()));
-        let mut finding = Finding::new(code, message, help).on_any(blocked);
+        let cause =
+            format!("{} {:?} {}", self.first.describe(), cause_of(self.first), self.provider());
+        let mut finding =
+            Finding::new(code, message, help).on_any(blocked).caused_by(cause).with_rest(rest);
         if self.first.resources[0].site.file().is_some() {
             finding = finding.at(&self.first.resources[0].site);
         }
@@ -65,6 +80,14 @@ impl NeedGroup<'_, '_> {
         });
         let resources = self.all.iter().flat_map(|need| need.resources.iter().copied());
         finding.involving(resources).made_of(parts).preexisting(true)
+    }
+
+    pub(super) fn holds(&self) -> impl Iterator<Item = Hold> {
+        self.all.iter().map(|need| match need.blocked {
+            Some(Event::Start(node)) => Hold::Start(self.order.id(node).clone()),
+            Some(Event::Ready(node)) => Hold::Ready(self.order.id(node).clone()),
+            None => Hold::Everything,
+        })
     }
 
     /// The first known provider, or else the guess at one.

@@ -8,6 +8,8 @@ use super::build_failed::failures;
 use super::prelude::*;
 use crate::config::ClusterSpec;
 use crate::model;
+use crate::needs::release_named;
+use crate::words::NAMES_SHOWN;
 
 const LINES_SHOWN: usize = 5;
 
@@ -18,9 +20,9 @@ pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
     let (mut remote, mut unseen) = (Vec::new(), Vec::new());
     for part in evidence.orders().flat_map(|order| order.cluster.unread_parts()) {
         match &part.unread {
-            Unread::RemoteFile { url, named_in } => remote.push((url.clone(), named_in)),
+            Unread::RemoteFile { url, named_in } => remote.push((url.clone(), &**named_in)),
             Unread::Folder { folder, reason } => {
-                unseen.push((format!("{folder} {reason}"), folder))
+                unseen.push((format!("{folder} {reason}"), &**folder))
             }
             _ => {}
         }
@@ -29,11 +31,14 @@ pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
     let others = [
         list(remote, "remote reference", "pass --remote to download what they name"),
         list(
-            symlinks.map(|link| (link.clone(), link)).collect(),
+            symlinks.map(|link| (link.clone(), &**link)).collect(),
             "symlink",
             "Flux leaves symlinks out: commit the file itself, or name it in a kustomization file",
         ),
         list(unseen, "folder", "Flux applies what they hold, and it is not known here"),
+        helmfiles(evidence, rendering),
+        templates(evidence),
+        failed_guesses(rendering),
         failed_charts(evidence),
         names_with_variables(evidence, rendering),
         unreached(evidence, rendering),
@@ -82,6 +87,70 @@ fn unfollowed<'a>(evidence: &Evidence<'a>, order: &'a Order<'a>) -> impl Iterato
     elsewhere.into_iter().chain(unknown)
 }
 
+fn helmfiles(evidence: &Evidence<'_>, rendering: &Rendering) -> Option<Finding> {
+    let clusters = || evidence.orders().map(|order| order.cluster);
+    let chartless = clusters().flat_map(|own| own.early_releases()).filter(|early| {
+        early.chart.is_none()
+            && !early.name.starts_with("flux")
+            && clusters().all(|own| release_named(early, own).is_none())
+    });
+    let chartless = chartless.filter(|_| !evidence.config.has_focus).filter_map(|early| {
+        Some((
+            early.site.file()?,
+            format!("names no chart for {}, and no HelmRelease has that name", early.name),
+        ))
+    });
+    let unread = rendering.unread_helmfiles.iter().map(|(file, cause)| (&**file, cause.clone()));
+    let lines = unread.chain(chartless).map(|(file, cause)| (format!("{file} {cause}"), file));
+    list(
+        lines.collect(),
+        "helmfile",
+        "list what it installs before Flux under `preinstalled`, and then ignore `not-read`",
+    )
+}
+
+/// The ResourceSets that may make releases or Kustomizations which are not known.
+fn templates(evidence: &Evidence<'_>) -> Option<Finding> {
+    let mut lines = Vec::new();
+    for cluster in evidence.orders().map(|order| order.cluster) {
+        for part in
+            cluster.unread_parts().iter().filter(|part| part.may_hold(Kind::HelmRelease.name()))
+        {
+            let Unread::Template { resource_set, .. } = &part.unread else { continue };
+            let name = format!("ResourceSet {resource_set}");
+            let set = cluster
+                .resources
+                .iter()
+                .find(|own| own.header().kind == "ResourceSet" && own.to_string() == name);
+            lines.push((name, set.and_then(|set| set.site.file()).unwrap_or_default()));
+        }
+    }
+    list(
+        lines,
+        "template",
+        "only flux-operator can work out the releases and Kustomizations that it makes; list those that others depend on under `external`",
+    )
+}
+
+/// One that holds Kustomizations is a `build-failed`.
+fn failed_guesses(rendering: &Rendering) -> Option<Finding> {
+    let is_left_out =
+        |folder: &String| rendering.clusters.iter().all(|own| own.name.bootstrap != *folder);
+    let failed = rendering.failed_guesses.iter().filter(|(folder, _)| is_left_out(folder));
+    let lines = failed.map(|(folder, failure)| {
+        let file = failure.site.as_ref().and_then(Site::file).unwrap_or(folder);
+        (
+            format!("{} does not build: {}", path::show(folder), failure.cause.replace('\n', " ")),
+            file,
+        )
+    });
+    list(
+        lines.collect(),
+        "folder",
+        "if it is a cluster, correct it; if not, list the real ones under `spec.clusters`",
+    )
+}
+
 /// Each cause once, with its releases.
 fn failed_charts(evidence: &Evidence<'_>) -> Option<Finding> {
     let mut by_cause = IndexMap::<_, Vec<_>>::new();
@@ -94,13 +163,20 @@ fn failed_charts(evidence: &Evidence<'_>) -> Option<Finding> {
     }
     let releases = by_cause.values().flatten().unique_by(|release| &release.id).collect_vec();
     let lines = by_cause.iter().map(|(cause, releases)| {
-        format!("\n{}: {cause}", releases.iter().map(|own| own.id.path()).unique().join(", "))
+        format!("{}: {cause}", releases.iter().map(|own| own.id.path()).unique().join(", "))
     });
-    let message = format!("left out {}{}", count(releases.len(), "chart"), lines.format(""));
+    let lines = lines.collect_vec();
+    let message = format!(
+        "left out {}\n{}",
+        count(releases.len(), "chart"),
+        lines.iter().take(LINES_SHOWN).format("\n")
+    );
     let help =
         "what they need is not known; for a private chart, log in with `helm` or `git` first";
     let parts = releases.iter().map(|release| format!("the chart of {}", release.id));
-    let finding = Finding::new(Code::NotRead, message, help).on(**releases.first()?);
+    let finding = Finding::new(Code::NotRead, message, help)
+        .on(**releases.first()?)
+        .with_rest(lines.iter().skip(LINES_SHOWN));
     Some(finding.made_of(parts).involving(releases.iter().map(|release| &release.id)))
 }
 
@@ -151,7 +227,10 @@ fn unreached(evidence: &Evidence<'_>, rendering: &Rendering) -> Option<Finding> 
     let help = "to read a folder, pass it as the argument, or list it with the other clusters under `spec.clusters`; a single file has to be in a kustomization file; if they are switched off, pass --ignore not-read";
     let site = Site::in_file(&files().next()?.0);
     Some(
-        Finding::new(Code::NotRead, message, help).at(&site).made_of(files().map(|(file, _)| file)),
+        Finding::new(Code::NotRead, message, help)
+            .at(&site)
+            .made_of(files().map(|(file, _)| file))
+            .with_rest(files().map(|(file, objects)| format!("{file} holds {objects}"))),
     )
 }
 
@@ -171,11 +250,16 @@ fn unreached_waves(rendering: &Rendering, keys: &[String]) -> Option<Finding> {
         some_of(files())
     );
     let help = "list it in a kustomization file, add its cluster to `spec.clusters`, or map its source with --source";
-    Some(Finding::new(Code::NotRead, message, help).at(sites.first()?).made_of(files()))
+    Some(
+        Finding::new(Code::NotRead, message, help)
+            .at(sites.first()?)
+            .made_of(files())
+            .with_rest(files().skip(NAMES_SHOWN)),
+    )
 }
 
 /// Each of `lines` comes with the file to point at.
-fn list(lines: Vec<(String, &String)>, noun: &str, help: &str) -> Option<Finding> {
+fn list(lines: Vec<(String, &str)>, noun: &str, help: &str) -> Option<Finding> {
     let (lines, files): (Vec<_>, Vec<_>) = lines.into_iter().unique().unzip();
     let shown = lines.iter().take(LINES_SHOWN).join("\n");
     let more = if lines.len() > LINES_SHOWN { "\n..." } else { "" };
@@ -183,5 +267,10 @@ fn list(lines: Vec<(String, &String)>, noun: &str, help: &str) -> Option<Finding
     let site = Site::in_file(files.first()?);
     // For `--since`, a URL with a new version is still the same reference.
     let parts = lines.iter().map(|line| line.replace(char::is_numeric, ""));
-    Some(Finding::new(Code::NotRead, message, help).at(&site).made_of(parts))
+    Some(
+        Finding::new(Code::NotRead, message, help)
+            .at(&site)
+            .made_of(parts)
+            .with_rest(lines.iter().skip(LINES_SHOWN)),
+    )
 }

@@ -3,7 +3,7 @@
 pub(super) use itertools::Itertools;
 
 pub(super) use super::evidence::Evidence;
-pub(super) use crate::finding::{Code, Finding, Scope, Severity};
+pub(super) use crate::finding::{Code, Finding, Hold, Scope, Severity};
 pub(super) use crate::model::{Condition, Id, Kind, Object, Site, Unread, UnreadPart};
 pub(super) use crate::order::{Event, NodeId, Order, Reason, Wait};
 pub(super) use crate::plan::Plan;

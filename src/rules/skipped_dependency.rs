@@ -23,6 +23,7 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
         let has_new_dependencies = waiting.iter().any(|(_, is_new)| *is_new);
         let finding = Finding::new(Code::SkippedDependency, message, help)
             .on(object)
+            .holding_up([Hold::Start(object.id.clone())])
             .involving(waiting.iter().map(|(node, _)| order.id(*node)));
         Some(finding.preexisting(!has_new_dependencies))
     };

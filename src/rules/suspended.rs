@@ -61,6 +61,7 @@ fn finding(order: &Order<'_>, node: NodeId, waiting: &HeldUp) -> Option<Finding>
     Some(
         Finding::new(Code::Suspended, message, help)
             .once_on(object)
+            .stopping([Hold::Start(object.id.clone())])
             .involving(waiting.for_it.iter().chain(held_up).map(|node| order.id(*node)))
             .preexisting(!waiting.through_waves),
     )

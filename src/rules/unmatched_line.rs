@@ -4,10 +4,14 @@ use std::collections::BTreeSet;
 
 use super::prelude::*;
 use crate::config::Selector;
+use crate::model::Requirement;
 
 pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
     let spec = &evidence.config.spec;
-    if spec.provides.is_empty() && spec.preinstalled.is_empty() || evidence.rendering.is_none() {
+    let preinstalled =
+        evidence.orders().flat_map(|order| evidence.config.preinstalled(order.cluster));
+    let preinstalled = preinstalled.unique_by(|line| &line.requirement).collect_vec();
+    if spec.provides.is_empty() && preinstalled.is_empty() || evidence.rendering.is_none() {
         return Vec::new();
     }
     let ids = || evidence.objects().map(|object| &object.id);
@@ -33,9 +37,21 @@ pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
         .flat_map(|order| order.cluster.unread_parts())
         .any(UnreadPart::is_a_chart);
     let provided = spec.provides.iter().flat_map(|(_, lines)| lines).map(|line| ("provides", line));
-    for (field, line) in provided.chain(spec.preinstalled.iter().map(|line| ("preinstalled", line)))
+    for (field, line) in provided.chain(preinstalled.into_iter().map(|line| ("preinstalled", line)))
     {
         let written = line.requirement.to_string();
+        if field == "preinstalled" && matches!(line.requirement, Requirement::Release(_)) {
+            let releases = ids().map(|id| format!("{}/{}", id.kind, id.path())).collect_vec();
+            if !releases.contains(&written) {
+                let message =
+                    format!("`preinstalled` lists `{written}`, which is in none of the clusters");
+                findings.push(
+                    Finding::new(Code::UnmatchedLine, message, did_you_mean(&written, releases))
+                        .at(&line.site),
+                );
+            }
+            continue;
+        }
         // A chart that was not read may need anything, so then only a likely misspelling is reported.
         let is_near = |other: &String| strsim::osa_distance(other, &written) <= 2;
         if !needed.contains(&written) && (!lacks_charts || needed.iter().any(is_near)) {

@@ -6,14 +6,27 @@ use std::cell::LazyCell;
 use super::loops;
 use super::need_groups::{BEFORE_A_MOVE, NeedGroup, groups};
 use super::prelude::*;
+use crate::model::Requirement;
 use crate::needs::{Doubt, Need, UnmetBecause, Verdict};
 use crate::order::Scenario;
 use crate::order::graph::Graph;
 use crate::order::graph::loops::WayStep;
 
-pub(super) fn check(plan: &Plan<'_>) -> Vec<Finding> {
-    let is_unmet =
-        |need: &Need<'_>| matches!(need.verdict, Verdict::Unmet(_) | Verdict::Misplaced(_));
+pub(super) fn check(plan: &Plan<'_>, scope: Scope) -> Vec<Finding> {
+    let is_unmet = |need: &Need<'_>| {
+        // A folder that is guessed to be a cluster may be one part of it, and another makes the rest.
+        let rests_on_the_guess = plan.order.cluster.is_a_guess()
+            && matches!(
+                need.doubt,
+                Some(Doubt::Unread(UnreadPart { unread: Unread::RestOfCluster, .. }))
+            )
+            && !matches!(need.requirement, Requirement::Api { .. });
+        let is_likely_met = matches!(need.doubt, Some(Doubt::Guess { comes_first: true, .. }))
+            && need.verdict != Verdict::Unmet(UnmetBecause::Waves);
+        matches!(need.verdict, Verdict::Unmet(_) | Verdict::Misplaced(_))
+            && !rests_on_the_guess
+            && (scope == Scope::Needs || !is_likely_met)
+    };
     let graph = LazyCell::new(|| plan.order.graph_with_every_step(Scenario::Intended));
     let finding = |group: &NeedGroup<'_, '_>| {
         finding(&plan.order, group, loop_through(plan, group.first, &graph))
@@ -76,6 +89,10 @@ fn finding(order: &Order<'_>, group: &NeedGroup<'_, '_>, steps: String) -> Findi
     };
     let severity = if is_new && need.doubt.is_none() { Severity::Error } else { Severity::Warning };
     let finding = group.finding(Code::UnmetNeed, &fault, &(steps + &detail), remedy + &otherwise);
+    let finding = match need.requirement.consumed_claim().is_some() && need.doubt.is_none() {
+        true => finding.stopping(group.holds()),
+        false => finding.holding_up(group.holds()),
+    };
     finding.severity(severity).preexisting(!is_new)
 }
 

@@ -6,6 +6,7 @@ use flux_render::variables_in;
 
 use super::prelude::*;
 use crate::model::Resource;
+use crate::words::NAMES_SHOWN;
 
 pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -38,11 +39,18 @@ fn never_substituted(object: &Object, owner: &Id) -> Option<Finding> {
 fn never_set(resources: &[Arc<Resource>], owner: &Id) -> Option<Finding> {
     let lacking = resources.iter().filter(|resource| !resource.unset.is_empty());
     let first = lacking.clone().min_by_key(|resource| resource.site.file().is_none())?;
-    let names = lacking.flat_map(|resource| &resource.unset).unique();
-    let names = some_of(names.map(|name| format!("${{{name}}}")));
+    let names = lacking.clone().flat_map(|resource| &resource.unset).unique();
+    let names = names.map(|name| format!("${{{name}}}"));
+    let (rest, names) =
+        (names.clone().skip(NAMES_SHOWN).map(|name| format!("nor {name}")), some_of(names));
     let message = format!(
         "nothing sets {names} for {owner}\nthat fails the build from kustomize-controller 1.9, and older versions put an empty string there"
     );
     let help = "set it in `postBuild`, give it a default, or write `$$` for a plain dollar sign";
-    Some(Finding::new(Code::UnsetVariable, message, help).at(&first.site))
+    Some(
+        Finding::new(Code::UnsetVariable, message, help)
+            .at(&first.site)
+            .with_rest(rest)
+            .involving(lacking.map(|own| &**own)),
+    )
 }

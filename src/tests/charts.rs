@@ -185,3 +185,27 @@ fn a_value_renames_a_driver() {
         assert_eq!(runs(provider, driver), expected, "{name} for {driver}");
     }
 }
+
+#[test]
+fn the_flux_objects_of_a_chart_are_followed_and_their_values_are_not_kept() {
+    let source = "sourceRef: {kind: GitRepository, name: flux-system}";
+    let made = kustomization(
+        "made",
+        &format!("path: made, {source}, postBuild: {{substitute: {{A: hidden}}}}"),
+    ) + &release("inner", "dependsOn: [{name: db}], values: {a: hidden}");
+    let all = with_chart(repository(), "web", &made.replace("--- ", "---\n"), "");
+    let looped = all.clone().file("made/all.yaml", release("db", "dependsOn: [{name: inner}]"));
+    assert_eq!(looped.codes(Scope::Cluster), "cycle");
+
+    let workspace = all.file("made/all.yaml", release("db", "")).workspace();
+    let made = &workspace.clusters[0].made;
+    assert!(made.len() == 2 && made.iter().all(|own| !own.raw_text().contains("hidden")));
+}
+
+#[test]
+fn a_value_that_is_not_known_still_has_its_place() {
+    let template = format!("{{{{ if .Values.login.token }}}}\n{WIDGET}\n{{{{ end }}}}");
+    let from =
+        "valuesFrom: [{kind: Secret, name: later, valuesKey: token, targetPath: login.token}]";
+    assert_says(&web(&template, from).verdicts(), &["widgets.example: Unordered but for a value"]);
+}

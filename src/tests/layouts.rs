@@ -60,7 +60,7 @@ fn paths_may_start_in_a_subfolder() {
     for fixture in [fleet, declared] {
         assert_says(
             &fixture.bare_check(),
-            &["found 1 cluster: deep/fleet/main; paths that start at deep/fleet\nError cycle"],
+            &["found 1 cluster: deep/fleet/main", "; paths that start at deep/fleet\nError cycle"],
         );
     }
 }
@@ -80,7 +80,10 @@ fn the_path_of_a_generated_artifact_does_not_move_the_top() {
     let fleet = repository()
         .file("clusters/staging/all.yaml", generator + &apps)
         .file("apps/staging/all.yaml", cycle());
-    assert_says(&fleet.bare_check(), &["found 1 cluster: clusters/staging\nError cycle"]);
+    assert_says(
+        &fleet.bare_check(),
+        &["found 1 cluster: clusters/staging (a guess", "\nError cycle"],
+    );
 }
 
 #[test]
@@ -115,9 +118,15 @@ fn a_source_with_no_manifest_is_this_repository_if_its_paths_are_here() {
 #[test]
 fn folders_of_releases_are_clusters_that_may_be_parts_of_one() {
     let apps = repository().file("apps/all.yaml", release("web", "dependsOn: [{name: ingress}]"));
-    assert_says(&apps.bare_check(), &["found 1 cluster: apps\nError missing-dependency"]);
+    assert_says(
+        &apps.bare_check(),
+        &["found 1 cluster: apps (a guess", "\nError missing-dependency"],
+    );
     let both = apps.file("base/all.yaml", release("ingress", ""));
-    assert_says(&both.bare_check(), &["found 2 clusters: apps, base\nWarning missing-dependency"]);
+    assert_eq!(
+        both.bare_check().trim_end(),
+        "found 2 clusters: apps, base (a guess, since no manifest declares one)"
+    );
 }
 
 #[test]
@@ -279,5 +288,18 @@ proptest! {
             let mut own = folder.files.iter().filter(|(file, _)| flux_render::path::parent(file) == folder.folder);
 prop_assert!(own.all(|(file, _)| seen.contains(file)));
         }
+    }
+}
+
+#[test]
+fn a_template_that_may_make_a_release_is_named() {
+    let making = |kind: &str| {
+        let template = format!("<< if inputs.on >>\\nkind: {kind}\\n<< end >>");
+        repository()
+            .bootstrap(release("web", "") + &set(&format!("resourcesTemplate: \"{template}\"")))
+    };
+    assert_eq!(making("ConfigMap").codes(Scope::Cluster), "");
+    for kind in ["HelmRelease", "<< inputs.kind >>"] {
+        assert_says(&making(kind).finding("not-read"), &["ResourceSet default/set"]);
     }
 }

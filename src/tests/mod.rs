@@ -1,10 +1,12 @@
 //! Whole repositories from manifests to findings, waits and locks, with no other program.
 
+mod before_flux;
 mod chains;
 mod chart_builds;
 mod charts;
 mod fix;
 mod fixture;
+mod guesses;
 mod inference;
 mod layouts;
 mod need_findings;
@@ -12,6 +14,7 @@ mod need_waits;
 mod never_worse;
 mod orders;
 mod readiness;
+mod rebuild;
 mod recorded;
 mod removals;
 mod repositories;

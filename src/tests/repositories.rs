@@ -25,7 +25,10 @@ fn messages(findings: &[Finding]) -> String {
 #[test]
 fn a_cluster_is_found_and_each_object_keeps_its_file() {
     let workspace = workspace_of(Scratch::new().work_tree(), None).unwrap();
-    assert_eq!(workspace.found.as_deref(), Some("found 1 cluster: cluster"));
+    assert_eq!(
+        workspace.found.as_deref(),
+        Some("found 1 cluster: cluster (a guess, since no manifest declares one)")
+    );
     assert_eq!(
         objects(&workspace),
         [
@@ -179,4 +182,20 @@ fn only_what_the_merge_base_lacks_is_new() {
     let comparison = baseline.compare(&now, Scope::Cluster).unwrap();
     assert_eq!((comparison.new.len(), comparison.caveat), (1, None));
     assert!(messages(&comparison.new).contains("web/new"));
+}
+
+#[test]
+fn a_patch_on_a_remote_base_that_was_left_out_loses_nothing_else() {
+    let scratch = Scratch::new();
+    let patch =
+        "{apiVersion: apps/v1, kind: Deployment, metadata: {name: operator}, spec: {replicas: 2}}";
+    let own = release("db", None, "suspend: true");
+    scratch.write("apps/patch.yaml", &format!("{patch}\n{own}"));
+    scratch.write(
+        APPS,
+        "resources: [releases.yaml, https://a.example/all.yaml]\npatches: [{path: patch.yaml}]\n",
+    );
+    let workspace = scratch.workspace();
+    let suspended = workspace.clusters[0].objects.iter().filter(|object| object.suspended);
+    assert_eq!(suspended.map(|object| object.id.path()).collect::<Vec<_>>(), ["web/db"]);
 }

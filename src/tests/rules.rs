@@ -65,6 +65,7 @@ fn raise(code: Code) -> Vec<Finding> {
         Code::MissingDependency => pair("", "dependsOn: [{name: gone}]"),
         Code::WrongKind => layers("", "dependsOn: [{name: a, namespace: default}]"),
         Code::ImpossibleHealthCheck => layers(&checking("gone"), ""),
+        Code::NeverReady => repository().build("apps", "", &[core("ConfigMap", "settings")]),
         Code::UnsupportedGate => helm_controller("spec: {image: 'fluxcd/helm-controller:v1.1.0'}"),
         Code::NeverApplied => layers("suspend: true", "").with(A_THEN_B),
         Code::StaleLock => return after_a_lock(|scratch| scratch.replace(RELEASES, "'2'", "'1'")),

@@ -4,6 +4,7 @@ mod build;
 pub(crate) mod diff;
 mod handover;
 mod plan;
+pub(crate) mod rebuild;
 mod teardown;
 
 pub(crate) use handover::Handover;

@@ -1,21 +1,27 @@
 //! The first line of a command: what the repository told that the user had not.
 
-use flux_render::{Rendering, Unread, path};
+use flux_render::{Bootstrap, Rendering, Sign, Unread, path};
 use itertools::Itertools;
 
 use crate::words::{count, some_of};
 
-const CLUSTERS_SHOWN: usize = 20;
+const CLUSTERS_SHOWN: usize = 8;
 
-/// `clusters` are the folders that were found.
-pub(super) fn describe(clusters: &[&String], rendering: &Rendering) -> Option<String> {
+/// `clusters` are those that were found.
+pub(super) fn describe(clusters: &[&Bootstrap], rendering: &Rendering) -> Option<String> {
     let (sources, settings) = (&rendering.found_sources, &rendering.found_settings);
     let mut parts = Vec::new();
     if !clusters.is_empty() {
         let shown =
-            clusters.iter().take(CLUSTERS_SHOWN).map(|folder| path::show(folder)).join(", ");
+            clusters.iter().take(CLUSTERS_SHOWN).map(|own| path::show(&own.path)).join(", ");
         let more = if clusters.len() > CLUSTERS_SHOWN { ", ..." } else { "" };
-        parts.push(format!("{}: {shown}{more}", count(clusters.len(), "cluster")));
+        let guessed = clusters.iter().filter(|own| own.sign != Sign::Named);
+        let guess = match some_of(guessed.clone().filter_map(|own| own.site.file()).unique()) {
+            _ if guessed.count() == 0 => String::new(),
+            none if none.is_empty() => " (a guess, since no manifest declares one)".into(),
+            files => format!(" (a guess from {files})"),
+        };
+        parts.push(format!("{}: {shown}{more}{guess}", count(clusters.len(), "cluster")));
     }
     if !rendering.found_tops.is_empty() {
         parts.push(format!("paths that start at {}", some_of(&rendering.found_tops)));

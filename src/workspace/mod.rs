@@ -4,6 +4,7 @@ mod checking;
 mod found;
 mod function_in_use;
 mod orders;
+mod rebuilding;
 mod selection;
 pub(crate) mod since;
 pub(crate) mod tools;
@@ -11,9 +12,7 @@ pub(crate) mod writing;
 
 use std::sync::Arc;
 
-use flux_render::{
-    Bootstrap, ClusterName, Renderer, Rendering, Snapshot, WorkTree, parse_yaml, path,
-};
+use flux_render::{ClusterName, Renderer, Rendering, Snapshot, WorkTree, parse_yaml, path};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use itertools::Itertools;
 use krm_fn::Source;
@@ -21,11 +20,11 @@ use selection::Chosen;
 pub(crate) use selection::Selection;
 use tools::Tools;
 
-use crate::config::{ClusterSpec, Config};
+use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::finding::{Code, Finding, Scope};
 use crate::lock::{LockFiles, note_what_locks_give};
-use crate::model::{self, Flag};
+use crate::model::{self, Cluster, Flag};
 use crate::plan::{Clusters, Plan, plan};
 use crate::rules::{self, Evidence};
 
@@ -88,20 +87,19 @@ impl Workspace {
         let reading = (config.clone(), selection.clone(), Arc::clone(tools));
         let lock_files = LockFiles::find(work_tree.tree(), |_| false);
         let unlocked = Snapshot::new(work_tree.tree().with(&lock_files.removal));
-        let Chosen { mut specs, focus, discovered } = selection.choose(&config, &unlocked)?;
-        let bootstraps =
-            specs.iter().cloned().map(|ClusterSpec { path, sources, vars, .. }| {
-                let sign = discovered.get(&path).copied().unwrap_or_default();
-                Bootstrap { path, sources, vars, sign }
-            });
-        let bootstraps = bootstraps.collect_vec();
+        let Chosen { mut specs, bootstraps, focus, are_discovered } =
+            selection.choose(&config, &unlocked)?;
         let render = |snapshot| -> Result<Rendering> {
             let mut renderer = Renderer::new(Arc::clone(&tools.builder));
             (renderer.allow_remote, renderer.progress) = (selection.allow_remote, progress_bar());
-            let mut rendering =
-                Rendering::of(snapshot, work_tree.git.as_deref(), &bootstraps, renderer)?;
-            tools.render_charts(&mut rendering, &config)?;
-            Ok(rendering)
+            let charts = |rendering: &mut _| tools.render_charts(rendering, &config);
+            Ok(Rendering::with_charts(
+                snapshot,
+                work_tree.git.as_deref(),
+                &bootstraps,
+                renderer,
+                charts,
+            )?)
         };
         let rendering = render(unlocked)?;
         if rendering.builds.is_empty() && !rendering.failed_guesses.is_empty() {
@@ -127,9 +125,10 @@ impl Workspace {
                 "pass the folder that `flux bootstrap --path` names, such as clusters/main",
             ));
         }
-        let folders =
-            specs.iter().map(|spec| &spec.path).filter(|path| discovered.contains_key(*path));
-        let found = found::describe(&folders.collect_vec(), &rendering);
+        let found = bootstraps
+            .iter()
+            .filter(|own| are_discovered && specs.iter().any(|spec| spec.path == own.path));
+        let found = found::describe(&found.collect_vec(), &rendering);
         (config.spec.clusters, config.has_focus) = (specs, focus.is_some());
         config.add_config_map(rendering.resources().map(|resource| resource.item()))?;
         let flags =
@@ -151,6 +150,12 @@ impl Workspace {
             found,
             focus,
         })
+    }
+
+    /// The `spec.clusters` that would name the clusters, if those are guesses.
+    pub(crate) fn config_for_guesses(&self) -> Option<String> {
+        let spec = serde_json::json!({"spec": {"clusters": self.config.spec.clusters}});
+        self.clusters.iter().any(Cluster::is_a_guess).then(|| krm_fn::Value::from(spec).to_string())
     }
 
     /// Only for a command that takes no stream.

@@ -1,8 +1,6 @@
 //! Which clusters a command reads: those of the config, the folder it was given, or those it finds.
 
-use std::collections::HashMap;
-
-use flux_render::{Bootstrap, Discovery, Failure, Sign, Snapshot, Tree, likely_folders, path};
+use flux_render::{Bootstrap, Discovery, Failure, Snapshot, Tree, likely_folders, path};
 use globset::{Glob, GlobMatcher};
 use itertools::Itertools;
 
@@ -27,8 +25,10 @@ pub(crate) struct Selection {
 pub(super) struct Chosen {
     pub(super) specs: Vec<ClusterSpec>,
     pub(super) focus: Option<String>,
-    /// Those among them that the user did not name, each with what shows it.
-    pub(super) discovered: HashMap<String, Sign>,
+    /// For each of `specs`.
+    pub(super) bootstraps: Vec<Bootstrap>,
+    /// Whether the user named none of them.
+    pub(super) are_discovered: bool,
 }
 
 impl Selection {
@@ -38,7 +38,7 @@ impl Selection {
             .folder
             .clone()
             .filter(|folder| !folder.is_empty() || may_be_a_cluster(&specs, snapshot));
-        let mut discovered = HashMap::new();
+        let mut discovered = Vec::new();
         match &focus {
             Some(folder) if specs.iter().any(|spec| spec.path == *folder) => {}
             Some(folder) if snapshot.tree.is_folder(folder) => specs.push(at(folder)),
@@ -49,10 +49,8 @@ impl Selection {
                 ));
             }
             None if specs.is_empty() => {
-                for Bootstrap { path, sign, .. } in Discovery::of(snapshot).bootstraps {
-                    specs.push(at(&path));
-                    discovered.insert(path, sign);
-                }
+                discovered = Discovery::of(snapshot).bootstraps;
+                specs.extend(discovered.iter().map(|own| at(&own.path)));
             }
             None => {}
         }
@@ -65,7 +63,19 @@ impl Selection {
             spec.sources.extend(self.sources.iter().cloned());
             spec.vars.extend(self.vars.iter().cloned());
         }
-        Ok(Chosen { specs, focus, discovered })
+        let are_discovered = !discovered.is_empty();
+        let found = if are_discovered {
+            discovered
+        } else {
+            Discovery::of_named(snapshot, specs.iter().map(|own| &*own.path))
+        };
+        let with_settings = |(found, spec): (Bootstrap, &ClusterSpec)| Bootstrap {
+            sources: spec.sources.clone(),
+            vars: spec.vars.clone(),
+            ..found
+        };
+        let bootstraps = found.into_iter().zip(&specs).map(with_settings).collect();
+        Ok(Chosen { specs, bootstraps, focus, are_discovered })
     }
 
     /// Those of this run's flags that may have made it read more of a cluster.

@@ -37,13 +37,17 @@ impl Tools {
         Ok(Arc::new(Self { charts: Charts::new(&options, Arc::clone(&builder)), builder }))
     }
 
-    pub(super) fn render_charts(&self, rendering: &mut Rendering, config: &Config) -> Result<()> {
+    pub(super) fn render_charts(
+        &self,
+        rendering: &mut Rendering,
+        config: &Config,
+    ) -> Result<(), flux_render::Error> {
         let without_charts = OnceCell::new();
         let expected_in = |rendering: &Rendering, cluster: ClusterId| {
             let clusters = without_charts.get_or_init(|| clusters_of(rendering, &[]));
             let cluster = &clusters[cluster.0];
             Inventory::of(cluster).expected_apis(config, cluster)
         };
-        Ok(self.charts.render(rendering, expected_in)?)
+        self.charts.render(rendering, expected_in)
     }
 }

@@ -50,6 +50,21 @@ fn since_writes_both_reviews_to_the_summary() {
 }
 
 #[test]
+fn a_plain_check_annotates_and_writes_sarif_with_no_lock() {
+    let folder = repository(&[]);
+    step(&folder, &[("CHECK", "true"), ("SARIF", "a b.sarif"), ("check", "1")])
+        .ends(1, "said by check\n");
+    assert_eq!(folder.read("calls"), "check|--format|github\ncheck|--format|sarif\n");
+    assert_eq!(folder.read("a b.sarif"), "said by check\n");
+    assert_eq!(step(&folder, &[("SARIF", "out"), ("check", "1")]).code, 0);
+    assert_eq!(step(&folder, &[("SARIF", "out"), ("check", "2")]).code, 1);
+
+    let folder = repository(&[]);
+    step(&folder, &[("CHECK", "true"), ("SINCE", "a b")]).ok();
+    assert!(folder.read("calls").starts_with("check|--format|github|--since|a b\n"));
+}
+
+#[test]
 fn a_changed_plan_is_no_failure_and_a_failure_hides_nothing() {
     for (command, status, expected) in
         [("plan", "1", 0), ("plan", "2", 1), ("check", "1", 1), ("check", "2", 1), ("lock", "1", 1)]

@@ -126,6 +126,7 @@ fn json_keeps_its_keys() {
         "message": "dependencies go in a loop: web/a -> web/a\nHelmRelease web/a depends on HelmRelease web/a (hand-written, <stdin>:7)",
         "help": "remove one of these dependencies",
         "cluster": null,
+        "clusters": [],
         "file": null,
         "line": 7,
         "object": {"kind": "HelmRelease", "namespace": "web", "name": "a"},
@@ -153,4 +154,31 @@ fn a_name_cannot_start_a_workflow_command() {
         "::warning title=missing-dependency::HelmRelease a depends on x%25%0A::error::y"
     ));
     assert_eq!(output.lines().count(), 1);
+}
+
+#[test]
+fn the_answer_fits_a_screen_and_leads_with_what_holds_up_most() {
+    let depending = |name: &str, on: &str| {
+        release(&format!("web/{name}"), None, &format!("dependsOn: [{{name: {on}}}]"))
+    };
+    let mut all: Vec<_> =
+        (0..20).map(|n| depending(&format!("app{n}"), &format!("gone{n}"))).collect();
+    all.extend((0..9).map(|n| depending(&format!("user{n}"), "absent")));
+    all.push(depending("last", "user0"));
+
+    let short = configured("check -", "", &all.concat()).stdout;
+    assert!(
+        short.lines().count() <= 60 && short.lines().next().unwrap().contains("web/absent"),
+        "{short}"
+    );
+    assert!(
+        short.contains("missing-dependency; --verbose shows all") && !short.contains("user8"),
+        "{short}"
+    );
+    for flags in
+        ["--verbose", "--format json", "--format github", "--format sarif", "--format markdown"]
+    {
+        let whole = configured(&format!("check - {flags}"), "", &all.concat()).stdout;
+        assert!(whole.contains("web/user8") && whole.contains("web/gone19"), "{flags}: {whole}");
+    }
 }

@@ -10,6 +10,7 @@ mod needs;
 mod never_worse;
 mod pod_needs;
 mod random_clusters;
+mod rebuild;
 mod removals;
 mod status;
 mod waves;

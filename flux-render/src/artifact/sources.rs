@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use globset::{Glob, GlobMatcher};
-use indexmap::IndexMap;
 use krm_fn::Node;
 
+use super::bootstrap::Bootstrap;
 use super::checkout::Checkout;
 use super::copy::CopySpec;
 use super::snapshot::Artifact;
@@ -16,36 +16,6 @@ use crate::tree::{Git, Tree};
 
 /// What `flux bootstrap` calls the namespace, the source and the Kustomization.
 pub(crate) const FLUX_SYSTEM: &str = "flux-system";
-
-pub(crate) fn bootstrap_source() -> SourceRef {
-    SourceRef::new("GitRepository", FLUX_SYSTEM, FLUX_SYSTEM)
-}
-
-/// A cluster to read, with the settings that the user has given for it.
-#[derive(Debug, Clone, Default)]
-pub struct Bootstrap {
-    /// The folder that it is bootstrapped from.
-    pub path: String,
-    /// The sources that are this repository: a name or a glob, and the folder that it holds. With
-    /// none, they are found by their URLs.
-    pub sources: IndexMap<String, String>,
-    /// Values for variables, in place of those from `substituteFrom`.
-    pub vars: IndexMap<String, String>,
-    /// Why it is taken for a cluster.
-    pub sign: Sign,
-}
-
-/// What shows that a folder is a cluster. One that is only a guess is dropped if another builds it.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Sign {
-    /// The user, a bootstrap Kustomization or a FluxInstance names it.
-    #[default]
-    Named,
-    /// It holds Kustomizations that nothing applies.
-    Kustomizations,
-    /// It holds releases that nothing applies. It is dropped if it does not build, too.
-    Releases,
-}
 
 /// The top of each source: the folder of the repository at which its paths start.
 #[derive(Debug, Clone)]

@@ -83,7 +83,7 @@ pub(super) fn is_remote(reference: &str) -> bool {
 }
 
 /// A URL without the user and the password that it may hold.
-pub(super) fn without_login(url: &str) -> String {
+pub(crate) fn without_login(url: &str) -> String {
     static LOGIN: LazyLock<Regex> =
         LazyLock::new(|| Regex::new("(?i)(https?://)[^/]*@").expect("the pattern is valid"));
     LOGIN.replace(url, "$1").into_owned()

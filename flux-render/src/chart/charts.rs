@@ -22,7 +22,7 @@ use crate::store::Store;
 
 /// Raise the number whenever the same input would give a different entry.
 const ARCHIVES: &str = "charts-2";
-const RENDERS: &str = "renders-4";
+const RENDERS: &str = "renders-5";
 /// Real charts come to rest in three rounds.
 const MAX_ROUNDS: usize = 8;
 
@@ -195,6 +195,8 @@ impl Charts {
         cluster: &Neighbours<'_>,
     ) -> Result<(Location, ValuesFiles), NoRender> {
         match Location::of(&spec_of(release.item()), release.header().namespace, cluster) {
+            // Its values were not kept.
+            _ if release.is_of_a_chart() => Err(NoRender::NeedsDownload { is_located: false }),
             Err(_) if !self.may_download => Err(NoRender::NeedsDownload { is_located: false }),
             Ok((Location::Remote(_), _)) if !self.may_download => {
                 Err(NoRender::NeedsDownload { is_located: true })

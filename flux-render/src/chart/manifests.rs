@@ -6,6 +6,7 @@ use std::path::Path;
 use krm_fn::{Fields, Node, Source, Stream, Value};
 use serde::{Deserialize, Serialize};
 
+use super::flux_objects::without_values;
 use super::served::Definition;
 use crate::build::{Builder, Failure, Fault, Input, build_with_stand_ins};
 use crate::manifest::{Header, MadeKustomization};
@@ -30,6 +31,8 @@ pub(super) struct Summarized {
     pub(super) group: String,
     /// Its header and its summary, as YAML.
     pub(super) text: String,
+    /// If it is an object of Flux: all of it but its values, as YAML.
+    pub(super) flux_object: Option<String>,
     pub(super) kustomizations: Vec<MadeKustomization>,
     pub(super) definition: Option<Definition>,
 }
@@ -129,6 +132,7 @@ impl PostRendering<'_> {
                 stage,
                 group: group.into(),
                 text: kept.to_flow(),
+                flux_object: without_values(item, namespace),
                 kustomizations,
                 definition: Definition::of(item),
             })

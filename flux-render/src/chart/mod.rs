@@ -13,6 +13,7 @@ mod assembly;
 mod charts;
 mod download;
 mod files;
+mod flux_objects;
 mod helm;
 mod location;
 mod manifests;

@@ -100,10 +100,14 @@ impl Install {
             }
         };
         let resource = |Summarized { stage, text, .. }: Summarized| {
-            Some((stage, Resource::of_chart(&text, &self.release)?))
+            Some((stage, Resource::summary_in_chart(&text, &self.release)?))
         };
         let kustomizations = outcome.objects.iter().flat_map(|object| &object.kustomizations);
+        let flux_objects = outcome.objects.iter().filter(|_| !self.is_a_guess).filter_map(|own| {
+            Resource::in_chart(own.flux_object.as_ref()?, &self.release).map(Arc::new)
+        });
         Ok(RenderedChart {
+            flux_objects: flux_objects.collect(),
             kustomizations: kustomizations.cloned().collect(),
             definitions: outcome.objects.iter().filter_map(|own| own.definition.clone()).collect(),
             release: Arc::clone(&self.release),

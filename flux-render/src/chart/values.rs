@@ -7,6 +7,9 @@ use crate::manifest::{ReleaseSpec, SettingsRef, SourceRef, spec_of};
 use crate::render::{Neighbours, Resource};
 use crate::substitute::{is_filled_elsewhere, text_in};
 
+/// For a value of which only the place is known. A chart may fail if nothing stands there.
+const UNKNOWN: &str = "${unknown}";
+
 /// What a release gives its chart.
 #[derive(Debug, Clone)]
 pub struct Values {
@@ -52,14 +55,21 @@ impl Values {
         let mut inline =
             release.item().at(&["spec", "values"]).and_then(copy).unwrap_or_else(nothing);
         let given = release.secrets.clone();
-        let mut values =
-            Self { merged: nothing(), is_complete: true, is_from_a_secret: false, given };
+        let mut values = Self {
+            merged: nothing(),
+            is_complete: !release.is_of_a_chart(),
+            is_from_a_secret: false,
+            given,
+        };
         for reference in spec_of::<ReleaseSpec>(release.item()).values_from {
             let name = SourceRef::new(&reference.kind, release.header().namespace, &reference.name);
             let settings = cluster.find(&name).filter(|own| !is_filled_elsewhere(own.item()));
             // What no manifest shows may be made in the cluster, even if it is optional.
             let Some(mut value) = settings.and_then(|own| values.take_from(own, &reference)) else {
                 values.is_complete = false;
+                if reference.target_path.is_some() && !reference.optional {
+                    values.add(UNKNOWN.into(), &reference, &mut inline);
+                }
                 continue;
             };
             if reference.kind == "Secret" {

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::launch::layered_clusters;
 use super::search::ClusterSearch;
-use crate::artifact::{Bootstrap, Snapshot};
+use crate::artifact::{Bootstrap, Layer, Sign, Snapshot};
 use crate::path;
 
 /// The clusters that a repository shows.
@@ -25,15 +26,31 @@ impl Discovery {
         // Without a kustomization file, the root would apply again what its Kustomizations build.
         let is_ruled_out = !declared.is_empty()
             || !snapshot.tree.has_kustomization("") && search.builds_any_folder();
-        let bootstraps = match declared.is_empty() {
-            true => search.guessed(),
-            false => declared
-                .into_iter()
-                .map(|path| Bootstrap { path, ..Bootstrap::default() })
-                .collect(),
-        };
+        let named = |path: &String| Bootstrap { path: path.clone(), ..Bootstrap::default() };
+        let mut bootstraps: Vec<_> = declared.iter().map(named).collect();
+        bootstraps.extend(search.misdirected(&declared));
+        if bootstraps.is_empty() {
+            bootstraps = search.launched_or_guessed();
+        }
         let has_root = bootstraps.iter().any(|bootstrap| bootstrap.path.is_empty());
         Self { root_may_be_one: bootstraps.is_empty() || has_root || !is_ruled_out, bootstraps }
+    }
+
+    /// The clusters that start from folders which the user has named. One that Terraform or Bicep
+    /// gives further layers gets those, unless the user has named them as clusters too.
+    pub fn of_named<'f>(
+        snapshot: &Snapshot,
+        folders: impl Iterator<Item = &'f str> + Clone,
+    ) -> Vec<Bootstrap> {
+        let mut layered = layered_clusters(&snapshot.tree);
+        let is_named =
+            |layer: &&Layer| folders.clone().any(|own| path::within("", &layer.path) == own);
+        layered.retain(|cluster| cluster.layers.iter().filter(is_named).count() <= 1);
+        let bootstrap = |folder: &str| {
+            let found = layered.iter().find(|own| own.path == folder).cloned();
+            Bootstrap { path: folder.to_owned(), sign: Sign::Named, ..found.unwrap_or_default() }
+        };
+        folders.clone().map(bootstrap).collect()
     }
 }
 
@@ -94,6 +111,52 @@ mod tests {
             ("flux/two.yaml", &*building("flux-system", "fleet/two")),
         ];
         assert_eq!(clusters(&[&shared[..2], &patched].concat()), ["fleet/two"]);
+    }
+
+    #[test]
+    fn a_folder_that_starts_flux_from_outside_is_preferred() {
+        let with = |file, text: &str| {
+            let (one, two) = (building("apps", "apps"), building("apps", "apps"));
+            let folders =
+                [("sites/one/a.yaml", &*one), ("sites/two/a.yaml", &two), ("attic/a.yaml", &two)];
+            clusters(&[&folders[..], &[("apps/a.yaml", ""), (file, text)]].concat()).join(" ")
+        };
+        let terraform = |path| {
+            format!(
+                "\u{feff}# a\r\nresource \"flux_bootstrap_git\" \"a\" {{\r\n\tpath = {path}\r\n}}\r\n"
+            )
+        };
+        let instance = "resource \"a\" \"flux\" {\n  body = yamlencode({spec = {sync = {path = \"sites/two\"}}})\n}";
+        let bicep = "var own = {\r\n  folder: './sites/one' // flux\r\n}\r\nresource a 'b' = {\r\n  kustomizations: {\r\n    // old: { path: 'attic' }\r\n    all: {\r\n      path: own.folder\r\n    }\r\n  }\r\n}";
+        let all = "attic sites/one sites/two";
+        for (file, text, expected) in [
+            ("main.tf", &*terraform("\"./sites/one\""), "sites/one"),
+            ("main.tf", &terraform("\"sites/${var.name}\""), "sites/one sites/two"),
+            ("main.tf", &terraform("var.path"), all),
+            ("main.tf", &terraform("\"elsewhere\""), all),
+            ("main.tf", &terraform(&"[".repeat(100_000)), all),
+            ("main.tf", instance, "sites/two"),
+            ("main.bicep", bicep, "sites/one"),
+            ("start.sh", "flux bootstrap git \\\r\n  --path='sites/one'\r\n", "sites/one"),
+            (
+                "Makefile",
+                "up:\n\tflux bootstrap github --path sites/$(NAME)",
+                "sites/one sites/two",
+            ),
+            ("start.sh", "# flux bootstrap git --path=attic", all),
+            ("README.md", "flux bootstrap git --path=sites/two", "sites/two sites/one"),
+        ] {
+            assert_eq!(with(file, text), expected, "{file}: {text:.200}");
+        }
+    }
+
+    #[test]
+    fn a_bootstrap_whose_path_is_no_folder_is_not_replaced_by_a_guess() {
+        let files = [
+            ("live/flux-system/gotk-sync.yaml", &*building("flux-system", "./lvie")),
+            ("live/web.yaml", &building("web", "web")),
+        ];
+        assert_eq!(clusters(&files), ["lvie"]);
     }
 
     #[test]

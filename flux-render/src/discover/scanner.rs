@@ -13,7 +13,7 @@ use crate::build::{Additions, Footprint, Input, Recipe, Stage};
 use crate::manifest::{CommonSpec, Id, Kind, KustomizationSpec, MadeKustomization, spec_of};
 use crate::path;
 use crate::site::Site;
-use crate::tree::File;
+use crate::tree::{File, Tree};
 
 static VARIABLE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\$\{[^}]*\}").expect("the pattern is valid"));
@@ -171,23 +171,10 @@ impl<'a> Scanner<'a> {
         })
     }
 
-    /// The folders that a recipe may build. A variable in its path matches any name.
+    /// The folders that a recipe may build.
     pub(crate) fn folders(&self, recipe: &Recipe) -> Vec<String> {
-        let Ok(tree) = self.snapshot.open(&recipe.artifact) else { return Vec::new() };
-        if !recipe.folder.contains("${") {
-            return Vec::from_iter(tree.is_folder(&recipe.folder).then(|| recipe.folder.clone()));
-        }
-        let pattern = VARIABLE.split(&recipe.folder).map(globset::escape).join("*");
-        let Ok(glob) = GlobBuilder::new(&pattern).literal_separator(true).build() else {
-            return Vec::new();
-        };
-        let glob = glob.compile_matcher();
-        let fixed_start = recipe.folder.split("${").next().unwrap_or_default();
-        let paths = tree.entries_in(path::parent(fixed_start)).map(|(path, _)| path);
-        paths
-            .filter(|path| tree.is_folder(path) && glob.is_match(path))
-            .map(str::to_owned)
-            .collect()
+        let tree = self.snapshot.open(&recipe.artifact);
+        tree.map(|tree| folders_matching(&recipe.folder, &tree)).unwrap_or_default()
     }
 
     /// The files and folders that a recipe uses when it builds `folder`, even if that build would
@@ -203,4 +190,18 @@ impl<'a> Scanner<'a> {
             Stage::new(&tree, None, false).input(folder, &recipe.additions, false);
         (input.ok(), footprint)
     }
+}
+
+/// The folders that a path may mean. A variable in it matches any name.
+pub(super) fn folders_matching(folder: &str, tree: &Tree) -> Vec<String> {
+    let Some((fixed_start, _)) = folder.split_once("${") else {
+        return Vec::from_iter(tree.is_folder(folder).then(|| folder.to_owned()));
+    };
+    let pattern = VARIABLE.split(folder).map(globset::escape).join("*");
+    let Ok(glob) = GlobBuilder::new(&pattern).literal_separator(true).build() else {
+        return Vec::new();
+    };
+    let glob = glob.compile_matcher();
+    let paths = tree.entries_in(path::parent(fixed_start)).map(|(path, _)| path);
+    paths.filter(|path| tree.is_folder(path) && glob.is_match(path)).map(str::to_owned).collect()
 }

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use itertools::Itertools;
 
 use super::count::objects_in;
+use super::launch;
 use super::scanner::{FoundKustomization, Scanner};
 use crate::artifact::{Artifact, Bootstrap, FLUX_SYSTEM, Sign, Snapshot, top};
 use crate::build::{Footprint, Recipe};
@@ -83,6 +84,46 @@ impl<'a> ClusterSearch<'a> {
         declared
     }
 
+    /// The bootstrap Kustomizations whose `path` is no folder, though their clusters are not retired:
+    /// each lies beside the `declared` ones, if there are any.
+    pub(super) fn misdirected(&self, declared: &BTreeSet<String>) -> Vec<Bootstrap> {
+        let misdirected = |found: &FoundKustomization| {
+            let (folder, own) =
+                (&found.recipes.first()?.folder, path::parent(path::parent(&found.file)));
+            let is_beside = |other: &String| path::parent(other) == path::parent(own);
+            let is_misdirected = &*found.id.name == FLUX_SYSTEM
+                && path::name(&found.file).starts_with("gotk-sync.")
+                && !folder.contains(['$', '{', '<'])
+                && !self.snapshot.tree.is_folder(folder)
+                && !declared.contains(own)
+                && (declared.is_empty() || declared.iter().any(is_beside));
+            let (path, site) = (folder.clone(), found.site.clone());
+            is_misdirected.then(|| Bootstrap { path, site, ..Bootstrap::default() })
+        };
+        let all = self.kustomizations.iter().filter_map(misdirected);
+        all.unique_by(|own| own.path.clone()).collect()
+    }
+
+    /// The clusters that Terraform, Bicep or a command names, or failing those all that may be one.
+    pub(super) fn launched_or_guessed(&self) -> Vec<Bootstrap> {
+        let of_flux: HashSet<_> = self.files.iter().map(|file| &file.path).collect();
+        let mut launched = launch::clusters(&self.snapshot.tree);
+        launched.retain(|own| {
+            let (input, footprint) = self.scanner.stage(&Recipe::default(), &own.path);
+            let holds_flux = footprint.files.iter().any(|file| of_flux.contains(file));
+            !own.layers.is_empty() || holds_flux && (input.is_some() || !launch::is_an_example(own))
+        });
+        let examples = launched.iter().filter(|own| launch::is_an_example(own));
+        let around: HashSet<_> = examples.map(|own| path::parent(&own.path)).collect();
+        let mut guessed = self.guessed();
+        guessed.retain(|own| {
+            launched.is_empty()
+                || around.contains(path::parent(&own.path))
+                    && launched.iter().all(|other| other.path != own.path)
+        });
+        [launched, guessed].concat()
+    }
+
     /// Whether a Kustomization called `flux-system` is the one from `flux bootstrap`. An ordinary
     /// one can have that name too, after the namespace that it fills.
     fn is_bootstrap(&self, found: &FoundKustomization, recipe: &Recipe) -> bool {
@@ -119,7 +160,18 @@ impl<'a> ClusterSearch<'a> {
 
     /// The files that `folder` builds, and those that its Kustomizations build, and so on.
     pub(crate) fn files_reached_from(&self, folder: &str) -> HashSet<String> {
-        let mut pending = Vec::from_iter(self.footprint_of_folder(folder).files);
+        self.files_reached(Vec::from_iter(self.footprint_of_folder(folder).files))
+    }
+
+    /// The same for a file or a folder.
+    pub(crate) fn files_reached_through(&self, path: &str) -> HashSet<String> {
+        match self.snapshot.tree.is_folder(path) {
+            true => self.files_reached_from(path),
+            false => self.files_reached(vec![path.to_owned()]),
+        }
+    }
+
+    fn files_reached(&self, mut pending: Vec<String>) -> HashSet<String> {
         let mut reached = HashSet::new();
         while let Some(file) = pending.pop() {
             if !reached.contains(&file) {

@@ -63,6 +63,7 @@ specs! {
     }
 
     pub struct Decryption {
+        pub provider: String,
         pub secret_ref: LocalRef,
     }
 }

@@ -16,15 +16,18 @@ pub(crate) struct InstanceSync {
     pub(crate) url: String,
     pub(crate) reference: String,
     pub(crate) path: String,
+    /// The name of a Secret, or empty.
+    pub(crate) login: String,
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 struct SyncSpec {
     kind: String,
     name: String,
     url: String,
     r#ref: String,
+    pull_secret: String,
     path: String,
 }
 
@@ -47,7 +50,7 @@ impl InstanceSync {
     }
 
     /// Of a FluxInstance, of a release of its chart, or of a file of values for that chart.
-    pub(super) fn written_in(item: Node<'_>) -> Option<Self> {
+    pub(crate) fn written_in(item: Node<'_>) -> Option<Self> {
         let sync = if is_operators(item, "FluxInstance") {
             item.at(&["spec", "sync"])
         } else {
@@ -62,6 +65,7 @@ impl InstanceSync {
             reference: or(&sync.r#ref, "refs/heads/main").to_owned(),
             url: sync.url,
             path: sync.path,
+            login: sync.pull_secret,
         })
     }
 

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use itertools::Itertools;
-use krm_fn::{Node, Value};
+use krm_fn::{Fields, Node, Source, Stream, Value};
 use regex::{Captures, Regex};
 
 use super::id::Header;
@@ -34,14 +34,12 @@ impl Templated {
                     inputs.iter().filter_map(|input| Self::read(resource, *input, own_namespace)),
                 );
             }
-            // A template of free text could make anything.
-            if part.text_at(&["resourcesTemplate"]).is_some() {
-                all.push(Self::Partial {
-                    api_version: String::new(),
-                    kind: String::new(),
-                    id: None,
-                });
-            }
+            let kinds = part.text_at(&["resourcesTemplate"]).into_iter().flat_map(kinds_in);
+            all.extend(kinds.map(|kind| Self::Partial {
+                api_version: String::new(),
+                kind,
+                id: None,
+            }));
         }
         Some(all)
     }
@@ -72,6 +70,20 @@ impl Templated {
             },
         })
     }
+}
+
+/// The kind of each document in a template of free text. It is empty where that may be any.
+fn kinds_in(template: &str) -> impl Iterator<Item = String> {
+    let kind = |document: &str| {
+        let text = document.lines().map(|line| line_with_unknown_inputs(line, None)).join("\n");
+        let stream = Stream::parse(Source::new("", text), &Fields::all());
+        let Ok(stream) = stream else { return Some(String::new()) };
+        let kind = Header::of(stream.documents().next().filter(|own| !own.is_null())?).kind;
+        let is_known = !kind.contains(UNKNOWN) && kind != "ResourceSet";
+        Some(if is_known { kind.to_owned() } else { String::new() })
+    };
+    let kinds = template.split("\n---").filter_map(kind).collect_vec();
+    if kinds.is_empty() { vec![String::new()] } else { kinds }.into_iter()
 }
 
 /// `None` stands for the inputs that are not in the manifest.
@@ -152,7 +164,6 @@ fn fill(template: &str, input: Option<Node<'_>>) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use krm_fn::{Fields, Source, Stream};
 
     use super::*;
 

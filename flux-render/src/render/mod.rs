@@ -2,6 +2,7 @@
 
 mod destination;
 mod job;
+mod layers;
 mod left_out;
 mod missing_tool;
 mod neighbours;

@@ -1,19 +1,28 @@
 //! From the walk of each bootstrap folder to clusters, builds and unread parts.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use itertools::Itertools;
 
 use super::destination::Destination;
 use super::renderer::Renderer;
 use super::rendering::{Build, BuildId, ClusterId, RenderedCluster, Rendering};
+use super::resource::Resource;
 use super::step::{Step, Walk};
 use super::walk::{MAX_BUILDS, Walker};
 use crate::artifact::{Artifact, Bootstrap, FLUX_SYSTEM, NamedSources, Sign, Snapshot, Tops};
 use crate::build::{Unread, UnreadPart};
-use crate::error::Result;
+use crate::discover::Helmfiles;
+use crate::error::{Error, Result};
 use crate::manifest::{ChartSpec, Header, InstanceSync, ReleaseSpec, SourceRef, spec_of};
+use crate::path;
 use crate::tree::Git;
+
+const MAX_NESTED_CHARTS: usize = 6;
+
+/// By bootstrap folder.
+type MadeByCharts = HashMap<String, Vec<Arc<Resource>>>;
 
 /// The walk of one bootstrap folder, and what it found out about the sources.
 struct Walked<'a> {
@@ -35,9 +44,50 @@ impl Rendering {
         bootstraps: &[Bootstrap],
         renderer: Renderer,
     ) -> Result<Self> {
+        Self::walk(snapshot, git, bootstraps, renderer, &HashMap::new())
+    }
+
+    /// The same with charts, which `render_charts` adds. The Flux objects that those make are
+    /// followed too.
+    pub fn with_charts(
+        mut snapshot: Snapshot,
+        git: Option<&Git>,
+        bootstraps: &[Bootstrap],
+        mut renderer: Renderer,
+        render_charts: impl Fn(&mut Self) -> Result<()>,
+    ) -> Result<Self> {
+        let mut followed = MadeByCharts::new();
+        for _ in 0..MAX_NESTED_CHARTS {
+            let mut rendering = Self::walk(snapshot, git, bootstraps, renderer, &followed)?;
+            render_charts(&mut rendering)?;
+            let made = rendering.clusters.iter().flat_map(|cluster| {
+                let made = cluster.charts.iter().flat_map(|chart| &chart.flux_objects);
+                made.map(|own| (cluster.name.bootstrap.clone(), Arc::clone(own)))
+            });
+            let (made, count) =
+                (made.into_group_map(), |all: &MadeByCharts| all.values().flatten().count());
+            if count(&made) <= count(&followed) {
+                return Ok(rendering);
+            }
+            (snapshot, renderer, followed) = (rendering.snapshot, rendering.renderer, made);
+        }
+        Err(Error::new(
+            format!("charts lead to further charts, over the limit of {MAX_NESTED_CHARTS} levels"),
+            "look for a chart that makes a Kustomization which applies that chart again",
+        ))
+    }
+
+    fn walk(
+        snapshot: Snapshot,
+        git: Option<&Git>,
+        bootstraps: &[Bootstrap],
+        renderer: Renderer,
+        of_charts: &MadeByCharts,
+    ) -> Result<Self> {
         let (syncs, mut all, mut builds) = (snapshot.instance_syncs(), Vec::new(), 0);
         for bootstrap in bootstraps {
-            let mut walker = Walker::new(bootstrap, &snapshot, &renderer, git, &syncs)?;
+            let of_charts = of_charts.get(&bootstrap.path).map_or(&[][..], Vec::as_slice);
+            let mut walker = Walker::new(bootstrap, &snapshot, &renderer, git, &syncs, of_charts)?;
             let walk = walker.walk(MAX_BUILDS - builds)?;
             builds += walk.steps.len();
             let (own_source, chart_sources) = (walker.own_source(), chart_sources(&walk, &walker));
@@ -45,7 +95,9 @@ impl Rendering {
             all.push(Walked { bootstrap, walk, own_source, named, tops, sync, chart_sources });
         }
         drop_what_others_build(&mut all);
+        let mut helmfiles = Helmfiles::of(&snapshot.tree);
         let mut rendering = Self {
+            unread_helmfiles: std::mem::take(&mut helmfiles.unread),
             snapshot,
             renderer,
             clusters: Vec::new(),
@@ -67,16 +119,27 @@ impl Rendering {
         };
         let is_alone = all.len() == 1;
         all.into_iter().for_each(|walked| rendering.add(walked, is_alone));
+        // A helmfile may be for a cluster that this run does not read.
+        let others = syncs.iter().map(|sync| path::within("", &sync.path)).collect_vec();
+        let folders = bootstraps.iter().map(|own| &own.path).chain(&others);
+        let folders = folders.map(String::as_str).collect_vec();
+        for home in rendering.clusters.iter_mut().filter(|own| own.source.is_some()) {
+            home.early_releases = helmfiles.releases_for(&home.name.bootstrap, &folders);
+        }
         Ok(rendering)
     }
 
     fn add(&mut self, walked: Walked<'_>, is_alone: bool) {
-        let Walked { bootstrap, walk, own_source, named, tops, sync, chart_sources } = walked;
+        let Walked { bootstrap, mut walk, own_source, named, tops, sync, chart_sources } = walked;
+        if let Err(failure) = &mut walk.steps[0].result {
+            failure.site.get_or_insert_with(|| bootstrap.site.clone());
+        }
         if let Some(failure) =
             walk.steps[0].result.as_ref().err().filter(|_| bootstrap.sign != Sign::Named)
         {
             self.failed_guesses.push((bootstrap.path.clone(), failure.clone()));
             if bootstrap.sign == Sign::Releases {
+                self.failed.insert(walk.steps[0].job.recipe.clone());
                 return;
             }
         }
@@ -92,9 +155,10 @@ impl Rendering {
             self.found_tops.extend(Some(top).filter(|top| !top.is_empty()));
         }
 
-        let ids = self.add_clusters(&walk, &bootstrap.path);
+        let ids = self.add_clusters(&walk, bootstrap);
         let home = &mut self.clusters[ids[&Destination::default()].0];
         (home.source, home.has_operator) = (Some(own_source), sync.is_some());
+        home.login = sync.as_ref().map(|own| own.login.clone()).filter(|own| !own.is_empty());
         home.operator_made.extend(sync.iter().map(InstanceSync::kustomization));
         // Whatever applies this folder of releases may apply the others to the same cluster.
         if bootstrap.sign == Sign::Releases && !is_alone {
@@ -114,7 +178,11 @@ impl Rendering {
         }
     }
 
-    fn add_clusters(&mut self, walk: &Walk, bootstrap: &str) -> HashMap<Destination, ClusterId> {
+    fn add_clusters(
+        &mut self,
+        walk: &Walk,
+        bootstrap: &Bootstrap,
+    ) -> HashMap<Destination, ClusterId> {
         let built = walk.steps.iter().map(|step| &step.job.destination);
         let unfollowed = walk.unfollowed.iter().map(|(request, _)| &request.destination);
         let destinations = built.chain(unfollowed).unique().cloned().collect_vec();
@@ -123,11 +191,14 @@ impl Rendering {
             ids.insert(destination.clone(), ClusterId(self.clusters.len()));
             let rest = UnreadPart { applier: None, unread: Unread::RestOfCluster };
             self.clusters.push(RenderedCluster {
-                name: destination.name(bootstrap, &destinations),
+                name: destination.name(&bootstrap.path, &destinations),
                 unread_parts: if destination.is_home() { Vec::new() } else { vec![rest] },
                 operator_made: Vec::new(),
                 source: None,
                 has_operator: false,
+                login: None,
+                sign: bootstrap.sign,
+                early_releases: Vec::new(),
                 charts: Vec::new(),
                 chart_sources: HashMap::new(),
             });
@@ -136,7 +207,7 @@ impl Rendering {
     }
 
     fn add_step(&mut self, step: Step, bootstrap: &str, id: ClusterId) {
-        let (Step { request, job, result, sets, footprint }, cluster) =
+        let (Step { request, job, result, sets, implied, footprint }, cluster) =
             (step, &mut self.clusters[id.0]);
         self.reached.extend(footprint.files.iter().cloned());
         self.found_settings.extend(job.substitution.read_from.iter().cloned());
@@ -155,16 +226,19 @@ impl Rendering {
             cluster.operator_made.extend(set.named.iter().cloned());
             cluster.unread_parts.extend(set.unread.iter().cloned().map(part));
         }
-        let artifact = self.snapshot.open(&job.recipe.artifact);
+        // What stands above layers builds nothing.
+        let artifact = self.snapshot.open(&job.recipe.artifact).ok();
+        let artifact = artifact.filter(|_| !footprint.folders.is_empty() || request.is_some());
         self.builds.push(Build {
             id: BuildId(self.builds.len()),
             cluster: id,
             bootstrap: bootstrap.to_owned(),
             is_remote: request.as_ref().is_some_and(|request| request.home != job.destination),
             via: request.map(|request| request.via).unwrap_or_default(),
-            folder: artifact.ok().and_then(|tree| tree.folder_in_repository(&folder)),
+            folder: artifact.and_then(|tree| tree.folder_in_repository(&folder)),
             resources,
             sets,
+            implied,
             footprint,
             job,
         });

@@ -25,6 +25,8 @@ pub struct RenderedChart {
     pub is_a_guess: bool,
     /// Whether it came from outside the repository.
     pub is_downloaded: bool,
+    /// The releases, Kustomizations and sources among them, unless it is a guess.
+    pub(crate) flux_objects: Vec<Arc<Resource>>,
     /// The Kustomizations among its resources, and those that its resources make.
     pub(crate) kustomizations: Vec<MadeKustomization>,
     pub(crate) definitions: Vec<Definition>,

@@ -7,7 +7,8 @@ use rayon::prelude::*;
 
 use crate::artifact::Snapshot;
 use crate::build::{
-    Builder, Built, Failure, Fault, Footprint, Recipe, Stage, build_with_stand_ins,
+    Builder, Built, Failure, Fault, Footprint, Input, Recipe, Stage, build_with_stand_ins,
+    with_loose_patches,
 };
 use crate::error::Result;
 use crate::interrupt::{self, Deferral};
@@ -72,8 +73,13 @@ impl Renderer {
         };
         let stage = Stage::new(&tree, Some(&*self.builder), self.allow_remote);
         let (input, footprint) = stage.input(&recipe.folder, &recipe.additions, origins);
-        let objects =
-            input.and_then(|input| build_with_stand_ins(&*self.builder, &input, &recipe.secrets));
+        let run = |input: &Input| build_with_stand_ins(&*self.builder, input, &recipe.secrets);
+        let objects = input.and_then(|input| match run(&input) {
+            Err(failure) if failure.fault != Fault::Tool && !footprint.unread.is_empty() => {
+                run(&with_loose_patches(&input)).map_err(|_| failure)
+            }
+            outcome => outcome,
+        });
         if let Err(failure) = &objects {
             failure.require_tool_worked(format_args!("build {}", path::show(&recipe.folder)))?;
         }

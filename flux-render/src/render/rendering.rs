@@ -14,8 +14,9 @@ use super::rendered_chart::RenderedChart;
 use super::renderer::Renderer;
 use super::resource::Resource;
 use super::resource_set::ResourceSet;
-use crate::artifact::{Artifact, NamedSources, Snapshot};
+use crate::artifact::{Artifact, NamedSources, Sign, Snapshot};
 use crate::build::{Failure, Footprint, Recipe, UnreadPart};
+use crate::discover::EarlyRelease;
 use crate::error::{Error, Result};
 use crate::manifest::{Id, SourceRef};
 use crate::substitute::Mode;
@@ -31,6 +32,8 @@ pub struct Rendering {
     pub builds: Vec<Build>,
     /// The folders that were guessed to be clusters and do not build, each with the cause.
     pub failed_guesses: Vec<(String, Failure)>,
+    /// The helmfiles that may start Flux and were not read, each with the words that say why.
+    pub unread_helmfiles: Vec<(String, String)>,
     /// The folders other than the root at which the paths of a source start.
     pub found_tops: BTreeSet<String>,
     /// The sources that were found to be this repository, by their URL or their paths.
@@ -70,6 +73,12 @@ pub struct RenderedCluster {
     pub source: Option<SourceRef>,
     /// Whether flux-operator bootstraps it.
     pub has_operator: bool,
+    /// The Secret with which flux-operator logs in to its source, if there is one.
+    pub login: Option<String>,
+    /// Why it is taken for a cluster.
+    pub sign: Sign,
+    /// What helmfiles install before Flux.
+    pub early_releases: Vec<EarlyRelease>,
     /// Those of its releases that [`Charts`](crate::Charts) has rendered.
     pub charts: Vec<RenderedChart>,
     /// The sources of its charts that are this repository.
@@ -104,15 +113,18 @@ pub struct Build {
     pub resources: Vec<Arc<Resource>>,
     /// Those among them that are ResourceSets, with what they make.
     pub sets: Vec<ResourceSet>,
+    /// The Flux objects that the charts of its releases make, without their values. For a cluster of
+    /// [layers](crate::Layer), the first build has their Kustomizations here, and nothing else.
+    pub implied: Vec<Arc<Resource>>,
     /// The files and folders that it uses.
     pub footprint: Arc<Footprint>,
     pub(super) job: Job,
 }
 
 impl Build {
-    /// Its resources, and those that its ResourceSets make.
+    /// Its resources, and all that they make.
     pub fn all_resources(&self) -> impl Iterator<Item = &Arc<Resource>> {
-        self.resources.iter().chain(self.sets.iter().flat_map(|set| &set.made))
+        self.resources.iter().chain(self.sets.iter().flat_map(|set| &set.made)).chain(&self.implied)
     }
 
     /// Whether the bootstrapped cluster applies it to another, through `kubeConfig`.

@@ -89,8 +89,7 @@ impl Resource {
 
     /// The summary of an object that a chart renders. Other objects have none.
     pub fn summary(&self) -> Option<Node<'_>> {
-        let is_of_a_chart = self.applier.as_ref().is_some_and(|id| id.kind == Kind::HelmRelease);
-        self.item().get("summary").filter(|_| is_of_a_chart)
+        self.item().get("summary").filter(|_| self.is_of_a_chart())
     }
 
     /// The cluster that a HelmRelease or a Kustomization applies to.
@@ -99,34 +98,51 @@ impl Resource {
         self.destination.through(kube_config.as_ref(), self.header().namespace)
     }
 
+    /// Whether a chart renders it. Its values are then not known.
+    pub fn is_of_a_chart(&self) -> bool {
+        self.applier.as_ref().is_some_and(|id| id.kind == Kind::HelmRelease)
+    }
+
+    /// The summary of an object that the chart of `release` renders.
+    pub(crate) fn summary_in_chart(text: &str, release: &Self) -> Option<Arc<Self>> {
+        Some(Arc::new(Self { id: None, ..Self::in_chart(text, release)? }))
+    }
+
     /// An object that the chart of `release` renders.
-    pub(crate) fn of_chart(text: &str, release: &Self) -> Option<Arc<Self>> {
+    pub(crate) fn in_chart(text: &str, release: &Self) -> Option<Self> {
         let (applier, destination) = (release.id.clone(), release.works_on());
-        Some(Arc::new(Self { applier, destination, ..Self::made_by(release, text)? }))
+        Some(Self { applier, destination, ..Self::made_by(release, text)? })
     }
 
-    /// An object that the ResourceSet `set` makes.
-    pub(super) fn of_template(text: &str, set: &Self) -> Option<Arc<Self>> {
-        let made = Self::made_by(set, text)?;
-        Some(Arc::new(Self { id: Id::of(made.item()), ..made }))
-    }
-
-    fn made_by(maker: &Self, text: &str) -> Option<Self> {
-        let stream = parse(text).ok().filter(|stream| stream.documents().next().is_some())?;
+    /// An object that the ResourceSet or the release `maker` makes.
+    pub(super) fn made_by(maker: &Self, text: &str) -> Option<Self> {
         Some(Self {
             applier: maker.applier.clone(),
             destination: maker.destination.clone(),
-            id: None,
+            has_open_variables: maker.has_open_variables,
+            secrets: maker.secrets.clone(),
+            ..Self::from_outside(text, &maker.site)?
+        })
+    }
+
+    /// An object that no build gives.
+    pub(super) fn from_outside(text: &str, site: &Site) -> Option<Self> {
+        let stream = parse(text).ok()?;
+        let id = Id::of(stream.documents().next()?);
+        Some(Self {
+            applier: None,
+            destination: Destination::default(),
+            id,
             raw_id: None,
-            site: maker.site.clone(),
+            site: site.clone(),
             origin: None,
             allows_substitution: false,
             unset: Names::new(),
             guessed: GuessedVariables::default(),
-            has_open_variables: maker.has_open_variables,
+            has_open_variables: false,
             raw: Arc::clone(&stream),
             substituted: stream,
-            secrets: maker.secrets.clone(),
+            secrets: Vec::new(),
         })
     }
 

@@ -26,7 +26,9 @@ impl ResourceSet {
         let (mut made, mut named, mut kinds) = (Vec::new(), Vec::new(), Vec::new());
         for templated in Templated::all_of(resource.item())? {
             match templated {
-                Templated::Whole(text) => made.extend(Resource::of_template(&text, resource)),
+                Templated::Whole(text) => {
+                    made.extend(Resource::made_by(resource, &text).map(Arc::new))
+                }
                 Templated::Partial { api_version, kind, id } => {
                     let known = Kind::of(&api_version, &kind).zip(id.as_ref());
                     named.extend(

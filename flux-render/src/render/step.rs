@@ -33,6 +33,8 @@ pub(super) struct Step {
     pub(super) job: Job,
     pub(super) result: Result<Vec<Arc<Resource>>, Failure>,
     pub(super) sets: Vec<ResourceSet>,
+    /// See [`Build::implied`](super::Build::implied).
+    pub(super) implied: Vec<Arc<Resource>>,
     pub(super) footprint: Arc<Footprint>,
 }
 
@@ -65,9 +67,10 @@ impl Request {
 }
 
 impl Step {
-    /// Its resources, and those that its ResourceSets make.
+    /// Its resources, and all that they make.
     pub(super) fn resources(&self) -> impl Iterator<Item = &Arc<Resource>> {
-        self.result.iter().flatten().chain(self.sets.iter().flat_map(|set| &set.made))
+        let made = self.sets.iter().flat_map(|set| &set.made);
+        self.result.iter().flatten().chain(made).chain(&self.implied)
     }
 
     /// The builds that its Kustomizations ask for.

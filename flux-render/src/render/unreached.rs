@@ -12,9 +12,30 @@ use crate::tree::File;
 
 impl Rendering {
     /// The folders with such objects, likelier clusters first. Objects that a failed build leads to
-    /// do not count.
+    /// do not count, nor do those that are commented out.
     pub fn unreached(&self) -> &[UnreachedFolder] {
         self.unreached.get_or_init(|| self.find_unreached())
+    }
+
+    /// What the kustomization files in use list in a comment, as people do to switch it off.
+    fn commented_out(&self) -> Vec<String> {
+        let mut paths = Vec::new();
+        for file in self.snapshot.overlays().filter(|file| self.reached.contains(&file.path)) {
+            let Ok(source) = file.text() else { continue };
+            let items = source.text().lines().filter_map(|line| {
+                let item = line
+                    .trim()
+                    .strip_prefix('#')?
+                    .trim_start_matches(['#', ' '])
+                    .strip_prefix('-')?;
+                Some(item.split_whitespace().next()?.trim_matches(['"', '\'']))
+            });
+            paths.extend(items.filter_map(|item| path::join(path::parent(&file.path), item)));
+        }
+        paths.retain(|path| {
+            self.snapshot.tree.file(path).is_some() || self.snapshot.tree.has_kustomization(path)
+        });
+        paths
     }
 
     fn find_unreached(&self) -> Vec<UnreachedFolder> {
@@ -37,6 +58,9 @@ impl Rendering {
             left.values().map(|(file, _)| *file).collect(),
             self.unreached_overlays().collect(),
         );
+        for path in self.commented_out() {
+            search.files_reached_through(&path).iter().for_each(|file| _ = left.remove(file));
+        }
         let is_new =
             |folder: &String| self.clusters.iter().all(|own| own.name.bootstrap != *folder);
         let guessed = search.guessed().into_iter().map(|bootstrap| bootstrap.path);

@@ -13,14 +13,14 @@ use rayon::prelude::*;
 
 use super::destination::Destination;
 use super::job::Job;
+use super::layers;
 use super::renderer::{Attempt, Renderer};
 use super::resource::Resource;
 use super::resource_set::ResourceSet;
 use super::step::{Request, Step, Walk};
 use super::tops::{self, undefined_sources};
 use crate::artifact::{
-    Artifact, Bootstrap, FLUX_SYSTEM, NamedSources, Resolver, Snapshot, Sources, Tops,
-    bootstrap_source, top,
+    Artifact, Bootstrap, FLUX_SYSTEM, NamedSources, Resolver, Snapshot, Sources, Tops, top,
 };
 use crate::build::{Additions, Recipe, Unread};
 use crate::error::{Error, Result};
@@ -48,6 +48,8 @@ pub(super) struct Walker<'a> {
     snapshot: &'a Snapshot,
     renderer: &'a Renderer,
     git: Option<&'a Git>,
+    /// The Flux objects that its charts are known to make.
+    of_charts: &'a [Arc<Resource>],
     pub(super) named: NamedSources,
     pub(super) tops: Tops,
     /// The Kustomization in the bootstrap folder that builds that folder.
@@ -65,12 +67,24 @@ impl<'a> Walker<'a> {
         renderer: &'a Renderer,
         git: Option<&'a Git>,
         syncs: &[InstanceSync],
+        of_charts: &'a [Arc<Resource>],
     ) -> Result<Self> {
         let named = NamedSources::of(bootstrap, &snapshot.tree)?;
         let (own, sync, seen, attempts) = Default::default();
         let tops = Tops { own: Some(String::new()), undefined: HashMap::new() };
-        let mut walker =
-            Self { bootstrap, snapshot, renderer, git, named, tops, own, sync, seen, attempts };
+        let mut walker = Self {
+            bootstrap,
+            snapshot,
+            renderer,
+            git,
+            of_charts,
+            named,
+            tops,
+            own,
+            sync,
+            seen,
+            attempts,
+        };
         let leads_here = |sync: &&InstanceSync| {
             let found = || top::with_most(&[&sync.path], &bootstrap.path, &snapshot.tree);
             let top = walker.named.folder(&sync.source.name).or_else(found);
@@ -109,14 +123,14 @@ impl<'a> Walker<'a> {
     }
 
     fn pass(&mut self, builds_left: usize) -> Result<Walk> {
-        let mut level = self.run(vec![(None, self.bootstrap_job())])?;
+        let mut level = self.start()?;
         if level[0].result.is_err() {
             self.learn_from_bootstrap_files();
         }
         // The first build has shown the folder's own Kustomization and source. Apply them now,
         // before anything below is built.
         if self.bootstrap_job() != level[0].job {
-            level = self.run(vec![(None, self.bootstrap_job())])?;
+            level = self.start()?;
         }
         let own = self.own.iter().map(|own| (Destination::default(), own.id.clone()));
         let mut requested: HashSet<_> = own.collect();
@@ -166,6 +180,19 @@ impl<'a> Walker<'a> {
         Ok(walk)
     }
 
+    /// The first step: the build of the bootstrap folder, or what stands for it above layers.
+    fn start(&mut self) -> Result<Vec<Step>> {
+        let job = self.bootstrap_job();
+        if self.bootstrap.layers.is_empty() {
+            return self.run(vec![(None, job)]);
+        }
+        let (implied, (sets, footprint)) =
+            (layers::kustomizations_of(self.bootstrap), Default::default());
+        let step = Step { request: None, job, result: Ok(Vec::new()), sets, implied, footprint };
+        self.learn(&step);
+        Ok(vec![step])
+    }
+
     /// The requests that cannot be followed go to `walk`.
     fn jobs(&self, requests: Vec<Request>, walk: &mut Walk) -> Vec<(Option<Request>, Job)> {
         let mut jobs = Vec::new();
@@ -191,7 +218,14 @@ impl<'a> Walker<'a> {
             let attempt = &self.attempts[&job.recipe];
             let result = Resource::all_of(&job, attempt);
             let sets = result.iter().flatten().filter_map(ResourceSet::of).collect();
-            Step { request, job, result, sets, footprint: Arc::clone(&attempt.footprint) }
+            let footprint = Arc::clone(&attempt.footprint);
+            let mut step = Step { request, job, result, sets, implied: Vec::new(), footprint };
+            let is_its = |made: &&Arc<Resource>| {
+                step.resources()
+                    .any(|own| own.id == made.applier && own.works_on() == made.destination)
+            };
+            step.implied = self.of_charts.iter().filter(is_its).cloned().collect();
+            step
         };
         let steps: Vec<_> = jobs.into_par_iter().map(read).collect();
         steps.iter().for_each(|step| self.learn(step));
@@ -214,8 +248,9 @@ impl<'a> Walker<'a> {
             if self.named.is_empty() {
                 self.tops.own = self.own_top(&requests);
             }
-            let candidates =
-                requests.into_iter().filter(|request| self.builds_the_bootstrap(request));
+            let candidates = requests.into_iter().filter(|request| {
+                self.bootstrap.layers.is_empty() && self.builds_the_bootstrap(request)
+            });
             let own = candidates.min_by_key(|request| &*request.id.name != FLUX_SYSTEM);
             self.own = own.or(self.own.take());
         }
@@ -274,7 +309,7 @@ impl<'a> Walker<'a> {
     pub(super) fn own_source(&self) -> SourceRef {
         let of_operator = self.sync.as_ref().map(|sync| &sync.source);
         let own = self.own.as_ref().map(|own| &own.source);
-        own.or(of_operator).cloned().unwrap_or_else(bootstrap_source)
+        own.or(of_operator).cloned().unwrap_or_else(|| layers::source_of(self.bootstrap))
     }
 
     pub(super) fn artifact(&self, cluster: &Destination, source: &SourceRef) -> Option<Artifact> {

@@ -21,6 +21,10 @@ spec:
   interval: 1h
   path: ./apps
   prune: true
+  decryption:
+    provider: sops
+    secretRef:
+      name: sops-age
   sourceRef:
     kind: GitRepository
     name: flux-system

@@ -8,6 +8,7 @@ pub(crate) mod incremental;
 pub(crate) mod loops;
 mod node;
 mod search;
+pub(crate) mod startup;
 
 use std::sync::OnceLock;
 

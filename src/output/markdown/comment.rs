@@ -7,7 +7,7 @@ const ROOM: usize = 60_000;
 
 pub(super) struct Comment {
     text: String,
-    is_full: bool,
+    pub(super) is_full: bool,
     left_out: usize,
 }
 

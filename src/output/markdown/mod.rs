@@ -1,11 +1,13 @@
 //! Findings, a plan, or the changes to a plan, as a comment on a pull request.
 
 mod comment;
+mod runbook;
 mod text;
 
 use itertools::Itertools;
 
 use self::comment::Comment;
+pub(crate) use self::runbook::runbook;
 use self::text::{code, prose};
 use super::diff::{BLOCKERS_SHOWN, listed, target_with};
 use super::{human, table};
@@ -19,26 +21,32 @@ const DETAILS_SHOWN: usize = 20;
 
 /// `root` is the path of the root from the top of the Git work tree.
 pub(crate) fn findings(findings: &[Finding], root: &str) -> String {
-    let mut comment = Comment::new(&format!("syncwaves check: {}", human::tally(findings)));
     let name_clusters = human::has_several_clusters(findings);
-    comment.lines("", findings.iter().map(|one| finding(one, root, name_clusters)));
-    comment.finish("finding", "syncwaves check")
+    let comment = |message: fn(&Finding) -> String| {
+        let mut comment = Comment::new(&format!("syncwaves check: {}", human::tally(findings)));
+        comment
+            .lines("", findings.iter().map(|one| finding(one, &message(one), root, name_clusters)));
+        comment
+    };
+    // Where a comment cannot hold all, it is better to have the start of each.
+    let start = |finding: &Finding| finding.message.lines().take(DETAILS_SHOWN).join("\n");
+    let whole = Some(comment(Finding::whole_message)).filter(|whole| !whole.is_full);
+    whole.unwrap_or_else(|| comment(start)).finish("finding", "syncwaves check --verbose")
 }
 
-fn finding(finding: &Finding, root: &str, name_cluster: bool) -> String {
+fn finding(finding: &Finding, message: &str, root: &str, name_cluster: bool) -> String {
     let severity = if finding.is_error() { "error" } else { "warning" };
     let mut title = format!("- **{severity}** `{}`", finding.code);
     if let Some(file) = finding.site.file() {
         let line = finding.site.line().map(|line| format!(":{line}")).unwrap_or_default();
         title += &format!(" at {}", code(&(path::child(root, file) + &line)));
     }
-    if let Some(cluster) = finding.cluster.as_ref().filter(|_| name_cluster) {
-        title += &format!(" in the cluster {}", code(&cluster.to_string()));
+    if name_cluster && finding.cluster.is_some() {
+        let names = finding.clusters().map(|cluster| code(&cluster.to_string()));
+        title += &format!(" {} {}", human::in_the_clusters(finding), names.format(", "));
     }
     let mut lines = vec![title];
-    let mut details = finding.message.lines();
-    lines.extend(details.by_ref().take(DETAILS_SHOWN).map(prose));
-    lines.extend(details.next().map(|_| "...".to_owned()));
+    lines.extend(message.lines().map(prose));
     if !finding.help.is_empty() {
         lines.push(format!("*help:* {}", prose(&finding.help)));
     }
