@@ -126,24 +126,32 @@ fn unappliable<'a>(
         let decrypts =
             !spec_of::<KustomizationSpec>(manifest.item()).decryption.provider.is_empty();
         let applied = || build.resources.iter().map(|own| &**own).filter(|_| !owner.suspended);
+        let encrypted = applied().filter(|own| !decrypts && is_encrypted(own)).collect_vec();
+        // Flux refuses only `data`, which is then no base64. It applies `stringData` as it stands.
+        let is_refused = encrypted.iter().any(|own| own.item().get("data").is_some());
         let faults = [
             (
-                applied().filter(|own| !decrypts && is_encrypted(own)).collect_vec(),
+                encrypted,
+                is_refused,
                 "is encrypted with SOPS, and it has no `decryption`",
                 "set `decryption` on it: a Kustomization does not hand that down to those that it applies",
             ),
             (
                 applied().filter(|own| lacks_a_namespace(own) && is_applied(own)).collect_vec(),
+                true,
                 "has no namespace",
                 "set `metadata.namespace`, or `targetNamespace` on the Kustomization: Flux has no default",
             ),
         ];
-        for (resources, fault, help) in faults {
+        for (resources, fails, fault, help) in faults {
             let Some(first) = resources.first() else { continue };
-            let message = format!("{} applies nothing: {first} {fault}", owner.id);
+            let applies = if fails { "nothing" } else { "ciphertext" };
+            let message = format!("{} applies {applies}: {first} {fault}", owner.id);
             let hold =
                 if build.via.is_empty() { Hold::Everything } else { Hold::Start(owner.id.clone()) };
-            let finding = Finding::new(Code::NeverReady, message, help).on(owner).stopping([hold]);
+            let finding = Finding::new(Code::NeverReady, message, help)
+                .on(owner)
+                .stopping(fails.then_some(hold));
             let finding =
                 finding.made_of([format!("{} {fault}", owner.id)]).severity(severity(order));
             let site = if first.site.file().is_some() { &first.site } else { &owner.site };

@@ -203,8 +203,15 @@ fn what_is_never_ready_does_not_come_up() {
     };
     let remote =
         shop.source().with("metadata: {name: remote}").spec("url: 'ssh://git@127.0.0.1:1/none'");
-    shop.add("cluster", [remote, kustomization("sealed"), kustomization("homeless")]);
-    shop.add("sealed", [secret("token").with("sops: {version: 3.9.0}")]);
+    shop.add(
+        "cluster",
+        [remote, kustomization("sealed"), kustomization("garbled"), kustomization("homeless")],
+    );
+    let encrypted = |name, field| {
+        login(name).with(&format!("{field}: {{a: 'ENC[a]'}}, sops: {{version: 3.9.0}}"))
+    };
+    shop.add("sealed", [encrypted("refused", "data")]);
+    shop.add("garbled", [encrypted("garbled", "stringData")]);
     shop.add("homeless", [config_map("settings").with("metadata: {namespace: ''}")]);
     for (name, spec) in [
         ("unparsed", judging(&["status.phase == "])),
@@ -229,9 +236,13 @@ fn what_is_never_ready_does_not_come_up() {
     let stopped = stopped.iter().map(String::as_str).collect_vec();
     shop.wait_until("each has failed, and the sound one is ready", |record| {
         record.all(&stopped, is_judged)
-            && record.all(&["sound"], Live::is_ready)
+            && record.all(&["sound", "garbled"], Live::is_ready)
             && record.all(&["GitRepository/remote"], |own| {
                 own.condition("Ready", "reason") == "AuthenticationFailed"
             })
     });
+    let stored =
+        shop.run("kubectl get secret garbled -n never -o go-template={{.data.a|base64decode}}");
+    assert_eq!(stored.ok(), "ENC[a]");
+    assert!(report.to_string().contains("never/garbled applies ciphertext"), "{report:#}");
 }

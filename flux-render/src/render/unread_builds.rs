@@ -10,7 +10,7 @@ use krm_fn::{Fields, Source, Stream};
 
 use super::left_out::{Outside, UnreadBuild};
 use super::origin::Origins;
-use super::rendering::{ClusterId, Rendering};
+use super::rendering::{Build, ClusterId, Rendering};
 use crate::artifact::FLUX_SYSTEM;
 use crate::build::{Input, Recipe, Unread};
 use crate::discover::{FoundKustomization, Scanner};
@@ -105,10 +105,27 @@ impl Rendering {
                 all.extend(made.map(|found| (&cluster.name.bootstrap, found.at(site))));
             }
         }
+        let followed = self.builds.iter().filter(|build| !self.is_a_charts_use_of_a_base(build));
         let followed: HashSet<_> =
-            self.builds.iter().map(|build| (&build.bootstrap, build.owner())).collect();
+            followed.map(|build| (&build.bootstrap, build.owner())).collect();
         all.retain(|(bootstrap, found)| !followed.contains(&(*bootstrap, Some(&found.id))));
         all.into_iter().map(|(_, found)| found).collect()
+    }
+
+    /// A chart's Kustomization changes with its values and its version, and not every run reads it.
+    /// So it counts as unread for a base that a Kustomization in a manifest builds too.
+    fn is_a_charts_use_of_a_base(&self, build: &Build) -> bool {
+        let is_of_a_chart = |build: &Build| {
+            let mut charts = self.clusters.iter().flat_map(|cluster| &cluster.charts);
+            charts.any(|chart| {
+                chart
+                    .flux_objects
+                    .iter()
+                    .any(|own| own.id.is_some() && own.id.as_ref() == build.owner())
+            })
+        };
+        let shares = |other: &&Build| !other.footprint.files.is_disjoint(&build.footprint.files);
+        is_of_a_chart(build) && !self.builds.iter().filter(shares).all(is_of_a_chart)
     }
 
     /// A cluster that an operator bootstraps has no Kustomization for its own folder.
