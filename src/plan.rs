@@ -11,7 +11,7 @@ use crate::model::Cluster;
 use crate::needs::{self, Inventory, Need};
 use crate::order::agreement::Agreement;
 use crate::order::maker::{PossibleProviders, WaitMaker};
-use crate::order::{Order, WantedWait, bridges, upgrades, workers};
+use crate::order::{Order, WantedWait, awaiting, bridges, upgrades, workers};
 
 #[derive(Debug)]
 pub(crate) struct Plan<'a> {
@@ -142,6 +142,9 @@ impl<'a> Plan<'a> {
         let (spec, mut maker) = (&self.order.config.spec, self.maker(agreement));
         maker.keep_locked();
         maker.keep_agreement(next);
+        if self.order.config.needs() == Needs::Order {
+            awaiting::add(&mut maker);
+        }
         if spec.cross_kind == CrossKind::Bridge {
             bridges::add(&mut maker);
         }

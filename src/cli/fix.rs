@@ -2,13 +2,13 @@
 
 use std::io::Write;
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 
 use super::ending::Exit;
 use super::input::InputOptions;
 use crate::edit::write_all;
 use crate::error::Result;
-use crate::output::{files, fixing, note};
+use crate::output::{files, fixing, markdown, note};
 
 #[derive(Args)]
 #[command(mut_arg("path", |path| path.help(
@@ -26,6 +26,15 @@ pub(super) struct FixCommand {
     /// Write nothing, and print the diff
     #[arg(long)]
     dry_run: bool,
+    /// With `markdown`, also print the report on stdout, for a pull request
+    #[arg(long, value_enum, default_value = "human", conflicts_with = "dry_run")]
+    format: ReportFormat,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ReportFormat {
+    Human,
+    Markdown,
 }
 
 impl FixCommand {
@@ -47,6 +56,9 @@ impl FixCommand {
             write_all(work_tree, &fixed.changes)?;
         }
         note(fixing::summary(&fixed, !self.check && !self.dry_run));
+        if let ReportFormat::Markdown = self.format {
+            write!(out, "{}", markdown::fixed(&fixed))?;
+        }
         Ok(if self.check && !fixed.changes.is_empty() {
             Exit::Faulty
         } else {

@@ -55,8 +55,14 @@ impl Mark {
         };
         let need = words.strip_prefix("for ").and_then(Requirement::from_description);
         let bridge = Reason::Bridge(Arc::new([from.clone(), to.clone()]));
-        let reasons =
-            [Reason::Wave, Reason::Root, Reason::MaxParallel, Reason::Upgrade, Reason::Workers];
+        let reasons = [
+            Reason::Wave,
+            Reason::Root,
+            Reason::MaxParallel,
+            Reason::Upgrade,
+            Reason::Workers,
+            Reason::NextWave,
+        ];
         let mut reasons =
             reasons.into_iter().chain([bridge]).chain(need.map(Arc::new).map(Reason::Need));
         Some(Self { reason: reasons.find(|reason| words_for(reason) == words)?, flags: flags? })

@@ -25,6 +25,8 @@ pub(crate) enum Reason {
     Upgrade,
     /// The Kustomization would otherwise hold a worker until the target has had one.
     Workers,
+    /// The next wave would otherwise start before the release that it checks is ready.
+    NextWave,
 }
 
 impl Reason {
@@ -35,7 +37,7 @@ impl Reason {
 
     /// Whether it comes from what the objects are, and not from a wave.
     pub(crate) fn is_inferred(&self) -> bool {
-        matches!(self, Self::Need(_) | Self::Workers)
+        matches!(self, Self::Need(_) | Self::Workers | Self::NextWave)
     }
 
     /// Whether the places of the two objects in the waves are all that it rests on.
@@ -49,6 +51,7 @@ impl Reason {
             Self::Need(requirement) => Some(format!("for {}", requirement.describe())),
             Self::Upgrade => Some("to order upgrades".to_owned()),
             Self::Workers => Some("to keep a worker free".to_owned()),
+            Self::NextWave => Some("to hold up the next wave".to_owned()),
             _ => None,
         }
     }

@@ -7,8 +7,7 @@ use crate::model::Requirement;
 
 /// One line of `charts.txt`.
 pub(super) struct Chart {
-    /// Pairs of a word that the source's URL has to contain, and a name of the chart.
-    names: Vec<(&'static str, &'static str)>,
+    names: Names,
     /// The versions of the chart that the line holds for.
     pub(super) versions: Versions,
     pub(super) apis: Switched<Api>,
@@ -16,6 +15,9 @@ pub(super) struct Chart {
     pub(super) webhook: Switched<Api>,
     pub(super) drivers: Switched<Driver>,
 }
+
+/// Pairs of a word that the source's URL has to contain, and a name of the chart.
+pub(super) struct Names(Vec<(&'static str, &'static str)>);
 
 /// What a chart installs if its switch is on.
 pub(super) struct Switched<T> {
@@ -60,9 +62,12 @@ pub(super) struct SwitchValue {
     pub(super) default: bool,
 }
 
+pub(super) fn rows_of(table: &str) -> impl Iterator<Item = &str> {
+    table.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'))
+}
+
 fn lines() -> impl Iterator<Item = &'static str> {
-    let lines = include_str!("charts.txt").lines();
-    lines.filter(|line| !line.trim().is_empty() && !line.starts_with('#'))
+    rows_of(include_str!("charts.txt"))
 }
 
 static CHARTS: LazyLock<Vec<Chart>> = LazyLock::new(|| {
@@ -73,16 +78,24 @@ static CHARTS: LazyLock<Vec<Chart>> = LazyLock::new(|| {
 
 /// The lines for charts of this name, each with whether `url` matches that line's publisher.
 pub(super) fn named(name: &str, url: &str) -> impl Iterator<Item = (&'static Chart, bool)> {
-    CHARTS.iter().filter_map(move |chart| {
-        let same_name = chart.names.iter().filter(|(_, known)| *known == name);
-        Some((chart, same_name.map(|(word, _)| url.contains(word)).max()?))
-    })
+    CHARTS.iter().filter_map(move |chart| Some((chart, chart.names.matches(name, url)?)))
+}
+
+impl Names {
+    pub(super) fn parse(column: &'static str) -> Self {
+        Self(column.split(',').map(|name| name.split_once(':').unwrap_or(("", name))).collect())
+    }
+
+    /// If `name` is among them, whether `url` is that of its publisher.
+    pub(super) fn matches(&self, name: &str, url: &str) -> Option<bool> {
+        self.0.iter().filter(|(_, known)| *known == name).map(|(word, _)| url.contains(word)).max()
+    }
 }
 
 /// The charts that can install an API group, if they are known by their name alone.
 pub(super) fn names_of_charts_with(group: &str) -> impl Iterator<Item = &'static str> {
     let charts = CHARTS.iter().filter(move |chart| chart.has_group(group));
-    let names = charts.flat_map(|chart| &chart.names);
+    let names = charts.flat_map(|chart| &chart.names.0);
     names.filter(|(word, _)| word.is_empty()).map(|(_, name)| *name)
 }
 
@@ -101,9 +114,8 @@ impl Chart {
         let with_switch = |column: &'static str| column.split_once('@').unwrap_or((column, "-"));
         let ((covered, webhook_switch), (drivers, driver_switch)) =
             (with_switch(webhook), with_switch(drivers));
-        let names = names.split(',').map(|name| name.split_once(':').unwrap_or(("", name)));
         Some(Self {
-            names: names.collect(),
+            names: Names::parse(names),
             versions: Versions::parse(versions)?,
             apis: Switched { items: parse_apis(groups)?, switch: Switch::parse(switch)? },
             webhook: Switched {
@@ -147,7 +159,7 @@ impl Driver {
 }
 
 impl Switch {
-    fn parse(column: &'static str) -> Option<Self> {
+    pub(super) fn parse(column: &'static str) -> Option<Self> {
         let (part, values) = match column.split_once('/') {
             Some(("crds", values)) => (Part::CrdsFolder, values),
             Some(("hook", values)) => (Part::Hook, values),

@@ -1,17 +1,15 @@
 //! Claims that bind only under a pod. Their wait runs backwards: whatever awaits such a claim
 //! needs a pod that uses it to have been applied.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use flux_render::Destination;
-use flux_render::manifest::ReleaseSpec;
 use itertools::Itertools;
 
 use super::inference::Applied;
-use super::inventory::{Basis, Moment, Provision};
 use super::need::{Need, Provider, Verdict};
 use super::verdict::Timing;
-use crate::model::{Requirement, Resource};
+use crate::model::Requirement;
 use crate::order::Event;
 use crate::order::graph::Graph;
 
@@ -56,36 +54,6 @@ impl<'s> StorageClasses<'s> {
             self.0.get(&(&claim.demand.cluster, class)).copied().unwrap_or(Binding::Unknown)
         })
     }
-}
-
-/// A chart that was not rendered probably mounts the claims that values such as `existingClaim` name.
-pub(super) fn guess_consumers<'a>(release: &'a Resource, spec: &ReleaseSpec) -> Vec<Provision<'a>> {
-    let Some(id) = &release.id else { return Vec::new() };
-    let namespace =
-        if spec.target_namespace.is_empty() { &*id.namespace } else { &spec.target_namespace };
-    let mut pending = Vec::from_iter(release.item().at(&["spec", "values"]));
-    let (mut seen, mut guesses) = (HashSet::new(), Vec::new());
-    while let Some(node) = pending.pop() {
-        // Many aliases can lead to one place.
-        if !seen.insert((node.span(), node.is_sequence())) {
-            continue;
-        }
-        pending.extend(node.items());
-        for (key, value) in node.entries() {
-            pending.push(value);
-            let key = key.text().unwrap_or_default().to_lowercase();
-            if let Some(name) =
-                value.text().filter(|_| key.contains("claim") || key.contains("pvc"))
-            {
-                let pod = Requirement::Consumer(format!("{namespace}/{name}"));
-                guesses.push(Provision {
-                    moment: Moment::Start(id),
-                    ..Provision::once_ready(release, pod, Basis::Guessed)
-                });
-            }
-        }
-    }
-    guesses
 }
 
 /// A claim and its pod come up side by side, and a dependency either way could stop both. So

@@ -6,9 +6,9 @@ use flux_render::manifest::{
 use itertools::Itertools;
 
 use super::inventory::{Basis, Demand, Inventory, Moment, Provision};
+use super::known_chart;
 use super::summary::group_in;
 use super::surroundings::Surroundings;
-use super::{claims, known_chart};
 use crate::model::{Cluster, Kind, Requirement, Resource};
 
 impl<'a> Inventory<'a> {
@@ -44,7 +44,7 @@ impl<'a> Inventory<'a> {
                 self.read_namespaces(resource, &spec, around.cluster);
                 known_chart::read(self, resource, &spec, around);
                 if !around.rendered.contains(id) {
-                    self.provisions.extend(claims::guess_consumers(resource, &spec));
+                    self.read_unread_chart((id, resource), &spec, around);
                 }
                 spec.source().cloned()
             }

@@ -19,6 +19,10 @@ pub(crate) struct Inventory<'a> {
     pub(super) webhooks: Vec<RunningWebhook<'a>>,
     /// The releases whose charts are neither known nor rendered, each with the name of its chart.
     pub(super) unknown_charts: Vec<(&'a Resource, String)>,
+    /// The releases of known charts that run nothing, such as those of CRDs alone.
+    pub(super) without_pods: Vec<&'a Id>,
+    /// The releases whose unread charts can use no API groups but these.
+    pub(super) uses_at_most: Vec<(&'a Id, &'static [Requirement])>,
     /// What Kubernetes and Flux bring themselves.
     pub(super) built_in: Vec<Requirement>,
     /// What Flux needs to build the bootstrap folder.
@@ -52,6 +56,8 @@ pub(super) struct Demand<'a> {
     pub(super) stalls: bool,
     /// Its chart was rendered with a value that is not known.
     pub(super) is_a_guess: bool,
+    /// Only its values or the name of its chart show it. It counts if the repository makes that thing.
+    pub(super) is_of_an_unread_chart: bool,
 }
 
 /// One resource provides one thing.
@@ -78,6 +84,8 @@ pub(super) struct RunningWebhook<'a> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Basis {
     Known,
+    /// By a fork of a known chart. It counts as known where nothing else provides the thing.
+    Forked,
     /// The resource only has a health check on it. Something else provides it.
     Checked,
     /// The chart can provide it, but its values or its publisher are not known.
@@ -125,6 +133,7 @@ impl<'a> Demand<'a> {
             reported_by: None,
             stalls: false,
             is_a_guess: false,
+            is_of_an_unread_chart: false,
         }
     }
 

@@ -3,12 +3,14 @@
 
 use std::cell::LazyCell;
 
-use flux_render::manifest::{ChartSpec, GitRef, ReleaseSpec, SourceSpec, spec_of};
+use flux_render::manifest::{ReleaseSpec, spec_of};
 use flux_render::{EarlyRelease, Neighbours, Values};
 
+use super::chart_identity::{chart_of, without_crds};
+use super::chart_objects;
 use super::chart_version::Versions;
 use super::charts::{self, Api, Chart, Driver, Part, Switch, SwitchValue, Switched};
-use super::inventory::{Basis, Inventory, Provision, RunningWebhook};
+use super::inventory::{Basis, Inventory, Moment, Provision, RunningWebhook};
 use super::pods::at_each;
 use super::summary::NEED_THEIR_OPERATOR;
 use super::surroundings::Surroundings;
@@ -31,8 +33,11 @@ pub(super) fn read<'a>(
         apis.map(|api| api.requirement.clone()).collect::<Vec<_>>()
     };
     let mut is_known = is_rendered;
-    for (chart, is_same_publisher) in charts::named(&name, &url) {
-        let holds = chart.versions.include(versions);
+    let is_a_fork = !is_rendered && is_a_fork(&id.name, &name, &url);
+    for (chart, is_same_publisher) in charts::named(if is_a_fork { &id.name } else { &name }, &url)
+    {
+        // A fork has versions of its own.
+        let holds = chart.versions.include(versions.filter(|_| !is_a_fork));
         if holds == Some(false) {
             continue;
         }
@@ -44,15 +49,19 @@ pub(super) fn read<'a>(
             let may_be_deleted =
                 switch.part == Part::Templates && !is_rendered && may_delete(release, kind);
             let is_sure = is_on.is_some() && is_this_chart && !may_be_deleted;
-            let basis = if is_sure { Basis::Known } else { Basis::Guessed };
+            let basis = match (is_sure, is_a_fork) {
+                (true, false) => Basis::Known,
+                (true, true) => Basis::Forked,
+                (false, _) => Basis::Guessed,
+            };
             (is_on != Some(false)).then(|| Provision::once_ready(release, requirement, basis))
         };
         for api in not_in_render(&chart.apis) {
-            inventory.provisions.extend(provision(
-                api,
-                &chart.apis.switch,
-                "CustomResourceDefinition",
-            ));
+            // Helm applies the folder `crds` first, whatever the release then waits for.
+            let is_early = chart.apis.switch.part == Part::CrdsFolder && !is_rendered;
+            let moment = if is_early { Moment::Start(id) } else { Moment::Ready(id) };
+            let provision = provision(api, &chart.apis.switch, "CustomResourceDefinition");
+            inventory.provisions.extend(provision.map(|own| Provision { moment, ..own }));
         }
         for driver in &chart.drivers.items {
             let (name, is_sure) = name_of(driver, &values);
@@ -73,11 +82,22 @@ pub(super) fn read<'a>(
             inventory.webhooks.push(RunningWebhook { webhook, provision });
         }
         let operators = operators_in(chart, &name).filter(|_| is_this_chart);
-        inventory.provisions.extend(
-            operators.map(|operator| Provision::once_ready(release, operator, Basis::Known)),
-        );
+        let basis = if is_a_fork { Basis::Forked } else { Basis::Known };
+        inventory
+            .provisions
+            .extend(operators.map(|operator| Provision::once_ready(release, operator, basis)));
+    }
+    if is_known && without_crds(&name).is_some() {
+        inventory.without_pods.push(id);
     }
     inventory.unknown_charts.extend((!is_known).then_some((release, name)));
+}
+
+/// Whether a chart that is not known starts with the name of its release, which is a known chart's.
+fn is_a_fork(release: &str, chart: &str, url: &str) -> bool {
+    chart.strip_prefix(release).is_some_and(|rest| rest.starts_with('-'))
+        && charts::named(chart, url).next().is_none()
+        && chart_objects::of(chart, url).next().is_none()
 }
 
 /// What a release of a helmfile provides. Its values are not read, and it is there to provide, so
@@ -151,48 +171,6 @@ pub(crate) fn templated_apis(
     apis
 }
 
-/// The name of a release's chart, the URL and the name of its source in lower case, and the
-/// versions that it can get.
-fn chart_of(
-    spec: &ReleaseSpec,
-    namespace: &str,
-    cluster: &Neighbours<'_>,
-) -> (String, String, Option<Versions>) {
-    let (mut chart, mut range) = (spec.chart.spec.chart.clone(), spec.chart.spec.version.clone());
-    let mut source = spec.source().cloned().unwrap_or_default().seen_from(namespace);
-    if let Some(helm_chart) = cluster.find(&source).filter(|_| source.kind == "HelmChart") {
-        let spec: ChartSpec = spec_of(helm_chart.item());
-        (chart, range, source) = (
-            spec.chart,
-            spec.version,
-            spec.source_ref.unwrap_or_default().seen_from(&source.namespace),
-        );
-    }
-    let found = cluster.find(&source).map(|source| spec_of::<SourceSpec>(source.item()));
-    let versions = match (spec.chart.kind.as_str(), source.kind.as_str(), &found) {
-        ("OCIRepository", ..) => versions_in_registry(&spec.chart.spec.r#ref),
-        (_, "OCIRepository", Some(found)) => versions_in_registry(&found.r#ref),
-        (_, "HelmRepository", _) => Versions::allowed_by(&range),
-        // For a chart in Git or a bucket, Flux ignores `version`.
-        _ => None,
-    };
-    let url = match spec.chart.kind.as_str() {
-        "OCIRepository" => Some(spec.chart.spec.url.clone()),
-        _ => found.map(|found| found.url),
-    };
-    // A source that is not in the repository is usually named after its chart.
-    let path = chart.as_ref().or(url.as_ref()).unwrap_or(&source.name).trim_end_matches('/');
-    let name = path.rsplit('/').next().unwrap_or(path).to_owned();
-    (name, format!("{} {}", url.unwrap_or_default(), source.name).to_lowercase(), versions)
-}
-
-/// A range wins over a tag. A digest wins over both, and a tag beside it is taken to describe it.
-fn versions_in_registry(wanted: &GitRef) -> Option<Versions> {
-    let follows_range = wanted.digest.is_empty() && !wanted.semver.is_empty();
-    let range = if follows_range { &wanted.semver } else { &wanted.tag };
-    Versions::allowed_by(range).filter(|_| !range.is_empty())
-}
-
 /// The name under which a release runs a driver, and whether that is sure.
 fn name_of(driver: &Driver, values: &Values) -> (String, bool) {
     match driver.named_by.and_then(|path| values.get(path)?.text()) {
@@ -218,7 +196,7 @@ fn may_delete(release: &Resource, ending: &str) -> bool {
 }
 
 /// Whether the switch is on, or `None` if that depends on a value that is not known.
-fn turns_on(switch: &Switch, values: &Values, release: &Resource) -> Option<bool> {
+pub(super) fn turns_on(switch: &Switch, values: &Values, release: &Resource) -> Option<bool> {
     let install = |field| release.item().text_at(&["spec", "install", field]);
     let is_left_out = match switch.part {
         Part::Templates => false,
@@ -240,9 +218,9 @@ fn turns_on(switch: &Switch, values: &Values, release: &Resource) -> Option<bool
 }
 
 fn is_on(value: &SwitchValue, values: &Values) -> Option<bool> {
-    match values.get(value.path).map(|set| set.text().unwrap_or_default().to_lowercase()) {
-        Some(set) if is_unknown(&set) => None,
-        Some(set) => Some(["true", "yes", "on", "y"].contains(&set.as_str()) == value.on_when),
+    match values.get(value.path) {
+        Some(set) if set.text().is_some_and(is_unknown) => None,
+        Some(set) => Some(super::values::is_on(set) == value.on_when),
         None if value.default == value.on_when => Some(true),
         None => values.is_complete.then_some(false),
     }

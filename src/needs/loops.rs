@@ -9,9 +9,14 @@ use super::stage::Stage;
 use crate::order::Event;
 use crate::order::graph::Graph;
 
-/// The positions of those needs.
-pub(super) fn in_a_loop(needs: &[Need<'_>], graph: &Graph) -> Vec<usize> {
-    let mut open = needs.iter().positions(|need| need.choice().is_some()).collect_vec();
+/// Their positions in order, among the needs that `count`.
+pub(super) fn in_a_loop(
+    needs: &[Need<'_>],
+    graph: &Graph,
+    counts: impl Fn(&Need<'_>) -> bool,
+) -> Vec<usize> {
+    let mut open =
+        needs.iter().positions(|need| counts(need) && need.choice().is_some()).collect_vec();
     while !open.is_empty() {
         let choices = open.iter().filter_map(|at| needs[*at].choice()).collect_vec();
         let looping = open.iter().zip(graph.loops_through(&choices));

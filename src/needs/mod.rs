@@ -6,9 +6,13 @@
 
 mod admission;
 mod built_in;
+mod chart_identity;
+mod chart_objects;
 mod chart_version;
 mod charts;
 mod claims;
+mod databases;
+mod entries;
 mod flux_objects;
 mod guess;
 mod health;
@@ -25,10 +29,14 @@ mod stage;
 mod summary;
 mod supply;
 mod surroundings;
+mod unread_chart;
+mod values;
 mod verdict;
 mod webhook;
 
 pub(crate) use built_in::{has_a_namespace, has_group as is_built_in, seems_cluster_wide};
+pub(crate) use databases::is_a_database;
+pub(crate) use entries::NeedsMet;
 pub(crate) use inventory::Inventory;
 pub(crate) use known_chart::templated_apis;
 pub(crate) use need::{Consequence, Doubt, Need, UnmetBecause, Verdict};

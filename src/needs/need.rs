@@ -61,6 +61,8 @@ pub(super) struct Candidates<'a> {
     pub(super) stage: Stage,
     /// Whether only charts that were rendered with unknown values need it.
     pub(super) is_a_guess: bool,
+    /// Whether only charts that were not rendered need it.
+    pub(super) is_of_an_unread_chart: bool,
     pub(super) known: Vec<Provider<'a>>,
     /// Known providers that are suspended, so a new cluster never runs them.
     pub(super) suspended: Vec<Provider<'a>>,
@@ -113,6 +115,8 @@ pub(crate) enum Doubt<'a> {
     Unread(&'a UnreadPart),
     /// With the values that a chart really gets, there may be no such need.
     Values,
+    /// It is unmet only by what the values or the name of an unread chart say.
+    UnreadChart,
 }
 
 impl Verdict {
@@ -152,6 +156,12 @@ impl<'a> Need<'a> {
         }
     }
 
+    /// The events of all that may provide it, whether or not they come in time.
+    pub(super) fn all_events(&self) -> impl Iterator<Item = Event> {
+        let Candidates { known, checking, guessed, .. } = &self.candidates;
+        known.iter().chain(checking).chain(guessed).filter_map(|provider| provider.event)
+    }
+
     /// The events of its known providers and of the guessed one.
     pub(crate) fn possible_events(&self) -> impl Iterator<Item = Event> {
         self.providers.iter().filter_map(|provider| provider.event).chain(self.guess())
@@ -160,7 +170,7 @@ impl<'a> Need<'a> {
     pub(crate) fn guess(&self) -> Option<Event> {
         match self.doubt? {
             Doubt::Guess { event, .. } => Some(event),
-            Doubt::Unread(_) | Doubt::Values => None,
+            Doubt::Unread(_) | Doubt::Values | Doubt::UnreadChart => None,
         }
     }
 }

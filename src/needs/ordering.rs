@@ -1,6 +1,7 @@
 //! `needs: order`: the fewest waits that put a provider before each need.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -9,7 +10,7 @@ use super::need::{Consequence, Need, Provider};
 use super::verdict::Timing;
 use crate::order::graph::choices::Schedule;
 use crate::order::maker::{Hazards, PossibleProviders, WaitMaker};
-use crate::order::{Event, Order, Reason};
+use crate::order::{Event, NodeId, Order, Reason};
 
 /// An open need is a wait for the provider that can come earliest. A guess may be right, and of needs
 /// that wait for each other any one may be met by hand.
@@ -45,12 +46,28 @@ pub(crate) fn put_providers_first(needs: &[Need<'_>], maker: &mut WaitMaker<'_, 
         let provided = Reverse(turn(&schedule, providers[0]).0);
         (need.consequence, turn(&schedule, *blocked), provided, &need.requirement)
     });
+    let only_releases = only_releases(maker.order);
     for (need, blocked, providers) in open {
         if !providers.iter().any(|provider| maker.is_ordered(blocked, *provider)) {
             let reason = Reason::Need(Arc::new(need.requirement.whole()));
-            maker.put_first(&providers, blocked.node(), reason);
+            // Owners order Kustomizations, whose files are their cluster's own where a release is in
+            // a shared base. It costs nothing if the release is the only one there.
+            let parent = only_releases
+                .get(&blocked.node())
+                .filter(|_| need.candidates.is_of_an_unread_chart);
+            if !parent.is_some_and(|parent| maker.try_to_put_first(&providers, *parent, &reason)) {
+                maker.put_first(&providers, blocked.node(), reason);
+            }
         }
     }
+}
+
+/// Each release that is the only object of its Kustomization, with that.
+fn only_releases(order: &Order<'_>) -> HashMap<NodeId, NodeId> {
+    let children = order.objects().filter_map(|(node, _)| Some((order.nodes[node].parent?, node)));
+    let only =
+        |(parent, all): (NodeId, Vec<NodeId>)| Some((all.into_iter().exactly_one().ok()?, parent));
+    children.into_group_map().into_iter().filter_map(only).collect()
 }
 
 /// How the events would come about if each need were a wait.

@@ -60,7 +60,8 @@ pub(super) fn wanted_by(item: Node<'_>, namespace: &str) -> Vec<Requirement> {
         at_each(pod, "volumes.ephemeral.volumeClaimTemplate.spec"),
     ];
     wanted.extend(claims.into_iter().flatten().filter_map(storage_of));
-    wanted.extend(networks_of(template, namespace));
+    let networks = template.annotation("k8s.v1.cni.cncf.io/networks").unwrap_or_default();
+    wanted.extend(networks_in(networks, namespace));
     wanted.extend(to_be_admitted(pod, namespace));
     wanted
 }
@@ -107,7 +108,7 @@ pub(super) fn storage_of(claim: Node<'_>) -> Option<Requirement> {
 }
 
 /// Multus takes a list in JSON, or `[namespace/]name[@interface]` with commas between.
-fn networks_of(template: Node<'_>, namespace: &str) -> Vec<Requirement> {
+pub(super) fn networks_in(annotation: &str, namespace: &str) -> Vec<Requirement> {
     #[derive(Deserialize)]
     struct Network {
         name: String,
@@ -116,7 +117,7 @@ fn networks_of(template: Node<'_>, namespace: &str) -> Vec<Requirement> {
     let network = |its_namespace: Option<&str>, name: &str| {
         Requirement::object("NetworkAttachmentDefinition", its_namespace.unwrap_or(namespace), name)
     };
-    let list = template.annotation("k8s.v1.cni.cncf.io/networks").unwrap_or_default().trim();
+    let list = annotation.trim();
     if list.starts_with('[') {
         let all: Vec<Network> = serde_json::from_str(list).unwrap_or_default();
         return all.iter().map(|item| network(item.namespace.as_deref(), &item.name)).collect();

@@ -192,9 +192,11 @@ impl<'p, 'a> Providers<'p, 'a> {
             let all = found.into_iter().flatten().copied();
             all.unique_by(|provider| (provider.event, provider.serves_at_once)).collect_vec()
         };
-        let known = find(Basis::Known)
-            .into_iter()
-            .filter(|_| !self.is_made_from_itself(cluster, requirement));
+        let mut known = find(Basis::Known);
+        if known.is_empty() {
+            known = find(Basis::Forked);
+        }
+        let known = known.into_iter().filter(|_| !self.is_made_from_itself(cluster, requirement));
         let (known, suspended): (Vec<_>, Vec<_>) = known.partition(runs);
         let (checking, mut guessed, mut namesake) =
             (find(Basis::Checked), find(Basis::Guessed), None);
@@ -254,7 +256,9 @@ pub(crate) fn possible_providers(
 ) -> PossibleProviders {
     let (spec, nodes) = (&order.config.spec, &order.nodes);
     let there = Preinstalled::of(inventory, order.config, order.cluster);
-    let of = |counts: fn(&Requirement) -> bool, sounds_like_one: fn(&str) -> bool| -> Vec<NodeId> {
+    let of = |counts: &dyn Fn(&Requirement) -> bool,
+              sounds_like_one: fn(&str) -> bool|
+     -> Vec<NodeId> {
         let is_new = |provided: &Requirement| {
             counts(provided) && !there.has(&Destination::default(), provided)
         };
@@ -273,9 +277,18 @@ pub(crate) fn possible_providers(
             known.chain(alike).filter_map(|id| nodes.find(id)).chain(guessed.map(Event::node));
         found.chain(stated.map(|(node, _)| node)).sorted().dedup().collect()
     };
+    let only_of = |&(id, groups): &(_, &[Requirement])| {
+        let counts = |provided: &Requirement| groups.contains(&provided.whole());
+        Some((nodes.find(id)?, of(&counts, sounds_like_a_provider)))
+    };
     PossibleProviders {
-        of_apis: of(|provided| matches!(provided, Requirement::Api { .. }), sounds_like_a_provider),
-        for_pods: of(serves_the_whole_cluster, sounds_like_storage),
+        of_apis_for: inventory.uses_at_most.iter().filter_map(only_of).collect(),
+        of_apis: of(
+            &|provided| matches!(provided, Requirement::Api { .. }),
+            sounds_like_a_provider,
+        ),
+        for_pods: of(&serves_the_whole_cluster, sounds_like_storage),
+        without_pods: inventory.without_pods.iter().filter_map(|id| nodes.find(id)).collect(),
     }
 }
 

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::built_in;
 use super::inventory::Inventory;
-use super::need::{Consequence, Need, Provider, UnmetBecause, Verdict};
+use super::need::{Consequence, Doubt, Need, Provider, UnmetBecause, Verdict};
 use super::preinstalled::Preinstalled;
 use super::stage::Stage;
 use super::verdict::needs_beside;
@@ -67,6 +67,10 @@ impl<'a> NewCluster<'a> {
         for need in needs.iter().filter(|need| need.requirement.consumed_claim().is_none()) {
             let is_lacking = match need.verdict {
                 _ if inventory.for_the_bootstrap.contains(&need.requirement) => true,
+                _ if matches!(need.doubt, Some(Doubt::UnreadChart)) => {
+                    self.unconfirmed.push(need.clone());
+                    false
+                }
                 Verdict::Unknown if makers.may_meet(need) => {
                     self.unconfirmed.push(need.clone());
                     false
@@ -114,7 +118,11 @@ impl<'a> NewCluster<'a> {
             );
             let mut any_of = match need.verdict {
                 Verdict::Unordered if need.stalls && need.doubt.is_none() => Vec::new(),
-                _ if need.consequence == Consequence::Race => continue,
+                _ if need.consequence == Consequence::Race
+                    || matches!(need.doubt, Some(Doubt::UnreadChart)) =>
+                {
+                    continue;
+                }
                 _ if can_come => need.providers.iter().filter_map(point_of).collect(),
                 Verdict::Unknown if !own.is_some_and(|own| own.is_for(need)) => continue,
                 _ if need.verdict.is_met() || own.is_none() => continue,

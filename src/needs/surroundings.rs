@@ -4,9 +4,11 @@ use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
 use flux_render::Neighbours;
-use flux_render::manifest::{PostBuild, SettingsRef, SourceRef};
+use flux_render::manifest::{PostBuild, SettingsRef, SourceRef, spec_of};
 use itertools::Itertools;
 
+use super::chart_identity::{chart_of, without_crds};
+use super::databases::Databases;
 use crate::model::{Cluster, FluxVersion, Id, Resource};
 
 /// From this version of Flux on, a variable with no value fails its build.
@@ -18,6 +20,9 @@ pub(super) struct Surroundings<'a> {
     /// The releases whose charts were rendered with all of their values.
     pub(super) rendered: HashSet<&'a Id>,
     by_applier: OnceCell<HashMap<&'a Id, Vec<&'a Resource>>>,
+    databases: OnceCell<Databases<'a>>,
+    /// The releases of charts that hold only CRDs, by the name of the chart that those are for.
+    charts_of_crds: OnceCell<HashMap<String, Vec<&'a Resource>>>,
 }
 
 impl<'a> Surroundings<'a> {
@@ -30,7 +35,30 @@ impl<'a> Surroundings<'a> {
             neighbours,
             rendered: cluster.fully_rendered().collect(),
             by_applier: OnceCell::new(),
+            databases: OnceCell::new(),
+            charts_of_crds: OnceCell::new(),
         }
+    }
+
+    pub(super) fn databases(&self) -> &Databases<'a> {
+        self.databases.get_or_init(|| Databases::of(self.cluster, &self.rendered))
+    }
+
+    pub(super) fn charts_of_crds_for(&self, chart: &str) -> &[&'a Resource] {
+        let all = self.charts_of_crds.get_or_init(|| {
+            let releases =
+                self.cluster.resources.iter().filter(|own| own.header().kind == "HelmRelease");
+            let named = releases.filter_map(|release| {
+                let (name, ..) = chart_of(
+                    &spec_of(release.item()),
+                    release.header().namespace,
+                    &self.neighbours,
+                );
+                Some((without_crds(&name)?, &**release))
+            });
+            named.into_group_map()
+        });
+        all.get(chart).map_or(&[], Vec::as_slice)
     }
 
     /// The variables that the build of a Kustomization uses without a default.

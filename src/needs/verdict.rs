@@ -43,8 +43,11 @@ pub(super) fn needs_beside<'a>(
                 let mut candidates =
                     providers.of(&demand.cluster, requirement, blocked, &order.nodes);
                 (candidates.is_of_a_build, candidates.is_a_guess) = (demand.is_of_a_build, true);
+                candidates.is_of_an_unread_chart = true;
                 // Operators copy Secrets between namespaces, so only Flux's own references can miss.
-                let is_fluxs = demand.resource.id.is_some() && through.is_empty();
+                let is_fluxs = demand.resource.id.is_some()
+                    && through.is_empty()
+                    && !demand.is_of_an_unread_chart;
                 candidates.namesake.take_if(|_| !is_fluxs);
                 Need {
                     requirement: requirement.clone(),
@@ -65,16 +68,22 @@ pub(super) fn needs_beside<'a>(
             need.consequence = need.consequence.min(demand.consequence);
             need.candidates.stage = need.candidates.stage.min(demand.stage);
             need.candidates.is_a_guess &= demand.is_a_guess;
+            need.candidates.is_of_an_unread_chart &= demand.is_of_an_unread_chart;
         }
     }
     let mut needs = needs.into_values().collect_vec();
+    // A name in values that nothing here makes may mean anything. A login is sure enough to ask for.
+    needs.retain(|need| {
+        let Candidates { is_of_an_unread_chart, known, .. } = &need.candidates;
+        !is_of_an_unread_chart || !known.is_empty() || need.login_of().is_some()
+    });
     judge(&mut needs, order);
     needs
 }
 
 /// Gives each need its verdict, by the waits that the order has now.
 pub(crate) fn judge<'a>(needs: &mut [Need<'a>], order: &Order<'a>) {
-    judge_by(needs, &order.graph);
+    let in_doubt = judge_by(needs, &order.graph);
     let is_unmet = |need: &Need<'_>| matches!(need.verdict, Verdict::Unmet(_));
     if needs.iter().any(is_unmet) {
         let mut without_waves = needs.to_vec();
@@ -93,16 +102,33 @@ pub(crate) fn judge<'a>(needs: &mut [Need<'a>], order: &Order<'a>) {
         }
         need.doubt = need.doubt_in(order);
     }
+    for position in in_doubt {
+        needs[position].doubt = Some(Doubt::UnreadChart).filter(|_| is_unmet(&needs[position]));
+    }
 }
 
-fn judge_by(needs: &mut [Need<'_>], graph: &Graph) {
+/// Gives the positions of those that are unmet only by the evidence of unread charts.
+fn judge_by(needs: &mut [Need<'_>], graph: &Graph) -> Vec<usize> {
     for need in needs.iter_mut() {
         (need.verdict, need.providers) = need.verdict_by(graph);
     }
-    for position in loops::in_a_loop(needs, graph) {
+    let is_evidence = |need: &Need<'_>| need.candidates.is_of_an_unread_chart;
+    let looping = loops::in_a_loop(needs, graph, |_| true);
+    let surely = if looping.is_empty() {
+        Vec::new()
+    } else {
+        loops::in_a_loop(needs, graph, |own| !is_evidence(own))
+    };
+    let too_late =
+        needs.iter().positions(|own| is_evidence(own) && matches!(own.verdict, Verdict::Unmet(_)));
+    let in_doubt = too_late
+        .chain(looping.iter().copied().filter(|own| surely.binary_search(own).is_err()))
+        .collect();
+    for position in looping {
         needs[position].verdict = Verdict::Unmet(UnmetBecause::NeedsWhatComesAfter);
     }
     claims::leave_unordered(needs, graph);
+    in_doubt
 }
 
 /// Whether all that is known to run an operator waits for `blocked`.

@@ -3,6 +3,7 @@
 //! Waves give the dependencies within each kind. Every other wait comes from the [`maker`].
 
 pub(crate) mod agreement;
+pub(crate) mod awaiting;
 pub(crate) mod bridges;
 mod dependencies;
 mod events;

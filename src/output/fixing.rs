@@ -9,11 +9,9 @@ use super::human;
 use super::terminal::{note, printable};
 use crate::finding::{Code, Finding};
 use crate::model::{Field, Id};
+use crate::rules::what_is_left::Left;
 use crate::words::{count, some_of};
 use crate::workspace::writing::Fixed;
-use crate::write::Line;
-
-const PROVIDERS_SHOWN: usize = 8;
 
 /// Warnings that `fix` has no part in are only counted, or they would bury the result of every run.
 pub(crate) fn note_findings(findings: &[Finding]) {
@@ -27,54 +25,89 @@ pub(crate) fn note_findings(findings: &[Finding]) {
     }
 }
 
+/// An object that others now wait for, because they need something of it.
+pub(super) struct Provider<'a> {
+    pub(super) id: &'a Id,
+    pub(super) dependents: usize,
+    pub(super) purposes: Vec<String>,
+    /// What its failure would block in a new cluster, and in a running one.
+    pub(super) blocks: (usize, usize),
+}
+
 pub(crate) fn summary(fix @ Fixed { changes, .. }: &Fixed, is_written: bool) -> String {
-    let stopped = fix.refused.iter().map(|folder| path::show(folder));
-    let mut lines =
-        stopped.map(|folder| format!("the files of {folder} are left as they are")).collect_vec();
+    let mut lines = untouched(fix).collect_vec();
     if changes.is_empty() {
         lines.push("no file has to change".into());
         return lines.iter().map(|line| printable(line)).join("\n");
     }
     let (verb, files) = (if is_written { "changed" } else { "would change" }, changes.iter());
-    lines.push(format!(
-        "{verb} {}: {}",
-        count(changes.len(), "file"),
-        some_of(files.map(|change| &change.path))
-    ));
+    let files = some_of(files.map(|change| &change.path));
+    lines.push(format!("{verb} {}: {files}", count(changes.len(), "file")));
+    for Provider { id, dependents, purposes, blocks: (new, running) } in providers(fix) {
+        lines.push(format!(
+            "  + {} on {}, {}",
+            count(dependents, "dependency"),
+            id.path(),
+            some_of(purposes)
+        ));
+        lines.push(format!(
+            "    its failure now blocks {} in a new cluster, and {running} in a running one",
+            count(new, "object")
+        ));
+    }
+    lines.extend(tallies(fix).map(|line| format!("  {line}")));
+    lines.extend((!is_written).then(|| "run `syncwaves fix`, and commit the result".into()));
+    lines.extend(what_is_left(fix));
+    lines.iter().map(|line| printable(line)).join("\n")
+}
+
+pub(super) fn untouched(fix: &Fixed) -> impl Iterator<Item = String> {
+    fix.refused
+        .iter()
+        .map(|folder| format!("the files of {} are left as they are", path::show(folder)))
+}
+
+/// The one with most new dependents is first.
+pub(super) fn providers(fix: &Fixed) -> Vec<Provider<'_>> {
+    let for_needs = fix
+        .added
+        .iter()
+        .filter(|line| line.field == Field::DependsOn && line.mark.reason.is_inferred());
+    let providers =
+        for_needs.into_group_map_by(|line| &line.target).into_iter().map(|(id, lines)| Provider {
+            id,
+            dependents: lines.len(),
+            purposes: lines
+                .iter()
+                .filter_map(|line| line.mark.reason.purpose())
+                .sorted()
+                .dedup()
+                .collect(),
+            blocks: fix.blocks.get(id).copied().unwrap_or_default(),
+        });
+    providers.sorted_by_key(|own| (Reverse(own.dependents), own.id)).collect()
+}
+
+/// All else that comes and goes.
+pub(super) fn tallies(fix: &Fixed) -> impl Iterator<Item = String> {
     let (dependencies, checks): (Vec<_>, Vec<_>) =
         fix.added.iter().partition(|line| line.field == Field::DependsOn);
-    let (for_needs, for_waves): (Vec<_>, Vec<_>) =
-        dependencies.into_iter().partition(|line| line.mark.reason.is_inferred());
-    let gone_locks = changes.iter().filter(|change| change.after.is_none());
+    let for_waves = dependencies.iter().filter(|line| !line.mark.reason.is_inferred());
+    let gone_locks = fix.changes.iter().filter(|change| change.after.is_none());
     let tallies = [
-        ('+', for_waves.len(), "dependency", " for the waves"),
+        ('+', for_waves.count(), "dependency", " for the waves"),
         ('+', checks.len(), "health check", ""),
         ('-', fix.removed, "marked item", ", no longer called for"),
         ('-', gone_locks.count(), "file", ", no longer needed"),
     ];
-    lines.extend(by_provider(&for_needs));
-    for (sign, number, noun, rest) in tallies.into_iter().filter(|(_, number, ..)| *number > 0) {
-        lines.push(format!("  {sign} {}{rest}", count(number, noun)));
-    }
-    if !is_written {
-        lines.push("run `syncwaves fix`, and commit the result".into());
-    }
-    lines.iter().map(|line| printable(line)).join("\n")
+    let tallies = tallies.into_iter().filter(|(_, number, ..)| *number > 0);
+    tallies.map(|(sign, number, noun, rest)| format!("{sign} {}{rest}", count(number, noun)))
 }
 
-fn by_provider(dependencies: &[&Line]) -> Vec<String> {
-    let groups = dependencies.iter().into_group_map_by(|line| &line.target).into_iter();
-    let mut groups = groups.sorted_by_key(|(target, lines)| (Reverse(lines.len()), *target));
-    let describe = |(target, lines): (&Id, Vec<&&Line>)| {
-        let purposes =
-            some_of(lines.iter().filter_map(|line| line.mark.reason.purpose()).sorted().dedup());
-        format!("  + {} on {}, {purposes}", count(lines.len(), "dependency"), target.path())
-    };
-    let mut shown = groups.by_ref().take(PROVIDERS_SHOWN).map(describe).collect_vec();
-    let rest = groups.map(|(_, lines)| lines.len()).collect_vec();
-    if !rest.is_empty() {
-        let (dependencies, providers) = (rest.iter().sum(), count(rest.len(), "more provider"));
-        shown.push(format!("  + {} on {providers}", count(dependencies, "dependency")));
-    }
-    shown
+pub(super) fn what_is_left(fix: &Fixed) -> Option<String> {
+    let Left { objects, step, cured } = fix.left.as_ref()?;
+    Some(format!(
+        "left: {} with a need that has no order; for {cured} of them, {step}",
+        count(*objects, "object")
+    ))
 }

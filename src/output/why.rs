@@ -135,6 +135,13 @@ impl<'a> Neighbours<'a> {
                 None => "hand-written".into(),
             },
         };
+        let reason = match dependency.meets.as_deref() {
+            None => reason,
+            Some([]) => format!("{reason}, for no known need"),
+            Some(needs) => {
+                format!("{reason}, for {}", some_of(needs.iter().map(Requirement::describe)))
+            }
+        };
         let reason = match &dependency.ready_expr {
             Some(_) if dependency.is_install_only => format!("{reason}, at install only"),
             Some(expression) => format!("{reason}, until `{}`", expression.trim()),

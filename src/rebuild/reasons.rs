@@ -37,7 +37,7 @@ pub(super) fn to_supply(supply: &Supply<'_>, order: &Order<'_>) -> String {
         Some(Doubt::Guess { event, .. }) => {
             format!("{why}, unless {} provides it", name(Some(event)))
         }
-        Some(Doubt::Unread(_) | Doubt::Values) => {
+        Some(Doubt::Unread(_) | Doubt::Values | Doubt::UnreadChart) => {
             format!("{why}, unless an unread part provides it")
         }
         None => why,

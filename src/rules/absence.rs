@@ -157,7 +157,7 @@ fn neighbourhood(id: &Id) -> Neighbourhood {
 }
 
 /// Whether one name is a misspelling of the other. Short words tell siblings apart: `db-eu`, `db-us`.
-fn is_slip(written: &str, known: &str) -> bool {
+pub(super) fn is_slip(written: &str, known: &str) -> bool {
     if written.len().abs_diff(known.len()) > 1 {
         return false;
     }

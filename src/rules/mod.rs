@@ -22,6 +22,7 @@ mod list_not_applied;
 mod lone_wave;
 pub(crate) mod misplaced_wave;
 mod missing_dependency;
+mod needless_dependency;
 pub(crate) mod never_applied;
 mod never_ready;
 mod not_awaited;
@@ -56,6 +57,7 @@ mod need_groups;
 mod obstacles;
 mod prelude;
 pub(crate) mod unwritable;
+pub(crate) mod what_is_left;
 
 pub(crate) use evidence::Evidence;
 
@@ -102,6 +104,9 @@ fn run(code: Code, evidence: &Evidence<'_>, scope: Scope) -> Vec<Finding> {
         Code::UnknownNamespace => evidence.each(unknown_namespace::check),
         Code::MisplacedWave => evidence.each(misplaced_wave::check),
         Code::CrossKind => evidence.each(cross_kind::check),
+        Code::NotAwaited if scope == Scope::Needs => {
+            [evidence.each(not_awaited::check), evidence.each(not_awaited::databases)].concat()
+        }
         Code::NotAwaited => new_to_a_function(evidence.each(not_awaited::check)),
         Code::CrossSource => evidence.each(cross_source::check),
         Code::Suspended => new_to_a_function(evidence.each(suspended::check)),
@@ -121,6 +126,7 @@ fn run(code: Code, evidence: &Evidence<'_>, scope: Scope) -> Vec<Finding> {
         Code::UnknownProvider => evidence.each_plan(unknown_provider::check),
         Code::UnmatchedLine => unmatched_line::check(evidence),
         Code::UnusedHealthExpression => evidence.each(unused_health_expression::check),
+        Code::NeedlessDependency => evidence.each_plan(needless_dependency::check),
         Code::SlowRetry => evidence.each(slow_retry::check),
         Code::NotRead => not_read::check(evidence),
         Code::UnsetVariable => unset_variable::check(evidence),

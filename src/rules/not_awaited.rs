@@ -1,8 +1,11 @@
 //! A dependency that turns Ready before its workloads do: one warning, however many wait for it.
 
+use flux_render::manifest::Header;
+
 use super::need_groups::BEFORE_A_MOVE;
 use super::prelude::*;
-use crate::model::Readiness;
+use crate::model::{Readiness, Resource};
+use crate::needs::is_a_database;
 use crate::order::graph::PerNode;
 
 const STOP_DISABLING: &str = "remove `disableWait` from `install` and `upgrade`";
@@ -71,4 +74,34 @@ fn how_to_await(order: &Order<'_>, parent: NodeId, children: &[NodeId]) -> Strin
         "`wait` would deadlock on {}, which can be ready only after it: {remedy}",
         order.names(late)
     )
+}
+
+/// A new database has no status yet, which Flux takes for healthy unless an expression says otherwise.
+pub(super) fn databases(order: &Order<'_>) -> Vec<Finding> {
+    let dependents =
+        order.all_dependencies().map(|(node, _, wait)| (wait.to, node)).into_group_map();
+    let finding = |database: &Resource| {
+        let Header { group, kind, name, .. } = database.header();
+        let node = order.nodes.find(database.applier.as_ref()?)?;
+        let (object, dependents) = (order.object(node)?, dependents.get(&node)?);
+        let mut judged = object.kustomization.as_ref()?.health_expression_kinds.iter();
+        let is_checked = object.readiness == Readiness::Children
+            || object
+                .local_health_checks()
+                .iter()
+                .any(|own| (&*own.check.kind, &*own.check.name.value) == (kind, name));
+        if !is_checked || judged.any(|own| own.0 == group && ["", kind].contains(&&*own.1)) {
+            return None;
+        }
+        let message = format!(
+            "{} can turn Ready before {database} is up, which passes while it has no status\nneeded by {}",
+            object.id,
+            order.names(dependents.iter().copied())
+        );
+        let help = format!("give it one of `healthCheckExprs` for {kind}");
+        let finding = Finding::new(Code::NotAwaited, message, help).on(object).preexisting(true);
+        Some(finding.involving(dependents.iter().map(|own| order.id(*own))))
+    };
+    let all = order.cluster.resources.iter().filter(|own| is_a_database(own.header()));
+    all.filter_map(|database| finding(database)).collect()
 }

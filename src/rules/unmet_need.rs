@@ -21,8 +21,12 @@ pub(super) fn check(plan: &Plan<'_>, scope: Scope) -> Vec<Finding> {
                 Some(Doubt::Unread(UnreadPart { unread: Unread::RestOfCluster, .. }))
             )
             && !matches!(need.requirement, Requirement::Api { .. });
-        let is_likely_met = matches!(need.doubt, Some(Doubt::Guess { comes_first: true, .. }))
-            && need.verdict != Verdict::Unmet(UnmetBecause::Waves);
+        let is_likely_met = match need.doubt {
+            Some(Doubt::Guess { comes_first, .. }) => {
+                comes_first && need.verdict != Verdict::Unmet(UnmetBecause::Waves)
+            }
+            other => matches!(other, Some(Doubt::UnreadChart)),
+        };
         matches!(need.verdict, Verdict::Unmet(_) | Verdict::Misplaced(_))
             && !rests_on_the_guess
             && (scope == Scope::Needs || !is_likely_met)
@@ -80,6 +84,10 @@ fn finding(order: &Order<'_>, group: &NeedGroup<'_, '_>, steps: String) -> Findi
         Some(Doubt::Values) => (
             "\nunless a value of its chart that is not known here changes that".into(),
             String::new(),
+        ),
+        Some(Doubt::UnreadChart) => (
+            "\nthat rests on the values of a chart that was not read".into(),
+            "; or pass --charts to be sure".into(),
         ),
         None if is_new => Default::default(),
         None if need.providers.is_empty() => {

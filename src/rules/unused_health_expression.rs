@@ -1,9 +1,12 @@
-//! An expression for a kind that neither `wait` nor `healthChecks` makes Flux look at.
+//! An expression for a kind that Flux never looks at, or a health check that `wait` turns off.
 
 use std::cell::LazyCell;
 
+use flux_render::manifest::Header;
+
 use super::prelude::*;
-use crate::model::Readiness;
+use crate::model::{Readiness, WrittenCheck};
+use crate::needs::is_built_in;
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
     let applied = LazyCell::new(|| {
@@ -12,16 +15,17 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
             .filter_map(|resource| Some((resource.applier.as_ref()?, resource.header())))
             .into_group_map()
     });
-    let mut unused = Vec::new();
+    let (mut unused, mut findings) = (Vec::new(), Vec::new());
     for (node, object) in order.objects() {
         let Some(spec) = &object.kustomization else { continue };
-        if spec.health_expression_kinds.is_empty() {
+        if spec.health_expression_kinds.is_empty() && spec.health_checks.is_empty() {
             continue;
         }
         let checked = if object.readiness == Readiness::Children {
             let is_own = |part: &UnreadPart| part.applier.as_ref() == Some(&object.id);
             let is_known = !order.cluster.unread_parts().iter().any(is_own);
             let Some(children) = applied.get(&object.id).filter(|_| is_known) else { continue };
+            findings.extend(turned_off(object, &spec.health_checks, children));
             children.iter().map(|child| (child.group, child.kind)).collect_vec()
         } else {
             let release = (Kind::HelmRelease.group(), Kind::HelmRelease.name());
@@ -36,7 +40,34 @@ pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
         }
     }
     let by_kind = unused.into_iter().into_group_map().into_iter().sorted_by_key(|(kind, _)| *kind);
-    by_kind.map(|(kind, objects)| unused_expression(kind, &objects)).collect()
+    by_kind.map(|(kind, objects)| unused_expression(kind, &objects)).chain(findings).collect()
+}
+
+/// Under `wait`, Flux checks what the Kustomization applies, and nothing of its `healthChecks`.
+fn turned_off(
+    object: &Object,
+    checks: &[WrittenCheck],
+    children: &[Header<'_>],
+) -> Option<Finding> {
+    // A release or a Kustomization may itself wait for a workload or a CRD.
+    let has_an_awaiter = children.iter().any(|child| Kind::named(child.kind).is_some());
+    let mut lost = checks.iter().filter(|WrittenCheck { check, mark, .. }| {
+        let is_applied =
+            children.iter().any(|own| (own.kind, own.name) == (&*check.kind, &*check.name.value));
+        !(is_applied
+            || mark.is_some()
+            || has_an_awaiter && is_built_in(check.group())
+            || check.name.value.contains("${"))
+    });
+    let first = lost.next()?;
+    let message = format!(
+        "{} never runs its health check on {}: `wait` turns `healthChecks` off",
+        object.id, first.check
+    );
+    let help = "remove `wait`, and list in `healthChecks` what it applies too";
+    let finding =
+        Finding::new(Code::UnusedHealthExpression, message, help).on(object).at(&first.site);
+    Some(finding.with_rest(lost.map(|own| format!("nor that on {}", own.check))))
 }
 
 fn unused_expression(kind: &str, objects: &[&Object]) -> Finding {

@@ -189,6 +189,7 @@ impl Fixture {
                 other => format!("{other:?}"),
             };
             let doubt = match need.doubt {
+                Some(Doubt::UnreadChart) => " but for an unread chart",
                 Some(Doubt::Guess { .. }) => " but for a guess",
                 Some(Doubt::Unread(_)) => " but for an unread part",
                 Some(Doubt::Values) => " but for a value",

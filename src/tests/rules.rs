@@ -65,6 +65,12 @@ fn raise(code: Code) -> Vec<Finding> {
         Code::MissingDependency => pair("", "dependsOn: [{name: gone}]"),
         Code::WrongKind => layers("", "dependsOn: [{name: a, namespace: default}]"),
         Code::ImpossibleHealthCheck => layers(&checking("gone"), ""),
+        Code::NeedlessDependency => {
+            let plain = |all: Fixture, name, spec| {
+                all.build(name, spec, &[core("ConfigMap", &format!("default/{name}"))])
+            };
+            plain(plain(repository(), "a", ""), "b", AFTER_A)
+        }
         Code::NeverReady => repository().build("apps", "", &[core("ConfigMap", "settings")]),
         Code::UnsupportedGate => helm_controller("spec: {image: 'fluxcd/helm-controller:v1.1.0'}"),
         Code::NeverApplied => layers("suspend: true", "").with(A_THEN_B),

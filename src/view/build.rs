@@ -8,9 +8,9 @@ use itertools::Itertools;
 
 use super::plan::{API_VERSION, ClusterView, NeedView, ObjectView, PlanView, WaitView};
 use crate::model::{Condition, Field, Id, Kind, Object, Requirement, flux_duration};
-use crate::needs::{Need, Verdict};
+use crate::needs::{Need, NeedsMet, Verdict};
 use crate::order::graph::PerNode;
-use crate::order::{Event, NodeId, Order, Place, Wait};
+use crate::order::{Event, NodeId, Order, Place, Reason, Wait};
 use crate::plan::Plan;
 
 impl PlanView {
@@ -31,13 +31,14 @@ impl PlanView {
         let cluster: Option<Arc<str>> = order.cluster.name().map(|name| name.to_string().into());
         let (chains, install_only) = (order.graph.chains(|_| 1), order.install_only_dependencies());
         let (mut needs, mut objects) = (needs_by_node(plan), Vec::new());
+        let met = NeedsMet::among(&plan.needs, order);
         for node in order.nodes.all() {
             let object = ObjectView {
                 cluster: cluster.clone(),
                 depth: chains[node].start + 1,
                 blocks_at_install: (install_only > 0).then(|| order.graph.blocks(node)),
                 needs: needs[node].drain(..).unique().collect(),
-                ..object(order, node)
+                ..object(order, node, &met)
             };
             if order.object(node).is_some() { &mut objects } else { &mut self.absent }.push(object);
         }
@@ -68,7 +69,7 @@ impl PlanView {
 }
 
 /// The caller fills in the fields that depend on the whole cluster.
-fn object(order: &Order<'_>, node: NodeId) -> ObjectView {
+fn object(order: &Order<'_>, node: NodeId, met: &NeedsMet<'_, '_>) -> ObjectView {
     let (id, data) = (order.id(node), &order.nodes[node]);
     let (first, place) = (order.object(node), data.place.as_ref());
     // Copies of an object can list the same target.
@@ -94,7 +95,14 @@ fn object(order: &Order<'_>, node: NodeId) -> ObjectView {
         blocks: order.blocks(node),
         blocks_at_install: None,
         depends_on: dependencies
-            .map(|(object, dependency)| wait(order, object, dependency))
+            .map(|(object, dependency)| {
+                let is_judged =
+                    dependency.reason == Reason::HandWritten && order.cluster.is_bootstrapped();
+                WaitView {
+                    meets: is_judged.then(|| met.by(node, dependency.to)),
+                    ..wait(order, object, dependency)
+                }
+            })
             .collect(),
         parents: parents.map(|parent| order.id(parent).clone()).collect(),
         health_checks: (id.kind == Kind::Kustomization).then(|| checks.collect()),
@@ -113,6 +121,7 @@ fn wait(order: &Order<'_>, object: &Object, wait: &Wait) -> WaitView {
         ready_expr: wait.condition.ready_expr(kind).map(Cow::Borrowed).or_else(written),
         is_install_only: order.condition(wait) == Condition::Install,
         reason: Some(wait.reason.clone()),
+        meets: None,
         unwritten: order.awaits_writing && wait.is_new(),
         site: wait.written_dependency(object).map(|dependency| dependency.site.clone().into()),
     }

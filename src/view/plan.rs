@@ -99,6 +99,9 @@ pub(crate) struct WaitView {
     /// Whether Flux gets it only once `fix` or `lock` has run. No diff goes by it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) unwritten: bool,
+    /// For a hand-written dependency in a repository: the needs that it meets. No diff goes by them.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub(crate) meets: Option<Vec<Requirement>>,
     /// Whether the controller lets it hold back an install only.
     #[serde(skip)]
     pub(crate) is_install_only: bool,

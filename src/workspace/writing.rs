@@ -1,5 +1,6 @@
 //! `fix` and `lock` on a whole repository.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use flux_render::{Changes, Snapshot, WorkTree, path};
@@ -12,15 +13,20 @@ use crate::error::{Error, Result};
 use crate::finding::Finding;
 use crate::fix::Fixer;
 use crate::lock::{Drift, Locker, needs_create};
-use crate::model::Object;
+use crate::model::{Id, Object};
 use crate::plan::Plan;
 use crate::rules::cannot_fix;
+use crate::rules::what_is_left::{self, Left};
 use crate::write::{Draft, Line, Placement, Proposal, Wanted};
 
 pub(crate) struct Fixed {
     /// Manifests are written first, so that no lock is deleted before its dependencies are in them.
     pub(crate) changes: Vec<FileChange>,
     pub(crate) added: Vec<Line>,
+    /// For each object that gains dependents: how many objects its failure would now block in a new
+    /// cluster, and in a running one. Of several clusters, the one with most counts.
+    pub(crate) blocks: HashMap<Id, (usize, usize)>,
+    pub(crate) left: Option<Left>,
     /// How many dependencies and health checks go.
     pub(crate) removed: usize,
     /// The bootstrap folders whose files stay as they are.
@@ -63,7 +69,17 @@ impl Workspace {
         }
         let findings = self.config.to_report([refusals, others, left].concat());
         let refused = proposal.refusals.keys().cloned().collect();
-        Ok(Fixed { changes, added: fixer.added(), removed: fixer.removed(), refused, findings })
+        let (added, plans) =
+            (fixer.added(), unrefused(&proposal, plans.all()).into_iter().flatten().collect_vec());
+        let blocks = added.iter().map(|line| &line.target).unique().filter_map(|id| {
+            let orders = plans.iter().map(|plan| &plan.order);
+            let blocks = orders.filter_map(|own| {
+                own.nodes.find(id).map(|node| (own.graph.blocks(node), own.blocks(node)))
+            });
+            Some((id.clone(), blocks.max()?))
+        });
+        let (blocks, left) = (blocks.collect(), what_is_left::after(&plans));
+        Ok(Fixed { changes, added, blocks, left, removed: fixer.removed(), refused, findings })
     }
 
     pub(crate) fn lock(&self) -> Result<Locks> {

@@ -48,7 +48,11 @@ fn a_dependency_that_is_ready_too_early_is_reported_once() {
         ["warning not-awaited"]
     );
     assert_eq!(
-        findings(&[plain("db", "healthChecks: [{kind: Deployment, name: pg}]"), child, of_parent]),
+        findings(&[
+            plain("db", "healthChecks: [{kind: Deployment, name: pg, namespace: ns}]"),
+            child,
+            of_parent
+        ]),
         [""; 0]
     );
     let of_release = dependents(&|name| release(name, Some(2), ""));

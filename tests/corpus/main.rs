@@ -6,6 +6,7 @@ mod support;
 mod adopt;
 mod fix;
 mod needs;
+mod owners;
 mod repository;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -10,4 +10,5 @@ mod never_worse;
 mod releases;
 mod renders;
 mod upgrades;
+mod values;
 mod webhooks;

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use itertools::Itertools;
 use krm_fn::{Node, Value};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::api_tests::{deny_removed_versions, group_in, named_in};
 use super::helm::{ChartInput, Templater};
@@ -16,12 +15,10 @@ use super::stand_ins::StandIns;
 use super::values::Values;
 use crate::artifact::Snapshot;
 use crate::build::{Builder, Failure, Fault};
-use crate::manifest::{Id, ReleaseSpec, spec_of};
+use crate::manifest::{ReleaseSpec, spec_of};
 use crate::render::{Neighbours, RenderedChart, Resource};
 use crate::scratch;
 use crate::store::{Store, digest};
-
-const MAX_NAME_LENGTH: usize = 53;
 
 /// All that is kept of a render.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -191,16 +188,8 @@ impl Install {
         post_rendering.read(&output)
     }
 
-    /// The name that Helm knows it by, and its namespace.
     fn names(&self) -> (String, String) {
-        let Id { namespace, name, .. } = self.release.id.as_ref().expect("a release has an id");
-        let ReleaseSpec { release_name, target_namespace: target, .. } = &self.spec;
-        let name = match (release_name.as_str(), target.as_str()) {
-            ("", "") => name.to_string(),
-            ("", _) => format!("{target}-{name}"),
-            (given, _) => given.to_owned(),
-        };
-        (shortened(name), if target.is_empty() { namespace.to_string() } else { target.clone() })
+        self.spec.helm_names(self.release.id.as_ref().expect("a release has an id"))
     }
 }
 
@@ -217,12 +206,4 @@ fn patches_of(kustomize: Node<'_>) -> Option<Value> {
     };
     let patches = kustomize.get("patches")?.items().filter_map(inline).collect_vec();
     (!patches.is_empty()).then_some(Value::List(patches))
-}
-
-fn shortened(name: String) -> String {
-    if name.len() <= MAX_NAME_LENGTH {
-        return name;
-    }
-    let hash = format!("{:x}", Sha256::digest(&name));
-    format!("{}-{}", &name[..name.floor_char_boundary(MAX_NAME_LENGTH - 13)], &hash[..12])
 }

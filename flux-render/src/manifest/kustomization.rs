@@ -1,6 +1,7 @@
 //! The fields that only a Flux Kustomization has.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use regex::Regex;
 
@@ -77,6 +78,12 @@ impl HealthCheck {
     /// The HelmRelease or Kustomization that Flux looks up for it.
     pub fn target(&self) -> Option<Id> {
         Some(Id::new(Kind::of(&self.api_version, &self.kind)?, &self.namespace, &self.name.value))
+    }
+}
+
+impl fmt::Display for HealthCheck {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        SourceRef::new(&self.kind, &self.namespace, &self.name.value).fmt(formatter)
     }
 }
 

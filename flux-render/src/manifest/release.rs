@@ -1,8 +1,13 @@
 //! The fields that only a HelmRelease has, but for its `values`.
 
+use sha2::{Digest, Sha256};
+
+use super::Id;
 use super::read::specs;
 use super::source::{GitRef, SourceRef};
 use super::spec::SettingsRef;
+
+const MAX_NAME_LENGTH: usize = 53;
 
 specs! {
     pub struct ReleaseSpec {
@@ -68,4 +73,23 @@ impl ReleaseSpec {
     pub fn source(&self) -> Option<&SourceRef> {
         self.chart_ref.as_ref().or(self.chart.spec.source_ref.as_ref())
     }
+
+    /// The name that Helm knows the release by, and the namespace of its pods.
+    pub fn helm_names(&self, Id { namespace, name, .. }: &Id) -> (String, String) {
+        let target = &self.target_namespace;
+        let name = match (self.release_name.as_str(), target.as_str()) {
+            ("", "") => name.to_string(),
+            ("", _) => format!("{target}-{name}"),
+            (given, _) => given.to_owned(),
+        };
+        (shortened(name), if target.is_empty() { namespace.to_string() } else { target.clone() })
+    }
+}
+
+fn shortened(name: String) -> String {
+    if name.len() <= MAX_NAME_LENGTH {
+        return name;
+    }
+    let hash = format!("{:x}", Sha256::digest(&name));
+    format!("{}-{}", &name[..name.floor_char_boundary(MAX_NAME_LENGTH - 13)], &hash[..12])
 }

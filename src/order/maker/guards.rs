@@ -84,8 +84,12 @@ impl WaitMaker<'_, '_> {
         later: NodeId,
         earlier: NodeId,
     ) -> Option<Blamed> {
-        let PossibleProviders { of_apis, for_pods } = &self.providers;
+        let PossibleProviders { of_apis, of_apis_for, for_pods, .. } = &self.providers;
         let (_, last) = waits.last().filter(|_| !of_apis.is_empty() || !for_pods.is_empty())?;
+        // The waves ask for it, as they do for a dependency between two releases.
+        if last.reason == Reason::NextWave {
+            return None;
+        }
         let (order, ordered, cautious) = (self.order, self.ordered.graph(), self.cautious.graph());
         let held: HashSet<_> =
             waits.iter().flat_map(|(from, wait)| cautious.behind(wait.holds_back(*from))).collect();
@@ -117,7 +121,11 @@ impl WaitMaker<'_, '_> {
                 already.contains(release)
                     || needs_later.contains(&start) && unavoidable.contains(release)
             };
-            let release = releases.iter().find(|release| !is_anyway(release))?;
+            let may_need_it = |release: &Event| {
+                is_for_a_pod && for_pods.contains(&provider)
+                    || of_apis_for.get(&release.node()).is_none_or(|own| own.contains(&provider))
+            };
+            let release = releases.iter().find(|own| !is_anyway(own) && may_need_it(own))?;
             Some((Obstacle::UnreadChart(release.node()), provider))
         })
     }

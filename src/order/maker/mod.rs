@@ -6,7 +6,7 @@
 
 mod guards;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::Order;
 use super::agreement::Agreement;
@@ -33,8 +33,12 @@ pub(crate) struct Hazards {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct PossibleProviders {
     pub(crate) of_apis: Vec<NodeId>,
+    /// The same for a release whose chart can use only some API groups.
+    pub(crate) of_apis_for: HashMap<NodeId, Vec<NodeId>>,
     /// Of classes, drivers, stores and the like.
     pub(crate) for_pods: Vec<NodeId>,
+    /// The releases whose charts run nothing. A render would show no further need.
+    pub(crate) without_pods: Vec<NodeId>,
 }
 
 /// It works on copies of the graph, so that waits which turn out needless can still go.
@@ -58,18 +62,15 @@ pub(crate) struct WaitMaker<'o, 'a> {
 
 impl<'o, 'a> WaitMaker<'o, 'a> {
     pub(crate) fn new(order: &'o Order<'a>, agreement: &'o Agreement, hazards: Hazards) -> Self {
+        let rendered = order.cluster.fully_rendered().filter_map(|id| order.nodes.find(id));
         let mut maker = Self {
             order,
             agreement,
             ordered: IncrementalGraph::new(order.graph.clone()),
             cautious: IncrementalGraph::new(order.graph.clone()),
             commits: IncrementalGraph::new(Graph::new(order.nodes.len())),
+            rendered: rendered.chain(hazards.providers.without_pods.iter().copied()).collect(),
             providers: hazards.providers,
-            rendered: order
-                .cluster
-                .fully_rendered()
-                .filter_map(|id| order.nodes.find(id))
-                .collect(),
             made: BTreeMap::new(),
             kept: HashSet::new(),
             refusals: Vec::new(),
@@ -160,6 +161,28 @@ impl<'o, 'a> WaitMaker<'o, 'a> {
         let refusal = |(earlier, obstacle)| Refusal { later, earlier, reason, obstacle };
         self.refusals.extend(first_refused.map(refusal));
         false
+    }
+
+    /// The same where there is another way, so a refusal is not noted.
+    pub(crate) fn try_to_put_first(
+        &mut self,
+        any_of: &[Event],
+        later: NodeId,
+        reason: &Reason,
+    ) -> bool {
+        let is_made = self.put_first(any_of, later, reason.clone());
+        self.refusals.pop_if(|_| !is_made);
+        is_made
+    }
+
+    /// Gives `parent` a health check on `release`, if that is safe.
+    pub(super) fn await_for_the_next_wave(&mut self, parent: NodeId, release: NodeId) {
+        let check = Wait::new(Field::HealthChecks, release, Reason::NextWave);
+        if !self.has(parent, check.field, release)
+            && self.vet(&[(parent, check.clone())], parent, release).is_ok()
+        {
+            self.make(parent, check);
+        }
     }
 
     /// Whether [`Self::put_first`] would succeed. If not, this notes the refusal.

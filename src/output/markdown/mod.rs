@@ -10,11 +10,13 @@ use self::comment::Comment;
 pub(crate) use self::runbook::runbook;
 use self::text::{code, prose};
 use super::diff::{BLOCKERS_SHOWN, listed, target_with};
+use super::fixing::{self, Provider};
 use super::{human, table};
 use crate::finding::Finding;
 use crate::view::diff::{Blocker, Change, InCluster, WaitKey};
 use crate::view::{Handover, ObjectView, PlanView};
 use crate::words::{count, some_of};
+use crate::workspace::writing::Fixed;
 use flux_render::path;
 
 const DETAILS_SHOWN: usize = 20;
@@ -52,6 +54,28 @@ fn finding(finding: &Finding, message: &str, root: &str, name_cluster: bool) -> 
     }
     // After a real line break, a message could start a list.
     lines.join("<br>")
+}
+
+/// The report of `fix`, as the description of a pull request.
+pub(crate) fn fixed(fix: &Fixed) -> String {
+    let mut comment =
+        Comment::new(&format!("syncwaves fix: {}", count(fix.changes.len(), "changed file")));
+    let row = |own: Provider<'_>| {
+        let [dependents, new, running] =
+            [own.dependents, own.blocks.0, own.blocks.1].map(|own| own.to_string());
+        [code(&own.id.path()), prose(&some_of(own.purposes)), dependents, new, running]
+    };
+    let titles = [
+        "Provider",
+        "Why",
+        "New dependents",
+        "Its failure blocks, in a new cluster",
+        "In a running one",
+    ];
+    comment.table(titles, fixing::providers(fix).into_iter().map(row));
+    let rest = fixing::tallies(fix).chain(fixing::untouched(fix)).chain(fixing::what_is_left(fix));
+    comment.lines("", rest.map(|line| format!("- {}", prose(&line))));
+    comment.finish("line", "syncwaves fix --check")
 }
 
 pub(crate) fn plan(plan: &PlanView) -> String {
