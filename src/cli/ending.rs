@@ -13,7 +13,7 @@ use crate::output::{files, note};
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Exit {
     Fine,
-    /// An error finding, a stale lock or a changed plan.
+    /// An error finding, a stale lock, a changed plan, or a cluster that did not come up.
     Faulty,
 }
 

@@ -86,7 +86,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     // A reader that has seen enough of a report is no failure. Half of the manifests is one.
     let may_be_cut_short = match &cli.command {
         Some(Command::Plan(plan)) => plan.only_reports(),
-        Some(Command::Why(_) | Command::Status(_)) => true,
+        Some(Command::Status(status)) => status.only_reports(),
+        Some(Command::Why(_)) => true,
         other => matches!(other, Some(Command::Schema | Command::Completions { .. })),
     };
     let outcome = dispatch(cli, &mut out).and_then(|exit| Ok(out.flush().map(|()| exit)?));

@@ -1,38 +1,34 @@
 //! `syncwaves status`.
 
+mod input;
+mod wait;
+
 use std::cell::LazyCell;
-use std::collections::HashMap;
-use std::io::{self, IsTerminal, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, SystemTime};
 
-use clap::Args;
-use flux_render::{WorkTree, parse_yaml};
-use krm_fn::{Source, Stream};
+use clap::{Args, ValueEnum};
+use flux_render::WorkTree;
 
+use self::input::Input;
 use super::ending::Exit;
-use super::options::{ConfigOptions, RootOption, read_file};
+use super::options::{ConfigOptions, RootOption};
 use crate::config::Config;
-use crate::error::{Error, Result};
-use crate::live::{self, State};
-use crate::model::{self, Id};
-use crate::order::Order;
-use crate::output::{human, note, status};
+use crate::error::Result;
+use crate::live::{Kubectl, Reading, Repository};
+use crate::output::status::Report;
+use crate::output::{human, note};
 use crate::workspace::tools::Tools;
 use crate::workspace::{Selection, Workspace};
 
-const WATCH_INTERVAL: Duration = Duration::from_secs(2);
-/// After this long we say that we are waiting: under ssh, stdin is a pipe that nobody writes to.
-const IDLE_PIPE_DELAY: Duration = Duration::from_secs(3);
-const ASK_KUBECTL: &str =
-    "to read the cluster with kubectl, pass --context NAME or add `< /dev/null`";
+const POLL_INTERVAL: Duration = Duration::from_secs(2);
 
 #[derive(Args)]
 pub(super) struct StatusCommand {
     /// The output of `kubectl get -o yaml`, or `-` [default: stdin if it is a pipe or a file, or else the cluster]
-    #[arg(conflicts_with_all = ["watch", "context", "kubeconfig"])]
+    #[arg(conflicts_with_all = ["watch", "wait", "context", "kubeconfig"])]
     file: Option<PathBuf>,
     #[command(flatten)]
     config: ConfigOptions,
@@ -41,6 +37,12 @@ pub(super) struct StatusCommand {
     /// Print again on every change, until interrupted
     #[arg(long)]
     watch: bool,
+    /// Wait up to this long, such as `20m`, for all to be ready; exit 1 if it is not, or never will be
+    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration, conflicts_with = "watch")]
+    wait: Option<Duration>,
+    /// How to print it
+    #[arg(long, value_enum, default_value = "human")]
+    format: StatusFormat,
     /// The kubectl context
     #[arg(long, value_name = "NAME")]
     context: Option<String>,
@@ -49,31 +51,51 @@ pub(super) struct StatusCommand {
     kubeconfig: Option<String>,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum StatusFormat {
+    Human,
+    Json,
+}
+
 impl StatusCommand {
+    pub(super) fn only_reports(&self) -> bool {
+        self.wait.is_none()
+    }
+
     pub(super) fn run(self, out: &mut dyn Write) -> Result<Exit> {
         let root = self.root.find(None)?;
         let mut config = self.config.load(&root, None)?;
-        let stream = self.read()?;
-        if let Err(error) = config.add_config_map(stream.items()) {
+        let first = self.wait.is_none().then(|| self.read()).transpose()?;
+        if let Err(error) = config.add_config_map(first.iter().flat_map(|own| own.stream.items())) {
             note(format!("the waves of `spec.configMap` are not shown: {error}"));
             note("pass its env file with --config, or add the ConfigMap to the input");
         }
-        let parents = LazyCell::new(|| self.parents_in_repository(&root, &config));
-        let describe = |stream: Stream| describe(&config, &stream, |id| parents.get(id).cloned());
+        let repository = LazyCell::new(|| repository_at(&root, &config).unwrap_or_default());
+        let judge = |Input { stream, unread }| {
+            let reading = Reading::of(&stream, &config, || &repository)?;
+            Ok(Report { reading, unread, chain: None })
+        };
 
-        let mut shown = describe(stream)?;
+        let Some(first) = first else {
+            let report = wait::up_to(self.wait.unwrap_or_default(), &self.kubectl()?, judge)?;
+            out.write_all(&self.print(&report)?)?;
+            return Ok(if report.reading.is_done { Exit::Fine } else { Exit::Faulty });
+        };
+        let mut shown = self.print(&judge(first)?)?;
         out.write_all(&shown)?;
         if !self.watch {
             return Ok(Exit::Fine);
         }
         loop {
             out.flush()?;
-            std::thread::sleep(WATCH_INTERVAL);
-            match self.read().and_then(describe) {
+            std::thread::sleep(POLL_INTERVAL);
+            match self.read().and_then(judge).and_then(|report| self.print(&report)) {
                 Ok(current) if current == shown => {}
                 Ok(current) => {
-                    let now = humantime::format_rfc3339_seconds(SystemTime::now());
-                    writeln!(out, "\n--- {now}")?;
+                    if let StatusFormat::Human = self.format {
+                        let now = humantime::format_rfc3339_seconds(SystemTime::now());
+                        writeln!(out, "\n--- {now}")?;
+                    }
                     out.write_all(&current)?;
                     shown = current;
                 }
@@ -83,84 +105,39 @@ impl StatusCommand {
         }
     }
 
-    fn read(&self) -> Result<Stream> {
+    fn read(&self) -> Result<Input> {
+        let names_a_cluster = self.watch || self.context.is_some() || self.kubeconfig.is_some();
+        match &self.file {
+            Some(file) => Input::of_file(file),
+            None if !names_a_cluster && input::is_piped() => Input::of_pipe(),
+            None => Input::of_cluster(&self.kubectl()?),
+        }
+    }
+
+    fn kubectl(&self) -> Result<Kubectl> {
         let options = [("context", &self.context), ("kubeconfig", &self.kubeconfig)];
-        let options: Vec<_> = options
-            .iter()
-            .filter_map(|(name, value)| Some(format!("--{name}={}", value.as_ref()?)))
-            .collect();
-        let source = match &self.file {
-            Some(file) => read_file(file, None)?,
-            None if !self.watch && options.is_empty() && is_piped() => read_pipe()?,
-            None => Source::new("the output of kubectl", live::get(&options)?),
-        };
-        let stream = parse_yaml(source, &live::fields())?;
-        // Falling back on kubectl here could show a different cluster from the one that was meant.
-        if stream.documents().next().is_none() {
-            return Err(Error::new(
-                format!("{} holds no objects", stream.source().name()),
-                format!("check the command that should have printed them; {ASK_KUBECTL}"),
-            ));
-        }
-        Ok(stream)
+        let flag =
+            |(name, value): (_, &Option<String>)| Some(format!("--{name}={}", value.as_ref()?));
+        Kubectl::find(options.into_iter().filter_map(flag).collect())
     }
 
-    /// The Kustomization that applies each object, if `status` runs in a repository. An object
-    /// with different parents in different clusters is left out.
-    fn parents_in_repository(&self, root: &Path, config: &Config) -> HashMap<Id, Id> {
-        if config.spec.clusters.is_empty() && !root.join(".git").exists() {
-            return HashMap::new();
+    fn print(&self, report: &Report) -> Result<Vec<u8>> {
+        let mut text = Vec::new();
+        match self.format {
+            StatusFormat::Human => report.write(&mut text)?,
+            StatusFormat::Json => report.write_json(&mut text)?,
         }
-        let workspace = Tools::find(false, true).and_then(|tools| {
-            let work_tree = Arc::new(WorkTree::read(root)?);
-            Workspace::of_repository(work_tree, config.clone(), &Selection::default(), &tools)
-        });
-        let Ok(workspace) = workspace else { return HashMap::new() };
-        let mut parents = HashMap::new();
-        for object in workspace.clusters.iter().flat_map(|cluster| &cluster.objects) {
-            let parent = parents.entry(object.id.clone()).or_insert(object.parent.clone());
-            parent.take_if(|parent| Some(&*parent) != object.parent.as_ref());
-        }
-        parents.into_iter().filter_map(|(id, parent)| Some((id, parent?))).collect()
+        Ok(text)
     }
 }
 
-/// Whether stdin is neither a terminal nor `/dev/null`.
-fn is_piped() -> bool {
-    #[cfg(unix)]
-    {
-        use std::os::fd::AsFd;
-        use std::os::unix::fs::FileTypeExt;
-
-        let stdin = io::stdin().as_fd().try_clone_to_owned().map(std::fs::File::from);
-        let metadata = stdin.and_then(|stdin| stdin.metadata());
-        if metadata.is_ok_and(|metadata| metadata.file_type().is_char_device()) {
-            return false;
-        }
+/// `status` does without one that cannot be built.
+fn repository_at(root: &Path, config: &Config) -> Option<Repository> {
+    if config.spec.clusters.is_empty() && !root.join(".git").exists() {
+        return None;
     }
-    !io::stdin().is_terminal()
-}
-
-fn read_pipe() -> Result<Source> {
-    let (reading, ended) = mpsc::channel::<()>();
-    std::thread::spawn(move || {
-        if ended.recv_timeout(IDLE_PIPE_DELAY) == Err(RecvTimeoutError::Timeout) {
-            note(format!("waiting for objects on stdin; {ASK_KUBECTL}"));
-        }
-    });
-    let source = read_file(Path::new("-"), None);
-    drop(reading);
-    source
-}
-
-fn describe(
-    config: &Config,
-    stream: &Stream,
-    parent_of: impl Fn(&Id) -> Option<Id>,
-) -> Result<Vec<u8>> {
-    let (cluster, items) = model::read_stream(stream, &config.wave_keys())?;
-    let states: Vec<_> = items.into_iter().map(State::of).collect();
-    let (order, mut text) = (Order::new(config, &cluster), Vec::new());
-    status::write(&mut text, &order, &states, &live::causes(&order, &states, &parent_of))?;
-    Ok(text)
+    let (tools, work_tree) = (Tools::find(false, true).ok()?, Arc::new(WorkTree::read(root).ok()?));
+    let workspace =
+        Workspace::of_repository(work_tree, config.clone(), &Selection::default(), &tools);
+    Some(Repository::of(&workspace.ok()?.clusters))
 }

@@ -1,9 +1,23 @@
-//! A live cluster: what is ready, and which objects hold up the rest.
+//! A live cluster: what is ready, which things hold up the rest, and where the time went.
+//!
+//! ```text
+//! kubectl ──► State of each object and source ──► Waiting ──► Cause
+//!                  └─► Lack ──► its providers ──────┘  └──► Timeline, over several readings
+//! ```
 
 mod causes;
 mod kubectl;
+mod lack;
+mod providers;
+mod reading;
 mod state;
+mod subject;
+mod timeline;
+mod waiting;
 
-pub(crate) use causes::{Cause, causes};
-pub(crate) use kubectl::get;
-pub(crate) use state::{State, fields};
+pub(crate) use causes::Cause;
+pub(crate) use kubectl::Kubectl;
+pub(crate) use providers::Repository;
+pub(crate) use reading::{Reading, Row};
+pub(crate) use state::fields;
+pub(crate) use timeline::{Step, Timeline};

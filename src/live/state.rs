@@ -1,20 +1,38 @@
-//! What Flux reports of one object, in its `status`.
+//! What Flux reports of one object or source, in its `status`.
 
+use std::fmt;
+
+use flux_render::manifest::{Header, SourceRef};
 use krm_fn::{Fields, Node};
 
+use super::lack::Lack;
+use super::subject::Subject;
 use crate::model::{self, Kind};
 
 /// Our own reasons, for an object whose status is missing or out of date.
 const NO_STATUS: &str = "NoStatus";
 const STALE_GENERATION: &str = "StaleGeneration";
+const STALE_REVISION: &str = "StaleRevision";
 
 const DEPENDENCY_NOT_READY: &str = "DependencyNotReady";
 const HEALTH_CHECK_FAILED: &str = "HealthCheckFailed";
 const PROGRESSING: &str = "Progressing";
+const SOURCE_NOT_READY: &str = "SourceNotReady";
+
+/// Where a Kustomization, a HelmChart or a release names its source.
+const SOURCE_REFERENCES: [&[&str]; 3] =
+    [&["spec", "sourceRef"], &["spec", "chartRef"], &["spec", "chart", "spec", "sourceRef"]];
 
 /// All that `status` reads of an item.
 pub(crate) fn fields() -> Fields {
     model::fields().and(&[
+        "spec.chart",
+        "spec.chartRef",
+        "spec.releaseName",
+        "spec.targetNamespace",
+        "spec.type",
+        "spec.url",
+        "status.artifact.revision",
         "status.conditions",
         "status.observedGeneration",
         "status.lastAppliedRevision",
@@ -24,12 +42,24 @@ pub(crate) fn fields() -> Fields {
     ])
 }
 
-#[derive(Debug)]
-pub(crate) struct State {
+#[derive(Debug, Default)]
+pub(super) struct State {
     /// `Ready` is true for the current generation, which is what Flux tests in a dependency.
-    pub(crate) is_ready: bool,
-    pub(super) reason: String,
-    pub(super) message: String,
+    pub(super) is_ready: bool,
+    /// `Ready` is false, rather than unknown.
+    is_unready: bool,
+    reason: String,
+    message: String,
+    pub(super) lack: Option<Lack>,
+    pub(super) is_suspended: bool,
+    /// Flux will not try again.
+    pub(super) has_stalled: bool,
+    pub(super) is_checking_health: bool,
+    /// More objects can come of that at any time.
+    pub(super) applies_a_resource_set: bool,
+    pub(super) source: Option<Subject>,
+    /// What a source has fetched.
+    pub(super) artifact_revision: Option<String>,
     /// It has got past its dependencies at least once.
     pub(super) has_started: bool,
     /// It has applied something at least once, so `gate: install` no longer holds it back.
@@ -45,7 +75,7 @@ pub(super) struct Blocker<'a> {
     pub(super) awaited: Awaited,
 }
 
-/// What an object is waiting for in a dependency.
+/// What an object is waiting for in another.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Awaited {
     Existence,
@@ -54,20 +84,32 @@ pub(super) enum Awaited {
     Revision,
     /// The dependency's `readyExpr` is false.
     Expression,
+    /// The other is its source.
+    Artifact,
+    /// The other provides what it lacks, or is that.
+    Supply,
 }
 
 impl State {
-    pub(crate) fn of(item: Node<'_>) -> Self {
+    pub(super) fn of(item: Node<'_>) -> Self {
+        let (header, kind) = (Header::of(item), Kind::of_item(item));
         let status = |field| item.text_at(&["status", field]);
-        let mut conditions = item.at(&["status", "conditions"]).into_iter().flat_map(Node::items);
-        let condition = conditions.find(|condition| condition.text_at(&["type"]) == Some("Ready"));
-        let ready = |field| condition.and_then(|ready| ready.text_at(&[field])).unwrap_or_default();
+        let condition = |name, field| {
+            let mut all = item.at(&["status", "conditions"]).into_iter().flat_map(Node::items);
+            let found = all.find(|condition| condition.text_at(&["type"]) == Some(name));
+            found.and_then(|own| own.text_at(&[field]))
+        };
+        let ready = |field| condition("Ready", field).unwrap_or_default();
         let generation = item.text_at(&["metadata", "generation"]);
         let observed = status("observedGeneration");
+        // Flux asks a source only for its artifact, and some kinds have no generation in their status.
+        let is_current = generation == observed || kind.is_none();
+        // Nothing reconciles such a HelmRepository.
+        let is_static = item.text_at(&["spec", "type"]) == Some("oci");
 
         let (reason, message) = match ready("status") {
             "" => (NO_STATUS, "Flux has not reported on it".to_owned()),
-            "True" if generation != observed => {
+            "True" if !is_current => {
                 let [generation, observed] =
                     [generation, observed].map(|number| number.unwrap_or("none"));
                 let message =
@@ -76,21 +118,85 @@ impl State {
             }
             _ => (ready("reason"), ready("message").to_owned()),
         };
-        let is_release = Kind::of_item(item) == Some(Kind::HelmRelease);
-        let installed_field = if is_release { "history" } else { "inventory" };
+        // The messages of these quote those of other objects.
+        let is_own =
+            ![DEPENDENCY_NOT_READY, HEALTH_CHECK_FAILED, SOURCE_NOT_READY].contains(&reason);
+        let is_unready = ready("status") == "False" && !is_static;
+        let installed_field = if kind == Some(Kind::HelmRelease) { "history" } else { "inventory" };
+        let mut applied =
+            item.at(&["status", "inventory", "entries"]).into_iter().flat_map(Node::items);
         Self {
-            is_ready: ready("status") == "True" && generation == observed,
+            is_ready: ready("status") == "True" && is_current || is_static,
+            is_unready,
+            lack: (is_unready && is_own)
+                .then(|| Lack::in_message(&message, header.namespace))
+                .flatten(),
             reason: reason.to_owned(),
             message,
+            is_suspended: item.at(&["spec", "suspend"]).is_some_and(Node::is_true),
+            has_stalled: condition("Stalled", "status") == Some("True")
+                && condition("Stalled", "observedGeneration").or(generation) == generation,
+            is_checking_health: reason == HEALTH_CHECK_FAILED
+                || condition("Healthy", "status") == Some("Unknown"),
+            applies_a_resource_set: applied
+                .any(|own| own.text_at(&["id"]).is_some_and(|id| id.ends_with("_ResourceSet"))),
+            source: source_of(item, header.namespace),
+            artifact_revision: item.text_at(&["status", "artifact", "revision"]).map(str::to_owned),
             has_started: status("lastAttemptedRevision").is_some(),
             is_installed: item.at(&["status", installed_field]).is_some(),
-            applied_revision: status("lastAppliedRevision").map(str::to_owned),
+            applied_revision: status("lastAppliedRevision")
+                .filter(|_| kind == Some(Kind::Kustomization))
+                .map(str::to_owned),
         }
     }
 
+    /// A Kustomization stays Ready for a moment after its source has fetched a new commit.
+    pub(super) fn compare_with_revision(&mut self, fetched: Option<&str>) {
+        if let Some((applied, fetched)) = self.applied_revision.as_deref().zip(fetched)
+            && applied != fetched
+            && self.is_ready
+            && !self.is_suspended
+        {
+            self.message = format!("it is at revision {applied}, and its source at {fetched}");
+            (self.is_ready, self.reason) = (false, STALE_REVISION.to_owned());
+        }
+    }
+
+    pub(super) fn has_failed(&self) -> bool {
+        self.is_unready && self.reason != DEPENDENCY_NOT_READY
+    }
+
+    /// Whether Flux has yet to report on what it is now.
+    pub(super) fn is_unseen(&self) -> bool {
+        [NO_STATUS, STALE_GENERATION, STALE_REVISION].contains(&&*self.reason)
+    }
+
+    /// Whether Flux did not start on it, for want of a dependency or a source.
+    pub(super) fn is_held_back(&self) -> bool {
+        self.reason == DEPENDENCY_NOT_READY || self.blames_a_source()
+    }
+
+    pub(super) fn is_about_to_apply(&self) -> bool {
+        self.is_unseen() || self.reason == PROGRESSING && !self.is_checking_health
+    }
+
     /// Whether a dependency that is not ready would explain this state.
-    pub(super) fn may_wait_for_dependencies(&self) -> bool {
-        [DEPENDENCY_NOT_READY, NO_STATUS, STALE_GENERATION, PROGRESSING].contains(&&*self.reason)
+    pub(super) fn may_be_waiting(&self) -> bool {
+        self.is_unseen() || [DEPENDENCY_NOT_READY, PROGRESSING].contains(&&*self.reason)
+    }
+
+    pub(super) fn blames_a_source(&self) -> bool {
+        let starts = ["Source artifact not found", "Source is not ready", "could not get Source"];
+        self.reason == SOURCE_NOT_READY
+            || starts.iter().any(|start| self.message.starts_with(start))
+            || self.reason == "ArtifactFailed"
+                && self.message.contains(".source.toolkit.fluxcd.io \"")
+    }
+
+    /// The HelmChart that Flux makes for a release also fails on a wrong name or version.
+    pub(super) fn blames_its_own_chart(&self) -> bool {
+        self.message.contains("HelmChart")
+            && self.source.as_ref().is_some_and(|own| own.kind != "HelmChart")
     }
 
     /// Whether a child that is not ready would explain this state.
@@ -132,19 +238,25 @@ impl State {
     }
 }
 
+impl fmt::Display for State {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}: {}", self.reason, self.message)
+    }
+}
+
+fn source_of(item: Node<'_>, namespace: &str) -> Option<Subject> {
+    let reference = SOURCE_REFERENCES.into_iter().find_map(|path| item.at(path))?;
+    let [kind, own, name] = ["kind", "namespace", "name"]
+        .map(|field| reference.text_at(&[field]).unwrap_or_default().to_owned());
+    Some(Subject::from(&SourceRef { kind, namespace: own, name }.seen_from(namespace)))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn failing(reason: &str, message: &str) -> State {
-        State {
-            is_ready: false,
-            reason: reason.into(),
-            message: message.into(),
-            has_started: false,
-            is_installed: false,
-            applied_revision: None,
-        }
+        State { reason: reason.into(), message: message.into(), ..State::default() }
     }
 
     #[test]

@@ -35,10 +35,14 @@ pub(super) fn chart_of(
         "OCIRepository" => Some(spec.chart.spec.url.clone()),
         _ => found.map(|found| found.url),
     };
-    // A source that is not in the repository is usually named after its chart.
-    let path = chart.as_ref().or(url.as_ref()).unwrap_or(&source.name).trim_end_matches('/');
-    let name = path.rsplit('/').next().unwrap_or(path).to_owned();
+    let name = chart_name(chart.as_deref(), url.as_deref(), &source.name);
     (name, format!("{} {}", url.unwrap_or_default(), source.name).to_lowercase(), versions)
+}
+
+/// A source that is not at hand is usually named after its chart.
+pub(crate) fn chart_name(chart: Option<&str>, url: Option<&str>, source: &str) -> String {
+    let path = chart.or(url).unwrap_or(source).trim_end_matches('/');
+    path.rsplit('/').next().unwrap_or(path).to_owned()
 }
 
 /// A range wins over a tag. A digest wins over both, and a tag beside it is taken to describe it.

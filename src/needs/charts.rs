@@ -81,6 +81,11 @@ pub(super) fn named(name: &str, url: &str) -> impl Iterator<Item = (&'static Cha
     CHARTS.iter().filter_map(move |chart| Some((chart, chart.names.matches(name, url)?)))
 }
 
+/// Whether any publisher's chart of this name can install an API group.
+pub(crate) fn chart_has_group(name: &str, group: &str) -> bool {
+    named(name, "").any(|(chart, _)| chart.has_group(group))
+}
+
 impl Names {
     pub(super) fn parse(column: &'static str) -> Self {
         Self(column.split(',').map(|name| name.split_once(':').unwrap_or(("", name))).collect())

@@ -92,6 +92,21 @@ pub(super) enum Basis {
     Guessed,
 }
 
+impl Inventory<'_> {
+    /// Each thing that the cluster is known to get, who provides it, and what it needs in order to work.
+    pub(crate) fn provided(
+        &self,
+    ) -> impl Iterator<Item = (&Requirement, Option<&Id>, &[Requirement])> {
+        let is_known = |own: &&Provision<'_>| {
+            own.cluster.is_home() && matches!(own.basis, Basis::Known | Basis::Forked)
+        };
+        self.provisions
+            .iter()
+            .filter(is_known)
+            .map(|own| (&own.requirement, own.moment.object(), &*own.wants))
+    }
+}
+
 impl<'a> Moment<'a> {
     /// When the resource is applied.
     pub(super) fn applying(resource: &'a Resource) -> Self {

@@ -22,3 +22,4 @@ mod rules;
 mod scratch;
 mod teardown;
 mod upgrades;
+mod values;

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use serde_json::json;
 
 use crate::applied_by;
-use crate::support::{Folder, kustomization, release};
+use crate::support::{Folder, Run, kustomization, release};
 
 const INSTALL_GATE: &str = "has(self.status.history) || dep.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')";
 
@@ -194,4 +194,117 @@ fn waves_come_from_the_config_map_or_are_said_to_be_missing() {
         "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: order}\ndata: {sync-wave7: db}\n";
     folder.pipe("syncwaves status", db.clone() + order).succeeds("default  7");
     folder.pipe("syncwaves status", db).succeeds("`spec.configMap` are not shown");
+}
+
+fn source(name: &str) -> String {
+    format!(
+        "---\napiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\nmetadata: {{name: {name}, namespace: flux-system}}\n"
+    )
+}
+
+fn lacking(kind: &str, group: &str) -> String {
+    let message =
+        format!("dry-run failed: no matches for kind \"{kind}\" in version \"{group}/v1\"");
+    failing("ReconciliationFailed", &message)
+}
+
+fn keda(status: &str) -> String {
+    release("ops/scaler", None, "").replace("spec: {", "spec: {chart: {spec: {chart: keda}}, ")
+        + status
+}
+
+#[test]
+fn a_failing_source_is_a_cause_and_hides_no_other() {
+    insta::assert_snapshot!(causes(&[
+        source("flux-system") + &failing("GitOperationFailed", "authentication required"),
+        layer("old", "") + READY,
+        layer("new", "") + &failing("ArtifactFailed", "Source artifact not found, retrying in 30s"),
+        layer("typo", "") + &failing("ArtifactFailed", "kustomization path not found"),
+    ]), @"
+    Cause: GitRepository flux-system/flux-system, which holds up 3 objects
+      GitOperationFailed: authentication required
+      nothing new reaches flux-system/new, flux-system/old, flux-system/typo
+
+    Cause: Kustomization flux-system/typo, which holds up 0 objects
+      ArtifactFailed: kustomization path not found
+    ");
+}
+
+#[test]
+fn a_kustomization_behind_its_source_is_not_ready() {
+    let fetched = READY.replace("lastAppliedRevision: v1", "artifact: {revision: v2}");
+    let behind = causes(&[source("flux-system") + &fetched, layer("shop", "") + READY]);
+    assert!(behind.contains("it is at revision v1, and its source at v2"), "{behind}");
+}
+
+#[test]
+fn a_missing_kind_leads_to_its_provider_and_else_is_one_cause() {
+    let users = [
+        layer("shop", "") + &lacking("ScaledObject", "keda.sh"),
+        layer("blog", "") + &lacking("ScaledJob", "keda.sh"),
+    ];
+    let with = |provider: String| causes(&[users.concat(), provider]);
+    insta::assert_snapshot!(with(keda(&failing("InstallFailed", "timed out"))), @"
+    Cause: HelmRelease ops/scaler, which holds up 2 objects
+      InstallFailed: timed out
+      flux-system/blog, flux-system/shop failed for want of the API group keda.sh, which it provides
+    ");
+    insta::assert_snapshot!(with(keda(READY)), @r#"
+    Cause: the API group keda.sh, which holds up 2 objects
+      flux-system/blog, flux-system/shop failed for want of it
+      HelmRelease ops/scaler should provide it, and is ready
+      Kustomization flux-system/blog says: ReconciliationFailed: dry-run failed: no matches for kind "ScaledJob" in version "keda.sh/v1"
+    "#);
+}
+
+#[test]
+fn json_has_each_cause_with_what_it_holds_up() {
+    let objects = keda(&failing("InstallFailed", "timed out"))
+        + &layer("shop", "")
+        + &lacking("ScaledObject", "keda.sh");
+    let report = Folder::new().pipe("syncwaves status --format json", objects).json();
+    assert_eq!([&report["ready"], &report["objects"]], [0, 2]);
+    let shop = json!({"kind": "Kustomization", "namespace": "flux-system", "name": "shop"});
+    assert_eq!(report["causes"][0]["name"], "scaler");
+    assert_eq!(report["causes"][0]["holdsUp"], json!([shop]));
+}
+
+/// `--wait` on a cluster that stays as it is. `before` is shell code that runs first in kubectl.
+fn wait(limit: &str, objects: &[String], before: &str) -> Run {
+    let folder = with_kubectl();
+    folder.write("objects.yaml", objects.concat());
+    folder.replace("bin/kubectl", "cat objects", &format!("{before}\ncat objects"));
+    folder.shell(&format!("PATH=$PWD/bin:$PATH syncwaves status --wait {limit}"))
+}
+
+#[test]
+fn a_wait_ends_early_only_where_no_retry_helps() {
+    let stalled = keda(&failing("InstallFailed", "timed out"))
+        .replace("conditions: [", "conditions: [{type: Stalled, status: 'True'}, ");
+    let orphan = layer("shop", "dependsOn: [{name: db}]") + &blocked("flux-system/db", "not found");
+    let paused = layer("db", "suspend: true");
+    let applying = layer("base", "") + &failing("Progressing", "").replace("False", "Unknown");
+    for hopeless in [stalled.clone(), orphan.clone(), orphan.clone() + &paused] {
+        wait("1h", &[hopeless], "").fails(1, "waiting longer would not help");
+    }
+    for hopeful in [applied_by("base", &stalled), orphan] {
+        wait("2s", &[hopeful, applying.clone()], "").fails(1, "not ready after 2s");
+    }
+    wait("1h", &[paused, keda(READY)], "").succeeds("Ready: 1 of 2");
+}
+
+#[test]
+fn a_wait_outlasts_a_lost_connection() {
+    let refuse = "{ echo 'connection refused' >&2; exit 1; }";
+    let at_first = format!("[ \"$(wc -l <asked)\" -gt 2 ] || {refuse}");
+    let run = wait("1h", &[keda(READY)], &at_first);
+    assert!(run.code == 0 && run.stderr.contains("connection refused"), "{run:?}");
+    wait("1s", &[keda(READY)], refuse).fails(2, "cannot reach a cluster");
+}
+
+#[test]
+fn without_the_right_to_list_sources_it_goes_on_and_says_so() {
+    let forbid = "case $2 in gitrep*) echo 'Error (Forbidden): no' >&2; exit 1; esac";
+    wait("1h", &[layer("shop", "") + READY], forbid)
+        .succeeds("no permission to list gitrepositories");
 }

@@ -13,4 +13,5 @@ mod random_clusters;
 mod rebuild;
 mod removals;
 mod status;
+mod status_wait;
 mod waves;

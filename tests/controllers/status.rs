@@ -3,7 +3,9 @@
 use itertools::Itertools;
 
 use crate::support::cluster::kubelet::{BROKEN, WORKING};
-use crate::support::cluster::manifests::{config_map, deployment, kustomization};
+use crate::support::cluster::manifests::{
+    Manifest, config_map, crd, deployment, kustomization, object, secret, widget,
+};
 use crate::support::cluster::{Cluster, Live, Scenario};
 
 /// The paragraphs of `status` that each name a cause.
@@ -28,6 +30,110 @@ fn status_names_the_true_cause() {
     a_broken_first_wave(&shop);
     a_missing_dependency(&shop);
     a_deadlock(&shop);
+}
+
+#[test]
+fn ten_failures_that_no_dependency_joins_have_one_cause() {
+    let shop = Cluster::start().scenario("shop");
+    shop.configure("");
+    shop.add("cluster", [kustomization("operator").spec("wait: true")]);
+    shop.add("operator", [config_map("operator")]);
+    shop.bootstrap();
+    shop.wait_until_ready();
+    a_missing_crd(&shop);
+    a_missing_secret(&shop);
+    a_dead_webhook(&shop);
+    a_failing_source(&shop);
+}
+
+fn users() -> Vec<String> {
+    (0..10).map(|number| format!("user{number}")).collect()
+}
+
+/// Gives each user one more object and more fields, and waits until all have failed on that.
+fn break_users(shop: &Scenario, spec: &str, content: impl Fn(&str) -> Manifest, words: &str) {
+    for name in users() {
+        shop.add("cluster", [kustomization(&name).spec(spec)]);
+        shop.add(&name, [content(&name)]);
+    }
+    shop.push();
+    shop.wait_until("each user has failed", |record| {
+        let has_failed = |user: &Live| user.condition("Ready", "message").contains(words);
+        users().iter().all(|name| record.all(&[name], has_failed))
+    });
+}
+
+/// Pushes the cure, and has each user try again.
+fn mend(shop: &Scenario) {
+    shop.push();
+    shop.wait_until("the operator has the commit", |record| {
+        record.all(&["operator"], |own| {
+            own.text("/status/lastAppliedRevision").ends_with(&shop.commit())
+        })
+    });
+    shop.settle();
+    shop.wait_until_ready();
+    assert_eq!(causes(shop), [""; 0]);
+}
+
+fn a_missing_crd(shop: &Scenario) {
+    let group = "status.example.com";
+    // Its build is refused before the CRD is applied.
+    let refused = object("v1", "Namespace", "Not_A_Name");
+    shop.add("operator", [crd(group), refused.clone()]);
+    break_users(shop, "", |name| widget(group, name), "no matches for kind");
+    shop.wait_until("the operator has failed", |record| {
+        record.all(&["operator"], Live::has_failed)
+    });
+    let headline = ["Kustomization shop/operator", "holds up 10 objects"];
+    assert_only_cause(shop, &headline, "for want of the API group status.example.com");
+    shop.remove("operator", &refused);
+    mend(shop);
+}
+
+fn a_missing_secret(shop: &Scenario) {
+    let spec = "postBuild: {substituteFrom: [{kind: Secret, name: settings}]}";
+    break_users(shop, spec, config_map, "substitute from");
+    shop.settle();
+    assert_only_cause(shop, &["Secret shop/settings", "holds up 10 objects"], "substitute from");
+    shop.add("operator", [secret("settings")]);
+    mend(shop);
+}
+
+fn a_dead_webhook(shop: &Scenario) {
+    let webhook = object(
+        "admissionregistration.k8s.io/v1",
+        "ValidatingWebhookConfiguration",
+        "dead",
+    )
+    .with(
+        "webhooks: [{name: check.example.com, admissionReviewVersions: [v1], sideEffects: None, \
+             clientConfig: {service: {namespace: shop, name: absent}}, rules: [{apiGroups: [''], \
+             apiVersions: [v1], operations: [CREATE], resources: [serviceaccounts]}]}]",
+    );
+    shop.add("operator", [webhook.clone()]);
+    mend(shop);
+    break_users(shop, "", |name| object("v1", "ServiceAccount", name), "failed calling webhook");
+    shop.settle();
+    assert_only_cause(
+        shop,
+        &["the webhook shop/absent", "holds up 10 objects"],
+        "check.example.com",
+    );
+    shop.remove("operator", &webhook);
+    mend(shop);
+}
+
+/// All that it feeds stays Ready.
+fn a_failing_source(shop: &Scenario) {
+    shop.add("cluster", [shop.source().spec("ref: {branch: gone}")]);
+    shop.apply("cluster/flux-system.gitrepository.yaml");
+    shop.wait_until("the source has failed", |record| {
+        record
+            .all(&["GitRepository/flux-system"], |own| own.condition("Ready", "status") == "False")
+    });
+    let headline = ["GitRepository shop/flux-system", "holds up 12 objects"];
+    assert_only_cause(shop, &headline, "gone");
 }
 
 fn a_broken_first_wave(shop: &Scenario) {
@@ -79,4 +185,14 @@ fn a_deadlock(shop: &Scenario) {
     shop.push();
     shop.settle();
     assert_only_cause(shop, &["shop/platform"], "shop/tracing");
+
+    // A poll is a line in the log of kubectl for each kind.
+    shop.folder.write(
+        "bin/kubectl",
+        "#!/bin/sh\necho \"$*\" >>asked\nPATH=${PATH#*:} exec kubectl \"$@\"\n",
+    );
+    shop.folder
+        .write("wait.sh", "chmod +x bin/kubectl; PATH=$PWD/bin:$PATH syncwaves status --wait 10m");
+    shop.run("sh wait.sh").fails(1, "waiting longer would not help");
+    assert_eq!(shop.folder.read("asked").matches("get kustomizations").count(), 2);
 }
