@@ -75,8 +75,8 @@ pub(super) fn of(waiting: &Waiting<'_>) -> Vec<Cause> {
 
 impl Waiting<'_> {
     fn cause(&self, node: NodeId, mut explanation: Vec<String>, is_final: bool) -> Cause {
-        let candidates = self.all().take_while(|_| self.graph.blocks(node) > 0);
-        let held = candidates.filter(|other| self.is_behind(*other, node)).collect_vec();
+        let behind = self.all().filter(|other| self.is_behind(*other, node));
+        let held = behind.take(self.graph.blocks(node)).collect_vec();
         let of_this_cause = held.iter().copied().filter(|own| self.members[*own].is_explained);
         let has_stalled = |own: &NodeId| {
             self.members[*own].retried().is_some_and(|state| state.has_stalled)
@@ -104,11 +104,14 @@ impl Waiting<'_> {
         some_of(nodes.iter().map(|node| self.members[*node].subject.path()))
     }
 
-    /// Whether no Kustomization is about to change it.
+    /// Whether no Kustomization above it is yet to apply a commit, which might change it.
     fn is_settled(&self, node: NodeId) -> bool {
-        let mut above =
-            self.is_an_object(node).then(|| self.order.nodes.ancestors(node)).into_iter().flatten();
-        !above.any(|own| self.members[own].retried().is_some_and(State::is_about_to_apply))
+        let may_apply = |above: NodeId| {
+            self.members[above].retried().is_some_and(|state| {
+                state.is_about_to_apply() || state.is_held_back() && !self.is_behind(above, node)
+            })
+        };
+        !self.is_an_object(node) || !self.order.nodes.ancestors(node).any(may_apply)
     }
 
     /// Whether all that could still make an absent object waits for that.

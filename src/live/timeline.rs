@@ -89,8 +89,8 @@ impl Timeline {
     /// Whose time it was at a reading, given whose it was at the next.
     fn holder_at<'t>(&'t self, number: usize, later: Option<&'t Subject>) -> Option<&'t Subject> {
         let parent = |own: &&'t Subject| self.changes.get(*own)?.first()?.1.parent.as_ref();
-        let line = std::iter::successors(later, parent).take(self.changes.len());
-        let nearest = line.into_iter().find(|own| self.phase(own, number).is_some());
+        let mut line = std::iter::successors(later, parent).take(self.changes.len());
+        let nearest = line.find(|own| self.phase(own, number).is_some());
         // It may not have been seen waiting. A parent can apply between two readings.
         let awaited = || {
             let behind = self.changes.get(later?)?.iter().flat_map(|(_, own)| &own.behind);

@@ -123,6 +123,7 @@ impl<'a> Waiting<'a> {
             if let Some(state) = self.members[parent].retried()
                 && state.may_wait_for_children()
                 && !self.members[child].is_ready()
+                && !self.order.nodes.passes_for_healthy(parent, child)
             {
                 self.links.push((parent, Link::Awaits, child));
                 self.members[parent].is_explained |= !state.has_unhealthy_workload();
@@ -178,7 +179,7 @@ impl<'a> Waiting<'a> {
             };
             if is_held {
                 let source = self.other(source, None);
-                let explains = state.is_ready || state.blames_a_source() || state.is_unseen();
+                let explains = state.blames_a_source() || state.is_unseen();
                 self.hold(node, Awaited::Artifact, source, explains);
             }
         }

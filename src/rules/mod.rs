@@ -119,7 +119,7 @@ fn run(code: Code, evidence: &Evidence<'_>, scope: Scope) -> Vec<Finding> {
         Code::WideWave => evidence.each(wide_wave::check),
         Code::ShortTimeout => evidence.each(short_timeout::check),
         Code::HeldWorkers => evidence.each(|order| held_workers::check(evidence, order)),
-        Code::UnmetNeed => evidence.each_plan(|plan| unmet_need::check(plan, scope)),
+        Code::UnmetNeed => evidence.each_plan(|plan| unmet_need::check(evidence, plan, scope)),
         Code::UnorderedNeed => {
             evidence.each_plan(|plan| unordered_need::check(evidence, plan, scope))
         }

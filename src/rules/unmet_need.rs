@@ -12,7 +12,7 @@ use crate::order::Scenario;
 use crate::order::graph::Graph;
 use crate::order::graph::loops::WayStep;
 
-pub(super) fn check(plan: &Plan<'_>, scope: Scope) -> Vec<Finding> {
+pub(super) fn check(evidence: &Evidence<'_>, plan: &Plan<'_>, scope: Scope) -> Vec<Finding> {
     let is_unmet = |need: &Need<'_>| {
         // A folder that is guessed to be a cluster may be one part of it, and another makes the rest.
         let rests_on_the_guess = plan.order.cluster.is_a_guess()
@@ -32,16 +32,24 @@ pub(super) fn check(plan: &Plan<'_>, scope: Scope) -> Vec<Finding> {
             && (scope == Scope::Needs || !is_likely_met)
     };
     let graph = LazyCell::new(|| plan.order.graph_with_every_step(Scenario::Intended));
+    let helmfile =
+        evidence.rendering.and_then(|own| own.unread_helmfiles.first()).map(|own| &*own.0);
     let finding = |group: &NeedGroup<'_, '_>| {
-        finding(&plan.order, group, loop_through(plan, group.first, &graph))
+        finding(&plan.order, group, loop_through(plan, group.first, &graph), helmfile)
     };
     groups(plan, is_unmet).iter().map(finding).collect()
 }
 
-/// `steps` are the lines that show why the provider cannot come first.
-fn finding(order: &Order<'_>, group: &NeedGroup<'_, '_>, steps: String) -> Finding {
+/// `steps` are the lines that show why the provider cannot come first. `helmfile` is one that was not read.
+fn finding(
+    order: &Order<'_>,
+    group: &NeedGroup<'_, '_>,
+    steps: String,
+    helmfile: Option<&str>,
+) -> Finding {
     let (need, provider, blocked) = (group.first, group.provider(), group.blocked());
-    let gets = if need.doubt.is_some() { "may never get" } else { "never gets" };
+    let gets =
+        if need.doubt.is_some() || helmfile.is_some() { "may never get" } else { "never gets" };
     let never = |cause: String| format!("a new cluster {gets} it, since {cause}");
     let (fault, remedy) = match &need.verdict {
         Verdict::Misplaced(namesake) => (
@@ -93,7 +101,12 @@ fn finding(order: &Order<'_>, group: &NeedGroup<'_, '_>, steps: String) -> Findi
         None if need.providers.is_empty() => {
             (String::new(), format!("; if something else creates it, {preinstalled}"))
         }
-        None => (String::new(), format!("; if it is installed before Flux, {preinstalled}")),
+        None => (
+            helmfile
+                .map(|file| format!("\nunless {file} installs it, which was not read"))
+                .unwrap_or_default(),
+            format!("; if it is installed before Flux, {preinstalled}"),
+        ),
     };
     let severity = if is_new && need.doubt.is_none() { Severity::Error } else { Severity::Warning };
     let finding = group.finding(Code::UnmetNeed, &fault, &(steps + &detail), remedy + &otherwise);

@@ -97,6 +97,7 @@ fn a_helmfile_that_cannot_be_read_is_named_and_supplies_nothing() {
         let all = beside().file("start/helmfile.yaml", text);
         assert_eq!(all.codes(Scope::Cluster), "unmet-need not-read");
         assert_says(&all.finding("not-read"), &["start/helmfile.yaml", cause]);
+        assert_says(&all.finding("unmet-need"), &["may never", "unless start/helmfile.yaml"]);
     }
 }
 
