@@ -51,6 +51,7 @@ pub use build::{
 };
 pub use chart::{
     ChartInput, ChartOptions, Charts, ExpectedApi, Helm, Summaries, Templater, Values,
+    releases_allowed_by,
 };
 pub use discover::{Discovery, likely_folders};
 pub use error::{Error, parse_yaml, read_text};

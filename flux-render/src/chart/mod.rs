@@ -31,6 +31,7 @@ pub use manifests::Summaries;
 pub(crate) use served::Definition;
 pub use served::ExpectedApi;
 pub use values::Values;
+pub use versions::releases_allowed_by;
 
 /// What is wrong with a chart, in words.
 type Cause = String;

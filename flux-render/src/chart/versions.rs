@@ -1,5 +1,6 @@
 //! Versions and their ranges, as Helm and Flux read them with Masterminds/semver. Cargo's differ.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -92,6 +93,31 @@ impl Range {
     }
 }
 
+/// The numbers of the first release that a range of chart versions allows, and of the first one
+/// after all that it allows, if it ends. `None` if it is no range, or allows no release.
+pub fn releases_allowed_by(range: &str) -> Option<([u64; 3], Option<[u64; 3]>)> {
+    let range = Range::parse(range)?;
+    // A comparison changes its answer only at its bound, or where one of the numbers goes up by one.
+    let turns = range.0.iter().flatten().flat_map(|own| {
+        let [major, minor, patch] = own.bound.numbers;
+        let next = |number: u64| number.saturating_add(1);
+        [
+            own.bound.numbers,
+            [major, minor, next(patch)],
+            [major, next(minor), 0],
+            [next(major), 0, 0],
+        ]
+    });
+    let turns: BTreeSet<_> = turns.chain([[0; 3]]).collect();
+    let has = |&numbers: &[u64; 3]| {
+        range.has(&Version { numbers, is_release: true, prerelease: Vec::new() })
+    };
+    let mut allowed = turns.iter().copied().filter(has);
+    let first = allowed.next()?;
+    let last = allowed.next_back().unwrap_or(first);
+    Some((first, turns.into_iter().find(|turn| *turn > last)))
+}
+
 impl Comparison {
     fn holds_for(&self, version: &Version) -> bool {
         let Self { operator, bound, given } = self;
@@ -119,6 +145,14 @@ impl Comparison {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_range_spans_from_its_first_release_to_its_last() {
+        assert_eq!(releases_allowed_by("^0.3.2"), Some(([0, 3, 2], Some([0, 4, 0]))));
+        assert_eq!(releases_allowed_by("1.2.3 || 2.x"), Some(([1, 2, 3], Some([3, 0, 0]))));
+        assert_eq!(releases_allowed_by(">1.2"), Some(([1, 3, 0], None)));
+        assert_eq!(["1.2.0-rc.1", ">2 <1"].map(releases_allowed_by), [None; 2]);
+    }
 
     #[test]
     fn ranges_are_read_as_helm_reads_them() {
