@@ -129,7 +129,16 @@ impl Opened<'_> {
             }
             _ => Err(error),
         };
+        // The change may be the repair of the config.
+        let with_the_new_config = |error| {
+            let config = self.input.config.load(&self.work_tree.root, None);
+            let read = |config| {
+                Workspace::of_repository(Arc::clone(&old), config, &self.selection, &self.tools)
+            };
+            config.and_then(read).map_err(|_| error)
+        };
         let workspace = self.read(Arc::clone(&old), true).or_else(with_any_folder);
+        let workspace = workspace.or_else(with_the_new_config);
         Baseline::new(revision, old.tree().clone(), workspace)
     }
 

@@ -120,7 +120,6 @@ fn all_is_new_where_the_old_revision_gives_nothing_to_compare_with() {
         ("echo 'resources: [absent]' >apps/kustomization.yaml", "it does not build cluster"),
         ("mv cluster former", "it has no cluster cluster"),
         ("rm -r cluster apps; touch README", "it cannot be read"),
-        ("echo 'spec: [' >syncwaves.yaml", "it cannot be read"),
     ] {
         let folder = branch();
         folder.git("switch --quiet main");
@@ -244,6 +243,18 @@ fn a_build_that_failed_may_be_repaired_but_not_renamed_or_split() {
     folder.write("cluster/claim.yaml", CLAIM);
     folder.write("apps/releases.yaml", pair());
     folder.run(SINCE_HEAD).fails(1, "first commit the repair alone");
+}
+
+#[test]
+fn an_old_config_that_cannot_be_read_gives_way_to_the_new_one() {
+    let folder = one_build("", &[CLAIM.to_owned()]);
+    folder.write("syncwaves.yaml", "spec: [");
+    commit(&folder);
+    folder.write("syncwaves.yaml", "spec: {clusters: [{path: cluster}]}");
+    folder.replace("cluster/sync.yaml", "interval: 1h", "interval: 2h");
+    folder.run(SINCE_HEAD).succeeds("0 errors");
+    folder.replace("cluster/sync.yaml", "name: 'apps'", "name: 'workloads'");
+    folder.run(SINCE_HEAD).fails(1, "default/data");
 }
 
 #[test]
