@@ -1,24 +1,15 @@
 //! What cannot be deleted cleanly once its provider is gone.
 
-use std::sync::LazyLock;
-
 use flux_render::manifest::{ReleaseSpec, spec_of};
 
 use super::owners::Key;
 use super::pruning::{Deletion, Removal};
+use super::tables::NEVER_FINALIZED;
 use crate::model::{Kind, Requirement, Resource};
 use crate::needs::Need;
 
-/// The columns of each line of `never-finalized.txt`, whose header describes them.
-static NEVER_FINALIZED: LazyLock<Vec<Vec<&str>>> = LazyLock::new(|| {
-    let lines = include_str!("never-finalized.txt").lines();
-    let lines = lines.filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
-    lines.map(|line| line.split_whitespace().collect()).collect()
-});
-
 fn may_be_finalized(group: &str, kind: Option<&str>) -> bool {
-    let line = NEVER_FINALIZED.iter().find(|columns| columns[0] == group);
-    line.is_none_or(|columns| columns[1].split(',').any(|exception| Some(exception) == kind))
+    !NEVER_FINALIZED.holds_for(group, |exception| Some(exception) == kind)
 }
 
 /// Whether the deletion of `user` can hang or be left half done, if `provider` is deleted first.
@@ -76,15 +67,6 @@ fn leaves_nothing_behind<'a>(removal: &Removal<'a>, object: &'a Resource) -> boo
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn every_line_says_where_and_at_which_version_it_was_read() {
-        let form = r"^[a-z0-9.-]+ (-|[A-Za-z,]+) [\w.-]+/\S+ \d+\.\d+\.\d+\S*@[0-9a-f]{10}$";
-        let form = regex::Regex::new(form).unwrap();
-        for line in NEVER_FINALIZED.iter().map(|columns| columns.join(" ")) {
-            assert!(form.is_match(&line), "{line}");
-        }
-    }
 
     #[test]
     fn a_line_holds_neither_for_its_exceptions_nor_for_a_subgroup() {

@@ -21,20 +21,17 @@ const IMMUTABLE: [(&str, &str, &str); 4] = [
 ];
 
 impl Owners<'_> {
-    pub(super) fn forces(&self, owner: &Owner, resource: &Resource) -> bool {
+    /// `manifests` are the old and the new one: a mark counts on the object in the cluster too.
+    pub(super) fn forces(&self, owner: &Owner, manifests: [&Resource; 2]) -> bool {
         let is_on = |own: &Resource| own.item().at(&["spec", "force"]).is_some_and(Node::is_true);
+        let is_marked =
+            |key| manifests.iter().any(|own| self.is_marked(owner, own, (key, "enabled")));
         match owner {
             Owner::Kustomization(_) => {
                 self.manifest(owner).is_some_and(is_on)
-                    || self.is_marked(
-                        owner,
-                        resource,
-                        ("kustomize.toolkit.fluxcd.io/force", "enabled"),
-                    )
+                    || is_marked("kustomize.toolkit.fluxcd.io/force")
             }
-            Owner::ResourceSet(_) => {
-                self.is_marked(owner, resource, ("fluxcd.controlplane.io/force", "enabled"))
-            }
+            Owner::ResourceSet(_) => is_marked("fluxcd.controlplane.io/force"),
             Owner::Release(_) => false,
         }
     }

@@ -10,12 +10,13 @@ const HOLD_DATA: [&str; 4] =
     ["Namespace", "PersistentVolumeClaim", "PersistentVolume", "CustomResourceDefinition"];
 
 /// Custom resources that only configure something, by group. `*` is every kind of the group.
-const SETTINGS: [(&str, &str); 22] = [
+const SETTINGS: [(&str, &str); 23] = [
     ("autoscaling.k8s.io", "*"),
     ("bitnami.com", "SealedSecret"),
     ("cert-manager.io", "*"),
     ("cilium.io", "CiliumNetworkPolicy CiliumClusterwideNetworkPolicy"),
     ("external-secrets.io", "ExternalSecret SecretStore ClusterSecretStore"),
+    ("externaldns.k8s.io", "*"),
     ("gateway.envoyproxy.io", "*"),
     ("gateway.networking.k8s.io", "HTTPRoute GRPCRoute TCPRoute TLSRoute UDPRoute ReferenceGrant"),
     ("grafana.integreatly.org", "GrafanaDashboard GrafanaDatasource"),

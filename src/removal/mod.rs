@@ -8,10 +8,12 @@
 mod finalizing;
 mod force;
 mod harmless;
+mod old_spec;
 mod owners;
 mod pruning;
 mod release;
 mod sparing;
+mod tables;
 mod unread;
 
 pub(crate) use finalizing::deletion_needs_provider;
@@ -19,4 +21,5 @@ pub(crate) use harmless::is_harmless;
 pub(crate) use owners::{Key, Owner, Owners, defined_kind};
 pub(crate) use pruning::{Cause, Deletion, Removal};
 pub(crate) use release::{Release, Target};
+pub(crate) use sparing::is_suspended;
 pub(crate) use unread::{UnreadLoss, changed_files, is_lacking};

@@ -172,6 +172,12 @@ impl<'a> Owners<'a> {
         self.applied.get(owner).map(Vec::as_slice)
     }
 
+    /// Each owner of an object, with its manifest for that.
+    pub(super) fn copies(&self, key: &Key<'_>) -> &[(Owner, &'a Resource)] {
+        let by_key: &IndexMap<Key<'_>, _> = &self.by_key;
+        by_key.get_index_of(key).map_or(&[], |index| &self.by_key[index])
+    }
+
     /// The owner of an owner.
     pub(crate) fn parent(&self, owner: &Owner) -> Option<&Owner> {
         Some(&self.by_key.get(&Key::of(self.manifest(owner)?))?[0].0)

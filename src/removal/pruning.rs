@@ -4,7 +4,6 @@ use std::collections::{HashSet, VecDeque};
 
 use flux_render::manifest::Skip;
 use indexmap::IndexMap;
-use krm_fn::Value;
 
 use super::force::refused_field;
 use super::owners::{Key, Owner, Owners};
@@ -18,6 +17,8 @@ pub(crate) struct Removal<'a> {
     pub(crate) after: Owners<'a>,
     /// All that Flux may delete, whether or not the new revision has it too.
     pub(crate) deleted: IndexMap<Key<'a>, Deletion<'a>>,
+    /// Other ways in which some of that is deleted, and that would remain if the first were barred.
+    further: IndexMap<Key<'a>, Vec<Deletion<'a>>>,
 }
 
 #[derive(Clone)]
@@ -41,20 +42,38 @@ pub(crate) enum Cause {
     Left,
     /// The Kustomization can build the new commit with the old value of this field.
     OldSpec(&'static str),
-    /// The Kustomization leaves its objects when it is deleted, but can build the new commit first.
+    /// The Kustomization leaves Git, but can still build the new commit.
     LastBuild,
+    /// The Kustomization can apply it with its old spec, and then loses that spec or is deleted.
+    Taken,
     Uninstall(Target),
     /// This immutable field changes under `force`.
     Forced(&'static str),
 }
 
 /// Whether one Kustomization applies a commit only after another has.
-type Follows<'f> = &'f dyn Fn(&Id, &Id) -> bool;
+pub(super) type Follows<'f> = &'f dyn Fn(&Id, &Id) -> bool;
 
 impl<'a> Deletion<'a> {
-    fn by(owner: &Owner, resource: &'a Resource, cause: Cause) -> Self {
+    pub(super) fn by(owner: &Owner, resource: &'a Resource, cause: Cause) -> Self {
         let (owner, pruner) = (owner.clone(), owner.clone());
         Self { resource, owner, pruner, cause, with: None, container: None }
+    }
+
+    fn is_forced(&self) -> bool {
+        matches!(self.cause, Cause::Forced(_)) && self.with.is_none()
+    }
+
+    /// Whether Helm deletes it from a release that goes on.
+    pub(crate) fn is_by_an_upgrade(&self) -> bool {
+        matches!(self.pruner, Owner::Release(_)) && self.cause == Cause::Left && self.with.is_none()
+    }
+
+    /// Whether what prevents this deletion also prevents another one of the same object.
+    fn covers(&self, other: &Self) -> bool {
+        let way = |own: &Self| (own.is_forced(), own.is_by_an_upgrade());
+        other.container.is_some()
+            || way(self) == way(other) && (self.owner == other.owner || self.is_forced())
     }
 }
 
@@ -64,22 +83,32 @@ impl<'a> Removal<'a> {
         after: Owners<'a>,
         follows: Follows<'_>,
     ) -> Result<Self> {
-        let mut removal = Self { before, after, deleted: IndexMap::new() };
-        let first = [removal.uninstalled(), removal.left(), removal.left_the_old_spec(follows)?];
-        let mut by_owners: VecDeque<_> =
-            first.into_iter().flatten().chain(removal.forced()).collect();
+        let (deleted, further) = Default::default();
+        let mut removal = Self { before, after, deleted, further };
+        let first = [removal.uninstalled(), removal.left(), removal.forced()];
+        let mut by_owners: VecDeque<_> = first.into_iter().flatten().collect();
+        let mut knows_deleted_owners = false;
         // These come last, so that a deletion has the cause that a setting can prevent.
         let mut by_kubernetes = VecDeque::new();
         loop {
-            let (deletion, is_spared) = match by_owners.pop_front() {
-                Some(deletion) => (deletion.clone(), removal.is_spared(&deletion, follows)),
+            if by_owners.is_empty() && !std::mem::replace(&mut knows_deleted_owners, true) {
+                by_owners.extend(removal.by_old_specs(follows)?);
+                by_owners.extend(removal.left_a_release_that_is_handed_on());
+            }
+            let deletion = match by_owners.pop_front() {
+                Some(deletion) if removal.is_spared(&deletion, follows) => continue,
+                Some(deletion) => deletion,
                 None => match by_kubernetes.pop_front() {
-                    Some(deletion) => (deletion, false),
+                    Some(deletion) => deletion,
                     None => return Ok(removal),
                 },
             };
             let (key, before) = (Key::of(deletion.resource), &removal.before);
-            if is_spared || removal.deleted.contains_key(&key) {
+            if let Some(first) = removal.deleted.get(&key) {
+                let further = removal.further.entry(key).or_default();
+                if !further.iter().chain([first]).any(|known| known.covers(&deletion)) {
+                    further.push(deletion);
+                }
                 continue;
             }
             if let Some(owner) = emptied_with(deletion.resource) {
@@ -106,10 +135,15 @@ impl<'a> Removal<'a> {
         }
     }
 
+    /// Each way in which an object is deleted.
+    pub(crate) fn all_deletions(&self) -> impl Iterator<Item = &Deletion<'a>> {
+        self.deleted.values().chain(self.further.values().flatten())
+    }
+
     /// Controllers look at the object in the cluster, so only the old revision can protect it.
     fn is_spared(&self, deletion: &Deletion<'a>, follows: Follows<'_>) -> bool {
         let Deletion { resource, owner, pruner, cause, with, .. } = deletion;
-        if matches!(cause, Cause::Forced(_)) && with.is_none() {
+        if deletion.is_forced() || *cause == Cause::Taken && with.is_none() {
             return false;
         }
         // A Kustomization leaves what has the labels of another. Helm does not ask.
@@ -121,12 +155,14 @@ impl<'a> Removal<'a> {
             ) => {
                 new != old
                     && Skip::of(manifest.item()).is_none()
-                    && (new == pruner && *cause == Cause::Left || follows(pruner, new))
+                    && (new == pruner && *cause == Cause::Left
+                        || follows(pruner, new)
+                            && !self.may_build_other_files(&new.into(), follows))
             }
             _ => false,
         };
         self.before.is_protected(owner, resource)
-            || self.after.by_key.get(&Key::of(resource)).into_iter().flatten().any(has_labelled)
+            || self.after.copies(&Key::of(resource)).iter().any(has_labelled)
     }
 
     /// A Kustomization or a set can get the commit before its spec, so both revisions count.
@@ -136,49 +172,41 @@ impl<'a> Removal<'a> {
 
     /// What leaves the list of an owner that stays.
     fn left(&self) -> Vec<Deletion<'a>> {
-        let mut left = Vec::new();
-        for (owner, resources) in self.before.applied.iter().filter(|own| self.prunes(own.0)) {
-            let Some(staying) = self.after.applied.get(owner) else { continue };
-            let staying: HashSet<_> = staying.iter().map(|resource| Key::of(resource)).collect();
-            let may_hide_it = self.has_a_new_unread_part(owner);
-            let has_left = |resource: &&&'a Resource| {
-                let key = Key::of(resource);
-                !staying.contains(&key) && (!may_hide_it || self.after.by_key.contains_key(&key))
-            };
-            let leaving = resources.iter().filter(has_left);
-            left.extend(leaving.map(|resource| Deletion::by(owner, resource, Cause::Left)));
-        }
-        left
+        let pruning = self.after.applied.iter().filter(|(owner, _)| match owner {
+            // `by_old_specs` has what it prunes before it gets its new spec.
+            Owner::Kustomization(_) => self.after.prunes(owner),
+            _ => self.prunes(owner),
+        });
+        pruning
+            .flat_map(|(owner, new)| self.leaving(owner, new.iter().copied(), Cause::Left))
+            .collect()
     }
 
-    /// A commit wakes every Kustomization of its source at once, so one can build the new files
-    /// before its parent has given it the new spec. A build that fails prunes nothing.
-    fn left_the_old_spec(&self, follows: Follows<'_>) -> Result<Vec<Deletion<'a>>> {
-        let (Self { before, after, .. }, mut left) = (self, Vec::new());
-        for (owner, build) in before.builds.iter().filter(|own| before.prunes(own.0)) {
-            let Some(cause) = self.stale_spec(owner, follows) else { continue };
-            let rebuilt = before.rendering.rebuild(&[build], &after.rendering.snapshot)?;
-            let Some(Ok(staying)) = rebuilt.first() else { continue };
-            let staying: HashSet<_> = staying.iter().map(|resource| Key::of(resource)).collect();
-            let leaving = build.resources.iter().filter(|own| !staying.contains(&Key::of(own)));
-            left.extend(leaving.map(|own| Deletion::by(owner, own, cause)));
-        }
-        Ok(left)
+    /// A HelmRelease that takes over a release upgrades it, from the render of the old one.
+    fn left_a_release_that_is_handed_on(&self) -> Vec<Deletion<'a>> {
+        let handed_on = self.handed_on().filter_map(|(old, new)| {
+            let heir = Some(Owner::from(new.id)).filter(|heir| self.after.prunes(heir))?;
+            let staying = self.after.applied_by(&heir)?.iter().copied();
+            Some(self.leaving(&Owner::from(old.id), staying, Cause::Left))
+        });
+        handed_on.flatten().collect()
     }
 
-    /// Why a Kustomization may build the new commit in another way than the new revision says.
-    fn stale_spec(&self, owner: &Owner, follows: Follows<'_>) -> Option<Cause> {
-        let old = self.before.manifest(owner)?;
-        let Some(new) = self.after.manifest(owner) else {
-            return emptied_with(old).is_none().then_some(Cause::LastBuild);
+    /// What is on the old list of an owner, and not among `staying`.
+    pub(super) fn leaving<'s>(
+        &self,
+        owner: &Owner,
+        staying: impl Iterator<Item = &'s Resource>,
+        cause: Cause,
+    ) -> Vec<Deletion<'a>> {
+        let staying: HashSet<_> = staying.map(Key::of).collect();
+        let may_hide_it = self.has_a_new_unread_part(owner);
+        let has_left = |resource: &&&'a Resource| {
+            let key = Key::of(resource);
+            !staying.contains(&key) && (!may_hide_it || self.after.by_key.contains_key(&key))
         };
-        let field = ["path", "components"].into_iter().find(|field| {
-            let value = |own: &Resource| Value::copy_of(own.item().at(&["spec", field])?).ok();
-            value(old) != value(new)
-        })?;
-        let ids = owner.id().zip(self.after.parent(owner).and_then(Owner::id));
-        let is_late = ids.is_some_and(|(own, parent)| own != parent && follows(own, parent));
-        (!is_late).then_some(Cause::OldSpec(field))
+        let leaving = self.before.applied_by(owner).into_iter().flatten().filter(has_left);
+        leaving.map(|resource| Deletion::by(owner, resource, cause)).collect()
     }
 
     fn uninstalled(&self) -> Vec<Deletion<'a>> {
@@ -194,14 +222,11 @@ impl<'a> Removal<'a> {
     fn forced(&self) -> Vec<Deletion<'a>> {
         let forced = self.before.by_key.iter().filter_map(|(key, copies)| {
             // Copies that differ undo each other already.
-            let ([(old_owner, old)], [(owner, new)]) =
-                (&copies[..], &self.after.by_key.get(key)?[..])
-            else {
+            let ([(_, old)], [(owner, new)]) = (&copies[..], self.after.copies(key)) else {
                 return None;
             };
             let field = refused_field(old, new)?;
-            let is_forced = self.after.forces(owner, new)
-                || old_owner == owner && self.before.forces(owner, old);
+            let is_forced = self.after.forces(owner, [old, new]);
             let is_applied = !self.after.manifest(owner).is_some_and(is_suspended);
             (is_forced && is_applied).then(|| Deletion::by(owner, old, Cause::Forced(field)))
         });
@@ -216,17 +241,24 @@ impl<'a> Removal<'a> {
         })
     }
 
-    /// The releases that are uninstalled while a HelmRelease of another name takes their place.
-    pub(crate) fn renamed(&self) -> impl Iterator<Item = (&Release<'a>, &Release<'a>)> {
+    /// The releases that a HelmRelease of another name takes over, or is meant to.
+    fn handed_on(&self) -> impl Iterator<Item = (&Release<'a>, &Release<'a>)> {
         let (before, after) = (&self.before.releases, &self.after.releases);
-        let gone = before.values().filter(|old| {
-            !after.contains_key(old.id) && self.emptying(&Owner::from(old.id)).is_some()
-        });
-        gone.filter_map(|old| {
+        before.values().filter(|old| !after.contains_key(old.id)).filter_map(|old| {
             let mut added = after.values().filter(|new| !before.contains_key(new.id));
             let same = after.values().find(|new| old.is_stored_as(new));
-            Some((old, same.or_else(|| added.find(|new| old.lives_on_as(new)))?))
+            let alike = || added.find(|new| self.is_uninstalled(old) && old.lives_on_as(new));
+            Some((old, same.or_else(alike)?))
         })
+    }
+
+    /// Those of them that are uninstalled.
+    pub(crate) fn renamed(&self) -> impl Iterator<Item = (&Release<'a>, &Release<'a>)> {
+        self.handed_on().filter(|(old, _)| self.is_uninstalled(old))
+    }
+
+    fn is_uninstalled(&self, release: &Release<'a>) -> bool {
+        self.emptying(&Owner::from(release.id)).is_some()
     }
 
     /// The deletion of an owner, if that deletes all that it has applied.

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use flux_render::manifest::{ChartSpec, Header, ReleaseSpec, SourceSpec, spec_of};
 use flux_render::{Destination, Neighbours, Tree, Values, parse_yaml, path};
-use krm_fn::{Fields, Value};
+use krm_fn::{Fields, Node, Value};
 
+use super::tables::STATELESS_CHARTS;
 use crate::model::{Id, Kind, Requirement, Resource};
 use crate::needs::templated_apis;
 
@@ -28,6 +29,7 @@ pub(crate) struct Release<'a> {
     /// The name of its chart, where that can be told.
     pub(crate) chart: Option<String>,
     values: Leaves,
+    has_unread_values: bool,
     /// From the table of known charts, each with whether it is turned on.
     templated_apis: Vec<(Requirement, bool)>,
 }
@@ -61,6 +63,7 @@ impl<'a> Release<'a> {
             storage_namespace: or_own(&spec.storage_namespace),
             chart: chart_name(&spec, &id.namespace, around, tree),
             values: leaves(&values.merged),
+            has_unread_values: !values.is_complete,
             templated_apis: templated_apis(manifest, &values, around),
         })
     }
@@ -114,7 +117,29 @@ impl<'a> Release<'a> {
             matches!(api, Requirement::Api { group, kind }
                 if group == object.group && kind.as_ref().is_none_or(|kind| kind == object.kind))
         });
-        rows.map(|(_, is_on)| *is_on).max()
+        rows.map(|(_, is_on)| *is_on && !self.drops_its_crds()).max()
+    }
+
+    /// Whether a post-renderer takes all CRDs out of its render.
+    fn drops_its_crds(&self) -> bool {
+        let renderers = self.manifest.item().at(&["spec", "postRenderers"]);
+        let patches = renderers
+            .into_iter()
+            .flat_map(Node::items)
+            .filter_map(|own| own.at(&["kustomize", "patches"]));
+        patches.flat_map(Node::items).any(|patch| {
+            patch.text_at(&["target", "kind"]) == Some("CustomResourceDefinition")
+                && patch.at(&["target", "name"]).is_none()
+                && patch.text_at(&["patch"]).is_some_and(|text| text.contains("$patch: delete"))
+        })
+    }
+
+    /// Whether its chart is known to hold no data, with these values.
+    pub(super) fn is_stateless_by_its_values(&self) -> bool {
+        let has_key =
+            |key: &str| self.values.iter().flat_map(|(keys, _)| keys).any(|own| own == key);
+        !self.has_unread_values
+            && self.chart.as_ref().is_some_and(|chart| STATELESS_CHARTS.holds_for(chart, has_key))
     }
 
     /// Whether its values or its post-renderers tell Helm to keep something.

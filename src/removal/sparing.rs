@@ -1,9 +1,10 @@
 //! The settings by which an owner leaves an object in the cluster.
 
-use flux_render::manifest::{CommonSpec, KustomizationSpec, is_never_pruned, spec_of};
+use flux_render::manifest::{CommonSpec, KustomizationSpec, spec_of};
 
+use super::harmless::is_harmless;
 use super::owners::{Owner, Owners};
-use crate::model::Resource;
+use crate::model::{Id, Resource};
 
 impl Owner {
     /// The annotation that keeps it from deleting an object. Each controller knows only its own.
@@ -16,10 +17,21 @@ impl Owner {
     }
 }
 
-impl Owners<'_> {
+impl<'a> Owners<'a> {
+    /// `reconcile: disabled` and `ssa: Ignore` would protect too, but Flux never applies a manifest
+    /// that has them, so they do not reach the cluster that way.
     pub(crate) fn is_protected(&self, owner: &Owner, resource: &Resource) -> bool {
-        matches!(owner, Owner::Kustomization(_)) && is_never_pruned(resource.item())
-            || self.is_marked(owner, resource, owner.protection())
+        self.is_marked(owner, resource, owner.protection())
+    }
+
+    /// What may hold data among the objects that an uninstall deletes, if that is known.
+    pub(crate) fn lost_by_uninstalling(&self, release: &Id) -> Option<Vec<&'a Resource>> {
+        let owner = Owner::from(release);
+        let Some(rendered) = self.applied_by(&owner) else {
+            return self.releases.get(release)?.is_stateless_by_its_values().then(Vec::new);
+        };
+        let is_lost = |own: &&Resource| !is_harmless(own) && !self.is_protected(&owner, own);
+        Some(rendered.iter().copied().filter(is_lost).collect())
     }
 
     /// Whether an object gets a label or an annotation, from its manifest or from its owner.
@@ -51,7 +63,7 @@ fn is_set(resource: &Resource, path: &[&str], value: &str) -> bool {
     resource.item().text_at(path).is_some_and(|own| own.trim().eq_ignore_ascii_case(value))
 }
 
-pub(super) fn is_suspended(resource: &Resource) -> bool {
+pub(crate) fn is_suspended(resource: &Resource) -> bool {
     let switch = ["metadata", "annotations", "fluxcd.controlplane.io/reconcile"];
     match Owner::declared_by(resource) {
         Some(Owner::ResourceSet(_)) => is_set(resource, &switch, "disabled"),

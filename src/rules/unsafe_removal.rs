@@ -11,7 +11,7 @@ pub(crate) use unread::not_compared;
 
 use super::prelude::*;
 use crate::model::{Resource, ignores};
-use crate::removal::{Deletion, Owner, Removal};
+use crate::removal::{Deletion, Owner, Removal, is_suspended};
 
 /// `before` and `after` are the plans of the bootstrap folder's own cluster.
 pub(crate) fn check<'a>(
@@ -49,15 +49,23 @@ fn orphan(kustomization: &Owner) -> String {
     first_commit(&settings, "")
 }
 
+/// For objects that no annotation can be put on.
+fn pause_pruning(kustomization: &Owner) -> String {
+    let setting = format!("`prune: false` on {}", kustomization.path());
+    first_commit(&setting, "; then turn pruning on again")
+}
+
 /// The annotation that keeps an owner from deleting `objects`, and where it goes.
-fn protection(owner: &Owner, objects: &str) -> String {
+fn protection(removal: &Removal<'_>, owner: &Owner, objects: &str) -> String {
     let (key, value) = owner.protection();
     let place = match owner {
         Owner::Kustomization(_) => String::new(),
         Owner::Release(_) => format!(", through the values or `postRenderers` of {owner}"),
         Owner::ResourceSet(_) => format!(", in the templates of {owner}"),
     };
-    format!("the annotation `{key}: {value}` on {objects}{place}")
+    let is_idle = removal.before.manifest(owner).is_some_and(is_suspended);
+    let resuming = if is_idle { format!(", with {} resumed", owner.path()) } else { String::new() };
+    format!("the annotation `{key}: {value}` on {objects}{place}{resuming}")
 }
 
 fn accepts<'a>(resources: impl IntoIterator<Item = &'a Resource>) -> bool {

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::charts::with_chart;
 use super::fixture::*;
 use crate::finding::Code;
 
@@ -214,13 +215,13 @@ fn a_release_that_stays_is_uninstalled_for_another_target() {
 
 #[test]
 fn a_renamed_release_is_told_from_another_application() {
-    let old = wiki("wiki", "app-template", "values: {image: wiki}");
-    let renamed = wiki("docs", "app-template", "values: {image: wiki}");
+    let old = wiki("wiki", "app-template", "values: {image: wiki, size: 1Gi}");
+    let renamed = wiki("docs", "app-template", "values: {image: wiki, size: 1Gi}");
     let help = ["`suspend: true` on default/wiki", "`releaseName: wiki` on default/docs"];
     assert_says(&changed(PRUNES, &old, &renamed), &help);
     assert_eq!(changed(PRUNES, &old, &wiki("chat", "app-template", "values: {image: chat}")), "");
     assert_eq!(changed(PRUNES, &old, &[]), "");
-    let suspended = wiki("wiki", "app-template", "suspend: true, values: {image: wiki}");
+    let suspended = wiki("wiki", "app-template", "suspend: true, values: {image: wiki, size: 1Gi}");
     assert_eq!(changed(PRUNES, &old, &suspended) + &changed(PRUNES, &suspended, &renamed), "");
 }
 
@@ -297,7 +298,7 @@ fn a_new_commit_meets_the_old_spec() {
 
     let renamed = left_behind(repository().build("new", PRUNES, &[claim()]));
     let found = unsafe_removals(&old("prune: true, deletionPolicy: Orphan"), &renamed);
-    assert_says(&found, &["before it is deleted", "`prune: false`"]);
+    assert_says(&found, &["can still build this commit", "`prune: false`"]);
     assert_eq!(unsafe_removals(&old("prune: false, deletionPolicy: Orphan"), &renamed), "");
 }
 
@@ -307,4 +308,133 @@ fn what_was_not_read_is_lost_in_a_rename_too() {
     let found = unsafe_removals(&named("a", "deploy"), &named("b", "./deploy"));
     assert_says(&found, &["flux-system/a is deleted", "elsewhere, which was not read"]);
     assert_eq!(unsafe_removals(&named("a", "deploy"), &named("b", "other")), "");
+}
+
+/// The Kustomization `name`, which builds the folder `folder`.
+fn building(repository: Fixture, name: &str, folder: &str, spec: &str) -> Fixture {
+    let source = "sourceRef: {kind: GitRepository, name: flux-system}";
+    repository.bootstrap(kustomization(name, &format!("path: {folder}, {source}, {spec}")))
+}
+
+/// The findings on a move of `object` out of a Kustomization with this spec before and after.
+fn moved_out(object: String, specs: [&str; 2]) -> String {
+    let object = [object];
+    let old = repository().build("from", specs[0], &object).build("to", "", &[]);
+    unsafe_removals(&old, &repository().build("from", specs[1], &[]).build("to", "", &object))
+}
+
+#[test]
+fn no_annotation_reaches_an_object_that_flux_skips() {
+    for mark in ["reconcile: disabled", "ssa: Ignore", "ssa: IfNotPresent"] {
+        let skipped = annotated(claim(), &format!("kustomize.toolkit.fluxcd.io/{mark}"));
+        let help = ["`prune: false` on flux-system/from", "turn pruning on again"];
+        assert_says(&moved_out(skipped, [PRUNES; 2]), &help);
+    }
+}
+
+#[test]
+fn a_suspended_owner_has_to_be_resumed_to_apply_a_protection() {
+    let found = moved_out(claim(), ["prune: true, suspend: true", PRUNES]);
+    assert_says(&found, &["prune: disabled", "with flux-system/from resumed"]);
+}
+
+#[test]
+fn an_old_spec_prunes_only_if_its_folder_builds() {
+    let old = repository().build("from", PRUNES, &[claim()]);
+    let new = building(repository(), "from", "rest", "prune: false")
+        .file("rest/build.yaml", "")
+        .build("to", "", &[claim()]);
+    assert_eq!(unsafe_removals(&old, &new), "");
+    assert_says(&unsafe_removals(&old, &new.file("from/build.yaml", "")), &["its old `path`"]);
+}
+
+#[test]
+fn a_kustomization_that_is_left_in_the_cluster_goes_on_pruning() {
+    let protect = |_: &str, text: String| match text.contains("name: 'from'") {
+        true => annotated(text, "kustomize.toolkit.fluxcd.io/prune: disabled"),
+        false => text,
+    };
+    let old = repository().build("from", PRUNES, &[claim()]).each_file(protect);
+    let new = repository().file("from/build.yaml", "").build("to", "", &[claim()]);
+    assert_says(&unsafe_removals(&old, &new), &["flux-system/from leaves Git"]);
+}
+
+#[test]
+fn a_kustomization_can_take_over_an_object_just_before_it_is_deleted() {
+    let renamed = |spec| {
+        let old = repository().build("from", "", &[claim()]).build("to", spec, &[]);
+        let new = repository().build("from", "", &[]).file("to/build.yaml", claim());
+        unsafe_removals(&old, &building(new, "renamed", "to", PRUNES))
+    };
+    assert_says(&renamed(PRUNES), &["take over", "`deletionPolicy: Orphan` on flux-system/to"]);
+    assert_eq!(renamed("prune: false"), "");
+}
+
+#[test]
+fn each_way_to_lose_an_object_has_its_finding() {
+    let of_class = |class| {
+        let spec = format!("spec: {{storageClassName: {class}}}");
+        [manifest("v1", "PersistentVolumeClaim", "default/data", &spec)]
+    };
+    let moved = |specs: [&str; 3]| {
+        let old =
+            repository().build("from", specs[0], &of_class("slow")).build("to", specs[1], &[]);
+        let new = repository().build("from", specs[0], &[]);
+        unsafe_removals(&old, &new.build("to", specs[2], &of_class("fast")))
+    };
+    assert_says(&moved([PRUNES, "", "force: true"]), &["from can prune", "to has `force`"]);
+    assert_says(&moved(["", "force: true", ""]), &["to has `force`"]);
+}
+
+#[test]
+fn a_chart_that_is_known_to_hold_no_data_may_be_uninstalled() {
+    for (chart, spec, is_unsafe) in [
+        ("app-template", "values: {persistence: {data: {existingClaim: data}}}", false),
+        ("app-template", "values: {persistence: {data: {size: 1Gi}}}", true),
+        ("app-template", "valuesFrom: [{kind: Secret, name: unread}]", true),
+        ("ingress-nginx", "", false),
+        ("unheard-of", "", true),
+    ] {
+        let renamed = changed(PRUNES, &wiki("wiki", chart, spec), &wiki("docs", chart, spec));
+        let moved = moved_out(wiki("wiki", chart, spec).concat(), [PRUNES; 2]);
+        assert_eq!(
+            [renamed, moved].map(|found| !found.is_empty()),
+            [is_unsafe; 2],
+            "{chart} {spec}"
+        );
+    }
+}
+
+#[test]
+fn a_release_whose_crds_are_patched_away_takes_none_with_it() {
+    let removed = |target: &str| {
+        let patch = format!("{{target: {{{target}}}, patch: '$patch: delete'}}");
+        let second =
+            release_of("keda", &format!("postRenderers: [{{kustomize: {{patches: [{patch}]}}}}]"));
+        let stays = [crd("keda.sh"), scaler()];
+        changed(PRUNES, &[&stays[..], &[second]].concat(), &stays)
+    };
+    assert_eq!(removed("kind: CustomResourceDefinition"), "");
+    assert_says(&removed("kind: Service"), &["needs its CRDs"]);
+}
+
+#[test]
+fn a_dependency_is_no_handover_if_the_new_owner_can_build_its_old_path() {
+    let waits = "prune: true, dependsOn: [{name: to}]";
+    let old = repository().build("from", waits, &[claim()]).build("to", "", &[]);
+    let new = repository().build("from", waits, &[]).file("to/build.yaml", "");
+    let new = building(new.file("new/build.yaml", claim()), "to", "new", "");
+    assert_says(&unsafe_removals(&old, &new), &["flux-system/from can prune"]);
+}
+
+#[test]
+fn a_release_that_is_taken_over_loses_what_leaves_its_chart() {
+    let template =
+        format!("{{{{ if .Values.own }}}}\n{}{{{{ end }}}}", claim().replace("--- ", ""));
+    let named = |spec| with_chart(repository(), "wiki", &template, spec);
+    let old = named("suspend: true, values: {own: true}");
+    let new = named("releaseName: wiki").bootstrap(claim());
+    let new =
+        new.each_file(|_, text| text.replace("'default', name: 'wiki'", "'default', name: 'docs'"));
+    assert_says(&unsafe_removals(&old, &new), &["the upgrade of HelmRelease default/wiki deletes"]);
 }

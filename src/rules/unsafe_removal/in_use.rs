@@ -189,7 +189,7 @@ fn deleted_while_in_use<'r, 'a: 'r>(
         let help = format!(
             "delete or change the objects that need it in an earlier commit; or, to leave it in the \
              cluster, first commit {}",
-            protection(&uses[0].0.owner, "it")
+            protection(removal, &uses[0].0.owner, "it")
         );
         by_provider(removal, &uses, "while it is still in use", help).at(&uses[0].2.site)
     };

@@ -1,8 +1,9 @@
 //! Objects that are deleted although the new revision has them too, or although they are protected.
 
+use flux_render::manifest::Skip;
 use indexmap::IndexMap;
 
-use super::{about, first_commit, is_accepted, orphan, protection};
+use super::{about, first_commit, is_accepted, orphan, pause_pruning, protection};
 use crate::model::Resource;
 use crate::removal::{Cause, Deletion, Key, Owner, Removal, is_harmless};
 use crate::rules::prelude::*;
@@ -20,6 +21,7 @@ fn deleted_and_applied<'a>(removal: &Removal<'a>) -> Vec<Finding> {
     reinstalled.extend(removal.retargeted().map(|(old, ..)| old.id));
     let is_covered = |deletion: &Deletion<'a>| match &deletion.owner {
         _ if deletion.container.is_some() => true,
+        _ if deletion.is_by_an_upgrade() => false,
         owner @ Owner::Release(id) => {
             reinstalled.contains(&id)
                 || removal.emptying(owner).is_some() && removal.after.manifest(owner).is_some()
@@ -27,12 +29,16 @@ fn deleted_and_applied<'a>(removal: &Removal<'a>) -> Vec<Finding> {
         _ => false,
     };
     let loses_something = |resource: &Resource| match Owner::declared_by(resource) {
-        Some(release @ Owner::Release(_)) => removal.emptying(&release).is_some(),
+        Some(ref release @ Owner::Release(ref id)) => {
+            removal.emptying(release).is_some()
+                && removal.before.lost_by_uninstalling(id).is_none_or(|lost| !lost.is_empty())
+        }
         _ => !is_harmless(resource),
     };
     let mut by_cause = IndexMap::<_, Vec<_>>::new();
-    for (key, deletion) in &removal.deleted {
-        let Some((heir, kept)) = removal.after.by_key.get(key).map(|copies| &copies[0]) else {
+    for deletion in removal.all_deletions() {
+        let key = Key::of(deletion.resource);
+        let Some((heir, kept)) = removal.after.by_key.get(&key).map(|copies| &copies[0]) else {
             continue;
         };
         if loses_something(deletion.resource)
@@ -56,11 +62,13 @@ fn finding<'a>(removal: &Removal<'a>, kept: &[Kept<'_, 'a>]) -> Finding {
     let objects = count(kept.len(), "object");
     let theirs = format!("{objects} that {heirs} should keep");
     let protect = |owner: &Owner| {
+        let is_skipped = |(own, ..): &Kept<'_, 'a>| Skip::of(own.resource.item()).is_some();
         let last = match owner {
+            Owner::Kustomization(_) if kept.iter().any(is_skipped) => return pause_pruning(owner),
             Owner::Release(_) => "",
             _ => "; then remove the annotation",
         };
-        first_commit(&protection(owner, "each object"), last)
+        first_commit(&protection(removal, owner, "each object"), last)
     };
     let (fault, help) = match (cause, with) {
         (Cause::Forced(field), _) => (
@@ -77,8 +85,12 @@ fn finding<'a>(removal: &Removal<'a>, kept: &[Kept<'_, 'a>]) -> Finding {
             ),
         ),
         (Cause::LastBuild, _) => (
-            format!("{pruner} can build this commit before it is deleted, and then prunes {theirs}"),
+            format!("{pruner} leaves Git, but can still build this commit, and then prunes {theirs}"),
             first_commit(&format!("`prune: false` on {}", pruner.path()), ""),
+        ),
+        (Cause::Taken, _) => (
+            format!("{pruner} can apply this commit with its old spec, and so take over and later delete {theirs}"),
+            if removal.emptying(pruner).is_some() { orphan(pruner) } else { pause_pruning(pruner) },
         ),
         (_, Some(gone)) => (
             format!("{gone} is deleted, so Flux can delete {theirs}"),
@@ -117,7 +129,7 @@ fn protected_in_vain(removal: &Removal<'_>) -> Vec<Finding> {
             count(protected.len(), "object"),
             some_of(&protected)
         );
-        let help = first_commit(&protection(owner, &resource.to_string()), "")
+        let help = first_commit(&protection(removal, owner, &resource.to_string()), "")
             + "; to delete it all, first commit the removal of their protection";
         about(removal, pruner, message, help).involving(protected)
     };

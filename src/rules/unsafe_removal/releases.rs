@@ -3,8 +3,7 @@
 use flux_render::manifest::Header;
 
 use super::{about, accepts, first_commit, is_accepted, protection};
-use crate::model::Resource;
-use crate::removal::{Key, Owner, Release, Removal, Target, is_harmless};
+use crate::removal::{Key, Owner, Release, Removal, Target};
 use crate::rules::prelude::*;
 
 pub(super) fn check(removal: &Removal<'_>) -> Vec<Finding> {
@@ -52,7 +51,7 @@ pub(super) fn check(removal: &Removal<'_>) -> Vec<Finding> {
         .collect()
 }
 
-/// None if the chart was rendered, and the uninstall deletes nothing that could hold data.
+/// None if the uninstall is known to delete nothing that could hold data.
 fn uninstall<'a>(
     removal: &Removal<'a>,
     old: &Release<'a>,
@@ -60,15 +59,12 @@ fn uninstall<'a>(
     fault: String,
     help: String,
 ) -> Option<Finding> {
-    let owner = Owner::from(old.id);
     let applier =
         removal.after.parent(&Owner::from(new.id)).and_then(|own| removal.after.manifest(own));
     if accepts(applier.into_iter().chain([old.manifest, new.manifest])) {
         return None;
     }
-    let is_lost = |own: &&Resource| !is_harmless(own) && !removal.before.is_protected(&owner, own);
-    let rendered = removal.before.applied_by(&owner);
-    let lost = rendered.map(|all| all.iter().copied().filter(is_lost).collect_vec());
+    let lost = removal.before.lost_by_uninstalling(old.id);
     let detail = match &lost {
         Some(lost) if lost.is_empty() => return None,
         Some(lost) => format!("that deletes {}", some_of(lost)),
@@ -123,7 +119,12 @@ fn replaced_claims(removal: &Removal<'_>) -> Vec<Finding> {
              names as an existing one\nthat is what its values suggest; --charts reads the chart",
             keys.join(".")
         );
-        Some(about(removal, &owner, message, first_commit(&protection(&owner, "the claim"), "")))
+        Some(about(
+            removal,
+            &owner,
+            message,
+            first_commit(&protection(removal, &owner, "the claim"), ""),
+        ))
     };
     removal.after.releases.values().filter_map(finding).collect()
 }
@@ -151,7 +152,7 @@ fn crds_switched_off(removal: &Removal<'_>) -> Vec<Finding> {
             count(users.len(), "object"),
             some_of(&users)
         );
-        let help = first_commit(&protection(&owner, "the CRDs"), "");
+        let help = first_commit(&protection(removal, &owner, "the CRDs"), "");
         Some(about(removal, &owner, message, help).involving(users))
     };
     removal.after.releases.values().filter_map(finding).collect()

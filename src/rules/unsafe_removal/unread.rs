@@ -1,6 +1,6 @@
 //! A change that touches what could not be read in the old revision.
 
-use super::{about, accepts, first_commit, orphan};
+use super::{about, accepts, first_commit, orphan, pause_pruning};
 use crate::removal::{Owner, Removal, UnreadLoss, is_lacking};
 use crate::rules::prelude::*;
 
@@ -71,13 +71,7 @@ fn finding(
         ),
         (Some(_), ..) => ("is deleted, so Flux can delete", orphan(owner)),
         (None, _, Unread::Build { .. }) => ("can prune", first_commit("the repair alone", "")),
-        (None, ..) => (
-            "can prune",
-            first_commit(
-                &format!("`prune: false` on {}", owner.path()),
-                "; then turn pruning on again",
-            ),
-        ),
+        (None, ..) => ("can prune", pause_pruning(owner)),
     };
     let message = format!("{owner} {fault} objects that {} should keep\n{unread}", heir.path());
     Some(about(removal, heir, message, help))
