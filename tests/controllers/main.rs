@@ -5,6 +5,7 @@
 mod support;
 
 mod artifact;
+mod changes;
 mod gates;
 mod needs;
 mod never_worse;

@@ -73,6 +73,17 @@ impl Live {
         self.is_observed() && self.condition("Ready", "status") == "True"
     }
 
+    /// Ready, and with this commit applied if it is a Kustomization of a Git repository.
+    pub(super) fn is_ready_at(&self, commit: &str) -> bool {
+        self.is_ready()
+            && (self.text("/spec/sourceRef/kind") != "GitRepository"
+                || self.text("/status/lastAppliedRevision").ends_with(commit))
+    }
+
+    pub(super) fn is_being_deleted(&self) -> bool {
+        !self.at("/metadata/deletionTimestamp").is_null()
+    }
+
     pub(crate) fn is_suspended(&self) -> bool {
         self.at("/spec/suspend") == true
     }

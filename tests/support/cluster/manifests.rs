@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::Folder;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct Manifest(pub(super) Value);
 
 /// Any object, with nothing but its name.

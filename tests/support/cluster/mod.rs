@@ -3,6 +3,7 @@
 //! A test takes a [`Scenario`] from a [`Cluster`], fills its Git repository with [`manifests`],
 //! pushes, and asks the [`Record`] what happened.
 
+pub(crate) mod changes;
 pub(crate) mod kubelet;
 pub(crate) mod late_providers;
 mod live;
@@ -11,6 +12,7 @@ pub(crate) mod mixed_clusters;
 pub(crate) mod never_worse;
 mod record;
 mod scenario;
+mod turns;
 mod watch;
 
 use std::net::TcpStream;
@@ -25,6 +27,7 @@ use watch::Watch;
 
 use super::api_server::ApiServer;
 use super::daemon::{Daemon, eventually, free_ports};
+use super::documents;
 use super::web_server::WebServer;
 
 /// The group, version and plural of each kind whose changes are recorded.
@@ -70,8 +73,19 @@ impl Cluster {
 
     /// A cluster that also runs the helm-controller on PATH, for one test alone.
     pub(crate) fn start_with_helm() -> Arc<Self> {
-        assert!(which::which("helm-controller").is_ok(), "helm-controller is not on PATH");
+        require_helm_controller();
         Self::with_controllers(&[], &[KUSTOMIZE_CONTROLLER, "helm-controller"])
+    }
+
+    /// A cluster in which nothing reconciles until `Scenario::take_turns` lets it.
+    fn start_taking_turns(with_helm: bool) -> Arc<Self> {
+        let [kustomize, helm] = [KUSTOMIZE_CONTROLLER, "helm-controller"]
+            .map(|line| format!("{line} --concurrent=16 --watch-label-selector={}", turns::LABEL));
+        if !with_helm {
+            return Self::with_controllers(&[&kustomize], &[]);
+        }
+        require_helm_controller();
+        Self::with_controllers(&[&kustomize, &helm], &[])
     }
 
     pub(crate) fn shared_with_helm() -> Arc<Self> {
@@ -81,7 +95,7 @@ impl Cluster {
 
     fn with_controllers(for_all: &[&str], for_each_scenario: &'static [&str]) -> Arc<Self> {
         let api = Arc::new(ApiServer::start());
-        api.install_crds(&(pinned_crds() + &api.exported_crds("helmreleases.")));
+        api.install_crds(&(pinned_crds() + &release_crd(&api)));
 
         let recorder = Arc::new(Recorder::default());
         let mut watches = vec![kubelet::start(&api)];
@@ -127,6 +141,10 @@ impl Cluster {
     }
 }
 
+fn require_helm_controller() {
+    assert!(which::which("helm-controller").is_ok(), "helm-controller is not on PATH");
+}
+
 fn share(running: &Mutex<Weak<Cluster>>, start: fn() -> Arc<Cluster>) -> Arc<Cluster> {
     // A test whose start failed leaves nothing behind, so the next one fails with its own message.
     let mut running = running.lock().unwrap_or_else(PoisonError::into_inner);
@@ -140,6 +158,15 @@ fn pinned_crds() -> String {
     let tools = std::env::var("SYNCWAVES_TOOLS").expect("run this through scripts/with-tools");
     let files = std::fs::read_dir(PathBuf::from(tools).join("crds")).expect("the CRDs are missing");
     files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap() + "\n---\n").collect()
+}
+
+/// The one of the `flux` program, with a field of helm-controller 1.6 that it lacks.
+fn release_crd(api: &ApiServer) -> String {
+    let mut crd = documents(&api.exported_crds("helmreleases.")).remove(0);
+    let spec = &mut crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"];
+    spec["properties"]["upgrade"]["properties"]["chartNameChangeStrategy"]["type"] =
+        "string".into();
+    serde_yaml::to_string(&crd).unwrap()
 }
 
 fn controller(api: &ApiServer, line: &str, namespace: &str) -> Daemon {

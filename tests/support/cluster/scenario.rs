@@ -232,11 +232,7 @@ impl Scenario {
     #[track_caller]
     pub(crate) fn wait_until_ready(&self) -> Record {
         let commit = self.commit();
-        let is_done = |object: &Live| {
-            let is_current = object.text("/spec/sourceRef/kind") != "GitRepository"
-                || object.text("/status/lastAppliedRevision").ends_with(&commit);
-            object.is_ready() && is_current
-        };
+        let is_done = |object: &Live| object.is_ready_at(&commit);
         self.wait_until("everything is Ready", |record| {
             record.get("flux-system").is_some()
                 && record.objects().filter(|object| object.is_orderable()).all(is_done)
@@ -289,7 +285,7 @@ impl Scenario {
     }
 
     #[track_caller]
-    fn watch_for(&self, what: &str, holds: impl Fn(&Record) -> bool) -> Record {
+    pub(super) fn watch_for(&self, what: &str, holds: impl Fn(&Record) -> bool) -> Record {
         match self.cluster.recorder.wait(&self.name, holds) {
             Ok(record) => record,
             Err(record) => {
