@@ -7,12 +7,13 @@ use proptest::sample::{select, subsequence};
 
 use super::app::{App, DRAFT, Part, ROOT, claim, post_renderer};
 use crate::support::cluster::manifests::{config_map, kustomization, widget};
+use crate::support::samples;
 
 #[derive(Debug, Clone)]
 pub(super) struct Change {
     has_a_release: bool,
     settings: Vec<(Setting, When)>,
-    pub(super) edits: Vec<Edit>,
+    edits: Vec<Edit>,
 }
 
 /// The revisions that have a setting.
@@ -34,7 +35,7 @@ enum Setting {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Edit {
+enum Edit {
     /// To the folder of `second`.
     Move(&'static str),
     Rename(&'static str),
@@ -109,12 +110,18 @@ const RELEASE_EDITS: [Edit; 12] = [
     Edit::CrdsOff,
 ];
 
-/// The edits that a sample has to show.
-pub(super) fn edits(has_a_release: bool) -> &'static [Edit] {
-    if has_a_release { &RELEASE_EDITS } else { &EDITS }
+/// `count` mixed changes, and one more for each edit that none of them makes.
+pub(super) fn changes(has_a_release: bool, count: u32) -> Vec<Change> {
+    let mut changes = samples(count, change(has_a_release));
+    for edit in if has_a_release { &RELEASE_EDITS[..] } else { &EDITS } {
+        if !changes.iter().any(|own| own.edits.contains(edit)) {
+            changes.push(Change { has_a_release, settings: Vec::new(), edits: vec![*edit] });
+        }
+    }
+    changes
 }
 
-pub(super) fn change(has_a_release: bool) -> impl Strategy<Value = Change> {
+fn change(has_a_release: bool) -> impl Strategy<Value = Change> {
     let settings = |all: &'static [Setting], count| {
         let when = select(vec![When::Before, When::After, When::Both, When::Both, When::Both]);
         (subsequence(all, count), vec![when; all.len()])

@@ -17,7 +17,6 @@ use self::app::{App, DRAFT, ROOT, ledgers};
 use super::late_providers::a_few_at_a_time;
 use super::manifests::{crd, namespace};
 use super::{Cluster, Live, Scenario};
-use crate::support::samples;
 
 /// Owners that may give something up come before those that may take it over.
 const TURNS: [&[&str]; 5] = [
@@ -153,12 +152,19 @@ fn outcomes(cluster: &Arc<Cluster>, name: &str, histories: &[History]) -> Vec<[O
 /// which it advises pass and lose nothing. `advice` has words that some help in the sample must say.
 pub(crate) fn assert_check_predicts_the_losses(has_a_release: bool, count: u32, advice: &[&str]) {
     let cluster = Cluster::start_taking_turns(has_a_release);
-    let changes = samples(count, generator::change(has_a_release));
+    let changes = generator::changes(has_a_release, count);
     let revisions = changes.iter().enumerate().map(|(number, own)| own.revisions(name_of(number)));
     let histories = revisions.map(Vec::from).collect_vec();
     let found = errors(&cluster, &histories);
-    let mut faults = Vec::new();
+    let refused = (0..changes.len()).filter(|number| !found[*number].is_empty()).collect_vec();
+    let share = refused.len() * 100 / changes.len();
+    assert!((25..=75).contains(&share), "a lopsided sample: {share}% are refused");
+    for words in advice {
+        let mut helps = found.iter().flatten().map(|finding| &finding.help);
+        assert!(helps.any(|help| help.contains(words)), "no help in the sample says {words}");
+    }
 
+    let mut faults = Vec::new();
     for (number, outcomes) in outcomes(&cluster, "made", &histories).iter().enumerate() {
         let (change, found) = (&changes[number], &found[number]);
         let loses = outcomes.iter().any(|own| !own.lost.is_empty());
@@ -171,7 +177,6 @@ pub(crate) fn assert_check_predicts_the_losses(has_a_release: bool, count: u32, 
         }
     }
 
-    let refused = (0..changes.len()).filter(|number| !found[*number].is_empty()).collect_vec();
     let advised = refused.iter().map(|number| {
         let [installed, before, after] = &histories[*number][..] else { unreachable!() };
         let commits = advice::follow(&found[*number], before, after);
@@ -187,14 +192,4 @@ pub(crate) fn assert_check_predicts_the_losses(has_a_release: bool, count: u32, 
         }
     }
     assert!(faults.is_empty(), "{} faults:\n\n{}", faults.len(), faults.join("\n\n"));
-
-    let share = refused.len() * 100 / changes.len();
-    assert!((25..=75).contains(&share), "a lopsided sample: {share}% are refused");
-    for edit in generator::edits(has_a_release) {
-        assert!(changes.iter().any(|own| own.edits.contains(edit)), "the sample lacks {edit:?}");
-    }
-    for words in advice {
-        let mut helps = found.iter().flatten().map(|finding| &finding.help);
-        assert!(helps.any(|help| help.contains(words)), "no help in the sample says {words}");
-    }
 }
