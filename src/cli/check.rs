@@ -52,11 +52,11 @@ impl CheckCommand {
         let root = workspace.as_ref().and_then(root_in_work_tree).unwrap_or_default();
         match self.format {
             FindingsFormat::Human => {
-                let guessed = workspace
-                    .as_ref()
-                    .filter(|_| self.verbose)
-                    .and_then(Workspace::config_for_guesses);
-                guessed.iter().for_each(|config| note(format!("to settle the guesses, correct this and put it in syncwaves.yaml:\n{config}")));
+                let verbose = workspace.as_ref().filter(|_| self.verbose);
+                if let Some(config) = verbose.and_then(Workspace::config_for_guesses) {
+                    note("to settle the guesses, correct this and put it in syncwaves.yaml:");
+                    note(config);
+                }
                 human::print(&findings, self.verbose)?
             }
             FindingsFormat::Json => json::write(out, &findings)?,

@@ -75,8 +75,9 @@ pub(super) fn of(waiting: &Waiting<'_>) -> Vec<Cause> {
 
 impl Waiting<'_> {
     fn cause(&self, node: NodeId, mut explanation: Vec<String>, is_final: bool) -> Cause {
-        let behind = self.all().filter(|other| self.is_behind(*other, node));
-        let held = behind.take(self.graph.blocks(node)).collect_vec();
+        let behind = self.graph.behind(Event::Ready(node)).into_iter();
+        let held = behind.filter(|own| matches!(own, Event::Ready(other) if *other != node));
+        let held = held.map(Event::node).sorted().collect_vec();
         let of_this_cause = held.iter().copied().filter(|own| self.members[*own].is_explained);
         let has_stalled = |own: &NodeId| {
             self.members[*own].retried().is_some_and(|state| state.has_stalled)

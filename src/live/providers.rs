@@ -6,10 +6,9 @@ use flux_render::manifest::{ReleaseSpec, spec_of};
 use itertools::Itertools;
 use krm_fn::Node;
 
-use super::lack::Lack;
 use super::subject::Subject;
 use crate::model::{Id, Kind, Object, Requirement};
-use crate::needs::{chart_has_group, chart_name};
+use crate::needs::{chart_name, groups_of_chart};
 use crate::order::Order;
 use crate::plan::Clusters;
 
@@ -48,81 +47,79 @@ impl Repository {
     }
 
     /// Those of the thing itself, and then those of what it needs, such as its store.
-    fn providers_of(&self, thing: &Requirement) -> Vec<Id> {
+    fn providers_of(&self, thing: &Requirement) -> Vec<&Id> {
         let whole = thing.whole();
         let (mut chain, mut seen) = (vec![thing, &whole], HashSet::from([thing]));
         let mut providers = Vec::new();
         for position in 0.. {
             let Some(&link) = chain.get(position) else { break };
-            providers.extend(self.providers.get(link).into_iter().flatten().cloned());
+            providers.extend(self.providers.get(link).into_iter().flatten());
             chain.extend(self.wants.get(link).into_iter().flatten().filter(|own| seen.insert(own)));
         }
         providers
     }
 }
 
-/// A release of the live cluster.
-pub(super) struct Release<'a> {
-    id: &'a Id,
-    chart: String,
-    helm_name: String,
-    /// That of its pods.
-    namespace: String,
+/// What the objects of a live cluster provide.
+#[derive(Default)]
+pub(super) struct Providers<'a> {
+    /// By the lines of `provides`.
+    stated: HashMap<&'a Requirement, Vec<&'a Id>>,
+    /// By the known charts.
+    of_groups: HashMap<Requirement, Vec<&'a Id>>,
+    /// In each namespace, how the name of a release's Service may start: as its own, or its chart's.
+    of_services: HashMap<String, Vec<(String, &'a Id)>>,
 }
 
-impl<'a> Release<'a> {
+impl<'a> Providers<'a> {
     /// `items` has an item for each manifest, and `urls` the URL of each source that was read.
-    pub(super) fn all(
+    pub(super) fn among(
         order: &Order<'a>,
         items: &[Node<'_>],
         urls: &HashMap<Subject, String>,
-    ) -> Vec<Self> {
-        let all = order.cluster.objects.iter().zip(items);
-        let releases = all.filter(|(object, _)| object.id.kind == Kind::HelmRelease);
-        let read = |(object, item): (&'a Object, &Node<'_>)| {
+    ) -> Self {
+        let mut all = Self::default();
+        for (Object { id, .. }, item) in order.cluster.objects.iter().zip(items) {
+            let provides = order.config.spec.provides.iter();
+            for line in provides.filter(|(selector, _)| selector.matches(id)).flat_map(|own| &own.1)
+            {
+                all.stated.entry(&line.requirement).or_default().push(id);
+            }
+            if id.kind != Kind::HelmRelease {
+                continue;
+            }
             let spec: ReleaseSpec = spec_of(*item);
-            let source = spec.source().cloned().unwrap_or_default().seen_from(&object.id.namespace);
+            let source = spec.source().cloned().unwrap_or_default().seen_from(&id.namespace);
             let url = urls.get(&Subject::from(&source)).map(String::as_str);
             let chart = chart_name(spec.chart.spec.chart.as_deref(), url, &source.name);
-            let (helm_name, namespace) = spec.helm_names(&object.id);
-            Self { id: &object.id, chart, helm_name, namespace }
-        };
-        releases.map(read).collect()
-    }
-
-    /// How well a thing fits this release. A chart names its Services after the release or itself.
-    fn fit(&self, thing: &Requirement) -> Option<usize> {
-        match thing {
-            Requirement::Api { group, .. } => chart_has_group(&self.chart, group).then_some(0),
-            Requirement::Object { namespace, name, .. } if thing.is_a("Service") => {
-                let names = [&self.helm_name, &self.chart].into_iter();
-                let starts = names.filter(|own| !own.is_empty() && name.starts_with(*own));
-                starts.map(String::len).max().filter(|_| *namespace == self.namespace)
+            for group in groups_of_chart(&chart).unique() {
+                all.of_groups.entry(group).or_default().push(id);
             }
-            _ => None,
+            let (name, namespace) = spec.helm_names(id);
+            let starts = [name, chart].into_iter().filter(|own| !own.is_empty());
+            all.of_services.entry(namespace).or_default().extend(starts.map(|own| (own, id)));
         }
+        all
     }
-}
 
-/// The likeliest is first.
-pub(super) fn of(
-    lack: &Lack,
-    order: &Order<'_>,
-    repository: &Repository,
-    releases: &[Release<'_>],
-) -> Vec<Id> {
-    let Some(thing) = &lack.requirement else { return Vec::new() };
-    let is_stated = |id: &&Id| {
-        let lines = order.config.spec.provides.iter().filter(|(selector, _)| selector.matches(id));
-        lines
-            .flat_map(|(_, lines)| lines)
-            .any(|own| [thing, &thing.whole()].contains(&&own.requirement))
-    };
-    let stated = order.objects().map(|(_, object)| &object.id).filter(is_stated).cloned();
-    let known = stated.chain(repository.providers_of(thing)).unique().collect_vec();
-    if !known.is_empty() {
-        return known;
+    /// The likeliest is first.
+    pub(super) fn of(&self, thing: &Requirement, repository: &Repository) -> Vec<Id> {
+        let whole = thing.whole();
+        let stated = [thing, &whole].into_iter().filter_map(|own| self.stated.get(own)).flatten();
+        let known = stated.copied().chain(repository.providers_of(thing)).collect_vec();
+        let found = match thing {
+            _ if !known.is_empty() => known,
+            Requirement::Object { namespace, name, .. } if thing.is_a("Service") => {
+                let starts = self.of_services.get(namespace).into_iter().flatten();
+                let fitting = starts.filter(|(start, _)| name.starts_with(start));
+                fitting
+                    .max_set_by_key(|(start, _)| start.len())
+                    .into_iter()
+                    .map(|own| own.1)
+                    .collect()
+            }
+            _ => self.of_groups.get(&whole).cloned().unwrap_or_default(),
+        };
+        found.into_iter().unique().cloned().collect()
     }
-    let fitting = releases.iter().filter_map(|release| Some((release.fit(thing)?, release.id)));
-    fitting.max_set_by_key(|(fit, _)| *fit).into_iter().map(|(_, id)| id.clone()).collect()
 }

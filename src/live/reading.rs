@@ -9,7 +9,7 @@ use krm_fn::Stream;
 use serde::Serialize;
 
 use super::causes::{self, Cause};
-use super::providers::{self, Release, Repository};
+use super::providers::{Providers, Repository};
 use super::state::State;
 use super::subject::Subject;
 use super::timeline::Phase;
@@ -67,8 +67,8 @@ impl Reading {
             state.compare_with_revision(source.and_then(|own| own.artifact_revision.as_deref()));
         }
 
-        let releases = LazyCell::new(|| Release::all(&order, &items, &urls));
-        let providers_of = |lack: &_| providers::of(lack, &order, repository(), &releases);
+        let providers = LazyCell::new(|| Providers::among(&order, &items, &urls));
+        let providers_of = |thing: &_| providers.of(thing, repository());
         let waiting = Waiting::of(&order, &states, &sources, &repository, providers_of);
         let causes = causes::of(&waiting);
         let is_done = !states.is_empty() && causes.iter().all(Cause::is_at_rest);

@@ -4,12 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 
-use super::lack::Lack;
 use super::providers::Repository;
 use super::state::{Awaited, State};
 use super::subject::Subject;
 use super::timeline::{Phase, Spent};
-use crate::model::{Condition, Dependency, Id, Kind, Object};
+use crate::model::{Condition, Dependency, Id, Kind, Object, Requirement};
 use crate::order::Order;
 use crate::order::graph::{Graph, Link, NodeId, PerNode};
 
@@ -61,7 +60,7 @@ impl<'a> Waiting<'a> {
         states: &'a [State],
         sources: &'a IndexMap<Subject, State>,
         repository: impl Fn() -> &'r Repository,
-        providers_of: impl Fn(&Lack) -> Vec<Id>,
+        providers_of: impl Fn(&Requirement) -> Vec<Id>,
     ) -> Self {
         let members = order.nodes.iter().map(|(id, node)| {
             Member::new(id.into(), node.manifests.first().map(|manifest| &states[manifest.0]))
@@ -189,14 +188,15 @@ impl<'a> Waiting<'a> {
     fn link_lacks<'r>(
         &mut self,
         repository: impl Fn() -> &'r Repository,
-        providers_of: impl Fn(&Lack) -> Vec<Id>,
+        providers_of: impl Fn(&Requirement) -> Vec<Id>,
     ) {
         let mut known = HashMap::new();
         for node in self.all() {
             let Some(lack) = self.members[node].retried().and_then(|own| own.lack.as_ref()) else {
                 continue;
             };
-            let providers = known.entry(&lack.requirement).or_insert_with(|| providers_of(lack));
+            let find = || lack.requirement.as_ref().map(&providers_of).unwrap_or_default();
+            let providers = known.entry(&lack.requirement).or_insert_with(find);
             let is_late = |id: &Id| match self.order.nodes.find_present(id) {
                 Some(provider) => Some(provider).filter(|own| !self.members[*own].is_ready()),
                 None => self

@@ -202,7 +202,7 @@ impl FromStr for Requirement {
             ([_, _], _) if is("Binding") => Some(Self::Binding(rest)),
             ([_, _], _) if is("Webhook") => Some(Self::Webhook(rest)),
             ([_, _], _) if is("HelmRelease") => Some(Self::Release(rest)),
-([_, _], _) if is("Consumer") => Some(Self::Consumer(rest)),
+            ([_, _], _) if is("Consumer") => Some(Self::Consumer(rest)),
             ([namespace, name], Some((_, kind, true))) => Some(Self::object(kind, namespace, name)),
             // The name of a driver can hold a slash.
             ([_, ..], Some((_, kind, false))) => Some(Self::object(kind, "", &rest)),

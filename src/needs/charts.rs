@@ -81,9 +81,9 @@ pub(super) fn named(name: &str, url: &str) -> impl Iterator<Item = (&'static Cha
     CHARTS.iter().filter_map(move |chart| Some((chart, chart.names.matches(name, url)?)))
 }
 
-/// Whether any publisher's chart of this name can install an API group.
-pub(crate) fn chart_has_group(name: &str, group: &str) -> bool {
-    named(name, "").any(|(chart, _)| chart.has_group(group))
+/// The API groups that any publisher's chart of this name can install.
+pub(crate) fn groups_of_chart(name: &str) -> impl Iterator<Item = Requirement> {
+    named(name, "").flat_map(|(chart, _)| &chart.apis.items).map(|api| api.requirement.whole())
 }
 
 impl Names {

@@ -2,7 +2,6 @@
 
 mod bootstrap;
 mod checkout;
-
 mod copy;
 mod ignore;
 mod snapshot;
@@ -13,5 +12,4 @@ pub use bootstrap::{Bootstrap, Layer, Sign};
 pub(crate) use checkout::Checkout;
 pub(crate) use copy::CopySpec;
 pub use snapshot::{Artifact, Snapshot};
-
 pub(crate) use sources::{FLUX_SYSTEM, NamedSources, Resolver, Sources, Tops};

@@ -164,7 +164,6 @@ fn fill(template: &str, input: Option<Node<'_>>) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-
     use super::*;
 
     /// What is whole stands in full, and of the rest only the name.

@@ -105,7 +105,12 @@ impl WaitMaker<'_, '_> {
             of_apis.iter().chain(for_pods.iter().filter(|_| is_for_a_pod)).filter(is_held);
 
         let awaited = waits.iter().flat_map(|(_, wait)| ordered.before(Event::Ready(wait.to)));
-        let is_unread = |event: &Event| matches!(*event, Event::Ready(node) if order.id(node).kind == Kind::HelmRelease && !self.rendered.contains(&node));
+        let is_unread = |event: &Event| match *event {
+            Event::Ready(node) => {
+                order.id(node).kind == Kind::HelmRelease && !self.rendered.contains(&node)
+            }
+            Event::Start(_) => false,
+        };
         let releases = awaited.filter(is_unread).sorted().dedup().collect_vec();
         // What `later` could not do without, or what the waves ask it to follow.
         let mut unavoidable =
