@@ -9,8 +9,8 @@ use crate::repository::{Repository, each_repository};
 use crate::support::{Yaml, documents, flux_id, only_adds_lines};
 
 /// How many needs `fix` has to put in order, at least. The other repositories lack no order.
-const FLOORS: [(&str, usize); 4] =
-    [("radix", 42), ("smana", 87), ("onedr0p", 110), ("joryirving", 393)];
+const FLOORS: [(&str, usize); 5] =
+    [("toboshii", 16), ("radix", 57), ("smana", 87), ("onedr0p", 184), ("joryirving", 575)];
 
 #[test]
 #[allow(clippy::print_stderr, reason = "the figures go into docs/fix.md")]

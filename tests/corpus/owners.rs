@@ -75,9 +75,7 @@ fn a_bare_fix_brings_back_most_entries_in_at_most_twice_as_many() {
         let folder = &repository.as_a_clone().folder;
         let owners = Order::of(&repository).dependencies;
         // A field of another name is ignored, wherever it stands: in an object, a patch or an anchor.
-        for (path, text) in folder.files().into_iter().filter(|own| own.1.contains("dependsOn")) {
-            folder.write(&path, text.replace("dependsOn", "dependedOn"));
-        }
+        folder.shell("git grep -lz dependsOn | xargs -0 sed -i s/dependsOn/dependedOn/g").ok();
         assert!(Order::of(&repository).dependencies.is_empty());
         folder.run("syncwaves fix").ok();
 
