@@ -1,10 +1,10 @@
-//! `plan --format html`, in Chromium.
+//! `plan --format html`, in each browser.
 
 use itertools::Itertools;
 use serde_json::json;
 
 use crate::repositories::unpacked;
-use crate::support::browser::browse;
+use crate::support::browser::{BROWSERS, browse_in};
 use crate::support::{Folder, release};
 
 /// Gives the time once all that came before it is on the screen.
@@ -28,17 +28,22 @@ pub(crate) fn page() {
 }
 
 fn report(name: &str, page: &str) {
+    BROWSERS.iter().for_each(|browser| report_on(browser, name, page));
+}
+
+fn report_on(browser: &str, name: &str, page: &str) {
     let click = |part: usize| {
         let all = "const all = document.querySelectorAll('.object'), start = performance.now()";
         let click = format!("all[Math.floor(all.length * {part} / 11)].click()");
-        format!("{{ {all}; {click}; {PAINTED}.then((end) => end - start) }}")
+        let chosen = "new Promise((done) => addEventListener('hashchange', done, {once: true}))";
+        format!("{{ {all}; {click}; {chosen}.then(() => {PAINTED}).then((end) => end - start) }}")
     };
     let steps = [PAINTED.to_owned()].into_iter().chain((0..11).map(click));
-    let answers = browse(page, steps.map(|ask| json!({"ask": ask})).collect());
+    let answers = browse_in(browser, page, &steps.map(|ask| json!({"ask": ask})).collect());
     let times = answers.iter().map(|time| time.as_f64().unwrap()).collect_vec();
     let clicks = times[1..].iter().copied().sorted_by(f64::total_cmp).collect_vec();
     println!(
-        "The page of {name}: {:.2} MB, opens in {:.0} ms; a click takes {:.0} ms, at most {:.0}",
+        "The page of {name} in {browser}: {:.2} MB, opens in {:.0} ms; a click takes {:.0} ms, at most {:.0}",
         page.len() as f64 / 1e6,
         times[0],
         clicks[5],

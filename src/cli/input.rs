@@ -59,7 +59,7 @@ fn name_and_folder(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl InputOptions {
-    fn stream(&self) -> Option<&Path> {
+    pub(super) fn stream(&self) -> Option<&Path> {
         let is_stream = |path: &&Path| *path == Path::new("-") || path.exists() && !path.is_dir();
         self.path.as_deref().filter(is_stream)
     }

@@ -11,9 +11,10 @@ use super::ending::Exit;
 use super::input::{InputOptions, plans_of};
 use super::options::read_file;
 use crate::error::{Error, Result};
-use crate::finding::Scope;
-use crate::output::html::{self, Marks};
+use crate::finding::{Finding, Scope};
+use crate::output::html::{self, Contents};
 use crate::output::{self, dot, json, markdown, mermaid, note, table, yaml};
+use crate::view::diff::Comparison;
 use crate::view::rebuild::RebuildView;
 use crate::view::{API_VERSION, Handover, PlanView, diff};
 use crate::workspace::Workspace;
@@ -64,22 +65,22 @@ impl PlanCommand {
             let help = "use `table`, `markdown` or `html`, or save both plans as JSON";
             return Err(Error::new("--since has no such format", help));
         }
+        if self.reverse && matches!(self.format, PlanFormat::Html) {
+            let help = "the page shows the order of an install; for the teardown use `table` or `markdown`";
+            return Err(Error::new("--reverse has no such format", help));
+        }
         let saved = self.diff.as_deref().map(read_saved).transpose()?;
         let (workspace, baseline) = self.input.workspace_since(self.since.as_deref())?;
-        let (handovers, mut findings) =
-            baseline.as_ref().map(|own| own.removals(&workspace)).transpose()?.unwrap_or_default();
-        if let PlanFormat::Html = self.format {
-            findings
-                .extend(workspace.config.to_report_by_cluster(workspace.check(Scope::Cluster)?));
-        }
+        let removals = baseline.as_ref().map(|own| own.removals(&workspace)).transpose()?;
         let mut plan = PlanView::of(workspace.shown(&plans_of(&workspace)?));
         if self.reverse {
             plan.reverse();
         }
         self.narrow(&mut plan);
-        let marks = Marks { findings: &findings, handovers: &handovers, ..Marks::default() };
-        if let Some(old) = baseline.map(|baseline| plan_before(&baseline, &workspace)).or(saved) {
-            return self.compare(out, old, &plan, marks);
+        let old = baseline.map(|baseline| plan_before(&baseline, &workspace));
+        if let Some((old, caveat)) = old.or(saved.map(|saved| (saved, None))) {
+            let comparison = self.compare(old, &plan, caveat, removals.unwrap_or_default());
+            return self.report_on_changes(out, &workspace, &plan, &comparison);
         }
         match self.format {
             PlanFormat::Table => table::write(out, &plan)?,
@@ -88,9 +89,23 @@ impl PlanCommand {
             PlanFormat::Mermaid => mermaid::write(out, &plan, self.reverse)?,
             PlanFormat::Dot => dot::write(out, &plan, self.reverse)?,
             PlanFormat::Markdown => write!(out, "{}", markdown::plan(&plan))?,
-            PlanFormat::Html => html::write(out, &plan, &marks)?,
+            PlanFormat::Html => self.write_page(out, &workspace, &plan, None)?,
         }
         Ok(Exit::Fine)
+    }
+
+    fn write_page(
+        &self,
+        out: &mut dyn Write,
+        workspace: &Workspace,
+        plan: &PlanView,
+        comparison: Option<&Comparison>,
+    ) -> Result<()> {
+        let findings = &workspace.config.to_report_by_cluster(workspace.check(Scope::Cluster)?);
+        let is_a_repository = self.input.stream().is_none();
+        let report = is_a_repository.then(|| workspace.rebuild_report()).transpose()?;
+        let rebuilds = &report.map(|report| report.clusters).unwrap_or_default();
+        Ok(html::write(out, &Contents { plan, findings, rebuilds, comparison })?)
     }
 
     fn report_on_rebuilding(&self, out: &mut dyn Write) -> Result<Exit> {
@@ -118,34 +133,48 @@ impl PlanCommand {
 
     fn compare(
         &self,
-        out: &mut dyn Write,
         mut old: PlanView,
         new: &PlanView,
-        marks: Marks<'_>,
-    ) -> Result<Exit> {
+        caveat: Option<String>,
+        (mut handovers, findings): (Vec<Handover>, Vec<Finding>),
+    ) -> Comparison {
         self.narrow(&mut old);
-        let changes = diff::between(&old, new);
-        let is_review = self.since.is_some();
-        let blockers = if is_review { diff::blockers(&old, new) } else { Vec::new() };
-        let is_shown = |own: &&Handover| {
+        handovers.retain(|own| {
             self.only.is_empty() || old.objects.iter().any(|object| object.id == own.from.id)
-        };
-        let handovers = &marks.handovers.iter().filter(is_shown).cloned().collect_vec();
+        });
+        let revision = self.since.iter().map(|revision| format!("the merge base with {revision}"));
+        let file = self.diff.iter().map(|file| format!("the plan saved in {}", file.display()));
+        Comparison {
+            with: revision.chain(file).collect(),
+            caveat,
+            changes: diff::between(&old, new),
+            blockers: if self.since.is_some() { diff::blockers(&old, new) } else { Vec::new() },
+            handovers,
+            findings,
+        }
+    }
+
+    fn report_on_changes(
+        &self,
+        out: &mut dyn Write,
+        workspace: &Workspace,
+        plan: &PlanView,
+        comparison: &Comparison,
+    ) -> Result<Exit> {
+        let Comparison { changes, blockers, handovers, .. } = comparison;
         let is_unchanged = changes.is_empty() && blockers.is_empty() && handovers.is_empty();
         match self.format {
             PlanFormat::Markdown => {
-                write!(out, "{}", markdown::changes(&changes, &blockers, handovers))?
+                write!(out, "{}", markdown::changes(changes, blockers, handovers))?
             }
-            PlanFormat::Html => {
-                html::write(out, new, &Marks { changes: &changes, handovers, ..marks })?
-            }
+            PlanFormat::Html => self.write_page(out, workspace, plan, Some(comparison))?,
             _ if is_unchanged => note("the plan is unchanged"),
-            _ if is_review => {
+            _ if self.since.is_some() => {
                 let lines =
-                    [output::diff::handovers(handovers), output::diff::review(&changes, &blockers)];
+                    [output::diff::handovers(handovers), output::diff::review(changes, blockers)];
                 writeln!(out, "{}", lines.concat().join("\n"))?
             }
-            _ => writeln!(out, "{}", output::diff::lines(&changes).join("\n"))?,
+            _ => writeln!(out, "{}", output::diff::lines(changes).join("\n"))?,
         }
         Ok(if is_unchanged { Exit::Fine } else { Exit::Faulty })
     }
@@ -170,14 +199,15 @@ impl PlanCommand {
     }
 }
 
-fn plan_before(baseline: &Baseline, now: &Workspace) -> PlanView {
+/// With a line on the clusters that it cannot give.
+fn plan_before(baseline: &Baseline, now: &Workspace) -> (PlanView, Option<String>) {
     let (left_out, caveat) = baseline.incomparable(now);
     caveat.iter().for_each(note);
-    let Some(old) = baseline.workspace() else { return PlanView::of([]) };
+    let Some(old) = baseline.workspace() else { return (PlanView::of([]), caveat) };
     let plans = old.shown_plans();
     let mut comparable = old.shown(&plans);
     comparable.retain(|plan| !left_out.contains(&plan.order.cluster.name().cloned()));
-    PlanView::of(comparable)
+    (PlanView::of(comparable), caveat)
 }
 
 fn read_saved(file: &Path) -> Result<PlanView> {

@@ -316,13 +316,17 @@ impl<'a> Order<'a> {
 
     /// How many objects of a running cluster the failure of `node` would block.
     pub(crate) fn blocks(&self, node: NodeId) -> usize {
+        self.running_graph().blocks(node)
+    }
+
+    pub(crate) fn running_graph(&self) -> &Graph {
         let running = self.running.get_or_init(|| {
             let mut checks = self.all_health_checks();
             let differs = self.install_only_dependencies() > 0
                 || checks.any(|(parent, child)| self.nodes.passes_for_healthy(parent, child));
             differs.then(|| self.graph_of(Scenario::Running))
         });
-        running.as_ref().unwrap_or(&self.graph).blocks(node)
+        running.as_ref().unwrap_or(&self.graph)
     }
 
     /// How many dependencies hold back an install, and nothing after it.

@@ -71,14 +71,17 @@ pub(super) fn blocking_more(blockers: &[Blocker], name: fn(&InCluster) -> String
     if !blockers.is_empty() {
         lines.extend([String::new(), "A failure now blocks more than before:".to_owned()]);
     }
-    for Blocker { subject, before, after } in blockers.iter().take(BLOCKERS_SHOWN) {
-        let after = count(*after, "object");
-        lines.push(format!("  {} blocks {after}, up from {before}", name(subject)));
+    for blocker in blockers.iter().take(BLOCKERS_SHOWN) {
+        lines.push(format!("  {} {}", name(&blocker.subject), rise(blocker)));
     }
     if blockers.len() > BLOCKERS_SHOWN {
         lines.push(format!("  and {} more: see `syncwaves plan`", blockers.len() - BLOCKERS_SHOWN));
     }
     lines
+}
+
+pub(super) fn rise(Blocker { before, after, .. }: &Blocker) -> String {
+    format!("blocks {}, up from {before}", count(*after, "object"))
 }
 
 /// The line for an object that came, went or moved.

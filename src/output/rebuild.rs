@@ -1,4 +1,4 @@
-//! The report on rebuilding a cluster, for a terminal. The runbook uses its sentences too.
+//! The report on rebuilding a cluster, for a terminal. The runbook and the page use its sentences too.
 
 use std::io::{self, Write};
 
@@ -27,8 +27,7 @@ pub(crate) fn write(out: &mut dyn Write, report: &RebuildView) -> io::Result<()>
             writeln!(out, "{sentence}")?;
         }
         for stop in &cluster.stops {
-            let place = stop.place.iter().map(|place| format!(" at {}", printable(place)));
-            writeln!(out, "It stops{} ({}):", place.format(""), stop.code)?;
+            writeln!(out, "{}:", printable(&where_it_stops(stop)))?;
             stop.message.lines().try_for_each(|line| writeln!(out, "  {}", printable(line)))?;
             behind(stop, printable).iter().try_for_each(|line| writeln!(out, "  {line}"))?;
         }
@@ -51,15 +50,17 @@ fn write_supplies(out: &mut dyn Write, cluster: &ClusterRebuild) -> io::Result<(
     writeln!(out, "Before Flux starts, supply:")?;
     let mut table = TabWriter::new(out);
     for supply in &cluster.supply {
-        let last = match &supply.supplied_by {
-            Some(file) => format!("{file} supplies it"),
-            None => who_waits(supply, cluster),
-        };
-        let [what, why, last] =
-            [&thing(&supply.need), &supply.why, &last].map(|own| printable(own));
-        writeln!(table, "  {what}\t{why}; {last}")?;
+        let [what, why] = [thing(&supply.need), reason(supply, cluster)].map(|own| printable(&own));
+        writeln!(table, "  {what}\t{why}")?;
     }
     table.flush()
+}
+
+pub(super) fn reason(supply: &SupplyView, cluster: &ClusterRebuild) -> String {
+    match &supply.supplied_by {
+        Some(file) => format!("{}; {file} supplies it", supply.why),
+        None => format!("{}; {}", supply.why, who_waits(supply, cluster)),
+    }
 }
 
 pub(super) fn thing(need: &Requirement) -> String {
@@ -111,6 +112,11 @@ fn retries(Retried { objects, slowest_seconds, fixable }: &Retried) -> Option<St
         .extend(slowest_seconds.map(|pause| format!(", the slowest after {}", duration(pause))));
     sentence.extend((*fixable > 0).then(|| format!(". `syncwaves fix` orders {fixable} of them")));
     Some(sentence + ".")
+}
+
+pub(super) fn where_it_stops(stop: &Stop) -> String {
+    let place = stop.place.iter().map(|place| format!(" at {place}"));
+    format!("It stops{} ({})", place.format(""), stop.code)
 }
 
 pub(super) fn behind(stop: &Stop, name: fn(&str) -> String) -> Option<String> {

@@ -1,6 +1,6 @@
 //! One object: what it waits for and why, what it needs, and what waits for it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 use std::sync::Arc;
 
@@ -18,7 +18,8 @@ use crate::words::{count, some_of};
 pub(super) struct Neighbours<'a> {
     all: Vec<&'a ObjectView>,
     by_id: HashMap<Id, &'a ObjectView>,
-    absent: Vec<Id>,
+    absent: HashSet<Id>,
+    non_blocking: Vec<&'a ObjectView>,
 }
 
 type Rows = Vec<(Id, String)>;
@@ -32,18 +33,25 @@ pub(crate) fn write(out: &mut dyn Write, plan: &PlanView, object: &ObjectView) -
     }
     let (starts_after, holds_up) = near.waits_around(object);
     near.section(out, "It starts after", starts_after)?;
-    near.passed_over(out, object)?;
+    for sentence in near.skipped_waves(object) {
+        writeln!(out, "\n{}", printable(&sentence))?;
+    }
     needs(out, &object.needs)?;
     let ready_after =
         object.checked().map(|(target, check)| (target, how_checked(check))).collect_vec();
     if !ready_after.is_empty() {
         near.section(out, "It is ready after", ready_after)?;
     }
-    if let Some(timeout) = &object.timeout {
-        writeln!(out, "syncwaves gives it a `timeout` of {timeout} for that.")?;
+    if let Some(sentence) = timeout(object) {
+        writeln!(out, "{sentence}")?;
     }
     near.section(out, "It is waited for by", holds_up)?;
     writeln!(out, "\n{}", failure(object))
+}
+
+pub(super) fn timeout(object: &ObjectView) -> Option<String> {
+    let timeout = object.timeout.as_ref()?;
+    Some(format!("syncwaves gives it a `timeout` of {timeout} for that."))
 }
 
 pub(super) fn failure(object: &ObjectView) -> String {
@@ -63,7 +71,17 @@ impl<'a> Neighbours<'a> {
         let all = all.sorted_by_key(|other| &other.id).collect_vec();
         let by_id = all.iter().map(|other| (other.id.clone(), *other)).collect();
         let absent = plan.absent.iter().filter(is_near).map(|other| other.id.clone()).collect();
-        Self { all, by_id, absent }
+        let non_blocking = all.iter().copied().filter(|other| !other.blocking).collect();
+        Self { all, by_id, absent, non_blocking }
+    }
+
+    pub(super) fn is_absent(&self, target: &Id) -> bool {
+        self.find(target).is_some_and(|other| self.absent.contains(&other.id))
+    }
+
+    pub(super) fn name(&self, target: &Id) -> String {
+        let id = self.find(target).map_or(target, |other| &other.id);
+        format!("{id}{}", if self.is_absent(id) { " (not found)" } else { "" })
     }
 
     /// Flux looks for an object that has no namespace yet beside each of its dependents.
@@ -151,8 +169,8 @@ impl<'a> Neighbours<'a> {
     }
 
     /// The waves that an object does not wait for, because they have no blocking member.
-    fn passed_over(&self, out: &mut dyn Write, object: &ObjectView) -> io::Result<()> {
-        let Some((own_group, own_wave)) = object.group_and_wave() else { return Ok(()) };
+    pub(super) fn skipped_waves(&self, object: &ObjectView) -> Vec<String> {
+        let Some((own_group, own_wave)) = object.group_and_wave() else { return Vec::new() };
         let waved =
             object.targets().filter(|(_, dependency)| dependency.reason == Some(Reason::Wave));
         let awaited: HashMap<_, _> =
@@ -161,31 +179,24 @@ impl<'a> Neighbours<'a> {
             nearest if group == own_group => Some(&wave) > nearest && wave < own_wave,
             nearest => nearest.is_some_and(|nearest| wave > *nearest),
         };
-        let members =
-            self.all.iter().filter(|other| other.id.kind == object.id.kind && !other.blocking);
+        let members = self.non_blocking.iter().filter(|other| other.id.kind == object.id.kind);
         let members = members.filter_map(|other| {
             Some((other.group_and_wave().filter(is_passed_over)?, other.id.path()))
         });
-        for ((group, wave), members) in members.into_group_map().into_iter().sorted() {
-            let line = format!(
+        let sentence = |((group, wave), members): ((&str, i64), Vec<String>)| {
+            format!(
                 "It skips wave {wave} of group {group}, which has only non-blocking members: {}.",
                 some_of(members)
-            );
-            writeln!(out, "\n{}", printable(&line))?;
-        }
-        Ok(())
+            )
+        };
+        members.into_group_map().into_iter().sorted().map(sentence).collect()
     }
 
     fn section(&self, out: &mut dyn Write, title: &str, rows: Rows) -> io::Result<()> {
         if rows.is_empty() {
             return writeln!(out, "\n{title} nothing.");
         }
-        let row = |(id, reason): (Id, String)| {
-            let id = self.find(&id).map_or(id, |other| other.id.clone());
-            let absent = if self.absent.contains(&id) { " (not found)" } else { "" };
-            (format!("{id}{absent}"), reason)
-        };
-        table(out, title, rows.into_iter().map(row))
+        table(out, title, rows.into_iter().map(|(id, reason)| (self.name(&id), reason)))
     }
 }
 
@@ -207,13 +218,15 @@ fn needs(out: &mut dyn Write, needs: &[NeedView]) -> io::Result<()> {
         return Ok(());
     }
     table(out, "It needs", needs.iter().map(|need| (chain(need), provider(need))))?;
+    earliest_waves(needs).try_for_each(|sentence| writeln!(out, "{}", printable(&sentence)))
+}
+
+pub(super) fn earliest_waves(needs: &[NeedView]) -> impl Iterator<Item = String> {
     let by_group =
         needs.iter().filter_map(|need| need.provided_in.clone()).into_grouping_map().max();
-    for (group, wave) in by_group.into_iter().sorted() {
-        let (wave, group) = (wave.saturating_add(1), printable(&group));
-        writeln!(out, "The earliest wave of group {group} that meets them is {wave}.")?;
-    }
-    Ok(())
+    by_group.into_iter().sorted().map(|(group, wave)| {
+        format!("The earliest wave of group {group} that meets them is {}.", wave.saturating_add(1))
+    })
 }
 
 pub(super) fn chain(need: &NeedView) -> String {

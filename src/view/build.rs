@@ -94,6 +94,8 @@ fn object(order: &Order<'_>, node: NodeId, met: &NeedsMet<'_, '_>) -> ObjectView
         depth: 0,
         blocks: order.blocks(node),
         blocks_at_install: None,
+        outage: order.running_graph().outage(node),
+        outage_at_install: order.graph.outage(node),
         depends_on: dependencies
             .map(|(object, dependency)| {
                 let is_judged =

@@ -6,9 +6,25 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::Handover;
 use super::plan::{ObjectView, PlanView, WaitView};
+use crate::finding::Finding;
 use crate::model::{Condition, Id};
 use crate::order::Reason;
+
+/// All that `--diff` or `--since` has found.
+#[derive(Debug)]
+pub(crate) struct Comparison {
+    /// The other side, in words.
+    pub(crate) with: String,
+    /// Why some clusters could not be compared.
+    pub(crate) caveat: Option<String>,
+    pub(crate) changes: Vec<Change>,
+    pub(crate) blockers: Vec<Blocker>,
+    pub(crate) handovers: Vec<Handover>,
+    /// Those on what the change removes.
+    pub(crate) findings: Vec<Finding>,
+}
 
 /// An object of one cluster.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]

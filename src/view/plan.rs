@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::{Id, Kind, Requirement, Site};
 use crate::needs::Verdict;
 use crate::order::Reason;
+use crate::order::graph::Outage;
 
 pub(crate) const API_VERSION: &str = "syncwaves/v1";
 
@@ -69,6 +70,11 @@ pub(crate) struct ObjectView {
     /// The same for a new cluster, where some dependencies hold at install only.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) blocks_at_install: Option<usize>,
+    /// Which objects its failure would block in a running cluster.
+    #[serde(skip)]
+    pub(crate) outage: Outage,
+    #[serde(skip)]
+    pub(crate) outage_at_install: Outage,
     pub(crate) depends_on: Vec<WaitView>,
     /// The Kustomizations that apply it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

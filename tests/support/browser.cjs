@@ -1,88 +1,97 @@
-// Opens a page in headless Chromium, takes the steps on stdin, and prints what each gives.
-// usage: node browser.cjs PAGE < STEPS
+// Opens a page in a headless browser, takes the steps on stdin, and prints what each gives.
+// usage: node browser.cjs chromium|firefox PAGE < STEPS
 //
-// A step is {type: TEXT}, {press: KEY}, {click: EXPRESSION}, {ask: EXPRESSION}, {scheme: light|dark}
-// or {screenshot: FILE}. The output is {answers, requests, errors}, with one answer for each `ask`.
-const { spawn } = require("node:child_process");
+// A step is {ACTION: ARGUMENT}, for one of `actionsOn`. The output is {answers, requests, errors},
+// with one answer for each `ask`, and the requests for anything but the page.
+const { execFileSync } = require("node:child_process");
 const fs = require("node:fs");
 const { pathToFileURL } = require("node:url");
+const puppeteer = require("puppeteer-core");
 
-const flags = [
-  "--headless",
-  "--remote-debugging-pipe",
-  "--user-data-dir=profile",
-  // The sandbox does not start as root.
-  "--no-sandbox",
-  // Keeps the browser's own services from reaching any host.
-  "--host-resolver-rules=MAP * ~NOTFOUND",
-];
-const chromium = spawn("chromium", flags, { stdio: ["ignore", "ignore", "ignore", "pipe", "pipe"] });
+const [program, file] = process.argv.slice(2);
+const address = pathToFileURL(file).href;
 const report = { answers: [], requests: [], errors: [] };
-const waiting = new Map();
-let [lastId, unread, sessionId] = [0, "", undefined];
 
-function send(method, params = {}) {
-  chromium.stdio[3].write(`${JSON.stringify({ id: ++lastId, sessionId, method, params })}\0`);
-  return new Promise((resolve) => waiting.set(lastId, resolve));
-}
-
-function receive({ id, method, params, result, error }) {
-  if (error) report.errors.push(error.message);
-  if (method === "Network.requestWillBeSent") report.requests.push(params.request.url);
-  if (method === "Runtime.exceptionThrown") report.errors.push(params.exceptionDetails.exception.description);
-  if (method === "Log.entryAdded") report.errors.push(params.entry.text);
-  waiting.get(id ?? method)?.(result);
-}
-
-async function evaluate(expression) {
-  const answer = await send("Runtime.evaluate", { expression, returnByValue: true, awaitPromise: true });
-  if (answer.exceptionDetails) report.errors.push(answer.result.description);
-  return answer.result.value ?? null;
-}
-
-async function press(key) {
-  const text = key === "Enter" ? "\r" : key.length === 1 ? key : undefined;
-  const windowsVirtualKeyCode = { Tab: 9, Enter: 13, Escape: 27 }[key];
-  for (const type of ["keyDown", "keyUp"]) {
-    await send("Input.dispatchKeyEvent", { type, key, text, windowsVirtualKeyCode });
-  }
-}
-
-const actions = {
-  press,
-  type: (text) => send("Input.insertText", { text }),
-  ask: async (expression) => report.answers.push(await evaluate(expression)),
-  scheme: (value) => send("Emulation.setEmulatedMedia", { features: [{ name: "prefers-color-scheme", value }] }),
-  screenshot: async (file) => fs.writeFileSync(file, (await send("Page.captureScreenshot")).data, "base64"),
-  async click(expression) {
-    await evaluate(`(${expression}).scrollIntoView({ block: "nearest", inline: "nearest" })`);
-    const { x, y } = await evaluate(`(${expression}).getBoundingClientRect().toJSON()`);
-    for (const type of ["mousePressed", "mouseReleased"]) {
-      await send("Input.dispatchMouseEvent", { type, x: x + 4, y: y + 4, button: "left", clickCount: 1 });
-    }
+// Neither browser may look up a host for its own services.
+const options = {
+  chromium: {
+    browser: "chrome",
+    pipe: true,
+    // The sandbox does not start as root, nor on some hosted runners.
+    args: [
+      "--host-resolver-rules=MAP * ~NOTFOUND",
+      ...(process.getuid() === 0 || process.env.CI ? ["--no-sandbox"] : []),
+    ],
   },
+  firefox: { browser: "firefox", extraPrefsFirefox: { "network.dns.disabled": true } },
 };
 
-async function main() {
-  const { targetId } = await send("Target.createTarget", { url: "about:blank" });
-  ({ sessionId } = await send("Target.attachToTarget", { targetId, flatten: true }));
-  for (const domain of ["Page", "Network", "Runtime", "Log"]) await send(`${domain}.enable`);
-  const [width, height] = (process.env.WINDOW ?? "1440x900").split("x").map(Number);
-  await send("Emulation.setDeviceMetricsOverride", { width, height, deviceScaleFactor: 1, mobile: false });
-  const loaded = new Promise((resolve) => waiting.set("Page.loadEventFired", resolve));
-  await send("Page.navigate", { url: pathToFileURL(process.argv[2]).href });
-  await loaded;
-  for (const step of JSON.parse(fs.readFileSync(0, "utf8"))) {
-    for (const [action, argument] of Object.entries(step)) await actions[action](argument);
-  }
-  console.log(JSON.stringify(report));
-  sessionId = undefined;
-  send("Browser.close");
+function actionsOn(page) {
+  const travel = (steps) =>
+    page.evaluate(`new Promise((done) => {
+      addEventListener("hashchange", () => done(), { once: true });
+      history.go(${steps});
+    })`);
+  return {
+    ask: async (expression) => report.answers.push((await page.evaluate(expression)) ?? null),
+    click: (selector) => page.click(selector),
+    // The page has time to answer the first click, as it has under a hand.
+    async doubleClick(selector) {
+      await page.hover(selector);
+      for (const clickCount of [1, 2]) {
+        await page.mouse.down({ clickCount });
+        await page.mouse.up({ clickCount });
+        await painted(page);
+      }
+    },
+    pick: async (label) => {
+      const labelled = (all, text) => all.find((option) => option.text === text).value;
+      await page.select("select", await page.$$eval("option", labelled, label));
+    },
+    press: (key) => page.keyboard.press(key),
+    type: (text) => page.keyboard.type(text),
+    history: travel,
+    reload: () => page.reload(),
+    // As a link that someone has sent.
+    async open(fragment) {
+      await page.goto("about:blank");
+      await page.goto(address + fragment);
+    },
+    window: ([width, height]) => page.setViewport({ width, height }),
+    scheme: (value) => page.emulateMediaFeatures([{ name: "prefers-color-scheme", value }]),
+    screenshot: (path) => page.screenshot({ path }),
+  };
 }
 
-chromium.stdio[4].setEncoding("utf8").on("data", (chunk) => {
-  const messages = (unread + chunk).split("\0");
-  unread = messages.pop();
-  for (const message of messages) receive(JSON.parse(message));
-});
+function painted(page) {
+  return page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))");
+}
+
+async function main() {
+  const browser = await puppeteer.launch({
+    ...options[program],
+    executablePath: execFileSync("sh", ["-c", 'command -v "$0"', program], { encoding: "utf8" }).trim(),
+    defaultViewport: { width: 1440, height: 900 },
+    timeout: 120_000,
+  });
+  try {
+    const page = await browser.newPage();
+    page.on("pageerror", (error) => report.errors.push(error.message));
+    page.on("console", (message) => message.type() === "error" && report.errors.push(message.text()));
+    // Firefox has a font of its own at a `data:` address.
+    const isLocal = (url) => url.startsWith(address) || url.startsWith("data:font/");
+    page.on("request", (request) => isLocal(request.url()) || report.requests.push(request.url()));
+    await page.goto(address);
+    const actions = actionsOn(page);
+    for (const step of JSON.parse(fs.readFileSync(0, "utf8"))) {
+      const [[action, argument]] = Object.entries(step);
+      await actions[action](argument);
+      if (action !== "ask") await painted(page);
+    }
+    console.log(JSON.stringify(report));
+  } finally {
+    await browser.close();
+  }
+}
+
 main();

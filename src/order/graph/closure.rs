@@ -12,6 +12,14 @@ use petgraph::visit::{DfsPostOrder, Reversed};
 
 use super::event::{Link, exists, is_ready, object_of};
 
+/// The objects that cannot turn ready while one object is not, that object among them.
+/// A graph gives each object a number of its own, so that such a set is a few runs of numbers.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Outage {
+    pub(crate) number: usize,
+    pub(crate) runs: Vec<Range<usize>>,
+}
+
 #[derive(Debug, Clone)]
 pub(super) struct Closure {
     number: Vec<u32>,
@@ -77,10 +85,19 @@ impl Closure {
     }
 
     pub(super) fn ready_events_behind(&self, event: NodeIndex) -> usize {
-        self.behind(event)
-            .iter()
-            .map(|run| self.ready_below[run.end as usize] - self.ready_below[run.start as usize])
-            .sum()
+        self.ready_runs_behind(event).map(|run| run.len()).sum()
+    }
+
+    pub(super) fn outage(&self, ready: NodeIndex) -> Outage {
+        Outage {
+            number: self.ready_below[self.number[ready.index()] as usize],
+            runs: self.ready_runs_behind(ready).filter(|run| !run.is_empty()).collect(),
+        }
+    }
+
+    fn ready_runs_behind(&self, event: NodeIndex) -> impl Iterator<Item = Range<usize>> {
+        let runs = self.behind(event).iter();
+        runs.map(|run| self.ready_below[run.start as usize]..self.ready_below[run.end as usize])
     }
 
     fn behind(&self, event: NodeIndex) -> &[Range<u32>] {

@@ -13,6 +13,7 @@ pub(crate) mod startup;
 use std::sync::OnceLock;
 
 use closure::Closure;
+pub(crate) use closure::Outage;
 use event::{EVENTS_PER_OBJECT, exists, is_ready, object_of, starts};
 pub(crate) use event::{Event, Link};
 use itertools::Itertools;
@@ -126,6 +127,11 @@ impl Graph {
     /// How many other objects cannot turn ready while `object` is not.
     pub(crate) fn blocks(&self, object: NodeId) -> usize {
         self.closure().ready_events_behind(is_ready(object)) - 1
+    }
+
+    /// The objects that [`Self::blocks`] counts.
+    pub(crate) fn outage(&self, object: NodeId) -> Outage {
+        self.closure().outage(is_ready(object))
     }
 
     /// The longest chains, where a dependency of object `n` costs `cost(n)`.

@@ -1,0 +1,88 @@
+// The data that Rust puts into the page, and the clusters and objects that are made of it.
+
+/**
+ * @typedef {number} Text A place in `texts`.
+ * @typedef {number} Place A place in the objects of a cluster.
+ * @typedef {[number, [number, number][]]} Runs An object's number, and the runs of numbers that it blocks.
+ * @typedef {[Place | {name: Text, isAbsent: boolean}, Text]} Wait A target and a reason.
+ * @typedef {"added" | "changed" | "removed"} Fate
+ * @typedef {{severity: string, code: string, message: Text, help: Text, site: Text?, object: Place?}} Finding
+ *
+ * @typedef {object} Why
+ * @property {number} depth
+ * @property {Text} place
+ * @property {Text} site
+ * @property {Text} failure
+ * @property {number} blocks
+ * @property {number?} blocksAtInstall
+ * @property {Runs} outage
+ * @property {Runs} outageAtInstall
+ * @property {Place[]} parents
+ * @property {Wait[]} startsAfter
+ * @property {Text[]} skippedWaves
+ * @property {[Text, Text, boolean][]} needs
+ * @property {Text[]} earliestWaves
+ * @property {Wait[]} readyAfter
+ * @property {Text?} timeout
+ *
+ * @typedef {object} ClusterData
+ * @property {Text} name
+ * @property {Text?} summary
+ * @property {{kind: string, name: Text, namespace: Text, why: Why?}[]} objects
+ * @property {Place[]} chain
+ * @property {Finding[]} findings
+ * @property {{title: string, sentences: Text[], rows: [Text, Text][]}[]} rebuild
+ * @property {{changes: [Place, Fate, Text][], blockers: [Place, Text][], handovers: Text[], findings: Finding[]}} review
+ */
+
+/**
+ * @typedef {object} Item A Kustomization or a HelmRelease.
+ * @property {Cluster} cluster
+ * @property {Place} place
+ * @property {string} kind
+ * @property {string} name
+ * @property {string} namespace
+ * @property {string} path
+ * @property {Why?} why One that the change removes has none.
+ * @property {Finding[]} findings
+ * @property {{fate: Fate, text: string}} [change]
+ *
+ * @typedef {{name: string, isRemoved: boolean, items: Item[], chain: Item[], data: ClusterData}} Cluster
+ */
+
+/** @type {{texts: string[], clusters: ClusterData[], comparedWith: Text?, caveat: Text?}} */
+export const page = JSON.parse(document.getElementById("plan")?.textContent ?? "");
+export const texts = page.texts;
+export const isComparison = page.comparedWith !== null;
+export const clusters = page.clusters.map(clusterOf);
+
+/** @param {ClusterData} data */
+function clusterOf(data) {
+  /** @type {Cluster} */
+  const cluster = { name: texts[data.name], isRemoved: data.summary === null, items: [], chain: [], data };
+  cluster.items = data.objects.map(({ kind, why, ...object }, place) => {
+    const [name, namespace] = [texts[object.name], texts[object.namespace]];
+    const path = namespace ? `${namespace}/${name}` : name;
+    return { cluster, place, kind, name, namespace, path, why, findings: [] };
+  });
+  cluster.chain = data.chain.map((place) => cluster.items[place]);
+  for (const finding of findingsOf(cluster)) {
+    if (finding.object !== null) cluster.items[finding.object].findings.push(finding);
+  }
+  for (const [place, fate, text] of data.review.changes) cluster.items[place].change = { fate, text: texts[text] };
+  return cluster;
+}
+
+/** @param {Cluster} cluster */
+export function findingsOf({ data }) {
+  return [...data.review.findings, ...data.findings];
+}
+
+/** @param {Item} item */
+export const keyOf = (item) => `${item.kind}/${item.path}`;
+
+/** @param {Item} item */
+export const titleOf = (item) => `${item.kind} ${item.path}`;
+
+/** @param {Cluster} cluster */
+export const labelOf = (cluster) => (cluster.isRemoved ? `${cluster.name} (removed)` : cluster.name);

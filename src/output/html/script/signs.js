@@ -1,0 +1,69 @@
+// The signs on objects, and the legend that explains and counts them.
+
+/** @import { Cluster, Item } from "./data.js" */
+import { element, part } from "./dom.js";
+import { waitsOf } from "./relations.js";
+
+/**
+ * @typedef {"" | "chain" | "chosen" | "awaited" | "blocked" | "install" | "match" | "idle"} Role
+ * @typedef {{name: string, symbol: string, meaning: string}} Sign
+ */
+
+/** @param {Item} item */
+const namesNothing = (item) => waitsOf(item).some(([target]) => typeof target !== "number" && target.isAbsent);
+
+/** @type {(Sign & {fits: (item: Item) => unknown})[]} */
+const SIGNS = [
+  { name: "Kustomization", symbol: "K", meaning: "Kustomization", fits: (item) => item.kind === "Kustomization" },
+  { name: "HelmRelease", symbol: "H", meaning: "HelmRelease", fits: (item) => item.kind === "HelmRelease" },
+  { name: "chain", symbol: "◆", meaning: "on the longest chain", fits: (item) => item.cluster.chain.includes(item) },
+  { name: "finding", symbol: "!", meaning: "has a finding", fits: (item) => item.findings.length },
+  { name: "absent", symbol: "∅", meaning: "waits for something that is not found", fits: namesNothing },
+  {
+    name: "need",
+    symbol: "?",
+    meaning: "needs something that nothing puts first",
+    fits: (item) => item.why?.needs.some(([, , isOpen]) => isOpen),
+  },
+  { name: "added", symbol: "+", meaning: "added", fits: (item) => item.change?.fate === "added" },
+  { name: "changed", symbol: "Δ", meaning: "changed", fits: (item) => item.change?.fate === "changed" },
+  { name: "removed", symbol: "−", meaning: "removed", fits: (item) => item.change?.fate === "removed" },
+];
+
+/** The style sheet puts these on the objects that have the role of that name. */
+const ROLE_SIGNS = [
+  { name: "awaited", symbol: "←", meaning: "comes before it" },
+  { name: "blocked", symbol: "→", meaning: "blocked if it fails" },
+  { name: "install", symbol: "⇢", meaning: "blocked in a new cluster only" },
+];
+
+/** @param {Sign} sign */
+function drawn({ name, symbol, meaning }) {
+  const made = element("span", `sign ${name}`, symbol);
+  made.role = "img";
+  made.ariaLabel = made.title = meaning;
+  return made;
+}
+
+/**
+ * The sign of its kind is first.
+ * @param {Item} item
+ */
+export const signsOf = (item) => SIGNS.filter((sign) => sign.fits(item)).map(drawn);
+
+/** @param {string} name */
+export const signsNamed = (name) => SIGNS.filter((sign) => sign.name === name).map(drawn);
+
+/**
+ * @param {Cluster} cluster
+ * @param {Role[]} roles
+ */
+export function showLegend({ items }, roles) {
+  const counted = [
+    ...ROLE_SIGNS.map((sign) => ({ sign, total: roles.filter((role) => role === sign.name).length })),
+    ...SIGNS.map((sign) => ({ sign, total: items.filter(sign.fits).length })),
+  ];
+  const inUse = counted.filter(({ total }) => total);
+  const entries = inUse.map(({ sign, total }) => element("li", "", drawn(sign), ` ${sign.meaning} (${total})`));
+  part("legend", HTMLElement).replaceChildren(...entries);
+}
