@@ -217,6 +217,7 @@ fn it_says_all_that_why_and_the_rebuild_report_say() {
         .replace("  annotations:\n", "  annotations:\n    sync-wave-blocking: \"false\"\n");
     let late = release("ns/late", Some(12), "dependsOn: [{name: gone}, {name: optional}]");
     folder.write("cluster/more.yaml", optional + &late);
+    folder.replace("cluster/kustomization.yaml", "- sync.yaml", "- sync.yaml\n  - more.yaml");
     let plan = folder.run("syncwaves plan --format json").succeeds("objects").json();
     let keys = plan["objects"].as_array().unwrap().iter().map(|object| {
         ["kind", "namespace", "name"].map(|field| object[field].as_str().unwrap()).join("/")
@@ -277,7 +278,7 @@ fn markup_stays_text() {
         + &release("web/lost", None, "dependsOn: [{name: '<b>gone</b>'}]");
     let steps = json!([
         text("#details"),
-        {"click": "#lead a"}, {"reload": null}, with_role("chosen"),
+        {"click": object("#%")}, {"reload": null}, with_role("chosen"),
         {"open": "#cluster=<img src=x>"}, text(".notice"),
         ask("document.querySelectorAll('img, b b').length + document.scripts.length"),
     ]);

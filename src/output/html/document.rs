@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use itertools::Itertools;
 
 /// Each comes after those that it imports.
-const MODULES: [&str; 13] = [
+const MODULES: [&str; 14] = [
     include_str!("script/data.js"),
     include_str!("script/dom.js"),
     include_str!("script/address.js"),
@@ -18,6 +18,7 @@ const MODULES: [&str; 13] = [
     include_str!("script/reports.js"),
     include_str!("script/search.js"),
     include_str!("script/header.js"),
+    include_str!("script/double-click.js"),
     include_str!("script/main.js"),
 ];
 

@@ -17,19 +17,24 @@ const sentencesAt = (places) => places.flatMap((place) => (place === null ? [] :
  * The lines above the picture.
  * @param {Cluster} cluster
  */
-export function leadOf({ chain, isRemoved }) {
+export function leadOf({ items, chain, isRemoved }) {
   if (isRemoved) return [paragraph("The change removes this cluster, with all its objects.")];
-  if (!chain.length) return [paragraph("No object has a dependency to wait for, so Flux starts them all at once.")];
+  if (!chain.length && items.every(({ why }) => !why || why.depth === 1)) {
+    return [paragraph("No object here has a dependency to wait for, so Flux starts them all at once.")];
+  }
+  const direction = paragraph("Flux works from left to right. An arrow leads from an object to one that waits for it.");
+  if (!chain.length) return [direction];
+  return [direction, paragraph(...signsNamed("chain"), element("b", "", " The longest chain: "), ...inOneLine(chain))];
+}
+
+/** @param {Item[]} chain */
+function inOneLine(chain) {
   // A Kustomization mostly has the name of its release.
-  const links = chain.filter((item, position) => item.name !== chain[position - 1]?.name);
-  const names = links.map((item) => element("span", "", linkTo(item, item.name)));
-  if (names.length > MOST_NAMES_IN_LEAD)
-    names.splice(MOST_NAMES_IN_LEAD - 2, Infinity, element("span", "", "…"), ...names.slice(-1));
-  const joined = names.flatMap((name) => [" → ", name]).slice(1);
-  return [
-    paragraph("Flux works from left to right. An arrow leads from an object to one that waits for it."),
-    paragraph(...signsNamed("chain"), element("b", "", " The longest chain: "), ...joined),
-  ];
+  const distinct = chain.filter((item, position) => item.name !== chain[position - 1]?.name);
+  const links = distinct.map((item) => linkTo(item, item.name));
+  const isLong = links.length > MOST_NAMES_IN_LEAD;
+  const shown = isLong ? [...links.slice(0, MOST_NAMES_IN_LEAD - 2), "…", ...links.slice(-1)] : links;
+  return shown.flatMap((name) => [" → ", name]).slice(1);
 }
 
 /** @param {Cluster} cluster */

@@ -5,6 +5,7 @@ import { addressOf, addressOfItem, currentView } from "./address.js";
 import { clusters } from "./data.js";
 import { descriptionOf, leadOf, overviewOf } from "./details.js";
 import { element, part } from "./dom.js";
+import { ignoreSecondClicks } from "./double-click.js";
 import { setUpHeader, showHeader } from "./header.js";
 import { focusOn, lightChain, lightChoice, lightMatches } from "./picture.js";
 import { relationsOf } from "./relations.js";
@@ -83,18 +84,13 @@ function answerKey(event) {
   event.preventDefault();
 }
 
-/** @param {MouseEvent} event */
-function answerClick(event) {
-  const target = event.target instanceof Element ? event.target.closest("a") : null;
-  // The first click of a double one may have brought something else under the pointer.
-  if (event.detail > 1) event.preventDefault();
-  // A link to the view that is open changes no address, and still ends a search.
-  else if (target?.hash === location.hash) followAddress();
-}
-
-/** @param {MouseEvent} event */
-function keepFocusOnSecondPress(event) {
-  if (event.detail > 1 && event.target instanceof Element && event.target.closest("#picture")) event.preventDefault();
+/**
+ * A link to the view that is open changes no address, and still ends a search.
+ * @param {MouseEvent} event
+ */
+function answerClick({ target, defaultPrevented }) {
+  const clicked = target instanceof Element ? target.closest("a") : null;
+  if (!defaultPrevented && clicked?.hash === location.hash) followAddress();
 }
 
 if (clusters.length) {
@@ -102,7 +98,7 @@ if (clusters.length) {
   addEventListener("hashchange", followAddress);
   addEventListener("keydown", answerKey);
   addEventListener("click", answerClick);
-  addEventListener("mousedown", keepFocusOnSecondPress);
+  ignoreSecondClicks();
   search.oninput = () => show(currentView());
   followAddress();
 } else {

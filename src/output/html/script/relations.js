@@ -39,10 +39,9 @@ export function relationsOf(item) {
   const others = items.filter((other) => other !== item);
   const blocked = new Set(others.filter((other) => blocks(item.why?.outage, other.why?.outage)));
   const behind = others.filter((other) => blocks(item.why?.outageAtInstall, other.why?.outageAtInstall));
-  const ancestors = new Set(parentsOf(item));
-  for (const ancestor of ancestors) for (const parent of parentsOf(ancestor)) ancestors.add(parent);
-  /** @param {Item} other */
-  const isAwaited = (other) => ancestors.has(other) || blocks(other.why?.outageAtInstall, item.why?.outageAtInstall);
+  // It also waits for the Kustomizations that apply any of these to start.
+  const awaited = new Set(items.filter((other) => blocks(other.why?.outageAtInstall, item.why?.outageAtInstall)));
+  for (const other of awaited) for (const parent of parentsOf(other)) awaited.add(parent);
   /** @type {Neighbour[]} */
   const waiting = [];
   for (const other of items) {
@@ -54,7 +53,7 @@ export function relationsOf(item) {
     blocked,
     /** Those that it blocks in a new cluster only. */
     blockedAtInstall: new Set(item.why?.blocksAtInstall ? behind.filter((other) => !blocked.has(other)) : []),
-    awaited: new Set(others.filter(isAwaited)),
+    awaited,
     waiting,
     children: others.filter((other) => other.why?.parents.includes(item.place)),
   };

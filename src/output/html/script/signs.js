@@ -32,7 +32,7 @@ const SIGNS = [
 
 /** The style sheet puts these on the objects that have the role of that name. */
 const ROLE_SIGNS = [
-  { name: "awaited", symbol: "←", meaning: "comes before it" },
+  { name: "awaited", symbol: "←", meaning: "it waits for" },
   { name: "blocked", symbol: "→", meaning: "blocked if it fails" },
   { name: "install", symbol: "⇢", meaning: "blocked in a new cluster only" },
 ];
