@@ -44,6 +44,9 @@
  * @property {string} namespace
  * @property {string} path
  * @property {Why?} why One that the change removes has none.
+ * @property {boolean} isInChain
+ * @property {boolean} namesNothing Whether it waits for something that is not found.
+ * @property {number} applies How many Kustomizations it applies.
  * @property {Finding[]} findings
  * @property {{fate: Fate, text: string}} [change]
  *
@@ -60,17 +63,28 @@ export const clusters = page.clusters.map(clusterOf);
 function clusterOf(data) {
   /** @type {Cluster} */
   const cluster = { name: texts[data.name], isRemoved: data.summary === null, items: [], chain: [], data };
+  const chain = new Set(data.chain);
   cluster.items = data.objects.map(({ kind, why, ...object }, place) => {
     const [name, namespace] = [texts[object.name], texts[object.namespace]];
     const path = namespace ? `${namespace}/${name}` : name;
-    return { cluster, place, kind, name, namespace, path, why, findings: [] };
+    const isInChain = chain.has(place);
+    const namesNothing = !!why && [why.startsAfter, why.readyAfter].some((waits) => waits.some(isForNothing));
+    return { cluster, place, kind, name, namespace, path, why, isInChain, namesNothing, applies: 0, findings: [] };
   });
+  for (const { kind, why } of cluster.items) {
+    if (kind === "Kustomization") for (const parent of why?.parents ?? []) cluster.items[parent].applies += 1;
+  }
   cluster.chain = data.chain.map((place) => cluster.items[place]);
   for (const finding of findingsOf(cluster)) {
     if (finding.object !== null) cluster.items[finding.object].findings.push(finding);
   }
   for (const [place, fate, text] of data.review.changes) cluster.items[place].change = { fate, text: texts[text] };
   return cluster;
+}
+
+/** @param {Wait} wait */
+function isForNothing([target]) {
+  return typeof target !== "number" && target.isAbsent;
 }
 
 /** @param {Cluster} cluster */

@@ -2,16 +2,22 @@
 
 import { part } from "./dom.js";
 
-/** @typedef {{from: HTMLElement, to: HTMLElement, className: string}} Line */
+/**
+ * @typedef {keyof typeof TRACKS} Sort
+ * @typedef {{from: HTMLElement, to: HTMLElement, sort: Sort}} Line
+ */
 
 const sheet = part("lines", SVGSVGElement);
 const viewport = part("picture", HTMLElement);
-/** How far from the column that it leads to a line turns, by its class. No two sorts then overlap. */
-const TURNS = new Map([
-  ["awaited", 12],
-  ["blocked", 18],
-  ["install", 23],
-]);
+/** The gap between columns, as in the style sheet. */
+const GAP = 32;
+/** How far from a column each sort turns, and how far down it meets an object. None then hides another. */
+const TRACKS = {
+  chain: { turn: 15, drop: 11 },
+  awaited: { turn: 11, drop: 7 },
+  blocked: { turn: 16, drop: 15 },
+  install: { turn: 24, drop: 15 },
+};
 
 /** @type {Line[]} */
 let shownLines = [];
@@ -41,10 +47,10 @@ function drawLines() {
  * @param {Line} line
  * @param {DOMRect} origin
  */
-function arrow({ from, to, className }, origin) {
+function arrow({ from, to, sort }, origin) {
+  const { turn, drop } = TRACKS[sort];
   const [source, target] = [from, to].map(columnAround);
-  const [startY, endY] = [from, to].map((end) => end.getBoundingClientRect().top + 11);
-  const turn = TURNS.get(className) ?? 15;
+  const [startY, endY] = [from, to].map((end) => end.getBoundingClientRect().top + drop);
   const leaves = target.left > source.left ? 1 : -1;
   const enters = target.left < source.left ? -1 : 1;
   const startX = leaves > 0 ? source.right : source.left;
@@ -52,11 +58,11 @@ function arrow({ from, to, className }, origin) {
   const turnX = endX - enters * turn;
   const laneY = source.top + (from.closest(".column")?.firstElementChild?.clientHeight ?? 0) + turn / 2;
   const skipsAColumn = Math.abs(endX - startX) > source.width;
-  const corners = skipsAColumn ? `H${startX + leaves * (32 - turn)} V${laneY} H${turnX}` : `H${turnX}`;
+  const corners = skipsAColumn ? `H${startX + leaves * (GAP - turn)} V${laneY} H${turnX}` : `H${turnX}`;
   const tipX = endX - enters * 6;
   return [
-    [className, `M${startX} ${startY} ${corners} V${endY} H${tipX}`],
-    [`${className} tip`, `M${tipX} ${endY - 3} l${enters * 5} 3 l${-enters * 5} 3 Z`],
+    [sort, `M${startX} ${startY} ${corners} V${endY} H${tipX}`],
+    [`${sort} tip`, `M${tipX} ${endY - 3} l${enters * 5} 3 l${-enters * 5} 3 Z`],
   ].map(([classes, way]) => {
     const path = document.createElementNS("http://www.w3.org/2000/svg", "path");
     path.setAttribute("class", classes);

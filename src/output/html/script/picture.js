@@ -1,6 +1,7 @@
 // The columns of cards: what starts first is on the left.
 
 /** @import { Cluster, Item } from "./data.js" */
+/** @import { Sort } from "./lines.js" */
 /** @import { Relations } from "./relations.js" */
 /** @import { Role } from "./signs.js" */
 import { addressOfItem } from "./address.js";
@@ -11,6 +12,7 @@ import { parentsOf, targetsOf, waitsOf } from "./relations.js";
 import { showLegend, signsOf } from "./signs.js";
 
 /**
+ * @typedef {[Item, Item, Sort]} Arrow
  * @typedef {{node: HTMLElement, members: Item[]}} Card
  * @typedef {{cluster: Cluster, nodes: HTMLElement[], columns: {list: HTMLElement, cards: Card[]}[]}} Picture
  */
@@ -29,8 +31,11 @@ let picture;
  */
 function nodeOf(item, hasNamesake) {
   const name = element("span", "name", item.name);
-  const blocked = item.why?.blocks ? `blocks ${item.why.blocks}` : "";
-  const notes = [hasNamesake ? item.namespace : "", blocked].filter(Boolean);
+  const notes = [
+    hasNamesake && item.namespace,
+    item.applies && `applies ${item.applies}`,
+    item.why?.blocks && `blocks ${item.why.blocks}`,
+  ].filter(Boolean);
   if (notes.length) name.append(element("small", "", notes.join(", ")));
   const [kind, ...signs] = signsOf(item);
   const node = link(addressOfItem(item), kind, name, ...signs);
@@ -41,7 +46,7 @@ function nodeOf(item, hasNamesake) {
 
 /**
  * A release lies in the card of its Kustomization, which goes on in a later column if it has to.
- * Those that block most come first.
+ * Those that apply or block most come first.
  * @param {Item[]} items
  * @param {HTMLElement[]} nodes
  * @returns {Card[]}
@@ -51,7 +56,7 @@ function cardsOf(items, nodes) {
   const cards = [...byOwner].map(([owner, members]) => {
     const head = members.includes(owner) ? nodes[owner.place] : element("div", "continued", `in ${owner.name}`);
     const rest = members.filter((own) => own !== owner).map((own) => nodes[own.place]);
-    const weight = Math.max(...members.map(({ why }) => why?.blocksAtInstall ?? why?.blocks ?? 0));
+    const weight = Math.max(...members.map(({ why, applies }) => applies + (why?.blocksAtInstall ?? why?.blocks ?? 0)));
     return { node: element("div", "card", head, ...rest), members, weight, name: owner.name };
   });
   return cards.sort((a, b) => b.weight - a.weight || (a.name < b.name ? -1 : 1));
@@ -93,7 +98,7 @@ function drawPicture(cluster) {
  * Gives each object its role, and moves those that matter to the top of their columns.
  * @param {Cluster} cluster
  * @param {(item: Item) => Role} roleOf
- * @param {[Item, Item, string][]} arrows
+ * @param {Arrow[]} arrows
  * @param {Item} [centre]
  */
 function light(cluster, roleOf, arrows, centre) {
@@ -113,7 +118,7 @@ function light(cluster, roleOf, arrows, centre) {
   }
   showLegend(cluster, roles);
   scrollPictureTo(centre && nodes[centre.place]);
-  showLines(arrows.map(([from, to, className]) => ({ from: nodes[from.place], to: nodes[to.place], className })));
+  showLines(arrows.map(([from, to, sort]) => ({ from: nodes[from.place], to: nodes[to.place], sort })));
 }
 
 /** @param {HTMLElement} [node] */
@@ -129,10 +134,9 @@ function scrollPictureTo(node) {
 
 /** @param {Cluster} cluster */
 export function lightChain(cluster) {
-  const chain = new Set(cluster.chain);
-  /** @type {[Item, Item, string][]} */
+  /** @type {Arrow[]} */
   const arrows = cluster.chain.slice(1).map((item, position) => [cluster.chain[position], item, "chain"]);
-  light(cluster, (item) => (chain.has(item) ? "chain" : ""), arrows);
+  light(cluster, (item) => (item.isInChain ? "chain" : ""), arrows);
 }
 
 /**
@@ -147,7 +151,7 @@ export function lightChoice(chosen, { blocked, blockedAtInstall, awaited, waitin
     if (blockedAtInstall.has(item)) return "install";
     return awaited.has(item) ? "awaited" : "idle";
   };
-  /** @type {[Item, Item, string][]} */
+  /** @type {Arrow[]} */
   const arrows = [];
   for (const other of new Set([...parentsOf(chosen), ...targetsOf(chosen, waitsOf(chosen))])) {
     arrows.push([other, chosen, "awaited"]);

@@ -2,23 +2,19 @@
 
 /** @import { Cluster, Item } from "./data.js" */
 import { element, part } from "./dom.js";
-import { waitsOf } from "./relations.js";
 
 /**
  * @typedef {"" | "chain" | "chosen" | "awaited" | "blocked" | "install" | "match" | "idle"} Role
  * @typedef {{name: string, symbol: string, meaning: string}} Sign
  */
 
-/** @param {Item} item */
-const namesNothing = (item) => waitsOf(item).some(([target]) => typeof target !== "number" && target.isAbsent);
-
 /** @type {(Sign & {fits: (item: Item) => unknown})[]} */
 const SIGNS = [
   { name: "Kustomization", symbol: "K", meaning: "Kustomization", fits: (item) => item.kind === "Kustomization" },
   { name: "HelmRelease", symbol: "H", meaning: "HelmRelease", fits: (item) => item.kind === "HelmRelease" },
-  { name: "chain", symbol: "◆", meaning: "on the longest chain", fits: (item) => item.cluster.chain.includes(item) },
+  { name: "chain", symbol: "◆", meaning: "on the longest chain", fits: (item) => item.isInChain },
   { name: "finding", symbol: "!", meaning: "has a finding", fits: (item) => item.findings.length },
-  { name: "absent", symbol: "∅", meaning: "waits for something that is not found", fits: namesNothing },
+  { name: "absent", symbol: "∅", meaning: "waits for something that is not found", fits: (item) => item.namesNothing },
   {
     name: "need",
     symbol: "?",
@@ -65,5 +61,7 @@ export function showLegend({ items }, roles) {
   ];
   const inUse = counted.filter(({ total }) => total);
   const entries = inUse.map(({ sign, total }) => element("li", "", drawn(sign), ` ${sign.meaning} (${total})`));
+  if (items.some((item) => item.why?.blocks))
+    entries.push(element("li", "", "“blocks 2”: its failure holds up 2 objects"));
   part("legend", HTMLElement).replaceChildren(...entries);
 }
