@@ -102,9 +102,14 @@ impl PlanCommand {
         comparison: Option<&Comparison>,
     ) -> Result<()> {
         let findings = &workspace.config.to_report_by_cluster(workspace.check(Scope::Cluster)?);
-        let is_a_repository = self.input.stream().is_none();
-        let report = is_a_repository.then(|| workspace.rebuild_report()).transpose()?;
-        let rebuilds = &report.map(|report| report.clusters).unwrap_or_default();
+        let rebuilds = &match self.input.stream() {
+            Some(_) => Vec::new(),
+            None if workspace.require_tools().is_err() => {
+                note("the page has no rebuild report; `syncwaves plan --rebuild` says why");
+                Vec::new()
+            }
+            None => workspace.rebuild_report()?.clusters,
+        };
         Ok(html::write(out, &Contents { plan, findings, rebuilds, comparison })?)
     }
 

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::flux::{commit, example, one_build, pair};
 use crate::support::browser::{browse, browse_in};
-use crate::support::{Folder, kustomization, release};
+use crate::support::{Folder, kustomization, release, run};
 
 const PAGE: &str = "syncwaves plan --format html";
 
@@ -294,6 +294,15 @@ fn it_follows_a_dark_scheme() {
     let steps = json!([{"scheme": "light"}, ground, {"scheme": "dark"}, ground]);
     let answers = browse_in("chromium", &three_waves(), &steps);
     assert_eq!(answers, ["rgb(246, 247, 249)", "rgb(20, 23, 28)"]);
+}
+
+#[test]
+fn without_kustomize_it_lacks_only_the_rebuild_report() {
+    let folder = example("two-clusters");
+    let mut command = folder.command(&format!("{PAGE} --no-cache"));
+    let page = run(command.env("PATH", ""), "").succeeds("the page has no rebuild report").stdout;
+    let answers = browse_in("chromium", &page, &json!([text("#tabs"), names("")]));
+    assert_eq!(answers, ["Order", "apps platform"]);
 }
 
 #[test]

@@ -32,7 +32,9 @@
  * @property {Place[]} chain
  * @property {Finding[]} findings
  * @property {{title: string, sentences: Text[], rows: [Text, Text][]}[]} rebuild
- * @property {{changes: [Place, Fate, Text][], blockers: [Place, Text][], handovers: Text[], findings: Finding[]}} review
+ * @property {Review} review
+ *
+ * @typedef {{changes: [Place, Fate, Text][], blockers: [Place, Text][], handovers: Text[], findings: Finding[]}} Review
  */
 
 /**
