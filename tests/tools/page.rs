@@ -1,6 +1,7 @@
 //! `plan --format html`, in Chromium and in Firefox.
 
 use std::fs;
+use std::os::unix::fs::symlink;
 
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -297,12 +298,17 @@ fn it_follows_a_dark_scheme() {
 }
 
 #[test]
-fn without_kustomize_it_lacks_only_the_rebuild_report() {
-    let folder = example("two-clusters");
-    let mut command = folder.command(&format!("{PAGE} --no-cache"));
-    let page = run(command.env("PATH", ""), "").succeeds("the page has no rebuild report").stdout;
-    let answers = browse_in("chromium", &page, &json!([text("#tabs"), names("")]));
-    assert_eq!(answers, ["Order", "apps platform"]);
+fn without_helm_it_lacks_only_the_rebuild_report() {
+    let source = "sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}";
+    let chart = format!("chart: {{spec: {{chart: ./chart, {source}}}}}");
+    let folder = one_build("", &[release("ns/web", None, &chart)]);
+    folder.write("chart/Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}\n");
+    let tools = Folder::new();
+    symlink(which::which("kustomize").unwrap(), tools.path("kustomize")).unwrap();
+    let mut command = folder.command(&format!("{PAGE} --charts --no-cache"));
+    let page = run(command.env("PATH", tools.path("")), "").succeeds("has no rebuild report");
+    let answers = browse_in("chromium", &page.stdout, &json!([text("#tabs"), names("")]));
+    assert_eq!(answers, ["Order", "apps web"]);
 }
 
 #[test]
