@@ -78,7 +78,10 @@ fn a_root_below_the_top_of_the_work_tree_is_compared_with_itself() {
     outer.run(&format!("cp -R {} deploy", inner.path("").display())).ok();
     commit(&outer);
     let check = outer.run(&format!("{CHECK} --root deploy")).succeeds("");
-    assert_eq!(check.stderr, "found 1 cluster: cluster\n");
+    assert_eq!(
+        check.stderr,
+        "found 1 cluster: cluster (a guess, since no manifest declares one)\n"
+    );
 }
 
 #[test]
