@@ -166,11 +166,7 @@ fn failed_charts(evidence: &Evidence<'_>) -> Option<Finding> {
         format!("{}: {cause}", releases.iter().map(|own| own.id.path()).unique().join(", "))
     });
     let lines = lines.collect_vec();
-    let message = format!(
-        "left out {}\n{}",
-        count(releases.len(), "chart"),
-        lines.iter().take(LINES_SHOWN).format("\n")
-    );
+    let message = format!("left out {}\n{}", count(releases.len(), "chart"), first_of(&lines));
     let help =
         "what they need is not known; for a private chart, log in with `helm` or `git` first";
     let parts = releases.iter().map(|release| format!("the chart of {}", release.id));
@@ -261,9 +257,7 @@ fn unreached_waves(rendering: &Rendering, keys: &[String]) -> Option<Finding> {
 /// Each of `lines` comes with the file to point at.
 fn list(lines: Vec<(String, &str)>, noun: &str, help: &str) -> Option<Finding> {
     let (lines, files): (Vec<_>, Vec<_>) = lines.into_iter().unique().unzip();
-    let shown = lines.iter().take(LINES_SHOWN).join("\n");
-    let more = if lines.len() > LINES_SHOWN { "\n..." } else { "" };
-    let message = format!("left out {}\n{shown}{more}", count(lines.len(), noun));
+    let message = format!("left out {}\n{}", count(lines.len(), noun), first_of(&lines));
     let site = Site::in_file(files.first()?);
     // For `--since`, a URL with a new version is still the same reference.
     let parts = lines.iter().map(|line| line.replace(char::is_numeric, ""));
@@ -273,4 +267,9 @@ fn list(lines: Vec<(String, &str)>, noun: &str, help: &str) -> Option<Finding> {
             .made_of(parts)
             .with_rest(lines.iter().skip(LINES_SHOWN)),
     )
+}
+
+fn first_of(lines: &[String]) -> String {
+    let more = if lines.len() > LINES_SHOWN { "\n..." } else { "" };
+    lines.iter().take(LINES_SHOWN).join("\n") + more
 }

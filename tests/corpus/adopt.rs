@@ -1,14 +1,10 @@
 //! What an adoption does to needs.
 
-use crate::NEEDS_THE_NETWORK;
 use crate::repository::{Repository, each_repository};
 
 #[test]
 fn plain_adopt_reverses_no_need() {
     each_repository(|repository| {
-        if repository.name == NEEDS_THE_NETWORK {
-            return;
-        }
         let folder = &repository.as_a_clone().folder;
         let faults = Faults::of(repository);
         folder.write("syncwaves.yaml", folder.run("syncwaves adopt").ok());

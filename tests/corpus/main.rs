@@ -14,8 +14,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use repository::{Repository, each_repository};
 use support::{Edges, documents, edges, flux_id, planned_edges, without_depends_on};
 
-/// One of its builds patches a remote file, so offline it cannot be locked.
-const NEEDS_THE_NETWORK: &str = "radix";
 const ACCEPT: &str = "--ignore dropped-dependency,unread-cluster";
 
 #[test]
@@ -47,10 +45,6 @@ fn stock_flux_builds_the_locked_order() {
         let before = repository.render();
         let mut expected = assign_waves(repository, &before, true);
         let (lock, unlocked) = (format!("lock --create {ACCEPT}"), repository.folder.files());
-        if repository.name == NEEDS_THE_NETWORK {
-            repository.syncwaves(&lock).fails(1, "build-failed");
-            return assert!(repository.folder.files() == unlocked);
-        }
         repository.syncwaves(&lock).ok();
         add_dependencies_for_workers(repository, &mut expected);
         let (after, locked) = (repository.render(), repository.folder.files());
@@ -157,9 +151,6 @@ fn adopt_keeps_every_order_with_annotations() {
 
 #[allow(clippy::print_stderr, reason = "the figures go into docs/adopting.md")]
 fn adopt(repository: &Repository, command: &str) {
-    if repository.name == NEEDS_THE_NETWORK {
-        return;
-    }
     let errors = || {
         repository
             .syncwaves("check --format json")

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use serde_json::Value as Json;
 
-use crate::NEEDS_THE_NETWORK;
 use crate::repository::{Repository, each_repository};
 use crate::support::{Yaml, documents, flux_id};
 
@@ -38,9 +37,6 @@ fn needs_are_ordered_for_the_install_only() {
 }
 
 fn order_needs(repository: &Repository, spec: &str) {
-    if repository.name == NEEDS_THE_NETWORK {
-        return;
-    }
     let folder = &repository.as_a_clone().folder;
     let all_needs = findings(repository, "--needs");
     let plan = folder.run("syncwaves plan --format json").json();

@@ -21,7 +21,10 @@ fn with_template(name: &str, template: &str) -> Folder {
 /// Each release with words of its cause.
 #[track_caller]
 fn assert_left_out(shop: &Shop, causes: &[(&str, &str)]) {
-    let said = shop.check().succeeds("Widget default/good").stdout;
+    let said = shop
+        .run("syncwaves check cluster --needs --charts --verbose")
+        .succeeds("Widget default/good")
+        .stdout;
     assert!(said.contains(&format!("left out {} chart", causes.len())), "{said}");
     for (name, cause) in causes {
         let is_its = |line: &str| line.contains(&format!("default/{name}")) && line.contains(cause);
@@ -87,7 +90,11 @@ fn no_text_of_the_repository_becomes_an_option_or_a_path() {
         ("HelmRepository", format!("url: 'file://{place}'"), "chart: outside".into()),
         ("OCIRepository", "url: 'oci://--help'".into(), String::new()),
         ("GitRepository", format!("url: 'ext::touch {trace_path}'"), "chart: a".into()),
-        ("GitRepository", "url: 'ssh://-oProxyCommand=touch/a'".into(), "chart: a".into()),
+        (
+            "GitRepository",
+            "url: 'ssh://-oProxyCommand=touch/a', secretRef: {name: a}".into(),
+            "chart: a".into(),
+        ),
         (
             "GitRepository",
             format!("{git}, ref: {{name: '--upload-pack=touch {trace_path}'}}"),

@@ -91,7 +91,7 @@ fn a_checkout_inside_the_repository_is_no_part_of_it() {
     let nested = || folder.shell("cat {apps/review,copy}/apps/{kustomization.yaml,*.lock}").ok();
     let before = nested();
 
-    folder.run("syncwaves lock --check").succeeds("found 1 cluster: cluster\n");
+    folder.run("syncwaves lock --check").succeeds("found 1 cluster: cluster (a guess");
     folder.replace("apps/db/c.yaml", "\"3\"", "\"0\"");
     folder.run(LOCK).ok();
     assert_eq!(built_edges(&folder), "a<c b<a");

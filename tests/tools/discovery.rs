@@ -50,7 +50,7 @@ fn a_cluster_is_where_flux_is_told_to_look() {
 #[test]
 fn failing_that_each_folder_that_no_build_reaches_is_one() {
     let folder = fleet("apps/inner.yaml", &kustomization("inner", None, "old", ""));
-    folder.run("syncwaves plan").succeeds("found 2 clusters: live, retired\n");
+    folder.run("syncwaves plan").succeeds("found 2 clusters: live, retired (a guess");
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn an_artifact_may_hold_one_folder_of_the_repository() {
         ("deploy/apps/web.yaml", &kustomization("web", None, "web", spec)),
         ("deploy/web/all.yaml", &pair()),
     ]);
-    let found = "found 1 cluster: deploy/clusters/live; paths that start at deploy\n";
+    let found = "found 1 cluster: deploy/clusters/live (a guess, since no manifest declares one); paths that start at deploy\n";
     folder.run("syncwaves check").succeeds(found);
     assert_eq!(release_names(&folder, ""), "a b");
 
@@ -87,7 +87,7 @@ fn the_top_of_a_repository_stands_for_its_clusters() {
     declared.run("syncwaves check .").succeeds("found 1 cluster: live\n");
     let undeclared = one_build("", &[pair()]);
     undeclared.write("mkdocs.yml", "site_name: fleet");
-    undeclared.run("syncwaves check .").succeeds("found 1 cluster: cluster\n");
+    undeclared.run("syncwaves check .").succeeds("found 1 cluster: cluster (a guess");
 }
 
 #[test]
@@ -97,7 +97,7 @@ fn every_command_works_bare_from_any_folder() {
     for command in ["check", "plan", "why b", "adopt", "lock"] {
         folder
             .shell(&format!("cd apps; syncwaves {command}"))
-            .succeeds("found 1 cluster: cluster\n");
+            .succeeds("found 1 cluster: cluster (a guess");
     }
     assert_eq!(built_edges(&folder), "b<a");
 }
@@ -124,5 +124,5 @@ fn what_a_resource_set_makes_can_be_depended_on() {
     assert_eq!(with("db-<< inputs.team >>", "db-blue").findings(), [""; 0]);
     assert_eq!(with("db-<< inputs.team >>", "db-green").findings(), ["error missing-dependency"]);
     let unreadable = with("db-<< inputs.team | upper >>", "db-green").succeeds("ns/dbs");
-    assert_eq!(unreadable.findings(), ["warning missing-dependency"]);
+    assert_eq!(unreadable.findings(), ["warning missing-dependency", "warning not-read"]);
 }

@@ -28,9 +28,10 @@ pub(crate) fn one_build(spec: &str, releases: &[String]) -> Folder {
 /// A GitRepository in `flux-system`. `spec` is more fields, in flow style.
 pub(crate) fn git_source(name: &str, url: &str, spec: &str) -> String {
     let branch = if spec.contains("ref:") { "" } else { "ref: {branch: main}, " };
+    let login = if url.starts_with("ssh://") { "secretRef: {name: flux-system}, " } else { "" };
     format!(
         "---\napiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\n\
-         metadata: {{name: {name}, namespace: flux-system}}\nspec: {{url: '{url}', {branch}{spec}}}\n"
+         metadata: {{name: {name}, namespace: flux-system}}\nspec: {{url: '{url}', {login}{branch}{spec}}}\n"
     )
 }
 

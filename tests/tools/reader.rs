@@ -204,15 +204,17 @@ fn two_kustomization_files_do_not_build() {
 }
 
 #[test]
-fn a_patch_on_a_remote_file_is_no_error_but_stops_a_lock() {
+fn a_patch_on_a_remote_file_is_passed_over() {
     let folder = one_build("", &[pair()]);
     folder.write("apps/patch.yaml", release("ns/remote", None, ""));
     folder.write(
         "apps/kustomization.yaml",
         "resources: [releases.yaml, 'http://127.0.0.1:1/a.yaml']\npatches: [{path: patch.yaml}]",
     );
-    folder.run("syncwaves check cluster").succeeds("try --remote");
-    assert_refused(&folder, "syncwaves lock cluster", 1, "try --remote");
+    folder.run("syncwaves check cluster").succeeds("left out 1 remote reference");
+    folder.run("syncwaves lock cluster").succeeds("left out 1 remote reference");
+    assert!(folder.read("apps/kustomization.yaml").contains("{path: patch.yaml}"));
+    assert!(folder.read("apps/syncwaves.lock").contains("{name: a}"));
 }
 
 #[test]

@@ -123,7 +123,8 @@ fn a_default_is_only_a_guess_where_the_cluster_may_have_a_value() {
     }
     // The keys of a SOPS file can be read, so this one is known to have no value.
     let folder = reading("db-${ENV:=dev}", &encrypted("PASSWORD"));
-    assert_eq!(folder.run("syncwaves check --format json").findings(), ["warning unwritten-wave"]);
+    let check = folder.run("syncwaves check --format json --ignore never-ready");
+    assert_eq!(check.findings(), ["warning unwritten-wave"]);
     folder.run(LOCK).ok();
     assert!(folder.read("web/syncwaves.lock").contains("{name: db-dev}"));
 }
