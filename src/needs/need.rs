@@ -55,6 +55,8 @@ pub(crate) struct Provider<'a> {
 #[derive(Debug, Clone, Default)]
 pub(super) struct Candidates<'a> {
     pub(super) is_preinstalled: bool,
+    /// The known providers of what is preinstalled. Nobody waits for them, but it goes when they do.
+    pub(super) taking_over: Vec<Provider<'a>>,
     /// Whether it is needed while a build is applied, rather than before a Flux object starts.
     pub(super) is_of_a_build: bool,
     /// The first stage of a build that it holds back.
@@ -128,7 +130,8 @@ impl Verdict {
 impl<'a> Need<'a> {
     /// All known providers, whether or not they come in time.
     pub(crate) fn known_providers(&self) -> impl Iterator<Item = &'a Resource> {
-        self.candidates.known.iter().filter_map(|provider| provider.resource)
+        let Candidates { known, taking_over, .. } = &self.candidates;
+        known.iter().chain(taking_over).filter_map(|provider| provider.resource)
     }
 
     /// Whether a dependency should be added for it. None is added for a guess.

@@ -173,9 +173,6 @@ impl<'p, 'a> Providers<'p, 'a> {
         nodes: &Nodes<'_>,
     ) -> Candidates<'a> {
         let whole = requirement.whole();
-        if self.preinstalled.has(cluster, requirement) {
-            return Candidates { is_preinstalled: true, ..Candidates::default() };
-        }
         // A suspended provider is no problem for an object that is suspended too.
         let is_suspended = |event: Option<Event>| {
             event.is_some_and(|event| nodes.suspended_at_or_above(event.node()).is_some())
@@ -195,6 +192,13 @@ impl<'p, 'a> Providers<'p, 'a> {
         let mut known = find(Basis::Known);
         if known.is_empty() {
             known = find(Basis::Forked);
+        }
+        if self.preinstalled.has(cluster, requirement) {
+            return Candidates {
+                is_preinstalled: true,
+                taking_over: known,
+                ..Candidates::default()
+            };
         }
         let known = known.into_iter().filter(|_| !self.is_made_from_itself(cluster, requirement));
         let (known, suspended): (Vec<_>, Vec<_>) = known.partition(runs);

@@ -129,6 +129,9 @@ fn an_operator_goes_one_commit_after_what_it_finalizes() {
         ["HelmRelease default/keda is deleted in the same commit", "that need it in one commit"];
     assert_says(&unsafe_removals(&both, &nothing), &parts);
     assert_eq!(unsafe_removals(&both, &operator) + &unsafe_removals(&operator, &nothing), "");
+    // CRDs that were there before Flux do not take the place of the operator.
+    let [both, nothing] = [both, nothing].map(|own| own.with("preinstalled: [keda.sh]"));
+    assert_says(&unsafe_removals(&both, &nothing), &parts);
 }
 
 #[test]

@@ -61,8 +61,9 @@ fn an_artifact_may_hold_one_folder_of_the_repository() {
         ("deploy/apps/web.yaml", &kustomization("web", None, "web", spec)),
         ("deploy/web/all.yaml", &pair()),
     ]);
-    let found = "found 1 cluster: deploy/clusters/live (a guess, since no manifest declares one); paths that start at deploy\n";
-    folder.run("syncwaves check").succeeds(found);
+    let found = "found 1 cluster: deploy/clusters/live; paths that start at deploy\n";
+    let guessed = found.replace(';', " (a guess, since no manifest declares one);");
+    folder.run("syncwaves check").succeeds(&guessed);
     assert_eq!(release_names(&folder, ""), "a b");
 
     let sync = "{kind: OCIRepository, url: 'oci://example.com/fleet', path: clusters/live}";
