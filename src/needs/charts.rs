@@ -62,7 +62,8 @@ pub(super) struct SwitchValue {
     pub(super) default: bool,
 }
 
-pub(super) fn rows_of(table: &str) -> impl Iterator<Item = &str> {
+/// The lines of a table, without its comments and blank lines.
+pub(crate) fn rows_of(table: &str) -> impl Iterator<Item = &str> {
     table.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'))
 }
 

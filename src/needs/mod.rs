@@ -36,7 +36,7 @@ mod webhook;
 
 pub(crate) use built_in::{has_a_namespace, has_group as is_built_in, seems_cluster_wide};
 pub(crate) use chart_identity::chart_name;
-pub(crate) use charts::groups_of_chart;
+pub(crate) use charts::{groups_of_chart, rows_of};
 pub(crate) use databases::is_a_database;
 pub(crate) use entries::NeedsMet;
 pub(crate) use inventory::Inventory;

@@ -54,11 +54,8 @@ fn leaves_nothing_behind<'a>(removal: &Removal<'a>, object: &'a Resource) -> boo
     let is_deleted = |namespace: Key<'_>| removal.deleted.contains_key(&namespace);
     let Some(id) = &object.id else { return false };
     if id.kind == Kind::HelmRelease {
-        let target = spec_of::<ReleaseSpec>(object.item()).target_namespace;
-        return is_deleted(Key::of_namespace(
-            &object.works_on(),
-            if target.is_empty() { &id.namespace } else { &target },
-        ));
+        let (_, namespace) = spec_of::<ReleaseSpec>(object.item()).helm_names(id);
+        return is_deleted(Key::of_namespace(&object.works_on(), &namespace));
     }
     let applied = removal.deleted.iter().filter(|(_, deletion)| deletion.owner == *id);
     applied.map(|(key, _)| key.namespace()).all(is_deleted)
