@@ -13,7 +13,8 @@ fn pages() -> Vec<std::path::PathBuf> {
         .unwrap()
         .map(|entry| entry.unwrap().path())
         .filter(|path| path.extension().is_some_and(|end| end == "md"));
-    docs.chain(["README.md", "kustomization-examples/README.md"].map(project)).collect()
+    let others = ["README.md", "CHANGELOG.md", "kustomization-examples/README.md"];
+    docs.chain(others.map(project)).collect()
 }
 
 #[test]
@@ -55,17 +56,31 @@ fn commands_print_what_the_docs_show() {
     assert!(failures.is_empty() && count > 0, "{}", failures.join("\n"));
 }
 
+/// The anchors that GitHub gives the headings of a page.
+fn anchors(text: &str) -> Vec<String> {
+    let prose = text.split("```").step_by(2).flat_map(str::lines);
+    let headings = prose.filter(|line| line.starts_with('#'));
+    let punctuation = Regex::new(r"[^\w -]").unwrap();
+    headings
+        .map(|line| punctuation.replace_all(line, "").trim().to_lowercase().replace(' ', "-"))
+        .collect()
+}
+
 #[test]
 fn links_lead_somewhere() {
-    let link = Regex::new(r"\]\(([^)#:]+)[#)]").unwrap();
+    let link = Regex::new(r"\]\(([^)#:]*)(?:#([^)]+))?\)").unwrap();
     for page in pages() {
-        for target in link.captures_iter(&std::fs::read_to_string(&page).unwrap()) {
-            assert!(
-                page.parent().unwrap().join(&target[1]).exists(),
-                "{} links to {}",
-                page.display(),
-                &target[1]
-            );
+        for found in link.captures_iter(&std::fs::read_to_string(&page).unwrap()) {
+            let target = match &found[1] {
+                "" => page.clone(),
+                path => page.parent().unwrap().join(path),
+            };
+            let has = |anchor: regex::Match<'_>| {
+                anchors(&std::fs::read_to_string(&target).unwrap())
+                    .contains(&anchor.as_str().into())
+            };
+            let leads_somewhere = target.exists() && found.get(2).is_none_or(has);
+            assert!(leads_somewhere, "{} has the link {}", page.display(), &found[0]);
         }
     }
 }
