@@ -64,7 +64,7 @@ pub(crate) fn fix() {
     for flags in ["--no-cache", ""] {
         let lines = [200, 2000]
             .map(|size| format!("syncwaves fix cluster --dry-run {flags} --root {size}"));
-        let [small, large] = measure(&folder, 5, [(&lines[0], ""), (&lines[1], "")]);
+        let [small, large] = measure(&folder, 3, [(&lines[0], ""), (&lines[1], "")]);
         println!("  ten times the objects take {:.1} times as long", large.seconds / small.seconds);
     }
 }
@@ -90,10 +90,21 @@ pub(crate) fn corpus() {
         let plan = format!("syncwaves plan --format json {arguments}");
         let (render, uncached) =
             (format!("{renderer} . {arguments}"), format!("{plan} --no-cache"));
-        let [flux, cold] = measure(&folder, 3, [(&render, ""), (&uncached, "")]);
+        let builds = folder.run(&plan).json()["objects"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|object| object["kind"] == "Kustomization")
+            .count();
+        let empty = empty_builds(&folder, builds);
+        let [flux, cold, floor] =
+            measure(&folder, 3, [(&render, ""), (&uncached, ""), (&empty, "")]);
+        println!(
+            "  {builds} empty builds are {:.1} times as fast as Flux's",
+            flux.seconds / floor.seconds
+        );
 
         println!("{name}, after an edit to one release");
-        folder.run(&plan).ok();
         let text = folder.read(edited);
         let edit = || folder.write(edited, format!("{text}# {:?}\n", std::time::SystemTime::now()));
         let check = format!("syncwaves check {arguments}");
@@ -107,12 +118,28 @@ pub(crate) fn corpus() {
             since.seconds / check.seconds,
         );
 
-        println!("{name}, all clusters, after `fix` and an edit to one release");
+        println!("{name}, all clusters, after an edit to one release");
+        measure_after(edit, &folder, 11, [("syncwaves check", "")]);
+        println!("The same after `fix`");
         folder.run("syncwaves fix").ok();
         let commands = [("syncwaves check", ""), ("syncwaves fix --check", "")];
-        let [check, fix] = measure_after(edit, &folder, 11, commands);
-        println!("  `fix --check` takes {:.2} times a `check`", fix.seconds / check.seconds);
+        measure_after(edit, &folder, 11, commands);
     }
+}
+
+/// The least that a run without the cache can take: a command that starts kustomize `count` times
+/// as syncwaves does, with nothing to build.
+fn empty_builds(folder: &Folder, count: usize) -> String {
+    folder.write(".git/empty/schema", r#"{"definitions": {}}"#);
+    folder.write(
+        ".git/empty/kustomization.yaml",
+        "{buildMetadata: [originAnnotations], openapi: {path: schema}}",
+    );
+    folder.write(".git/empty/list", ".git/empty\n".repeat(count));
+    let cores = std::thread::available_parallelism().unwrap();
+    format!(
+        "env GOMAXPROCS=1 xargs --arg-file .git/empty/list --max-args 1 --max-procs {cores} kustomize build"
+    )
 }
 
 /// What it costs to find the clusters and all that they leave out, beside being told.
@@ -147,8 +174,12 @@ pub(crate) fn discovery() {
 pub(crate) fn unpacked(corpus: &str, name: &str) -> Folder {
     let folder = Folder::new();
     folder.run(&format!("tar --strip-components=1 -xzf {corpus}/{name}.tar.gz")).ok();
+    commit_all(&folder);
+    folder
+}
+
+pub(crate) fn commit_all(folder: &Folder) {
     for step in ["init --quiet", "add --all", "commit --quiet --message first"] {
         folder.git(step);
     }
-    folder
 }

@@ -1,5 +1,11 @@
 //! The function, and the commands on rendered manifests.
 
+use std::sync::Arc;
+use std::time::Instant;
+
+use itertools::Itertools;
+use krm_fn::{Fields, Source, Stream};
+
 use crate::measure::measure;
 use crate::support::{self, Folder};
 
@@ -56,6 +62,13 @@ pub(crate) fn filter() {
         yq.seconds / ours.seconds,
         ours.megabytes / size
     );
+    let source = Arc::new(Source::new("10k.yaml", folder.read("10k.yaml")));
+    let parse = |_| {
+        let start = Instant::now();
+        Stream::parse(Arc::clone(&source), &Fields::of_items(&[])).unwrap();
+        start.elapsed()
+    };
+    println!("  parsing alone takes {:.3?}", (0..5).map(parse).sorted().nth(2).unwrap());
     println!(
         "  ten times the objects: {:.1} and {:.1} times the time",
         ours.seconds / small.seconds,
@@ -82,7 +95,7 @@ pub(crate) fn kustomize() {
             format!("kustomize build --enable-alpha-plugins --enable-exec {function}")
         });
         let [cat, ours, alone] =
-            measure(&folder, 5, [(&build[0], ""), (&build[1], ""), ("syncwaves", "base/all.yaml")]);
+            measure(&folder, 3, [(&build[0], ""), (&build[1], ""), ("syncwaves", "base/all.yaml")]);
         let percent = |seconds: f64| 100.0 * seconds / cat.seconds;
         println!(
             "  {:+.1}% over a pass-through function; syncwaves itself takes {:.1}%",
@@ -104,7 +117,7 @@ pub(crate) fn check() {
         "syncwaves plan - --format yaml",
     ];
     let [small, large] = ["10k.yaml", "100k.yaml"]
-        .map(|input| measure(&folder, 5, commands.map(|command| (command, input))));
+        .map(|input| measure(&folder, 3, commands.map(|command| (command, input))));
     for (index, command) in commands.iter().enumerate().skip(1) {
         let (relative, growth) =
             (small[index].seconds / small[0].seconds, large[index].seconds / small[index].seconds);
