@@ -13,7 +13,7 @@ const FLOORS: [(&str, usize); 5] =
     [("toboshii", 16), ("radix", 57), ("smana", 87), ("onedr0p", 184), ("joryirving", 575)];
 
 #[test]
-#[allow(clippy::print_stderr, reason = "the figures go into docs/fix.md")]
+#[allow(clippy::print_stderr, reason = "the figures go into docs/needs.md")]
 fn it_only_adds_lines_and_flux_gets_only_more_waits() {
     each_repository(|repository| {
         let folder = &repository.as_a_clone().folder;

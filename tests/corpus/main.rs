@@ -149,7 +149,7 @@ fn adopt_keeps_every_order_with_annotations() {
     each_repository(|repository| adopt(repository, "adopt --annotate"));
 }
 
-#[allow(clippy::print_stderr, reason = "the figures go into docs/adopting.md")]
+#[allow(clippy::print_stderr, reason = "the report is for whoever runs the suite")]
 fn adopt(repository: &Repository, command: &str) {
     let errors = || {
         repository

@@ -67,7 +67,7 @@ impl Order {
 }
 
 #[test]
-#[allow(clippy::print_stderr, reason = "the figures go into docs/fix.md")]
+#[allow(clippy::print_stderr, reason = "the figures go into docs/needs.md")]
 fn a_bare_fix_brings_back_most_entries_in_at_most_twice_as_many() {
     let (mut by_hand, mut back, mut written) = (0, 0, 0);
     for name in REPOSITORIES {
