@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
 use serde::Serialize;
@@ -14,12 +14,18 @@ const MAX_BYTES: u64 = 256 << 20;
 const MAX_IDLE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 /// What the smallest file takes on most disks.
 const BLOCK: u64 = 4096;
+/// An eviction looks at every entry, which a run after one edit should not wait for. So a run that
+/// adds less than this leaves it out, unless the last one is an hour ago.
+const LITTLE: u64 = 1 << 20;
+const EVICTION_INTERVAL: Duration = Duration::from_secs(60 * 60);
+/// An empty file, with the time of the last eviction.
+const EVICTED: &str = ".evicted";
 
 pub(crate) struct Store {
     /// Its name is what it holds and the version of the format, such as `builds-4`.
     folder: PathBuf,
     max_bytes: u64,
-    has_grown: AtomicBool,
+    added_bytes: AtomicU64,
 }
 
 impl Store {
@@ -32,7 +38,7 @@ impl Store {
     }
 
     pub(crate) fn at(folder: PathBuf) -> Self {
-        Self { folder, max_bytes: MAX_BYTES, has_grown: AtomicBool::new(false) }
+        Self { folder, max_bytes: MAX_BYTES, added_bytes: AtomicU64::new(0) }
     }
 
     pub(crate) fn load<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
@@ -59,7 +65,7 @@ impl Store {
 
     fn write(&self, key: &str, bytes: &[u8]) -> io::Result<()> {
         make_private(&self.folder)?;
-        self.has_grown.store(true, Ordering::Relaxed);
+        self.added_bytes.fetch_add(BLOCK.max(bytes.len() as u64), Ordering::Relaxed);
         let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
         writeln!(file, "{}", digest([key.as_bytes(), bytes]))?;
         file.write_all(bytes)?;
@@ -92,13 +98,19 @@ impl Store {
                 let _ = fs::remove_file(file);
             }
         }
-        Ok(())
+        fs::File::create(self.folder.join(EVICTED))?.set_modified(SystemTime::now())
+    }
+
+    fn since_eviction(&self) -> Option<Duration> {
+        fs::metadata(self.folder.join(EVICTED)).ok()?.modified().ok()?.elapsed().ok()
     }
 }
 
 impl Drop for Store {
     fn drop(&mut self) {
-        if *self.has_grown.get_mut() {
+        let added = *self.added_bytes.get_mut();
+        let is_overdue = || self.since_eviction().is_none_or(|time| time > EVICTION_INTERVAL);
+        if added >= LITTLE || added > 0 && is_overdue() {
             let _ = self.evict();
         }
     }
@@ -142,5 +154,18 @@ mod tests {
             ["used", "new", "old"].map(|key| folder.path().join(key).exists()),
             [true, true, false]
         );
+    }
+
+    #[test]
+    fn soon_after_an_eviction_only_a_large_addition_starts_another() {
+        let folder = tempfile::tempdir().unwrap();
+        let is_kept = |size| {
+            let mut store = Store::at(folder.path().to_owned());
+            store.max_bytes = 0;
+            store.keep_bytes("key", &vec![0; size]);
+            drop(store);
+            folder.path().join("key").exists()
+        };
+        assert_eq!([1, 1, LITTLE as usize].map(is_kept), [false, true, false]);
     }
 }
