@@ -15,6 +15,17 @@ enum Token {
     OneOf { ranges: Vec<RangeInclusive<char>>, negated: bool },
 }
 
+impl Token {
+    fn takes(&self, character: char) -> bool {
+        match self {
+            Self::AnyText => true,
+            Self::OneOf { ranges, negated } => {
+                ranges.iter().any(|range| range.contains(&character)) != *negated
+            }
+        }
+    }
+}
+
 impl Glob {
     /// A malformed pattern gives none, and matches nothing in Flux.
     pub(crate) fn new(pattern: &str) -> Option<Self> {
@@ -34,6 +45,10 @@ impl Glob {
 
     pub(crate) fn matches(&self, mut text: &str) -> bool {
         let mut tokens = &self.0[..];
+        // Most patterns are `*` and an ending, so the last character rules out nearly every name.
+        if tokens.last().zip(text.chars().next_back()).is_some_and(|(last, own)| !last.takes(own)) {
+            return false;
+        }
         // Where to go on if the last `*` has to take one more character.
         let mut after_star = None;
         loop {
@@ -44,9 +59,7 @@ impl Glob {
                     tokens = others;
                     after_star = Some((tokens, text));
                 }
-                (Some((Token::OneOf { ranges, negated }, others)), Some(next))
-                    if ranges.iter().any(|range| range.contains(&next)) != *negated =>
-                {
+                (Some((token, others)), Some(next)) if token.takes(next) => {
                     (tokens, text) = (others, rest.as_str());
                 }
                 _ => {

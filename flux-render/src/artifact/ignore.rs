@@ -1,7 +1,8 @@
 //! Ignore rules as Flux matches them. They look like Git's, and differ in the corners.
 
+use itertools::Itertools;
+
 use crate::glob::Glob;
-use crate::path;
 
 const ALWAYS: &str = ".git/ .gitignore .gitmodules .gitattributes";
 /// One rule of the user's own turns all of these off.
@@ -12,8 +13,8 @@ const BY_DEFAULT: &str = "*.jpg *.jpeg *.gif *.png *.wmv *.flv *.tar.gz *.zip .g
 pub(super) struct Rules(Vec<Rule>);
 
 struct Rule {
-    /// The folder under which it holds.
-    folder: String,
+    /// The names of the folder under which it holds.
+    folder: Vec<String>,
     /// It begins with `!`.
     includes: bool,
     folders_only: bool,
@@ -49,7 +50,8 @@ impl Rules {
 
     /// Unlike in Git, a later rule can take a file back from an excluded folder.
     pub(super) fn exclude(&self, path: &str, is_folder: bool) -> bool {
-        let last = self.0.iter().rfind(|rule| rule.matches(path, is_folder));
+        let names = path.split('/').collect_vec();
+        let last = self.0.iter().rfind(|rule| rule.matches(&names, is_folder));
         last.is_some_and(|rule| !rule.includes)
     }
 }
@@ -65,17 +67,19 @@ impl Rule {
             Glob::new(bare).map(Pattern::Name)
         };
         Self {
-            folder: folder.to_owned(),
+            folder: folder.split_terminator('/').map(str::to_owned).collect(),
             includes: line.starts_with('!'),
             folders_only: text.ends_with('/'),
             pattern: pattern.unwrap_or(Pattern::Malformed),
         }
     }
 
-    /// Whether it fits `path` or a folder above it.
-    fn matches(&self, path: &str, is_folder: bool) -> bool {
-        let Some(path) = path::below(&self.folder, path) else { return false };
-        let mut names = path.split('/');
+    /// Whether it fits the path with these names, or a folder above it.
+    fn matches(&self, names: &[&str], is_folder: bool) -> bool {
+        let mut names = names.iter();
+        if !self.folder.iter().all(|own| names.next().is_some_and(|name| name == own)) {
+            return false;
+        }
         let fits = match &self.pattern {
             Pattern::Name(glob) => names.any(|name| glob.matches(name)),
             Pattern::Path(steps) => steps.iter().all(|step| match step.skips {

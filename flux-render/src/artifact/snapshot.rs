@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
-use krm_fn::{Fields, Stream};
+use itertools::Itertools;
+use rayon::prelude::*;
 use regex::bytes::Regex;
 
 use super::checkout::Checkout;
@@ -122,22 +123,27 @@ impl Snapshot {
         let has_a_sign = |file: &&File| {
             file.bytes().ok().is_none_or(|bytes| SIGNS.iter().any(|sign| sign.is_match(&bytes)))
         };
-        self.flux_files.get_or_init(|| self.manifest_files().filter(has_a_sign).cloned().collect())
+        self.flux_files.get_or_init(|| {
+            self.manifest_files()
+                .collect_vec()
+                .into_par_iter()
+                .filter(has_a_sign)
+                .cloned()
+                .collect()
+        })
     }
 
     /// The `sync` of every FluxInstance in any file. A file that no cluster applies counts too,
     /// since whatever installs Flux may apply it.
     pub(crate) fn instance_syncs(&self) -> Vec<InstanceSync> {
-        let texts = self.flux_files().iter().filter_map(|file| file.text().ok());
         let may_hold_one = |text: &str| {
             text.contains("sync") && (text.contains("FluxInstance") || text.contains("instance"))
         };
-        let texts = texts.filter(|source| may_hold_one(source.text()));
-        let mut syncs = Vec::new();
-        for stream in texts.filter_map(|text| Stream::parse(text, &Fields::all()).ok()) {
-            syncs.extend(stream.items().into_iter().filter_map(InstanceSync::of));
-        }
-        syncs
+        let syncs_in = |file: &File| {
+            let stream = may_hold_one(file.text().ok()?.text()).then(|| file.parsed())?.ok()?;
+            Some(stream.items().into_iter().filter_map(InstanceSync::of).collect_vec())
+        };
+        self.flux_files().par_iter().filter_map(syncs_in).flatten_iter().collect()
     }
 
     /// The setting that would keep a new file out of an artifact.

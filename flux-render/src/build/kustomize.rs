@@ -80,8 +80,9 @@ impl Kustomize {
         let restrictor = "--load-restrictor=LoadRestrictionsNone";
         let command =
             duct::cmd!(&self.program, self.subcommand, restrictor, source.join(&input.folder));
-        // Builds are too short to gain from garbage collection, and we run one on each core.
-        let command = command.env("GOGC", "off").env("GOMEMLIMIT", "512MiB").env("GOMAXPROCS", "1");
+        // Most builds end before the first garbage collection at this setting, and we run one on
+        // each core.
+        let command = command.env("GOGC", "600").env("GOMEMLIMIT", "512MiB").env("GOMAXPROCS", "1");
         let died = |cause: String| Failure::of_tool(format!("{} {cause}", self.name));
         let stderr = match program::run(&command, Limits::GENEROUS) {
             Ok(stdout) => {

@@ -21,7 +21,6 @@ use super::references::{
 use super::stand_ins::build_with_stand_ins;
 use super::unread::Unread;
 use super::{lenient, schema};
-use crate::error::parse_yaml;
 use crate::path;
 use crate::site::Site;
 use crate::tree::{Entry, File, Tree};
@@ -185,7 +184,7 @@ impl<'a> Stage<'a> {
         pick: impl Fn(&Stream) -> Vec<Node<'_>>,
     ) -> Result<Vec<Value>, Failure> {
         self.footprint.files.insert(file.path.clone());
-        let stream = parse_yaml(file.text()?, &Fields::all())?;
+        let stream = file.parsed()?;
         let copy = |node| {
             Value::copy_of(node).map_err(|error| Failure::new(error).at(Site::of(node).guarded()))
         };

@@ -1,11 +1,13 @@
 //! Which files Kustomizations would build, judged from the files alone, without kustomize.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use globset::GlobBuilder;
 use itertools::Itertools;
 use krm_fn::{Fields, Node, Source, Stream};
+use rayon::prelude::*;
 use regex::Regex;
 
 use crate::artifact::{Artifact, Checkout, CopySpec, NamedSources, Snapshot};
@@ -63,13 +65,14 @@ impl<'a> Scanner<'a> {
         files: impl Iterator<Item = &'f File>,
     ) -> Vec<FoundKustomization> {
         let streams = self.parse_all(files);
-        streams.iter().flat_map(Stream::items).filter_map(|item| self.kustomization(item)).collect()
+        let items = streams.iter().flat_map(|stream| stream.items());
+        items.filter_map(|item| self.kustomization(item)).collect()
     }
 
-    /// Those that are written out in `streams`, and those that their other objects make.
-    pub(crate) fn all_in(&self, streams: &[Stream]) -> Vec<FoundKustomization> {
+    /// Those that are written out in `stream`, and those that its other objects make.
+    pub(crate) fn all_in(&self, stream: &Stream) -> Vec<FoundKustomization> {
         let of_item = |item| self.kustomization(item).into_iter().chain(self.made_by(item));
-        streams.iter().flat_map(Stream::items).flat_map(of_item).collect()
+        stream.items().into_iter().flat_map(of_item).collect()
     }
 
     /// Those that an object of another kind makes.
@@ -96,20 +99,25 @@ impl<'a> Scanner<'a> {
 
     /// The files that [may lead to a build](Self::may_lead_to_a_build). Flux cannot apply one that
     /// is not YAML, so that leads to none.
-    pub(crate) fn parse_all<'f>(&mut self, files: impl Iterator<Item = &'f File>) -> Vec<Stream> {
-        let mut streams = Vec::new();
-        for file in files {
-            match file.bytes() {
-                Ok(bytes) => {
-                    let text = String::from_utf8_lossy(&bytes);
-                    if Self::may_lead_to_a_build(&text) {
-                        streams
-                            .extend(Stream::parse(Source::new(&file.path, text), &Fields::all()));
-                    }
+    pub(crate) fn parse_all<'f>(
+        &mut self,
+        files: impl Iterator<Item = &'f File>,
+    ) -> Vec<Arc<Stream>> {
+        let parse = |file: &File| {
+            let bytes = file.bytes().map_err(|error| (file.path.clone(), error.to_string()))?;
+            Ok(match String::from_utf8_lossy(&bytes) {
+                text if !Self::may_lead_to_a_build(&text) => None,
+                Cow::Borrowed(_) => file.parsed().ok(),
+                // It still shows where a cluster is, whose build then says what is wrong with it.
+                Cow::Owned(text) => {
+                    Stream::parse(Source::new(&file.path, text), &Fields::all()).ok().map(Arc::new)
                 }
-                Err(error) => self.unreadable.push((file.path.clone(), error.to_string())),
-            }
-        }
+            })
+        };
+        let outcomes: Vec<_> = files.collect_vec().into_par_iter().map(parse).collect();
+        let (streams, unreadable): (Vec<_>, Vec<_>) = outcomes.into_iter().partition_result();
+        self.unreadable.extend(unreadable);
+        let streams = streams.into_iter().flatten().collect_vec();
         streams.iter().for_each(|stream| self.learn_artifacts(stream));
         streams
     }

@@ -1,5 +1,6 @@
 //! Flux's own objects, as its controllers read them.
 
+mod document;
 mod id;
 mod kustomization;
 mod made;
@@ -11,6 +12,7 @@ mod source;
 mod spec;
 mod template;
 
+pub(crate) use document::Document;
 pub use id::{Header, Id, Kind, group_of};
 pub use kustomization::{
     HealthCheck, IgnoreRule, KustomizationSpec, Patch, PatchTarget, PostBuild,

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use krm_fn::{Fields, Node, NodeKey, Stream};
+use itertools::Itertools;
+use krm_fn::{Node, NodeKey, Stream};
+use rayon::prelude::*;
 
 use crate::build::Built;
-use crate::error::parse_yaml;
 use crate::manifest::Header;
 use crate::path;
 use crate::site::Site;
@@ -34,24 +35,30 @@ struct Manifest {
     origin: Origin,
 }
 
-pub(super) struct Origins<'a> {
-    tree: &'a Tree,
-    folder: &'a str,
-    files: HashMap<&'a str, Vec<Manifest>>,
-}
+/// The manifests of the files that one build's objects came from.
+pub(super) struct Origins<'a>(HashMap<&'a str, (&'a File, Vec<Manifest>)>);
 
 impl<'a> Origins<'a> {
-    pub(super) fn new(tree: &'a Tree, folder: &'a str) -> Self {
-        Self { tree, folder, files: HashMap::new() }
+    /// `folder` is the one that was built.
+    pub(super) fn of(
+        objects: impl IntoIterator<Item = &'a Built>,
+        tree: &'a Tree,
+        folder: &str,
+    ) -> Self {
+        let read = |origin: &'a str| {
+            let file = tree.file(&path::join(folder, origin)?)?;
+            Some((origin, (file, manifests_in(file))))
+        };
+        let origins = objects.into_iter().filter_map(|built| built.origin.as_deref()).unique();
+        Self(origins.collect_vec().into_par_iter().filter_map(read).collect())
     }
 
     /// Where `built` was written, as exactly as the builder could tell.
-    pub(super) fn find(&mut self, built: &Built) -> (Option<Origin>, Site) {
-        let path = built.origin.as_ref().and_then(|origin| path::join(self.folder, origin));
-        let Some(file) = path.and_then(|path| self.tree.file(&path)) else {
+    pub(super) fn find(&self, built: &Built) -> (Option<Origin>, Site) {
+        let Some((file, manifests)) = built.origin.as_deref().and_then(|own| self.0.get(own))
+        else {
             return (None, Site::default());
         };
-        let manifests = self.files.entry(&file.path).or_insert_with(|| manifests_in(file));
         match built.position.and_then(|position| manifests.get(position)) {
             Some(manifest) => (Some(manifest.origin.clone()), manifest.site.clone()),
             None => (None, Site::in_file(&file.path)),
@@ -60,10 +67,7 @@ impl<'a> Origins<'a> {
 }
 
 fn manifests_in(file: &File) -> Vec<Manifest> {
-    let Ok(stream) = file.text().and_then(|text| parse_yaml(text, &Fields::all())) else {
-        return Vec::new();
-    };
-    let stream = Arc::new(stream);
+    let Ok(stream) = file.parsed() else { return Vec::new() };
     let manifest = |(position, item): (usize, Node<'_>)| {
         // A quote shows a whole line, which in a Secret may hold its values.
         let name = item.at(&["metadata", "name"]).filter(|_| Header::of(item).kind != "Secret");

@@ -4,14 +4,16 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use krm_fn::{Fields, Node, Source, Stream};
+use itertools::Itertools;
+use krm_fn::Node;
+use rayon::prelude::*;
 
 use super::destination::Destination;
 use super::job::Job;
 use super::origin::{Origin, Origins};
 use super::renderer::Attempt;
-use crate::build::Failure;
-use crate::manifest::{CommonSpec, Header, Id, Kind, spec_of};
+use crate::build::{Built, Failure};
+use crate::manifest::{Document, Header, Id, Kind, KubeConfig, read};
 use crate::secret::may_hold_secret;
 use crate::site::Site;
 use crate::substitute::{Expansion, Names, Substitution, Unexpandable};
@@ -42,8 +44,8 @@ pub struct Resource {
     pub guessed: GuessedVariables,
     /// Whether a `${NAME}` that is left in it may be a variable with no known value.
     pub(crate) has_open_variables: bool,
-    raw: Arc<Stream>,
-    pub(super) substituted: Arc<Stream>,
+    raw: Arc<Document>,
+    pub(super) substituted: Arc<Document>,
     /// The values in it that came from `--var`, and may be a Secret's.
     pub(crate) secrets: Vec<String>,
 }
@@ -63,22 +65,22 @@ pub struct GuessedVariables {
 impl Resource {
     /// The object as Flux applies it. It may be a Secret, or [hold a secret](Self::has_secret_variables).
     pub fn item(&self) -> Node<'_> {
-        self.substituted.documents().next().expect("an empty document makes no resource")
+        self.substituted.item()
     }
 
     /// The object before substitution.
     pub fn raw_item(&self) -> Node<'_> {
-        self.raw.documents().next().expect("an empty document makes no resource")
+        self.raw.item()
     }
 
     /// The text of the object before substitution.
     pub fn raw_text(&self) -> &str {
-        self.raw.source().text()
+        self.raw.text()
     }
 
     /// Its group, kind, namespace and name.
     pub fn header(&self) -> Header<'_> {
-        Header::of(self.item())
+        self.substituted.header()
     }
 
     /// Whether it holds a value from `--var` that may be a Secret's. A message should then quote
@@ -94,7 +96,7 @@ impl Resource {
 
     /// The cluster that a HelmRelease or a Kustomization applies to.
     pub fn works_on(&self) -> Destination {
-        let kube_config = spec_of::<CommonSpec>(self.item()).kube_config;
+        let kube_config: Option<KubeConfig> = read(self.item().at(&["spec", "kubeConfig"]));
         self.destination.through(kube_config.as_ref(), self.header().namespace)
     }
 
@@ -127,8 +129,8 @@ impl Resource {
 
     /// An object that no build gives.
     pub(super) fn from_outside(text: &str, site: &Site) -> Option<Self> {
-        let stream = parse(text).ok()?;
-        let id = Id::of(stream.documents().next()?);
+        let document = Document::parse(text).ok()??;
+        let id = Id::of(document.item());
         Some(Self {
             applier: None,
             destination: Destination::default(),
@@ -140,53 +142,57 @@ impl Resource {
             unset: Names::new(),
             guessed: GuessedVariables::default(),
             has_open_variables: false,
-            raw: Arc::clone(&stream),
-            substituted: stream,
+            raw: Arc::clone(&document),
+            substituted: document,
             secrets: Vec::new(),
         })
     }
 
     pub(super) fn all_of(job: &Job, attempt: &Attempt) -> Result<Vec<Arc<Self>>, Failure> {
         let (objects, tree) = attempt.result.as_ref().map_err(Failure::clone)?;
-        let mut origins = Origins::new(tree, &job.recipe.folder);
-        let (mut resources, off) = (Vec::new(), Substitution::default());
-        for built in objects {
-            let raw = parse(&built.text).map_err(Failure::new)?;
-            let Some(raw_item) = raw.documents().next() else { continue };
-            let (origin, site) = origins.find(built);
-            let allows_substitution = ["labels", "annotations"]
-                .iter()
-                .all(|field| raw_item.text_at(&["metadata", field, SWITCH]) != Some("disabled"));
-            let substitution = if allows_substitution { &job.substitution } else { &off };
-            let (substituted, expansion) =
-                substitute(&raw, substitution).map_err(|failure| failure.at(site.clone()))?;
-            let (raw_id, id) = (Id::of(raw_item), substituted.documents().next().and_then(Id::of));
-            let guessed = match (&raw_id, &id) {
-                (None, _) => GuessedVariables::default(),
-                (Some(_), Some(_)) => GuessedVariables::of(raw_item, substitution, &job.guessed),
-                (Some(raw_id), None) => {
-                    return Err(Failure::new(format!(
-                        "substitution leaves {raw_id} without a name"
-                    )));
-                }
-            };
-            resources.push(Arc::new(Self {
-                applier: job.applier(),
-                destination: job.destination.clone(),
-                id: id.filter(|_| raw_id.is_some()),
-                raw_id,
-                site,
-                origin,
-                allows_substitution,
-                has_open_variables: expansion.has_unknown,
-                unset: expansion.unset,
-                guessed,
-                raw,
-                substituted,
-                secrets: [expansion.secrets, job.recipe.secrets.clone()].concat(),
-            }));
-        }
-        Ok(resources)
+        let origins = Origins::of(objects, tree, &job.recipe.folder);
+        let outcomes: Vec<_> =
+            objects.par_iter().map(|built| Self::of(built, job, &origins)).collect();
+        // Of several failures, it has to be the first in every run.
+        outcomes.into_iter().flatten_ok().map_ok(Arc::new).collect()
+    }
+
+    /// An empty document makes none.
+    fn of(built: &Built, job: &Job, origins: &Origins<'_>) -> Result<Option<Self>, Failure> {
+        let Some(raw) = Document::parse(&built.text).map_err(Failure::new)? else {
+            return Ok(None);
+        };
+        let (origin, site) = origins.find(built);
+        let allows_substitution = ["labels", "annotations"]
+            .iter()
+            .all(|field| raw.item().text_at(&["metadata", field, SWITCH]) != Some("disabled"));
+        let substitution =
+            if allows_substitution { &job.substitution } else { &Substitution::default() };
+        let (substituted, expansion) =
+            substitute(&raw, substitution).map_err(|failure| failure.at(site.clone()))?;
+        let (raw_id, id) = (Id::of(raw.item()), Id::of(substituted.item()));
+        let guessed = match (&raw_id, &id) {
+            (None, _) => GuessedVariables::default(),
+            (Some(_), Some(_)) => GuessedVariables::of(raw.item(), substitution, &job.guessed),
+            (Some(raw_id), None) => {
+                return Err(Failure::new(format!("substitution leaves {raw_id} without a name")));
+            }
+        };
+        Ok(Some(Self {
+            applier: job.applier(),
+            destination: job.destination.clone(),
+            id: id.filter(|_| raw_id.is_some()),
+            raw_id,
+            site,
+            origin,
+            allows_substitution,
+            has_open_variables: expansion.has_unknown,
+            unset: expansion.unset,
+            guessed,
+            raw,
+            substituted,
+            secrets: [expansion.secrets, job.recipe.secrets.clone()].concat(),
+        }))
     }
 }
 
@@ -198,24 +204,19 @@ impl fmt::Display for Resource {
     }
 }
 
-fn parse(text: &str) -> Result<Arc<Stream>, krm_fn::ParseError> {
-    Stream::parse(Source::new("the output of kustomize", text), &Fields::all()).map(Arc::new)
-}
-
 fn substitute(
-    raw: &Arc<Stream>,
+    raw: &Arc<Document>,
     substitution: &Substitution,
-) -> Result<(Arc<Stream>, Expansion), Failure> {
+) -> Result<(Arc<Document>, Expansion), Failure> {
     if let Some(key) = substitution.invalid_name() {
         return Err(Failure::new(format!(
             "its `postBuild` gets the key `{key}`, and Flux takes only letters, digits and `_` for \
              the name of a variable; rename it, or move it to an object of its own"
         )));
     }
-    let item = raw.documents().next();
-    let (kind, name) = item.map(Header::of).map_or(("", ""), |header| (header.kind, header.name));
-    let is_secret = || may_hold_secret(raw.source().text());
-    let mut expansion = substitution.expand(raw.source().text()).map_err(|fault| {
+    let Header { kind, name, .. } = raw.header();
+    let is_secret = || may_hold_secret(raw.text());
+    let mut expansion = substitution.expand(raw.text()).map_err(|fault| {
         let Unexpandable::Malformed(expression) = fault else {
             return Failure::new(format!("substitution adds over the limit of 4 MiB to a {kind}"));
         };
@@ -232,14 +233,14 @@ fn substitute(
         let shown = |name: String| if is_usual(&name) { name } else { "...".to_owned() };
         expansion.unset = expansion.unset.into_iter().map(shown).collect();
     }
-    if expansion.text == raw.source().text() {
+    if expansion.text == raw.text() {
         return Ok((Arc::clone(raw), expansion));
     }
-    match parse(&expansion.text).ok().filter(|stream| stream.documents().next().is_some()) {
-        Some(stream) => Ok((stream, expansion)),
+    match Document::parse(&expansion.text).ok().flatten() {
+        Some(document) => Ok((document, expansion)),
         // The cluster may override the default that breaks it. Only releases and Kustomizations
         // have to be exact.
-        None if item.and_then(Kind::of_item).is_none() => Ok((Arc::clone(raw), expansion)),
+        None if Kind::of_item(raw.item()).is_none() => Ok((Arc::clone(raw), expansion)),
         None => Err(Failure::new(format!(
             "{kind} {name} is not YAML after substitution; put its variables in quotes"
         ))),

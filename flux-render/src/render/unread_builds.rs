@@ -210,7 +210,7 @@ impl<'a> Search<'a> {
     fn add_files<'f>(&mut self, files: impl Iterator<Item = &'f File>) {
         let new = files.filter(|file| self.scanned.insert(file.path.clone()));
         let streams = self.scanner.parse_all(new);
-        let found = self.scanner.all_in(&streams);
+        let found = streams.iter().flat_map(|stream| self.scanner.all_in(stream)).collect_vec();
         self.add(found);
     }
 
@@ -285,9 +285,10 @@ impl<'a> Search<'a> {
             }
         });
         let (objects, tree) = attempt.ok()?.result.ok()?;
-        let mut origins = Origins::new(&tree, &recipe.folder);
+        let objects = objects.iter().filter(|object| Scanner::may_lead_to_a_build(&object.text));
+        let origins = Origins::of(objects.clone(), &tree, &recipe.folder);
         let mut built = Vec::new();
-        for object in objects.iter().filter(|object| Scanner::may_lead_to_a_build(&object.text)) {
+        for object in objects {
             let stream = Stream::parse(Source::new("", &*object.text), &Fields::all()).ok()?;
             let (origin, name) = origins.find(object);
             let path = origin.and_then(|origin| origin.item().at(&["spec", "path"]).map(Site::of));
@@ -296,7 +297,7 @@ impl<'a> Search<'a> {
             built.push((stream, site));
         }
         let found_in = |(stream, site): &(Stream, Site)| {
-            let all = self.scanner.all_in(std::slice::from_ref(stream));
+            let all = self.scanner.all_in(stream);
             all.into_iter().map(|found| found.at(site)).collect_vec()
         };
         Some(built.iter().flat_map(found_in).collect())

@@ -8,7 +8,6 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use itertools::Itertools;
-use krm_fn::{Fields, Stream};
 use rayon::prelude::*;
 
 use super::destination::Destination;
@@ -289,8 +288,8 @@ impl<'a> Walker<'a> {
         let files =
             self.snapshot.tree.files_in(&self.bootstrap.path).filter(|(path, _)| is_yaml(path));
         for (_, file) in files {
-            let stream = file.text().ok().and_then(|text| Stream::parse(text, &Fields::all()).ok());
-            stream.iter().flat_map(Stream::items).for_each(|item| sources.learn(item));
+            let Ok(stream) = file.parsed() else { continue };
+            stream.items().into_iter().for_each(|item| sources.learn(item));
         }
     }
 

@@ -10,11 +10,11 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use indexmap::IndexMap;
-use krm_fn::{Node, Stream};
+use krm_fn::Node;
 
 use super::expand::{Mode, Names, Substitution, Variable};
 use crate::artifact::Snapshot;
-use crate::manifest::{Header, PostBuild, Skip};
+use crate::manifest::{Document, Header, PostBuild, Skip};
 
 const FIELDS: [&str; 2] = ["data", "stringData"];
 
@@ -22,17 +22,14 @@ type Variables = BTreeMap<String, Variable>;
 
 /// The ConfigMaps and Secrets that a cluster applies, by kind, namespace and name.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Settings(HashMap<[String; 3], Arc<Stream>>);
+pub(crate) struct Settings(HashMap<[String; 3], Arc<Document>>);
 
 impl Settings {
-    /// The stream holds one object.
-    pub(crate) fn learn(&mut self, object: &Arc<Stream>) {
-        for header in object.documents().map(Header::of) {
-            if let Header { group: "", kind: kind @ ("ConfigMap" | "Secret"), namespace, name } =
-                header
-            {
-                self.0.insert([kind, namespace, name].map(str::to_owned), Arc::clone(object));
-            }
+    pub(crate) fn learn(&mut self, object: &Arc<Document>) {
+        if let Header { group: "", kind: kind @ ("ConfigMap" | "Secret"), namespace, name } =
+            object.header()
+        {
+            self.0.insert([kind, namespace, name].map(str::to_owned), Arc::clone(object));
         }
     }
 
@@ -50,7 +47,7 @@ impl Settings {
         let mut read_from = Vec::new();
         for reference in &post_build.substitute_from {
             let key = [&reference.kind, namespace, &reference.name].map(str::to_owned);
-            let seen = self.0.get(&key).and_then(|object| object.documents().next());
+            let seen = self.0.get(&key).map(|object| object.item());
             match seen.filter(|item| !is_filled_elsewhere(*item)) {
                 Some(item) => {
                     variables.extend(variables_of(item, snapshot));

@@ -16,8 +16,12 @@ use crate::path;
 impl Tree {
     pub(crate) fn read(root: &Path, git: Option<&Git>) -> Result<Self> {
         let Some(git) = git else { return Ok(walk(root, &HashSet::new())) };
-        let (ignored, index) = rayon::join(|| git.ignored(), || git.index());
-        let mut tree = walk(root, &ignored?);
+        let (tree, (index, _)) = rayon::join(
+            || git.ignored().map(|ignored| walk(root, &ignored)),
+            // Every reading asks for the remotes, and here they cost no time.
+            || (git.index(), git.remotes()),
+        );
+        let mut tree = tree?;
         for listed in index? {
             if listed.mode == FileMode::Submodule {
                 if tree.nested.insert(listed.path.clone(), Nested::Submodule).is_none() {
@@ -34,52 +38,58 @@ impl Tree {
 
     /// Git cannot hold an empty folder, so Flux fails on a path that names one.
     fn drop_empty_folders(&mut self) {
-        let is_content = |path: &str, entry: &Entry| {
+        let is_content = |(path, entry): &(String, Entry)| {
             !matches!(entry, Entry::Folder) || self.nested.contains_key(path)
         };
-        let contents = self.entries.iter().filter(|(path, entry)| is_content(path, entry));
-        let contents: Vec<_> =
-            contents.map(|(path, entry)| (path.clone(), entry.clone())).collect();
-        self.entries = Self::of(contents).entries;
+        self.entries =
+            Self::of(std::mem::take(&mut self.entries).into_iter().filter(is_content)).entries;
     }
 }
 
 fn walk(root: &Path, ignored: &HashSet<String>) -> Tree {
-    let is_wanted = |found: &DirEntry| {
-        found.file_name() != ".git"
-            && path::from_system(root, found.path()).is_some_and(|path| !ignored.contains(&path))
-    };
-    let mut tree = Tree::of([]);
-    for found in WalkDir::new(root).min_depth(1).into_iter().filter_entry(is_wanted) {
-        let (place, entry) = match &found {
-            Ok(found) => (found.path(), entry_on_disk(root, found)),
+    let (mut tree, mut walker) = (Tree::of([]), WalkDir::new(root).min_depth(1).into_iter());
+    while let Some(found) = walker.next() {
+        let found = match found {
+            Ok(found) => found,
             Err(error) => {
                 let cause = error.io_error().map(ToString::to_string).unwrap_or_default();
-                let unseen = Entry::Unseen(format!("cannot be read: {cause}"));
-                (error.path().unwrap_or(root), Some(unseen))
+                if let Some(path) = path::from_system(root, error.path().unwrap_or(root)) {
+                    tree.insert(path, Entry::Unseen(format!("cannot be read: {cause}")));
+                }
+                continue;
             }
         };
-        let (Some(path), Some(entry)) = (path::from_system(root, place), entry) else { continue };
-        if matches!(entry, Entry::Folder) && is_work_tree(place) {
-            tree.nested.insert(path.clone(), Nested::Checkout);
+        match path::from_system(root, found.path()) {
+            Some(path) if path::name(&path) == ".git" => {
+                let folder = path::parent(&path);
+                if !folder.is_empty() && is_work_tree(&root.join(folder)) {
+                    tree.nested.insert(folder.to_owned(), Nested::Checkout);
+                }
+            }
+            Some(path) if !ignored.contains(&path) => {
+                if let Some(entry) = entry_on_disk(root, &path, found) {
+                    tree.insert(path, entry);
+                }
+                continue;
+            }
+            _ => {}
         }
-        tree.insert(path, entry);
+        if found.file_type().is_dir() {
+            walker.skip_current_dir();
+        }
     }
     tree
 }
 
 /// Pipes and devices are left out, as Git leaves them out.
-fn entry_on_disk(root: &Path, found: &DirEntry) -> Option<Entry> {
+fn entry_on_disk(root: &Path, path: &str, found: DirEntry) -> Option<Entry> {
     let kind = found.file_type();
     if kind.is_dir() {
         Some(Entry::Folder)
     } else if kind.is_symlink() {
         let target = found.path().canonicalize().ok();
         Some(Entry::Symlink(target.and_then(|target| path::from_system(root, &target))))
-    } else if kind.is_file() {
-        let path = path::from_system(root, found.path())?;
-        Some(Entry::File(File::on_disk(&path, found.path().to_owned())))
     } else {
-        None
+        kind.is_file().then(|| Entry::File(File::on_disk(path, found.into_path())))
     }
 }

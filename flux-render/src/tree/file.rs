@@ -1,13 +1,13 @@
-//! One file. It is read at most once, so a whole run sees the same bytes.
+//! One file. It is read and parsed at most once, so a whole run sees the same bytes.
 
 use std::io::{self, Read};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use krm_fn::Source;
+use krm_fn::{Fields, Source, Stream};
 
 use super::git::Blobs;
-use crate::error::{Error, Result, read_text};
+use crate::error::{Error, Result, parse_yaml, read_text};
 
 const MAX_BYTES: u64 = 1 << 30;
 
@@ -23,6 +23,7 @@ pub struct File {
 struct Content {
     place: Storage,
     bytes: OnceLock<Result<Arc<[u8]>, String>>,
+    parsed: OnceLock<Arc<Stream>>,
 }
 
 #[derive(Debug)]
@@ -46,7 +47,8 @@ impl File {
     }
 
     fn new(path: &str, place: Storage) -> Self {
-        Self { path: path.to_owned(), content: Arc::new(Content { place, bytes: OnceLock::new() }) }
+        let content = Content { place, bytes: OnceLock::new(), parsed: OnceLock::new() };
+        Self { path: path.to_owned(), content: Arc::new(content) }
     }
 
     /// Whether it is read from Git's objects, as a file outside a sparse checkout is.
@@ -64,6 +66,15 @@ impl File {
     /// Its content, if that is text.
     pub fn text(&self) -> Result<Source> {
         read_text(&self.path, &*self.bytes()?)
+    }
+
+    /// Its content as YAML, with all fields.
+    pub(crate) fn parsed(&self) -> Result<Arc<Stream>> {
+        if let Some(stream) = self.content.parsed.get() {
+            return Ok(Arc::clone(stream));
+        }
+        let stream = parse_yaml(self.text()?, &Fields::all())?;
+        Ok(Arc::clone(self.content.parsed.get_or_init(|| stream.into())))
     }
 }
 
