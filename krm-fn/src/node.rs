@@ -217,7 +217,7 @@ impl<'a> Node<'a> {
         let inside =
             move |index| (index < self.slot().after).then(|| Self::new(self.stream, index));
         std::iter::successors(inside(self.index + 1), move |child| inside(child.slot().after))
-            .filter(|child| child.slot().shape != Shape::Skipped)
+            .filter(|child| !matches!(child.slot().shape, Shape::Skipped))
     }
 
     fn is_merge_key(self) -> bool {
@@ -225,9 +225,13 @@ impl<'a> Node<'a> {
     }
 
     /// Whether it is a scalar with this text. The length is compared first, which is faster.
+    #[inline(always)]
     fn spells(self, text: &str) -> bool {
-        matches!(self.resolved().slot().shape, Shape::Scalar { from, to, .. } if (to - from) as usize == text.len())
-            && self.scalar().is_some_and(|(own, _)| own == text)
+        let may_fit = match self.slot().shape {
+            Shape::Scalar { from, to, .. } => (to - from) as usize == text.len(),
+            other => matches!(other, Shape::Alias(_)),
+        };
+        may_fit && self.scalar().is_some_and(|(own, _)| own == text)
     }
 
     /// This mapping and all that it merges, strongest first, each once.

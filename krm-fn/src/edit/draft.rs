@@ -45,7 +45,6 @@ impl<'a> Draft<'a> {
             }
             lines.truncate(without_break(&lines));
         }
-        lines.shrink_to_fit();
         self.splices.push((range, lines));
     }
 }

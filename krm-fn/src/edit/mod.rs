@@ -14,8 +14,10 @@ mod lines;
 mod list;
 mod mapping;
 
+use std::collections::HashSet;
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 use claims::{Claim, Claims};
 use draft::Draft;
@@ -38,7 +40,9 @@ use crate::value::Value;
 #[derive(Debug)]
 pub struct Editor<'a> {
     stream: &'a Stream,
-    splices: Vec<(Range<usize>, String)>,
+    splices: Vec<(Range<usize>, Arc<str>)>,
+    /// Many items get the same text, which is kept once.
+    texts: HashSet<Arc<str>>,
     claims: Claims,
     refused_join: Option<EditError>,
 }
@@ -46,7 +50,8 @@ pub struct Editor<'a> {
 impl<'a> Editor<'a> {
     /// An editor with no edits yet.
     pub fn new(stream: &'a Stream) -> Self {
-        Self { stream, splices: Vec::new(), claims: Claims::default(), refused_join: None }
+        let (splices, texts, claims) = Default::default();
+        Self { stream, splices, texts, claims, refused_join: None }
     }
 
     /// Takes over the edits of another editor of the same stream, so that threads can share the work.
@@ -139,13 +144,23 @@ impl<'a> Editor<'a> {
             return Err(EditError::overlap(item.span()));
         }
         draft.claims.extend(draft.splices.iter().map(|(range, _)| Claim::Bytes(range.clone())));
-        self.accept(draft.stream, draft.splices, &draft.claims)
+        let splices = draft.splices.into_iter().map(|(range, text)| (range, self.share(&text)));
+        let splices = splices.collect();
+        self.accept(draft.stream, splices, &draft.claims)
+    }
+
+    fn share(&mut self, text: &str) -> Arc<str> {
+        self.texts.get(text).cloned().unwrap_or_else(|| {
+            let text = Arc::from(text);
+            self.texts.insert(Arc::clone(&text));
+            text
+        })
     }
 
     fn accept(
         &mut self,
         stream: &Stream,
-        splices: Vec<(Range<usize>, String)>,
+        splices: Vec<(Range<usize>, Arc<str>)>,
         claims: &[Claim],
     ) -> Result<(), EditError> {
         if !std::ptr::eq(stream, self.stream) {
