@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use flux_render::manifest::{CommonSpec, Header, Kind, Patch, PatchTarget, read, spec_of};
+use flux_render::manifest::{Header, Kind, Patch, PatchTarget, read};
 use flux_render::{Site, is_yaml};
 use krm_fn::{Fields, Node, Source, Stream};
 
@@ -101,7 +101,7 @@ impl Controllers {
         let Header { kind, name, .. } = Header::of(item);
         // With a `kubeConfig` it installs the controllers of another cluster.
         let local_spec =
-            || item.get("spec").filter(|_| spec_of::<CommonSpec>(item).kube_config.is_none());
+            || item.get("spec").filter(|spec| spec.get("kubeConfig").is_none_or(Node::is_null));
         if matches!(item.text_at(&["apiVersion"]), Some(version) if REMOVED_IN_2_7.contains(&version))
         {
             self.saw(Some(FluxVersion { major: 2, minor: 6 }), site);

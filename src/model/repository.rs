@@ -7,6 +7,7 @@ use flux_render::manifest::Id;
 use flux_render::{Build, Rendering, Resource};
 use itertools::Itertools;
 use krm_fn::{Fields, Stream};
+use rayon::prelude::*;
 
 use super::annotations::WaveOnOtherKind;
 use super::cluster::Cluster;
@@ -21,8 +22,10 @@ pub(crate) fn clusters_of(rendering: &Rendering, wave_keys: &[String]) -> Vec<Cl
     for (cluster, builds) in rendering.builds.iter().into_group_map_by(|build| build.cluster) {
         add_made(&mut clusters[cluster.0], &builds);
     }
+    let objects =
+        rendering.builds.par_iter().map(|build| objects_among(&build.resources, wave_keys));
     let mut home = 0;
-    for build in &rendering.builds {
+    for (build, objects) in rendering.builds.iter().zip(objects.collect::<Vec<_>>()) {
         // A bootstrap folder comes before all that it leads to.
         if build.via.is_empty() {
             home = build.cluster.0;
@@ -41,7 +44,7 @@ pub(crate) fn clusters_of(rendering: &Rendering, wave_keys: &[String]) -> Vec<Cl
         cluster.resources.extend(build.resources.iter().cloned());
         // A parent in another cluster is no part of this one's order.
         let parent = build.owner().filter(|_| !build.is_remote);
-        for object in objects_among(&build.resources, wave_keys) {
+        for object in objects {
             cluster.objects.push(Object {
                 parent: parent.cloned(),
                 build: Some(build.id),

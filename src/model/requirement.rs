@@ -6,20 +6,31 @@ use std::str::FromStr;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 /// The kinds that can be needed by name: their group, those with a namespace, and those without.
-const NAMED_KINDS: [(&str, &str, &str); 9] = [
-    ("", "Secret ConfigMap ServiceAccount Service PersistentVolumeClaim", "PersistentVolume"),
+const NAMED_KINDS: [(&str, &[&str], &[&str]); 9] = [
+    (
+        "",
+        &["Secret", "ConfigMap", "ServiceAccount", "Service", "PersistentVolumeClaim"],
+        &["PersistentVolume"],
+    ),
     (
         "source.toolkit.fluxcd.io",
-        "GitRepository OCIRepository HelmRepository HelmChart Bucket ExternalArtifact",
-        "",
+        &[
+            "GitRepository",
+            "OCIRepository",
+            "HelmRepository",
+            "HelmChart",
+            "Bucket",
+            "ExternalArtifact",
+        ],
+        &[],
     ),
-    ("storage.k8s.io", "", "StorageClass CSIDriver"),
-    ("scheduling.k8s.io", "", "PriorityClass"),
-    ("node.k8s.io", "", "RuntimeClass"),
-    ("resource.k8s.io", "ResourceClaim ResourceClaimTemplate", "DeviceClass"),
-    ("k8s.cni.cncf.io", "NetworkAttachmentDefinition", ""),
-    ("external-secrets.io", "SecretStore", "ClusterSecretStore"),
-    ("cert-manager.io", "Issuer", "ClusterIssuer"),
+    ("storage.k8s.io", &[], &["StorageClass", "CSIDriver"]),
+    ("scheduling.k8s.io", &[], &["PriorityClass"]),
+    ("node.k8s.io", &[], &["RuntimeClass"]),
+    ("resource.k8s.io", &["ResourceClaim", "ResourceClaimTemplate"], &["DeviceClass"]),
+    ("k8s.cni.cncf.io", &["NetworkAttachmentDefinition"], &[]),
+    ("external-secrets.io", &["SecretStore"], &["ClusterSecretStore"]),
+    ("cert-manager.io", &["Issuer"], &["ClusterIssuer"]),
 ];
 
 #[derive(
@@ -54,8 +65,8 @@ pub(crate) enum Requirement {
 
 fn named_kinds() -> impl Iterator<Item = (&'static str, &'static str, bool)> {
     NAMED_KINDS.into_iter().flat_map(|(group, with, without)| {
-        let with = with.split_whitespace().map(move |kind| (group, kind, true));
-        with.chain(without.split_whitespace().map(move |kind| (group, kind, false)))
+        let with = with.iter().map(move |kind| (group, *kind, true));
+        with.chain(without.iter().map(move |kind| (group, *kind, false)))
     })
 }
 

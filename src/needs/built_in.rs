@@ -1,11 +1,14 @@
 //! The API groups and kinds that Kubernetes has before anything is applied.
 
+use std::sync::LazyLock;
+
 /// The API groups of kube-apiserver. A test compares this list with a running server.
 const KUBERNETES: &str = include_str!("built-in-groups.txt");
 
 pub(crate) fn has_group(group: &str) -> bool {
+    static GROUPS: LazyLock<Vec<&str>> = LazyLock::new(|| KUBERNETES.lines().collect());
     // No CRD can have a group without a dot.
-    !group.contains('.') || KUBERNETES.lines().any(|known| known == group)
+    !group.contains('.') || GROUPS.contains(&group)
 }
 
 /// Whether a kind of Kubernetes or of Flux is known to have a namespace.

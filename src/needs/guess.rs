@@ -23,7 +23,7 @@ pub(super) enum Likeness {
 }
 
 /// Values stored by name, and looked up by an API group that resembles the name.
-#[derive(Default)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct ByName<T>(HashMap<String, Vec<(Likeness, T)>>);
 
 impl<T: Copy> ByName<T> {

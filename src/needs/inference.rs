@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use flux_render::manifest::{Header, ReleaseSpec, Skip, spec_of};
 use flux_render::{ChartStage, RenderedChart};
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::claims::{Binding, StorageClasses};
 use super::flux_objects::is_retried;
@@ -33,20 +34,19 @@ pub(super) struct Applied<'a> {
 impl<'a> Inventory<'a> {
     /// It is empty unless the cluster has a bootstrap folder, since too little is known of others.
     pub(crate) fn of(cluster: &'a Cluster) -> Self {
-        let mut inventory = Self::default();
         if !cluster.is_bootstrapped() {
-            return inventory;
+            return Self::default();
         }
         let is_created =
             |resource: &&Resource| !Skip::of(resource.item()).is_some_and(Skip::prevents_creation);
-        let manifests = cluster.resources.iter().chain(&cluster.sent).map(|resource| &**resource);
+        let manifests =
+            cluster.resources.par_iter().chain(&cluster.sent).map(|resource| &**resource);
         let charts = cluster.charts().iter().filter(|chart| is_created(&&*chart.release));
         let all = manifests
             .filter(is_created)
             .map(|resource| Applied::manifest(resource, Stage::of(resource, cluster)));
-        let all = all
-            .chain(charts.clone().flat_map(|chart| Applied::all_of(chart, cluster)))
-            .collect_vec();
+        let mut all: Vec<_> = all.collect();
+        all.extend(charts.clone().flat_map(|chart| Applied::all_of(chart, cluster)));
 
         let scopes = all.iter().flat_map(|Applied { summary, .. }| {
             summary.makes.iter().filter_map(|api| Some((api, summary.is_namespaced?)))
@@ -54,7 +54,7 @@ impl<'a> Inventory<'a> {
         let (scopes, surroundings): (HashMap<_, _>, _) =
             (scopes.collect(), Surroundings::of(cluster));
         let (checkers, classes) = (HealthCheckers::of(cluster), StorageClasses::among(&all));
-        for applied in &all {
+        let read = |mut inventory: Self, applied: &Applied<'a>| {
             inventory.read_needs_to_apply(
                 applied,
                 scopes.get(&applied.demand.requirement).copied(),
@@ -63,7 +63,10 @@ impl<'a> Inventory<'a> {
             inventory.read_needs_to_be_ready(applied, &checkers, &classes);
             inventory.read_provisions(applied);
             inventory.read_flux_object(applied.demand.resource, &surroundings);
-        }
+            inventory
+        };
+        let parts = all.par_iter().with_min_len(64).fold(Self::default, read);
+        let mut inventory = parts.reduce(Self::default, Self::followed_by);
         // No Kustomization fails if a ResourceSet cannot apply an object, so what the API server
         // would ask of these objects is not read. For those of a chart, it has been.
         for made in &cluster.made {
@@ -73,6 +76,7 @@ impl<'a> Inventory<'a> {
         charts.for_each(|chart| inventory.read_operator(chart));
         admission::add_webhook_needs(&mut inventory, &all);
         inventory.note_what_starts_flux(cluster);
+        inventory.read_helmfiles(cluster);
         inventory
     }
 

@@ -1,15 +1,12 @@
 //! All that the resources of one cluster need and provide, whatever their order.
 
-use std::collections::HashSet;
-
-use flux_render::{Destination, ExpectedApi};
+use flux_render::Destination;
 
 use super::need::Consequence;
 use super::preinstalled::Preinstalled;
 use super::stage::Stage;
 use super::webhook::Webhook;
-use crate::config::Config;
-use crate::model::{Cluster, Id, Kind, Requirement, Resource};
+use crate::model::{Id, Kind, Requirement, Resource};
 
 /// It includes what this cluster's objects apply to other clusters through `kubeConfig`.
 #[derive(Debug, Default)]
@@ -27,6 +24,8 @@ pub(crate) struct Inventory<'a> {
     pub(super) built_in: Vec<Requirement>,
     /// What Flux needs to build the bootstrap folder.
     pub(super) for_the_bootstrap: Vec<Requirement>,
+    /// What is built in, and what helmfiles install.
+    pub(super) preinstalled_without_config: Preinstalled<'a>,
 }
 
 /// When something is needed, or has been provided.
@@ -174,34 +173,19 @@ impl<'a> Provision<'a> {
 }
 
 impl<'a> Inventory<'a> {
+    /// Joins what was read from two runs of resources.
+    pub(super) fn followed_by(mut self, later: Self) -> Self {
+        self.demands.extend(later.demands);
+        self.provisions.extend(later.provisions);
+        self.webhooks.extend(later.webhooks);
+        self.unknown_charts.extend(later.unknown_charts);
+        self.without_pods.extend(later.without_pods);
+        self.uses_at_most.extend(later.uses_at_most);
+        self
+    }
+
     /// Skips a requirement whose name is missing or not known yet.
     pub(super) fn demand(&mut self, demand: Demand<'a>) {
         self.demands.extend(Some(demand).filter(|demand| demand.requirement.is_complete()));
-    }
-
-    /// The APIs that the cluster will have: Flux's own, and all that are provided, preinstalled or used.
-    pub(crate) fn expected_apis(&self, config: &Config, cluster: &Cluster) -> HashSet<ExpectedApi> {
-        let expected = |requirement: &Requirement, release: Option<&Id>| match requirement.clone() {
-            Requirement::Api { group, kind } => {
-                Some(ExpectedApi { group, kind, release: release.cloned() })
-            }
-            _ => None,
-        };
-        let stated = config.spec.provides.iter().flat_map(|(_, lines)| lines);
-        let stated = stated.map(|line| &line.requirement);
-        let preinstalled = Preinstalled::of(self, config, cluster);
-        // An object in use shows that its operator is there, with kinds that nobody uses yet.
-        let provided = self.provisions.iter().map(|made| made.requirement.whole());
-        let provided: HashSet<_> = provided.collect();
-        let used = self.demands.iter().map(|demand| &demand.requirement);
-        let fluxs = cluster.controllers.groups().map(Requirement::group);
-        let whole = used.clone().map(Requirement::whole).chain(fluxs);
-        let whole: HashSet<_> = whole.filter(|group| !provided.contains(group)).collect();
-        let others = stated.chain(used).chain(&whole).chain(preinstalled.all());
-        let provided = self
-            .provisions
-            .iter()
-            .filter_map(|made| expected(&made.requirement, made.resource.id.as_ref()));
-        provided.chain(others.filter_map(|api| expected(api, None))).collect()
     }
 }

@@ -15,7 +15,7 @@ use super::pods::at_each;
 use super::summary::NEED_THEIR_OPERATOR;
 use super::surroundings::Surroundings;
 use super::webhook::Webhook;
-use crate::model::{Cluster, Requirement, Resource};
+use crate::model::{Requirement, Resource};
 
 pub(super) fn read<'a>(
     inventory: &mut Inventory<'a>,
@@ -105,7 +105,7 @@ fn is_a_fork(release: &str, chart: &str, url: &str) -> bool {
 pub(super) fn of_helmfile(
     early: &EarlyRelease,
     release: Option<&Resource>,
-    cluster: &Cluster,
+    neighbours: &Neighbours<'_>,
 ) -> Vec<Requirement> {
     let (name, url, versions) = match (early.chart_name(), release) {
         (Some(name), _) => {
@@ -113,8 +113,7 @@ pub(super) fn of_helmfile(
             (name.to_owned(), url, Versions::allowed_by(&early.version))
         }
         (None, Some(release)) => {
-            let neighbours = Neighbours::among(cluster.resources.iter().map(|own| &**own));
-            chart_of(&spec_of(release.item()), release.header().namespace, &neighbours)
+            chart_of(&spec_of(release.item()), release.header().namespace, neighbours)
         }
         // Another cluster may have that HelmRelease.
         (None, None) => (early.name.clone(), String::new(), None),

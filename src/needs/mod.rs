@@ -5,6 +5,7 @@
 //! ```
 
 mod admission;
+mod before_flux;
 mod built_in;
 mod chart_identity;
 mod chart_objects;
@@ -34,6 +35,7 @@ mod values;
 mod verdict;
 mod webhook;
 
+pub(crate) use before_flux::release_named;
 pub(crate) use built_in::{has_a_namespace, has_group as is_built_in, seems_cluster_wide};
 pub(crate) use chart_identity::chart_name;
 pub(crate) use charts::{groups_of_chart, rows_of};
@@ -43,7 +45,6 @@ pub(crate) use inventory::Inventory;
 pub(crate) use known_chart::templated_apis;
 pub(crate) use need::{Consequence, Doubt, Need, UnmetBecause, Verdict};
 pub(crate) use ordering::{hazards, put_providers_first};
-pub(crate) use preinstalled::release_named;
 pub(crate) use providers::possible_providers;
 pub(crate) use summary::SUMMARIES;
 pub(crate) use supply::{NewCluster, Supply};

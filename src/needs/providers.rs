@@ -259,7 +259,7 @@ pub(crate) fn possible_providers(
     order: &Order<'_>,
 ) -> PossibleProviders {
     let (spec, nodes) = (&order.config.spec, &order.nodes);
-    let there = Preinstalled::of(inventory, order.config, order.cluster);
+    let there = inventory.preinstalled(order.config, order.cluster);
     let of = |counts: &dyn Fn(&Requirement) -> bool,
               sounds_like_one: fn(&str) -> bool|
      -> Vec<NodeId> {

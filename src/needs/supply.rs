@@ -8,7 +8,6 @@ use itertools::Itertools;
 use super::built_in;
 use super::inventory::Inventory;
 use super::need::{Consequence, Doubt, Need, Provider, UnmetBecause, Verdict};
-use super::preinstalled::Preinstalled;
 use super::stage::Stage;
 use super::verdict::needs_beside;
 use crate::model::{Cluster, Requirement};
@@ -42,7 +41,7 @@ impl<'a> NewCluster<'a> {
         let scenario = if order.graph.has_loops() { Scenario::Certain } else { Scenario::Possible };
         let (startup, bootstrap) = Startup::of(&order.graph_of(scenario));
         let mut new = Self { supplies: Vec::new(), unconfirmed: Vec::new(), startup, bootstrap };
-        let needs = needs_beside(Preinstalled::built_in(inventory), inventory, order);
+        let needs = needs_beside(inventory.only_built_in(), inventory, order);
         new.find_candidates(&needs, inventory, order);
         new.add_waits(&needs, inventory);
         new.startup.run();
@@ -83,7 +82,7 @@ impl<'a> NewCluster<'a> {
                 candidates.entry(need.requirement.whole()).or_default().push(need.clone());
             }
         }
-        let there = Preinstalled::of(inventory, order.config, order.cluster);
+        let there = inventory.preinstalled(order.config, order.cluster);
         self.unconfirmed.retain(|need| !there.has(&need.cluster, &need.requirement));
         for (requirement, needs) in candidates {
             let file = needs.iter().map(|need| there.file_of(&need.requirement)).all_equal_value();

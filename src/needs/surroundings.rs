@@ -1,7 +1,7 @@
 //! The other objects of a cluster, as far as a HelmRelease or a Kustomization refers to them.
 
-use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
+use std::sync::OnceLock;
 
 use flux_render::Neighbours;
 use flux_render::manifest::{PostBuild, SettingsRef, SourceRef, spec_of};
@@ -19,10 +19,10 @@ pub(super) struct Surroundings<'a> {
     pub(super) neighbours: Neighbours<'a>,
     /// The releases whose charts were rendered with all of their values.
     pub(super) rendered: HashSet<&'a Id>,
-    by_applier: OnceCell<HashMap<&'a Id, Vec<&'a Resource>>>,
-    databases: OnceCell<Databases<'a>>,
+    by_applier: OnceLock<HashMap<&'a Id, Vec<&'a Resource>>>,
+    databases: OnceLock<Databases<'a>>,
     /// The releases of charts that hold only CRDs, by the name of the chart that those are for.
-    charts_of_crds: OnceCell<HashMap<String, Vec<&'a Resource>>>,
+    charts_of_crds: OnceLock<HashMap<String, Vec<&'a Resource>>>,
 }
 
 impl<'a> Surroundings<'a> {
@@ -34,9 +34,9 @@ impl<'a> Surroundings<'a> {
             cluster,
             neighbours,
             rendered: cluster.fully_rendered().collect(),
-            by_applier: OnceCell::new(),
-            databases: OnceCell::new(),
-            charts_of_crds: OnceCell::new(),
+            by_applier: OnceLock::new(),
+            databases: OnceLock::new(),
+            charts_of_crds: OnceLock::new(),
         }
     }
 

@@ -16,7 +16,7 @@ use crate::order::{Event, Order};
 
 /// Every need of a cluster, with its verdict.
 pub(crate) fn needs_of<'a>(inventory: &Inventory<'a>, order: &Order<'a>) -> Vec<Need<'a>> {
-    needs_beside(Preinstalled::of(inventory, order.config, order.cluster), inventory, order)
+    needs_beside(inventory.preinstalled(order.config, order.cluster), inventory, order)
 }
 
 pub(super) fn needs_beside<'a>(

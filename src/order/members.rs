@@ -10,25 +10,27 @@ use super::nodes::Nodes;
 use crate::config::{Config, Selector};
 use crate::model::{Id, Kind};
 
+type Name = (Kind, Arc<str>);
+
 #[derive(Debug)]
 pub(crate) struct Members<'a> {
     /// The names that are accounted for.
     pub(crate) found: HashSet<&'a Id>,
     /// The names that fit several objects, each with those.
     pub(crate) ambiguous: Vec<(&'a Selector, Vec<Id>)>,
-    by_name: HashMap<(Kind, Arc<str>), Vec<NodeId>>,
-    external: HashMap<(Kind, Arc<str>), Vec<&'a Id>>,
+    /// Most configs name nothing, so it is filled when first asked for.
+    by_name: Option<HashMap<Name, Vec<NodeId>>>,
+    external: HashMap<Name, Vec<&'a Id>>,
 }
 
-fn name_of(id: &Id) -> (Kind, Arc<str>) {
+fn name_of(id: &Id) -> Name {
     (id.kind, Arc::clone(&id.name))
 }
 
 impl<'a> Members<'a> {
     pub(super) fn new(config: &'a Config, nodes: &Nodes<'a>) -> Self {
-        let by_name = nodes.all().map(|node| (name_of(nodes.id(node)), node)).into_group_map();
         let external = config.external(nodes.cluster).map(|id| (name_of(id), id)).into_group_map();
-        Self { found: HashSet::new(), ambiguous: Vec::new(), by_name, external }
+        Self { found: HashSet::new(), ambiguous: Vec::new(), by_name: None, external }
     }
 
     /// The node of a member or root. One is added for an absent object that is taken to exist.
@@ -36,7 +38,11 @@ impl<'a> Members<'a> {
         let id = &selector.id;
         let present = match id.namespace() {
             Some(_) => nodes.find_present(id).into_iter().collect(),
-            None => self.by_name.get(&name_of(id)).cloned().unwrap_or_default(),
+            None => {
+                let all = nodes.objects().map(|(node, object)| (name_of(&object.id), node));
+                let by_name = self.by_name.get_or_insert_with(|| all.into_group_map());
+                by_name.get(&name_of(id)).cloned().unwrap_or_default()
+            }
         };
         let fits = |external: &&&Id| external.namespace().is_none() || selector.matches(external);
         let external: Vec<_> =

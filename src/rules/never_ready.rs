@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use flux_render::manifest::{Header, KustomizationSpec, Skip, SourceSpec, group_of, spec_of};
+use flux_render::manifest::{Header, Skip, SourceSpec, group_of, spec_of};
 use flux_render::{Build, Rendering};
 use krm_fn::Node;
 
@@ -10,10 +10,20 @@ use super::prelude::*;
 use crate::model::Resource;
 use crate::needs::has_a_namespace;
 
+/// The fields of an item of `healthCheckExprs` that hold CEL.
+const EXPRESSIONS: [&str; 3] = ["current", "inProgress", "failed"];
+
 pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
+    // Parsing is slow, and many objects share their expressions.
+    let rules = evidence.objects().flat_map(health_rules);
+    let expressions =
+        rules.flat_map(|rule| EXPRESSIONS.map(|field| rule.text_at(&[field]))).flatten();
+    let broken: HashSet<_> = expressions.unique().filter(|text| !is_cel(text)).collect();
     let mut findings = evidence.each(|order| {
         let running = order.cluster.objects.iter().filter(|object| !object.suspended);
-        running.filter_map(stalled_by_an_expression).chain(ssh_sources(order))
+        running
+            .filter_map(|object| stalled_by_an_expression(object, &broken))
+            .chain(ssh_sources(order))
     });
     if let Some(rendering) = evidence.rendering {
         findings.extend(evidence.each(|order| unappliable(evidence, order, rendering)));
@@ -21,11 +31,16 @@ pub(super) fn check(evidence: &Evidence<'_>) -> Vec<Finding> {
     findings
 }
 
+fn health_rules(object: &Object) -> impl Iterator<Item = Node<'_>> {
+    let list =
+        object.resource.as_ref().and_then(|own| own.item().at(&["spec", "healthCheckExprs"]));
+    list.into_iter().flat_map(Node::items)
+}
+
 /// Flux reads them before anything else, and does not try again.
-fn stalled_by_an_expression(object: &Object) -> Option<Finding> {
-    let rules = object.resource.as_ref()?.item().at(&["spec", "healthCheckExprs"])?;
+fn stalled_by_an_expression(object: &Object, broken: &HashSet<&str>) -> Option<Finding> {
     let mut judged = HashSet::new();
-    let (fault, help) = rules.items().find_map(|rule| {
+    let (fault, help) = health_rules(object).find_map(|rule| {
         let [version, kind] =
             ["apiVersion", "kind"].map(|key| rule.text_at(&[key]).unwrap_or_default());
         let subject = if kind.is_empty() { group_of(version) } else { kind };
@@ -35,8 +50,9 @@ fn stalled_by_an_expression(object: &Object) -> Option<Finding> {
                 "join them into one",
             ));
         }
-        let is_broken = |field: &&str| rule.text_at(&[field]).is_some_and(|text| !is_cel(text));
-        let field = ["current", "inProgress", "failed"].into_iter().find(is_broken)?;
+        let is_broken =
+            |field: &&str| rule.text_at(&[field]).is_some_and(|text| broken.contains(text));
+        let field = EXPRESSIONS.into_iter().find(is_broken)?;
         let help =
             "correct the expression; `has()` takes a field of something, as in `has(status.phase)`";
         Some((format!("`{field}` in its `healthCheckExprs` for {subject} is not valid CEL"), help))
@@ -101,9 +117,11 @@ fn unappliable<'a>(
     order: &'a Order<'a>,
     rendering: &Rendering,
 ) -> Vec<Finding> {
-    let definitions = order.cluster.resources.iter().map(|own| own.item());
     let definitions =
-        definitions.filter(|own| own.text_at(&["spec", "scope"]) == Some("Namespaced"));
+        order.cluster.resources.iter().filter(|own| own.header().kind.ends_with("Definition"));
+    let definitions = definitions
+        .map(|own| own.item())
+        .filter(|own| own.text_at(&["spec", "scope"]) == Some("Namespaced"));
     let namespaced: HashSet<_> = definitions
         .filter_map(|own| {
             own.text_at(&["spec", "group"]).zip(own.text_at(&["spec", "names", "kind"]))
@@ -123,8 +141,8 @@ fn unappliable<'a>(
         else {
             continue;
         };
-        let decrypts =
-            !spec_of::<KustomizationSpec>(manifest.item()).decryption.provider.is_empty();
+        let provider = manifest.item().text_at(&["spec", "decryption", "provider"]);
+        let decrypts = provider.is_some_and(|own| !own.is_empty());
         let applied = || build.resources.iter().map(|own| &**own).filter(|_| !owner.suspended);
         let encrypted = applied().filter(|own| !decrypts && is_encrypted(own)).collect_vec();
         // Flux refuses only `data`, which is then no base64. It applies `stringData` as it stands.
@@ -163,10 +181,10 @@ fn unappliable<'a>(
 
 fn is_encrypted(resource: &Resource) -> bool {
     let (item, Header { group, kind, .. }) = (resource.item(), resource.header());
-    let switch = item.annotation("kustomize.toolkit.fluxcd.io/decrypt").unwrap_or_default();
+    let switch = || item.annotation("kustomize.toolkit.fluxcd.io/decrypt").unwrap_or_default();
     (group, kind) == ("", "Secret")
         && item.get("sops").is_some()
-        && !switch.eq_ignore_ascii_case("disabled")
+        && !switch().eq_ignore_ascii_case("disabled")
 }
 
 fn is_applied(resource: &Resource) -> bool {

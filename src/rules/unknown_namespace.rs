@@ -5,6 +5,9 @@ use std::collections::BTreeMap;
 use super::prelude::*;
 
 pub(super) fn check(order: &Order<'_>) -> Vec<Finding> {
+    if order.nodes.iter().map(|(id, _)| id.namespace().is_some()).all_equal() {
+        return Vec::new();
+    }
     let mut others = BTreeMap::new();
     for (node, _, wait) in
         order.all_dependencies().filter(|(_, _, wait)| wait.reason != Reason::HandWritten)
