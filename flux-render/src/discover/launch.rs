@@ -16,6 +16,9 @@ use crate::tree::{File, Tree};
 /// Stands in a path for whatever the file computes.
 pub(super) const COMPUTED: &str = "${}";
 
+/// No system has a folder with a longer path.
+const MAX_PATH_BYTES: usize = 4096;
+
 /// One place that starts a cluster.
 #[derive(Debug, Default)]
 pub(super) struct Launch {
@@ -42,7 +45,8 @@ impl Launch {
         // The top of a source, or a path that is all computed, may be of any repository.
         let tells =
             |layer: &&Layer| !path::within("", &layer.path.replace(COMPUTED, "")).is_empty();
-        let layers = self.layers.iter().filter(tells).collect_vec();
+        let possible = self.layers.iter().filter(|own| own.path.len() <= MAX_PATH_BYTES);
+        let layers = possible.filter(tells).collect_vec();
         let starts = layers.iter().map(|own| match own.path.split_once(COMPUTED) {
             Some((fixed, _)) => path::parent(fixed),
             None => &own.path,
@@ -106,8 +110,8 @@ fn read(tree: &Tree, reader_of: impl Fn(&str) -> Option<Reader>) -> Vec<Bootstra
         LazyLock::new(|| Regex::new("(?i-u)flux").expect("the pattern is valid"));
     let launches = |(path, file): (&str, &File)| {
         let reader = reader_of(path).filter(|_| tree.is_own(path))?;
-        file.bytes().ok().filter(|bytes| FLUX.is_match(bytes))?;
-        Some(reader(&file.text().ok()?.into()))
+        let bytes = file.bytes().ok().filter(|bytes| FLUX.is_match(bytes))?;
+        Some(reader(&Source::new(path, String::from_utf8_lossy(&bytes)).into()))
     };
     let all = tree.files_in("").filter_map(launches).flatten();
     let clusters = all.flat_map(|launch| launch.clusters(tree));
@@ -121,4 +125,18 @@ fn read(tree: &Tree, reader_of: impl Fn(&str) -> Option<Reader>) -> Vec<Bootstra
 pub(super) fn is_an_example(cluster: &Bootstrap) -> bool {
     let file = cluster.site.file().unwrap_or_default();
     file.ends_with(".md") || file.starts_with(".github/")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_of_any_length_is_matched_or_passed_over() {
+        let tree = Tree::of_texts(&[("sites/one/a.yaml", "")]);
+        for count in [MAX_PATH_BYTES / 4, 100_000] {
+            let launch = Launch::of_folder(&"${}a".repeat(count), Site::default());
+            assert!(launch.clusters(&tree).is_empty());
+        }
+    }
 }

@@ -13,17 +13,12 @@ use super::launch::{COMPUTED, Launch};
 use crate::artifact::Layer;
 use crate::site::Site;
 
-/// The parser calls itself for each open bracket.
-const MAX_NESTING: usize = 32;
+/// The parser compares each key of an object with all before it.
+const MAX_BYTES: usize = 256 << 10;
 
 pub(super) fn read(source: &Arc<Source>) -> Vec<Launch> {
-    let (text, mut depth) = (source.text().trim_start_matches('\u{feff}'), 0_usize);
-    let is_shallow = text.chars().all(|next| {
-        depth += usize::from("{[(".contains(next));
-        depth = depth.saturating_sub(usize::from("}])".contains(next)));
-        depth <= MAX_NESTING
-    });
-    let body = is_shallow.then(|| hcl_edit::parser::parse_body(text).ok()).flatten();
+    let text = source.text().trim_start_matches('\u{feff}');
+    let body = (text.len() <= MAX_BYTES).then(|| hcl_edit::parser::parse_body(text).ok()).flatten();
     let launch = |block: &Block| {
         let start = block.span()?.start + source.text().len() - text.len();
         launch_in(block, Site::new(source, start..start).without_quote())
@@ -97,6 +92,7 @@ fn of_expression(expression: &Expression) -> Value {
             });
             parts.collect::<String>().into()
         }
+        Expression::Parenthesis(around) => of_expression(around.inner()),
         Expression::Array(items) => Value::List(items.iter().map(of_expression).collect()),
         Expression::Object(fields) => Value::map(fields.iter().filter_map(|(key, value)| {
             let key = match key {
@@ -109,5 +105,30 @@ fn of_expression(expression: &Expression) -> Value {
             call.args.get(0).map_or(COMPUTED.into(), of_expression)
         }
         _ => COMPUTED.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn paths(path: &str) -> Vec<String> {
+        let text = format!("resource \"flux_bootstrap_git\" \"a\" {{\n  path = {path}\n}}\n");
+        let launches = read(&Source::new("main.tf", text).into());
+        launches.into_iter().flat_map(|own| own.layers).map(|own| own.path).collect()
+    }
+
+    #[test]
+    fn brackets_around_a_path_or_in_a_comment_change_nothing() {
+        assert_eq!(paths("(\n\"sites/one\"\n)"), ["sites/one"]);
+        assert_eq!(paths(&format!("\"sites/one\"{}", " # :(\n".repeat(100))), ["sites/one"]);
+    }
+
+    #[test]
+    fn a_file_that_is_too_deep_or_too_long_names_nothing() {
+        for step in ["[", "{a=", "f(", "!", "a?b:", "a+", "\"${", "<<A\n${"] {
+            assert!(paths(&format!("{}a", step.repeat(10_000))).is_empty(), "{step}");
+        }
+        assert!(paths(&format!("\"sites/one\"{}", "\n".repeat(MAX_BYTES))).is_empty());
     }
 }
