@@ -39,6 +39,10 @@ fn a_helmfile_reads_the_same_however_it_is_saved() {
     let text = "\u{feff}# first\r\n\r\nbases:\r\n    - 'more.yaml'\r\nreleases:\r\n-   name: \"flux-operator\"  # last\r\n";
     let all = beside().file("start/helmfile.yaml", text).file("start/more.yaml", helmfile(&[KEDA]));
     assert_eq!(all.codes(Scope::Needs), "");
+    let text =
+        "{{/* a: b */}}\nreleases:\n  {{- /* The\n first */}}\n  - name: keda\n    installed:\n";
+    let all = beside().file("start/helmfile.yaml.gotmpl", format!("{text}  - {FLUX}\n"));
+    assert_eq!(all.codes(Scope::Needs), "");
 }
 
 #[test]
@@ -93,6 +97,8 @@ fn a_helmfile_that_cannot_be_read_is_named_and_supplies_nothing() {
         ),
         (format!("bases: [gone.yaml]\n{}", helmfile(&[KEDA, FLUX])), "names `gone.yaml`"),
         (helmfile(&["{name: '{{ .Name }}'}", KEDA, FLUX]), "whose name is a template"),
+        (helmfile(&["{name: keda, installed: {{ .Values.on }} }", FLUX]), "`installed` of keda"),
+        (helmfile(&[KEDA, FLUX]) + "bases:\n\t- more.yaml\n", "is no YAML in line 3: tabs"),
     ] {
         let all = beside().file("start/helmfile.yaml", text);
         assert_eq!(all.codes(Scope::Cluster), "unmet-need not-read");

@@ -1,9 +1,11 @@
 //! What helmfiles install before Flux. They are read as YAML, and never run.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::{Arc, LazyLock};
 
 use itertools::Itertools;
-use krm_fn::{Fields, Node, Stream};
+use krm_fn::{Fields, Node, Source, Stream};
+use regex::{Captures, Regex};
 
 use crate::manifest::InstanceSync;
 use crate::path;
@@ -39,6 +41,8 @@ struct Helmfile {
     releases: Vec<EarlyRelease>,
     /// The words of its path and its values. Some may name a cluster.
     words: HashSet<String>,
+    /// Those whose words it has. Many releases can share one.
+    values_files: HashSet<String>,
 }
 
 /// The helmfiles of a repository that have to do with starting Flux.
@@ -56,9 +60,10 @@ impl Helmfiles {
         let files: BTreeMap<_, _> = files.collect();
         let installs_flux = |file: &&File| match Helmfile::read(file, tree) {
             Ok(own) => own.releases.iter().any(EarlyRelease::is_flux),
-            Err(_) => {
-                file.text().is_ok_and(|own| FLUX[..3].iter().any(|of| own.text().contains(of)))
-            }
+            Err(_) => file
+                .text()
+                .ok()
+                .is_none_or(|own| FLUX[..3].iter().any(|of| own.text().contains(of))),
         };
         let firsts = files.values().copied().filter(installs_flux).collect_vec();
         let mut all = Self::default();
@@ -124,9 +129,9 @@ impl Helmfile {
             if !seen.insert(&next.path) {
                 continue;
             }
-            let stream = parse(next).ok_or_else(|| match next.path == file.path {
-                true => "is a template, or no YAML".to_owned(),
-                false => format!("includes {}, which is a template", next.path),
+            let stream = parse(next).map_err(|cause| match next.path == file.path {
+                true => cause,
+                false => format!("includes {}, which {cause}", next.path),
             })?;
             for document in stream.documents() {
                 for part in ["bases", "helmfiles"].into_iter().flat_map(|key| list(document, key)) {
@@ -134,36 +139,42 @@ impl Helmfile {
                     let absent = || format!("names `{name}`, which is not a file here");
                     pending.push(neighbour(next, name, tree).ok_or_else(absent)?);
                 }
+                let urls = list(document, "repositories")
+                    .filter_map(|own| own.text_at(&["name"]).zip(own.text_at(&["url"])))
+                    .collect();
                 for release in list(document, "releases") {
-                    helmfile.add_release(release, document, next, tree)?;
+                    helmfile.add_release(release, &urls, next, tree)?;
                 }
             }
         }
         Ok(helmfile)
     }
 
+    /// `urls` has that of each repository, by its name.
     fn add_release(
         &mut self,
         release: Node<'_>,
-        document: Node<'_>,
+        urls: &HashMap<&str, &str>,
         file: &File,
         tree: &Tree,
     ) -> Result<(), String> {
         let fixed = |key| release.text_at(&[key]).filter(|text| !text.contains("{{"));
         let name = fixed("name").ok_or("has a release whose name is a template, or missing")?;
-        if release.get("installed").is_some_and(|installed| !installed.is_true()) {
-            return Ok(());
+        match release.get("installed").filter(|own| !own.is_null() && !own.is_true()) {
+            Some(installed) if installed.is_plain() => return Ok(()),
+            Some(_) => return Err(format!("has a template or quotes in `installed` of {name}")),
+            None => {}
         }
         for values in list(release, "values") {
             self.add_words(values.text().unwrap_or_default());
-            let stream = values.text().and_then(|name| parse(neighbour(file, name, tree)?));
+            let named = values.text().and_then(|name| neighbour(file, name, tree));
+            let unseen = named.filter(|own| self.values_files.insert(own.path.clone()));
+            let stream = unseen.and_then(|own| parse(own).ok());
             let all = stream.iter().flat_map(Stream::documents).chain([values]);
             all.filter_map(InstanceSync::written_in).for_each(|sync| self.add_words(&sync.path));
         }
         let with_url = |chart: &str| {
-            let named = |own: &Node<'_>| own.text_at(&["name"]) == chart.split('/').next();
-            let repository = list(document, "repositories").find(named);
-            let url = repository.and_then(|own| own.text_at(&["url"]));
+            let url = chart.split('/').next().and_then(|repository| urls.get(repository));
             url.map_or(chart.to_owned(), |url| format!("{url}/{chart}"))
         };
         let hooks = list(release, "hooks")
@@ -178,7 +189,7 @@ impl Helmfile {
             version: fixed("version").unwrap_or_default().into(),
             has_values: ["values", "set", "inherit"].iter().any(|key| release.get(key).is_some()),
             runs: false,
-            site: Site::of(release.get("name").unwrap_or(release)).guarded(),
+            site: Site::of(release.get("name").unwrap_or(release)).without_quote(),
         });
         Ok(())
     }
@@ -202,12 +213,25 @@ impl EarlyRelease {
     }
 }
 
-fn parse(file: &File) -> Option<Stream> {
-    let stream = Stream::parse(file.text().ok()?, &Fields::all()).ok()?;
+/// The error goes after the name of the file.
+fn parse(file: &File) -> Result<Stream, String> {
+    static TEMPLATE_COMMENT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?s)\{\{(?:- )?/\*.*?\*/(?: -)?\}\}").expect("the pattern is valid")
+    });
+    let written = file.text().map_err(|_| "is not readable as UTF-8")?;
+    let only_its_lines = |found: &Captures<'_>| "\n".repeat(found[0].matches('\n').count());
+    let text = TEMPLATE_COMMENT.replace_all(written.text(), only_its_lines);
+    let source = Arc::new(Source::new(&file.path, text));
     // `{{ template }}` by itself reads as a mapping whose key is a mapping.
     let is_plain = |own: Node<'_>| own.entries().iter().all(|(key, _)| key.text().is_some());
-    let is_plain = stream.documents().all(is_plain);
-    is_plain.then_some(stream)
+    match Stream::parse(Arc::clone(&source), &Fields::all()) {
+        Ok(stream) if stream.documents().all(is_plain) => Ok(stream),
+        _ if source.text().contains("{{") => Err("is a template, or no YAML".into()),
+        Ok(_) => Err("has a key that is no text".into()),
+        Err(error) => {
+            Err(format!("is no YAML in line {}: {error}", source.line_at(error.offset).0))
+        }
+    }
 }
 
 fn list<'a>(node: Node<'a>, key: &str) -> impl Iterator<Item = Node<'a>> + use<'a> {
