@@ -112,6 +112,10 @@ fn hosts_in(text: &str, is_a_host: bool, namespace: &str) -> Vec<Host> {
         let pattern = r"^(?:(?<scheme>[a-z:+]+)://(?:[^/]*@)?)?(?<name>[a-z0-9-]+)(?:\.(?<namespace>[a-z0-9-]+)(?<svc>\.svc(?:\.cluster\.local\.?)?)?)?(?::(?<port>[0-9]+))?(?:[/?]|$)";
         Regex::new(pattern).expect("the pattern is valid")
     });
+    // A longer text is a file, whose hosts may never be called.
+    if text.contains('\n') {
+        return Vec::new();
+    }
     let host = |found: regex::Captures<'_>| {
         let part = |name| found.name(name).map(|own| own.as_str());
         (is_a_host || ["scheme", "svc", "port"].into_iter().any(|own| part(own).is_some())).then(
@@ -123,9 +127,7 @@ fn hosts_in(text: &str, is_a_host: bool, namespace: &str) -> Vec<Host> {
             },
         )
     };
-    // A longer text is a file, whose hosts may never be called.
-    let words = text.split([' ', ',']).filter(|_| !text.contains('\n'));
-    let words = words.map(|word| {
+    let words = text.split([' ', ',']).map(|word| {
         word.split_once('=').filter(|(key, _)| !key.contains(':')).map_or(word, |own| own.1)
     });
     words.filter_map(|word| HOST.captures(word)).filter_map(host).collect()
