@@ -156,6 +156,24 @@ fn with_kubectl() -> Folder {
 }
 
 #[test]
+fn saved_output_reads_the_same_from_windows() {
+    let objects = keda(&failing("InstallFailed", "secrets \"login\" not found"));
+    let saved = format!("\u{feff}# before the upgrade\n{objects}").replace('\n', "\r\n");
+    assert!(causes(std::slice::from_ref(&objects)).starts_with("Cause: Secret"));
+    assert_eq!(causes(&[saved]), causes(&[objects]));
+}
+
+#[test]
+fn saved_output_that_would_hide_objects_is_refused() {
+    let list = "apiVersion: v1\nitems: []\nkind: List\n";
+    let status = |text: &str| Folder::with(&[("saved", text)]).run("syncwaves status saved");
+    status(&[list, list].join("---\n")).succeeds("Ready: 0 of 0");
+    status(&list.repeat(2)).fails(2, "saved holds several outputs").fails(2, "`---`");
+    status("NAME  STATUS\napps  Applied revision: main\n").fails(2, "-o yaml");
+    status("Name:  apps\nKind:  Kustomization\n").fails(2, "-o yaml");
+}
+
+#[test]
 fn kubectl_is_asked_only_when_nothing_is_piped_in() {
     let folder = with_kubectl();
     folder.shell("true | PATH=$PWD/bin:$PATH syncwaves status").fails(2, "holds no objects");

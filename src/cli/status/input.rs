@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use flux_render::parse_yaml;
-use krm_fn::{Source, Stream};
+use krm_fn::{Node, Source, Stream};
 
 use crate::cli::options::read_file;
 use crate::error::{Error, Result};
@@ -17,6 +17,8 @@ use crate::output::note;
 const IDLE_PIPE_DELAY: Duration = Duration::from_secs(3);
 const ASK_KUBECTL: &str =
     "to read the cluster with kubectl, pass --context NAME or add `< /dev/null`";
+/// How the output of `kubectl get` without `-o`, and of `kubectl describe`, starts.
+const HEADINGS: [&str; 2] = ["NAME", "Name:"];
 
 pub(super) struct Input {
     pub(super) stream: Stream,
@@ -45,7 +47,23 @@ impl Input {
     }
 
     fn parse(source: Source, unread: Vec<String>) -> Result<Self> {
+        let start = source.text().trim_start_matches('\u{feff}');
+        if HEADINGS.iter().any(|heading| start.starts_with(heading)) {
+            return Err(Error::new(
+                format!("{} holds a table or a description, and not the objects", source.name()),
+                "print them with `kubectl get -o yaml`",
+            ));
+        }
         let stream = parse_yaml(source, &live::fields())?;
+        if stream.documents().any(is_several_outputs) {
+            return Err(Error::new(
+                format!(
+                    "{} holds several outputs with nothing between them",
+                    stream.source().name()
+                ),
+                "put a line `---` between them, or give one `kubectl get` all kinds, with commas",
+            ));
+        }
         // Falling back on kubectl here could show a different cluster from the one that was meant.
         if stream.documents().next().is_none() {
             return Err(Error::new(
@@ -55,6 +73,11 @@ impl Input {
         }
         Ok(Self { stream, unread })
     }
+}
+
+/// What `>>` makes of them is one YAML mapping, in which the last output hides the others.
+fn is_several_outputs(document: Node<'_>) -> bool {
+    document.entries().iter().filter(|(key, _)| key.text() == Some("kind")).count() > 1
 }
 
 /// Whether stdin is neither a terminal nor `/dev/null`.
