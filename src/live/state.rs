@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use flux_render::manifest::{Header, SourceRef};
+use flux_render::manifest::{ChartSpec, Header, ReleaseSpec, spec_of};
 use krm_fn::{Fields, Node};
 
 use super::lack::Lack;
@@ -18,10 +18,6 @@ const DEPENDENCY_NOT_READY: &str = "DependencyNotReady";
 const HEALTH_CHECK_FAILED: &str = "HealthCheckFailed";
 const PROGRESSING: &str = "Progressing";
 const SOURCE_NOT_READY: &str = "SourceNotReady";
-
-/// Where a Kustomization, a HelmChart or a release names its source.
-const SOURCE_REFERENCES: [&[&str]; 3] =
-    [&["spec", "sourceRef"], &["spec", "chartRef"], &["spec", "chart", "spec", "sourceRef"]];
 
 /// All that `status` reads of an item.
 pub(crate) fn fields() -> Fields {
@@ -244,11 +240,11 @@ impl fmt::Display for State {
     }
 }
 
+/// A Kustomization names its source as a HelmChart does.
 fn source_of(item: Node<'_>, namespace: &str) -> Option<Subject> {
-    let reference = SOURCE_REFERENCES.into_iter().find_map(|path| item.at(path))?;
-    let [kind, own, name] = ["kind", "namespace", "name"]
-        .map(|field| reference.text_at(&[field]).unwrap_or_default().to_owned());
-    Some(Subject::from(&SourceRef { kind, namespace: own, name }.seen_from(namespace)))
+    let (chart, release): (ChartSpec, ReleaseSpec) = (spec_of(item), spec_of(item));
+    let source = chart.source_ref.as_ref().or(release.source())?;
+    Some(Subject::from(&source.seen_from(namespace)))
 }
 
 #[cfg(test)]
