@@ -16,6 +16,28 @@ pub(super) const NOTHING_TO_SUPPLY: &str = "Nothing has to be supplied before Fl
 pub(super) const UNCONFIRMED: &str =
     "No manifest gives these, though an operator or an unread part may";
 
+/// A part of the runbook and of the page.
+#[derive(Clone, Copy)]
+pub(super) enum Section {
+    Stops,
+    Supply,
+    Start,
+    Unconfirmed,
+    Unread,
+}
+
+/// Those that a cluster has, in order, each with its title.
+pub(super) fn sections(cluster: &ClusterRebuild) -> impl Iterator<Item = (Section, &'static str)> {
+    let all = [
+        (Section::Stops, "Mend first", !cluster.stops.is_empty()),
+        (Section::Supply, "Supply before Flux starts", true),
+        (Section::Start, "Start Flux", true),
+        (Section::Unconfirmed, "If something does not come up", !cluster.unconfirmed.is_empty()),
+        (Section::Unread, "Not read", !cluster.unread.is_empty()),
+    ];
+    all.into_iter().filter_map(|(section, title, is_shown)| is_shown.then_some((section, title)))
+}
+
 pub(crate) fn write(out: &mut dyn Write, report: &RebuildView) -> io::Result<()> {
     for (position, cluster) in report.clusters.iter().enumerate() {
         writeln!(out, "{}{}", if position == 0 { "" } else { "\n" }, printable(&cluster.name))?;

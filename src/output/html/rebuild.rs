@@ -4,7 +4,8 @@ use serde::Serialize;
 
 use super::texts::{Text, Texts};
 use crate::output::rebuild::{
-    GUESSED, NOTHING_TO_SUPPLY, UNCONFIRMED, behind, how_it_comes_up, reason, thing, where_it_stops,
+    GUESSED, NOTHING_TO_SUPPLY, Section, UNCONFIRMED, behind, how_it_comes_up, reason, sections,
+    thing, where_it_stops,
 };
 use crate::view::rebuild::{ClusterRebuild, Stop};
 
@@ -17,33 +18,35 @@ pub(super) struct Part {
 }
 
 pub(super) fn parts(cluster: &ClusterRebuild, texts: &mut Texts) -> Vec<Part> {
-    let ClusterRebuild { guessed, stops, supply, unconfirmed, unread, .. } = cluster;
-    let only_if = |holds: bool, sentence: &str| Vec::from_iter(holds.then(|| sentence.to_owned()));
-    let parts = [
-        ("Check first", only_if(*guessed, GUESSED), Vec::new()),
-        ("Mend first", Vec::new(), stops.iter().map(stop).collect()),
-        (
-            "Supply before Flux starts",
-            only_if(supply.is_empty(), NOTHING_TO_SUPPLY),
-            supply.iter().map(|own| (thing(&own.need), reason(own, cluster))).collect(),
-        ),
-        ("Start Flux", how_it_comes_up(cluster, str::to_owned), Vec::new()),
-        (
-            "If something does not come up",
-            only_if(!unconfirmed.is_empty(), &format!("{UNCONFIRMED}:")),
-            unconfirmed.iter().map(|own| (thing(&own.need), own.why.clone())).collect(),
-        ),
-        ("Not read", unread.clone(), Vec::new()),
-    ];
-    parts
+    let guess = cluster.guessed.then(|| ("Check first", (vec![GUESSED.to_owned()], Vec::new())));
+    let others = sections(cluster).map(|(section, title)| (title, body(section, cluster)));
+    guess
         .into_iter()
-        .filter(|(_, sentences, rows)| !sentences.is_empty() || !rows.is_empty())
-        .map(|(title, sentences, rows)| Part {
+        .chain(others)
+        .map(|(title, (sentences, rows))| Part {
             title,
             sentences: texts.add_all(sentences),
             rows: rows.into_iter().map(|(what, why)| (texts.add(what), texts.add(why))).collect(),
         })
         .collect()
+}
+
+/// Its sentences and its rows.
+fn body(section: Section, cluster: &ClusterRebuild) -> (Vec<String>, Vec<(String, String)>) {
+    let ClusterRebuild { stops, supply, unconfirmed, unread, .. } = cluster;
+    match section {
+        Section::Stops => (Vec::new(), stops.iter().map(stop).collect()),
+        Section::Supply => (
+            Vec::from_iter(supply.is_empty().then(|| NOTHING_TO_SUPPLY.to_owned())),
+            supply.iter().map(|own| (thing(&own.need), reason(own, cluster))).collect(),
+        ),
+        Section::Start => (how_it_comes_up(cluster, str::to_owned), Vec::new()),
+        Section::Unconfirmed => (
+            vec![format!("{UNCONFIRMED}:")],
+            unconfirmed.iter().map(|own| (thing(&own.need), own.why.clone())).collect(),
+        ),
+        Section::Unread => (unread.clone(), Vec::new()),
+    }
 }
 
 fn stop(stop: &Stop) -> (String, String) {

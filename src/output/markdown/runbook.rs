@@ -4,7 +4,8 @@ use itertools::Itertools;
 
 use super::text::{code, prose};
 use crate::output::rebuild::{
-    GUESSED, NOTHING_TO_SUPPLY, UNCONFIRMED, behind, how_it_comes_up, thing, who_waits,
+    GUESSED, NOTHING_TO_SUPPLY, Section, UNCONFIRMED, behind, how_it_comes_up, sections, thing,
+    who_waits,
 };
 use crate::view::rebuild::{ClusterRebuild, RebuildView, Stop, SupplyView};
 
@@ -15,31 +16,28 @@ pub(crate) fn runbook(report: &RebuildView) -> String {
 fn paragraphs(cluster: &ClusterRebuild) -> Vec<String> {
     let mut all = vec![format!("## Rebuilding {}", code(&cluster.name))];
     all.extend(cluster.guessed.then(|| GUESSED.to_owned()));
-    if !cluster.stops.is_empty() {
-        all.push("### Mend first".into());
-        all.push(cluster.stops.iter().map(stop).join("\n"));
-    }
-    all.push("### Supply before Flux starts".into());
-    all.push(match cluster.supply.iter().map(|own| supply(own, cluster)).join("\n") {
-        none if none.is_empty() => NOTHING_TO_SUPPLY.into(),
-        list => list,
-    });
-    all.push("### Start Flux".into());
-    all.push(how_it_comes_up(cluster, code).join(" "));
-    if !cluster.unconfirmed.is_empty() {
-        all.extend(["### If something does not come up".into(), format!("{UNCONFIRMED}:")]);
-        let lines = cluster.unconfirmed.iter();
-        all.push(
-            lines
-                .map(|own| format!("- {}: {}", prose(&thing(&own.need)), prose(&own.why)))
-                .join("\n"),
-        );
-    }
-    if !cluster.unread.is_empty() {
-        all.push("### Not read".into());
-        all.push(cluster.unread.iter().map(|part| format!("- {}", prose(part))).join("\n"));
+    for (section, title) in sections(cluster) {
+        all.extend([format!("### {title}"), body(section, cluster)]);
     }
     all
+}
+
+fn body(section: Section, cluster: &ClusterRebuild) -> String {
+    match section {
+        Section::Stops => cluster.stops.iter().map(stop).join("\n"),
+        Section::Supply if cluster.supply.is_empty() => NOTHING_TO_SUPPLY.into(),
+        Section::Supply => cluster.supply.iter().map(|own| supply(own, cluster)).join("\n"),
+        Section::Start => how_it_comes_up(cluster, code).join(" "),
+        Section::Unconfirmed => {
+            let lines = cluster.unconfirmed.iter();
+            let lines =
+                lines.map(|own| format!("- {}: {}", prose(&thing(&own.need)), prose(&own.why)));
+            format!("{UNCONFIRMED}:\n\n{}", lines.format("\n"))
+        }
+        Section::Unread => {
+            cluster.unread.iter().map(|part| format!("- {}", prose(part))).join("\n")
+        }
+    }
 }
 
 fn supply(supply: &SupplyView, cluster: &ClusterRebuild) -> String {
