@@ -23,6 +23,8 @@ mod removal;
 mod rules;
 #[cfg(test)]
 mod tests;
+#[cfg(any(test, fuzzing))]
+mod verbatim;
 mod view;
 mod words;
 mod workspace;

@@ -53,6 +53,8 @@ pub use chart::{
     ChartInput, ChartOptions, Charts, ExpectedApi, Helm, Summaries, Templater, Values,
     releases_allowed_by,
 };
+#[cfg(fuzzing)]
+pub use discover::fuzzing;
 pub use discover::{Discovery, EarlyRelease, likely_folders};
 pub use error::{Error, parse_yaml, read_text};
 pub use render::{

@@ -24,7 +24,7 @@ pub(crate) mod misplaced_wave;
 mod missing_dependency;
 mod needless_dependency;
 pub(crate) mod never_applied;
-mod never_ready;
+pub(crate) mod never_ready;
 mod not_awaited;
 mod not_read;
 mod possible_deadlock;

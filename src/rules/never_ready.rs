@@ -50,7 +50,7 @@ fn stalled_by_an_expression(object: &Object) -> Option<Finding> {
 }
 
 /// One that is empty, holds a variable, or is too long to parse safely passes.
-fn is_cel(expression: &str) -> bool {
+pub(crate) fn is_cel(expression: &str) -> bool {
     const MAX_BYTES: usize = 4096;
     const MAX_NESTING: u16 = 24;
     let parser = cel::parser::Parser::new().max_recursion_depth(MAX_NESTING);

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use flux_render::{Builder, Built, Failure, Input, Snapshot, Tree, WorkTree, parse_yaml, path};
+use flux_render::{Snapshot, Tree, WorkTree};
 use itertools::Itertools;
-use krm_fn::{Fields, Source};
+use krm_fn::Source;
 
 use super::recorded::tools;
 use crate::config::Config;
@@ -15,6 +15,7 @@ use crate::needs::{Doubt, Need, Verdict};
 use crate::order::Reason;
 use crate::plan::Plan;
 use crate::rules::{self, Evidence};
+use crate::verbatim::Verbatim;
 use crate::workspace::since::Baseline;
 use crate::workspace::{Selection, Workspace};
 use crate::write::Wanted;
@@ -62,30 +63,6 @@ pub(super) fn keda() -> String {
 
 pub(super) fn scaler() -> String {
     widget("keda.sh")
-}
-
-/// What kustomize makes of a folder without patches or generators: the manifests of its files.
-struct Verbatim;
-
-impl Builder for Verbatim {
-    fn version(&self) -> Option<&str> {
-        None
-    }
-
-    fn build(&self, input: &Input) -> Result<Vec<Built>, Failure> {
-        let mut objects = Vec::new();
-        for (file, bytes) in
-            input.files.iter().filter(|(file, _)| !file.ends_with("kustomization.yaml"))
-        {
-            let stream = parse_yaml(Source::read(file, &**bytes).unwrap(), &Fields::all())?;
-            objects.extend(stream.items().into_iter().enumerate().map(|(position, item)| Built {
-                position: Some(position),
-                origin: Some(path::relative(&input.folder, file)),
-                text: stream.source().text()[item.span()].into(),
-            }));
-        }
-        Ok(objects)
-    }
 }
 
 #[derive(Default, Clone)]

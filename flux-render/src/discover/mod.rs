@@ -4,6 +4,8 @@ mod bicep;
 mod clusters;
 mod command;
 mod count;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod helmfile;
 mod launch;
 mod scanner;
