@@ -48,4 +48,5 @@ pub(crate) use ordering::{hazards, put_providers_first};
 pub(crate) use providers::possible_providers;
 pub(crate) use summary::SUMMARIES;
 pub(crate) use supply::{NewCluster, Supply};
+pub(crate) use values::claim_named;
 pub(crate) use verdict::{judge, needs_of};

@@ -31,6 +31,8 @@ const KEYS: [(&str, &str); 16] = [
     ("secretref.name", "Secret"),
     ("secretkeyref.name", "Secret"),
 ];
+/// No chart has a longer key, and all that stands below one would get a copy of it.
+const MAX_KEY_BYTES: usize = 512;
 const NETWORKS: &str = "k8s.v1.cni.cncf.io/networks";
 /// What stands under a key with one of these words holds up no pod.
 const NOT_FOR_PODS: [&str; 5] = ["ingress", "route", "monitor", "cronjob", "pullsecret"];
@@ -67,7 +69,8 @@ impl Named {
                         && !is_off(value)
                         && !NOT_FOR_PODS.iter().any(|own| key.contains(own));
                     let inner = |name: &str| format!("{key}\n{}", name.to_lowercase());
-                    pending.extend(fields.iter().map(|(name, own)| (inner(name), own, counts)));
+                    let fields = fields.iter().filter(|(name, _)| name.len() <= MAX_KEY_BYTES);
+                    pending.extend(fields.map(|(name, own)| (inner(name), own, counts)));
                 }
                 Value::Plain(text) if text == "null" => {}
                 Value::Text(text) | Value::Plain(text) => {
@@ -88,12 +91,27 @@ impl Named {
     /// `path` is the key of `text`, after the one above it.
     fn read(&mut self, path: &str, text: &str, namespace: &str) {
         let is_for_a_host = ["host", "broker", "server"].iter().any(|word| path.contains(word));
-        match KEYS.iter().find(|(ending, _)| path.ends_with(ending)) {
-            Some((_, kind)) => self.objects.push(Requirement::object(kind, namespace, text)),
+        match kind_named_by(path) {
+            Some(kind) => self.objects.push(Requirement::object(kind, namespace, text)),
             None if path.ends_with(NETWORKS) => self.objects.extend(networks_in(text, namespace)),
             None => self.hosts.extend(hosts_in(text, is_for_a_host, namespace)),
         }
     }
+}
+
+fn kind_named_by(path: &str) -> Option<&'static str> {
+    KEYS.iter().find(|(ending, _)| path.ends_with(ending)).map(|(_, kind)| *kind)
+}
+
+/// The existing claim that the value `text` of `key` names, if it names one.
+pub(crate) fn claim_named<'t>(
+    key: &str,
+    text: &'t str,
+    release: &str,
+    namespace: &str,
+) -> Option<Cow<'t, str>> {
+    let is_a_claim = kind_named_by(&key.to_lowercase()) == Some("PersistentVolumeClaim");
+    (is_a_claim && !text.is_empty()).then(|| with_names(text, release, namespace))
 }
 
 /// These two templates mean the same in every chart that fills in its values, and in any other

@@ -1,5 +1,6 @@
 //! Helm releases, told apart as helm-controller and Helm do.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use flux_render::manifest::{ChartSpec, Header, ReleaseSpec, SourceSpec, spec_of};
@@ -8,12 +9,10 @@ use krm_fn::{Fields, Node, Value};
 
 use super::tables::STATELESS_CHARTS;
 use crate::model::{Id, Kind, Requirement, Resource};
-use crate::needs::templated_apis;
+use crate::needs::{claim_named, templated_apis};
 
 /// Charts that install whatever their values describe.
 const GENERAL_CHARTS: [&str; 5] = ["app-template", "application", "common", "raw", "onechart"];
-/// The keys under which charts take the name of a claim that they do not make.
-const CLAIM_KEYS: [&str; 3] = ["existingClaim", "existingClaimName", "claimName"];
 
 /// Each scalar of a value, with the keys that lead to it.
 type Leaves = BTreeSet<(Vec<String>, String)>;
@@ -147,10 +146,10 @@ impl<'a> Release<'a> {
     }
 
     /// The claims that its values name, each with the keys of the mapping that does.
-    pub(crate) fn existing_claims(&self) -> impl Iterator<Item = (&[String], &str)> {
+    pub(crate) fn existing_claims(&self) -> impl Iterator<Item = (&[String], Cow<'_, str>)> {
         self.values.iter().filter_map(|(keys, name)| {
             let (last, parents) = keys.split_last()?;
-            (CLAIM_KEYS.contains(&last.as_str()) && !name.is_empty()).then_some((parents, &**name))
+            Some((parents, claim_named(last, name, &self.name, &self.namespace)?))
         })
     }
 

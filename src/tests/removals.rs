@@ -233,6 +233,12 @@ fn values_tell_what_leaves_a_chart_that_is_not_read() {
     let storing = |values| wiki("wiki", "pages", &format!("values: {{persistence: {{{values}}}}}"));
     let existing = storing("existingClaim: wiki-data");
     assert_says(&changed(PRUNES, &storing("size: 1Gi"), &existing), &["deletes the claim"]);
+    for same in ["existingClaim: '{{ .Release.Name }}-data'", "existingVolumeClaim: wiki-data"] {
+        assert_says(
+            &changed(PRUNES, &storing("size: 1Gi"), &storing(same)),
+            &["deletes the claim"],
+        );
+    }
     assert_eq!(changed(PRUNES, &storing("size: 1Gi, retain: true"), &existing), "");
     assert_eq!(changed(PRUNES, &storing("enabled: false"), &existing), "");
 

@@ -99,7 +99,7 @@ fn fields_to_stay(old: &Release<'_>, new: &Release<'_>) -> String {
 fn replaced_claims(removal: &Removal<'_>) -> Vec<Finding> {
     let finding = |new: &Release<'_>| {
         let (owner, old) = (Owner::from(new.id), removal.before.releases.get(new.id)?);
-        let has_a_manifest = |name| {
+        let has_a_manifest = |name: &str| {
             let header = Header {
                 group: "",
                 kind: "PersistentVolumeClaim",
