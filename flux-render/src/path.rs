@@ -2,25 +2,36 @@
 
 use std::path::Path;
 
+use globset::{GlobBuilder, GlobSet};
 use itertools::Itertools;
 
 /// `reference` as seen from `folder`, unless it is absolute or climbs out of the root.
 pub fn join(folder: &str, reference: &str) -> Option<String> {
-    let mut parts = Vec::new();
-    for part in folder.split('/').chain(reference.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()?),
-            _ => parts.push(part),
-        }
-    }
-    (!reference.starts_with('/')).then(|| parts.join("/"))
+    let (path, leaves_the_root) = resolve(folder.split('/').chain(reference.split('/')));
+    (!leaves_the_root && !reference.starts_with('/')).then_some(path)
 }
 
 /// A Kustomization's `path`. As in the controller, `..` stops at the top of the source.
 pub fn within(top: &str, path: &str) -> String {
-    let step = |folder: String, part| join(&folder, part).unwrap_or_default();
-    child(top, &path.split('/').fold(String::new(), step))
+    child(top, &resolve(path.split('/')).0)
+}
+
+/// The path without `.` and `..`, and whether a `..` had nothing to take back.
+fn resolve<'a>(parts: impl Iterator<Item = &'a str>) -> (String, bool) {
+    let (mut kept, mut leaves_the_root) = (Vec::new(), false);
+    for part in parts {
+        match part {
+            "" | "." => {}
+            ".." => leaves_the_root |= kept.pop().is_none(),
+            _ => kept.push(part),
+        }
+    }
+    (kept.join("/"), leaves_the_root)
+}
+
+/// A glob in which `*` stays within one name, unless it is malformed or too large to compile.
+pub(crate) fn pattern(glob: &str) -> Option<GlobSet> {
+    GlobSet::new([GlobBuilder::new(glob).literal_separator(true).build().ok()?]).ok()
 }
 
 /// The path of `name` in `folder`.
@@ -82,6 +93,12 @@ mod tests {
         assert_eq!(join("a/b", "../c/./d").as_deref(), Some("a/c/d"));
         assert_eq!((join("a", "../../c"), join("a", "/c")), (None, None));
         assert_eq!(within("top", "../../c"), "top/c");
+    }
+
+    #[test]
+    fn a_pattern_that_is_too_large_is_none() {
+        assert!(pattern("a/*").is_some_and(|own| own.is_match("a/b") && !own.is_match("a/b/c")));
+        assert!(pattern(&"*a".repeat(100_000)).is_none());
     }
 
     #[test]

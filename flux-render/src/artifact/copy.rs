@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::GlobSet;
 use itertools::Itertools;
 use krm_fn::Node;
 
@@ -150,18 +150,15 @@ fn is_glob(from: &str) -> bool {
 }
 
 struct Exclusions {
-    patterns: Vec<GlobMatcher>,
+    patterns: Vec<GlobSet>,
     /// `from`, up to its first wildcard.
     base: String,
 }
 
 impl Exclusions {
     fn new(patterns: &[String], from: &str) -> Self {
-        let compile = |pattern: &String| {
-            Some(GlobBuilder::new(pattern).literal_separator(true).build().ok()?.compile_matcher())
-        };
         Self {
-            patterns: patterns.iter().filter_map(compile).collect(),
+            patterns: patterns.iter().filter_map(|own| path::pattern(own)).collect(),
             base: from.split('/').take_while(|part| !is_glob(part)).join("/"),
         }
     }

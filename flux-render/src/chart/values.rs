@@ -1,5 +1,6 @@
 //! The values of a release, merged as helm-controller merges them.
 
+use indexmap::IndexMap;
 use krm_fn::{Fields, Node, Source, Stream, Value};
 
 use super::stand_ins::StandIns;
@@ -143,13 +144,12 @@ fn parse(text: &str) -> Option<Value> {
 /// Mappings are joined, and anything else is replaced.
 pub(super) fn merge(base: &mut Value, over: Value) {
     match (&mut *base, over) {
-        (Value::Map(_), Value::Map(fields)) => {
+        (Value::Map(entries), Value::Map(fields)) => {
+            let mut by_key: IndexMap<_, _> = entries.drain(..).collect();
             for (key, value) in fields {
-                match base.get_mut(&key) {
-                    Some(old) => merge(old, value),
-                    None => base.insert(&key, value),
-                }
+                merge(by_key.entry(key).or_insert(Value::Plain("null".into())), value);
             }
+            entries.extend(by_key);
         }
         (_, over) => *base = over,
     }
@@ -164,7 +164,10 @@ fn typed(text: &str, is_literal: bool) -> Value {
     match text.strip_prefix('{').and_then(|list| list.strip_suffix('}')) {
         _ if is_literal => text.into(),
         _ if is_quoted => text.trim_matches(['\'', '"']).into(),
-        Some(list) => Value::List(list.split(',').map(|item| typed(item, false)).collect()),
+        Some(list) => {
+            // Lists do not nest.
+            Value::List(list.split(',').map(|item| typed(item, item.starts_with('{'))).collect())
+        }
         None if is_integer || ["true", "false", "null"].contains(&&*lower) => Value::Plain(lower),
         None => text.into(),
     }
@@ -172,8 +175,10 @@ fn typed(text: &str, is_literal: bool) -> Value {
 
 /// `a.b\.c[0]` is `a`, `b.c` and `[0]`.
 fn steps_of(path: &str) -> Vec<String> {
+    // The API server takes no path of over 250 characters, and `set` calls itself for each step.
+    const MAX_STEPS: usize = 250;
     let marked = path.replace("\\.", "\0").replace('[', ".[");
-    marked.split('.').map(|step| step.replace('\0', ".")).collect()
+    marked.splitn(MAX_STEPS, '.').map(|step| step.replace('\0', ".")).collect()
 }
 
 fn set(place: &mut Value, path: &[String], value: Value) {
@@ -220,6 +225,12 @@ mod tests {
             set(&mut values, &steps_of(path), typed(text, false));
             assert_eq!(values.to_flow(), expected);
         }
+    }
+
+    #[test]
+    fn neither_a_path_nor_a_list_nests_without_bound() {
+        assert_eq!(steps_of(&"a.".repeat(100_000)).len(), 250);
+        assert_eq!(typed("{{{a}}}", false), Value::List(vec!["{{a}}".into()]));
     }
 
     #[test]

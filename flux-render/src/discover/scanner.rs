@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, LazyLock};
 
-use globset::GlobBuilder;
 use itertools::Itertools;
 use krm_fn::{Fields, Node, Source, Stream};
 use rayon::prelude::*;
@@ -206,10 +205,7 @@ pub(super) fn folders_matching(folder: &str, tree: &Tree) -> Vec<String> {
         return Vec::from_iter(tree.is_folder(folder).then(|| folder.to_owned()));
     };
     let pattern = VARIABLE.split(folder).map(globset::escape).join("*");
-    let Ok(glob) = GlobBuilder::new(&pattern).literal_separator(true).build() else {
-        return Vec::new();
-    };
-    let glob = glob.compile_matcher();
+    let Some(glob) = path::pattern(&pattern) else { return Vec::new() };
     let paths = tree.entries_in(path::parent(fixed_start)).map(|(path, _)| path);
     paths.filter(|path| tree.is_folder(path) && glob.is_match(path)).map(str::to_owned).collect()
 }
