@@ -50,7 +50,7 @@ impl<'a> Origins<'a> {
             Some((origin, (file, manifests_in(file))))
         };
         let origins = objects.into_iter().filter_map(|built| built.origin.as_deref()).unique();
-        Self(origins.collect_vec().into_par_iter().filter_map(read).collect())
+        Self(origins.collect_vec().into_par_iter().with_min_len(16).filter_map(read).collect())
     }
 
     /// Where `built` was written, as exactly as the builder could tell.

@@ -151,8 +151,11 @@ impl Resource {
     pub(super) fn all_of(job: &Job, attempt: &Attempt) -> Result<Vec<Arc<Self>>, Failure> {
         let (objects, tree) = attempt.result.as_ref().map_err(Failure::clone)?;
         let origins = Origins::of(objects, tree, &job.recipe.folder);
-        let outcomes: Vec<_> =
-            objects.par_iter().map(|built| Self::of(built, job, &origins)).collect();
+        let outcomes: Vec<_> = objects
+            .par_iter()
+            .with_min_len(16)
+            .map(|built| Self::of(built, job, &origins))
+            .collect();
         // Of several failures, it has to be the first in every run.
         outcomes.into_iter().flatten_ok().map_ok(Arc::new).collect()
     }
