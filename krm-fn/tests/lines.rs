@@ -23,6 +23,18 @@ fn items(remove: &[usize], append: &[&[(&str, &str)]]) -> [(&'static str, LineEd
 }
 
 #[test]
+fn a_block_scalar_that_ends_the_file_keeps_its_value_even_if_it_was_not_read() {
+    let source = Source::new("test", "spec:\n  script: |\n    run");
+    let stream = Stream::parse(source, &Fields::of_items(&["spec.list"])).unwrap();
+    let mut editor = Editor::new(&stream);
+    editor.edit_lines(stream.items()[0], &["spec"], &items(&[], &[&[("k", "x")]])).unwrap();
+    assert_eq!(
+        editor.to_string(),
+        "spec:\n  list:  # new\n    - k: x  # why\n  script: |\n    run"
+    );
+}
+
+#[test]
 fn a_new_field_follows_the_habits_of_its_file_and_goes_without_a_trace() {
     for (before, after) in [
         ("spec:\n  a: 1\n  z: 1\n", "spec:\n  a: 1\n  list:  # new\n    - k: x  # why\n  z: 1\n"),

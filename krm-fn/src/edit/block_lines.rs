@@ -118,8 +118,10 @@ impl<'a> LineEditor<'a> {
         };
         // A line after the last would change that one, if it has no line break.
         let is_unended = after_lines(node) == text.len() && !text.ends_with('\n');
-        let next = entries.iter().find(comes_after).or(entries.last().filter(|_| is_unended));
-        let Some((next, _)) = next else { return after_lines(node) };
+        // The stream may have kept none of its fields.
+        let last = entries.last().map_or(node, |(name, _)| *name);
+        let next = entries.iter().find(comes_after).map(|(name, _)| *name);
+        let Some(next) = next.or(is_unended.then_some(last)) else { return after_lines(node) };
         let start = line_start(text, next.span().start);
         let is_its_comment = |line: &&str| {
             indentation(line) == self.mapping.indent() && line.trim_start().starts_with('#')
