@@ -1,11 +1,5 @@
 //! The function, and the commands on rendered manifests.
 
-use std::sync::Arc;
-use std::time::Instant;
-
-use itertools::Itertools;
-use krm_fn::{Fields, Source, Stream};
-
 use crate::measure::measure;
 use crate::support::{self, Folder};
 
@@ -41,12 +35,17 @@ pub(crate) fn filter() {
         ("1k.yaml", &list(1_000)),
         ("10k.yaml", &list(10_000)),
         ("100k.yaml", &list(100_000)),
+        // As much to parse, and nothing to order.
+        (
+            "others.yaml",
+            &list(10_000).replace("HelmRelease", "AnotherKind").replace("sync-", "no-"),
+        ),
     ]);
     let size = folder.read("10k.yaml").len() as f64 / 1e6;
     println!(
         "A ResourceList of 10,000 releases in waves of 20 ({size:.1} MB), a tenth of it, and ten times it"
     );
-    let [_, yq, small, ours, large] = measure(
+    let [_, yq, small, ours, large, parsed] = measure(
         &folder,
         5,
         [
@@ -55,6 +54,7 @@ pub(crate) fn filter() {
             ("syncwaves", "1k.yaml"),
             ("syncwaves", "10k.yaml"),
             ("syncwaves", "100k.yaml"),
+            ("syncwaves", "others.yaml"),
         ],
     );
     println!(
@@ -62,13 +62,10 @@ pub(crate) fn filter() {
         yq.seconds / ours.seconds,
         ours.megabytes / size
     );
-    let source = Arc::new(Source::new("10k.yaml", folder.read("10k.yaml")));
-    let parse = |_| {
-        let start = Instant::now();
-        Stream::parse(Arc::clone(&source), &Fields::of_items(&[])).unwrap();
-        start.elapsed()
-    };
-    println!("  parsing alone takes {:.3?}", (0..5).map(parse).sorted().nth(2).unwrap());
+    println!(
+        "  reading and parsing take {:.0}% of its time",
+        100.0 * parsed.seconds / ours.seconds
+    );
     println!(
         "  ten times the objects: {:.1} and {:.1} times the time",
         ours.seconds / small.seconds,
