@@ -30,7 +30,8 @@ impl Cache {
     }
 
     fn entries(&self) -> Vec<PathBuf> {
-        self.0.files().into_keys().map(|entry| self.0.path("").join(entry)).collect()
+        let entries = self.0.files().into_keys().filter(|file| !file.ends_with(".evicted"));
+        entries.map(|entry| self.0.path("").join(entry)).collect()
     }
 
     fn holds(&self, text: &str) -> bool {
