@@ -9,7 +9,6 @@ use std::sync::Arc;
 use itertools::Itertools;
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
-use rayon::prelude::*;
 
 use super::kubelet::SLOW;
 use super::manifests::{
@@ -314,9 +313,15 @@ pub(crate) fn a_few_at_a_time<L: Sync, T: Send>(
     layouts: &[L],
     test: impl Fn(usize, &L) -> T + Sync,
 ) -> Vec<T> {
-    let threads = rayon::ThreadPoolBuilder::new().num_threads(AT_ONCE).build().unwrap();
-    let each = layouts.par_iter().enumerate().with_max_len(1);
-    threads.install(|| each.map(|(number, layout)| test(number, layout)).collect())
+    let (test, mut results) = (&test, Vec::new());
+    for batch in &layouts.iter().enumerate().chunks(AT_ONCE) {
+        std::thread::scope(|scope| {
+            let start = |(number, layout)| scope.spawn(move || test(number, layout));
+            let threads = batch.map(start).collect_vec();
+            results.extend(threads.into_iter().map(|thread| thread.join().unwrap()));
+        });
+    }
+    results
 }
 
 pub(crate) fn assert_check_predicts_the_failures(
