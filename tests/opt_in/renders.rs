@@ -94,7 +94,9 @@ fn our_objects_are_those_that_the_controller_stores() {
     );
     let settings =
         config_map("settings").with("data: {values.yaml: 'nested: {c: map, d: map}', count: '3'}");
-    shop.add("cluster", [settings, secret("login")]);
+    // A word that the chart holds gets no stand-in.
+    let login = secret("login").with("stringData: {values: 'size: large'}");
+    shop.add("cluster", [settings, login]);
     shop.add("cluster", SPECS.map(|(name, spec)| release_of(name, "mirror").spec(spec)));
     shop.bootstrap();
     let (record, ours) = (shop.wait_until_ready(), rendered(&shop));
