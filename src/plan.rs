@@ -121,8 +121,8 @@ fn plan_with<'a>(
 
 impl<'a> Plan<'a> {
     fn new(order: Order<'a>, inventory: &Inventory<'a>) -> Self {
-        let needs = needs::needs_of(inventory, &order);
-        Self { providers: needs::possible_providers(inventory, &needs, &order), order, needs }
+        let (needs, providers) = needs::needs_of(inventory, &order);
+        Self { order, needs, providers }
     }
 
     pub(crate) fn maker<'p>(&'p self, agreement: &'p Agreement) -> WaitMaker<'p, 'a> {

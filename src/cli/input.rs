@@ -144,7 +144,10 @@ impl Opened<'_> {
 
     fn read(&self, state: Arc<WorkTree>, has_config: bool) -> Result<Workspace> {
         let config = self.input.config.load(&state.root, has_config.then(|| state.tree()))?;
-        Workspace::of_repository(state, config, &self.selection, &self.tools)
+        let workspace = Workspace::of_repository(state, config, &self.selection, &self.tools)?;
+        // The process ends with its command, and freeing each object first would only delay that.
+        std::mem::forget(Arc::clone(&workspace.clusters));
+        Ok(workspace)
     }
 
     fn with_git(&self, flag: &str) -> Result<&WorkTree> {

@@ -24,8 +24,17 @@ pub(crate) fn clusters_of(rendering: &Rendering, wave_keys: &[String]) -> Vec<Cl
     }
     let objects =
         rendering.builds.par_iter().map(|build| objects_among(&build.resources, wave_keys));
+    let (objects, ()) = rayon::join(
+        || objects.collect::<Vec<_>>(),
+        || {
+            rendering
+                .builds
+                .iter()
+                .for_each(|own| add_resources(&mut clusters[own.cluster.0], own, wave_keys))
+        },
+    );
     let mut home = 0;
-    for (build, objects) in rendering.builds.iter().zip(objects.collect::<Vec<_>>()) {
+    for (build, objects) in rendering.builds.iter().zip(objects) {
         // A bootstrap folder comes before all that it leads to.
         if build.via.is_empty() {
             home = build.cluster.0;
@@ -33,15 +42,6 @@ pub(crate) fn clusters_of(rendering: &Rendering, wave_keys: &[String]) -> Vec<Cl
             clusters[home].sent.extend(build.resources.iter().cloned());
         }
         let cluster = &mut clusters[build.cluster.0];
-        for resource in &build.resources {
-            cluster.controllers.learn(resource.item(), &resource.site);
-            cluster.waves_on_other_kinds.extend(WaveOnOtherKind::of(
-                resource.item(),
-                wave_keys,
-                || resource.site.clone(),
-            ));
-        }
-        cluster.resources.extend(build.resources.iter().cloned());
         // A parent in another cluster is no part of this one's order.
         let parent = build.owner().filter(|_| !build.is_remote);
         for object in objects {
@@ -57,6 +57,15 @@ pub(crate) fn clusters_of(rendering: &Rendering, wave_keys: &[String]) -> Vec<Cl
         clusters.iter_mut().for_each(|cluster| cluster.may_also_have = Arc::clone(&names));
     }
     clusters
+}
+
+fn add_resources(cluster: &mut Cluster, build: &Build, wave_keys: &[String]) {
+    for resource in &build.resources {
+        cluster.controllers.learn(resource.item(), &resource.site);
+        let misplaced = WaveOnOtherKind::of(resource.item(), wave_keys, || resource.site.clone());
+        cluster.waves_on_other_kinds.extend(misplaced);
+    }
+    cluster.resources.extend(build.resources.iter().cloned());
 }
 
 /// What ResourceSets, charts and a cloud's extension make.

@@ -1,12 +1,31 @@
 //! Guessing the provider of an API group from names. A guess never adds a dependency.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use itertools::Itertools;
 
 /// Parts of an API group's name that do not identify a product.
-const COMMON_LABELS: &str = "addons api apiextensions apps batch cloud config core gateway github \
-    k8s kubernetes monitoring networking operator policy security sigs storage x-k8s";
+const COMMON_LABELS: &[&str] = &[
+    "addons",
+    "api",
+    "apiextensions",
+    "apps",
+    "batch",
+    "cloud",
+    "config",
+    "core",
+    "gateway",
+    "github",
+    "k8s",
+    "kubernetes",
+    "monitoring",
+    "networking",
+    "operator",
+    "policy",
+    "security",
+    "sigs",
+    "storage",
+    "x-k8s",
+];
 
 /// Words that are ignored in a name, so that `backups-operator` counts as `backups`.
 const ROLES: [&str; 8] =
@@ -53,7 +72,7 @@ pub(super) fn sounds_like_a_provider(chart: &str) -> bool {
 fn product_labels(group: &str) -> Vec<String> {
     let without_ending = group.rsplit_once('.').map_or(group, |(labels, _)| labels);
     let mut labels = without_ending.split('.').collect_vec();
-    let is_common = |label: &&str| COMMON_LABELS.split(' ').contains(label);
+    let is_common = |label: &&str| COMMON_LABELS.contains(label);
     if labels.iter().all(is_common) {
         // As in `gateway.networking.k8s.io`.
         labels.truncate(1);

@@ -175,12 +175,24 @@ impl<'a> Provision<'a> {
 impl<'a> Inventory<'a> {
     /// Joins what was read from two runs of resources.
     pub(super) fn followed_by(mut self, later: Self) -> Self {
-        self.demands.extend(later.demands);
-        self.provisions.extend(later.provisions);
-        self.webhooks.extend(later.webhooks);
-        self.unknown_charts.extend(later.unknown_charts);
-        self.without_pods.extend(later.without_pods);
-        self.uses_at_most.extend(later.uses_at_most);
+        let Self {
+            demands,
+            provisions,
+            webhooks,
+            unknown_charts,
+            without_pods,
+            uses_at_most,
+            // These are set once all resources are read.
+            built_in: _,
+            for_the_bootstrap: _,
+            preinstalled_without_config: _,
+        } = later;
+        self.demands.extend(demands);
+        self.provisions.extend(provisions);
+        self.webhooks.extend(webhooks);
+        self.unknown_charts.extend(unknown_charts);
+        self.without_pods.extend(without_pods);
+        self.uses_at_most.extend(uses_at_most);
         self
     }
 

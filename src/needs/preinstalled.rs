@@ -1,8 +1,7 @@
 //! What is there before Flux applies anything.
 
-use std::collections::HashMap;
-
 use flux_render::Destination;
+use foldhash::HashMap;
 
 use super::guess::{ByName, Likeness};
 use crate::model::Requirement;
@@ -42,12 +41,15 @@ impl<'a> Preinstalled<'a> {
     }
 
     fn find(&self, requirement: &Requirement) -> Option<Option<&'a str>> {
-        let exact =
-            [requirement.clone(), requirement.whole()].into_iter().chain(requirement.patterns());
+        let exact = |own: &Requirement| self.things.get(own).copied();
+        let wider = || match requirement {
+            Requirement::Api { .. } => exact(&requirement.whole()),
+            _ => requirement.patterns().iter().find_map(exact),
+        };
         let alike = || {
             let Requirement::Api { group, .. } = requirement else { return None };
             self.by_name.like(group).find(|(like, _)| *like == Likeness::Same).map(|own| own.1)
         };
-        exact.filter_map(|own| self.things.get(&own)).next().copied().or_else(alike)
+        exact(requirement).or_else(wider).or_else(alike)
     }
 }

@@ -1,9 +1,9 @@
 //! Who provides each requirement in one cluster, and at which event.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 
 use flux_render::Destination;
+use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::charts::names_of_charts_with;
@@ -19,9 +19,8 @@ use crate::order::{Event, NodeId, Nodes, Order};
 /// How many steps of an indirect need are followed. Real ones have fewer than half as many.
 const MAX_CHAIN: usize = 12;
 
-#[derive(Default)]
 pub(super) struct Providers<'p, 'a> {
-    preinstalled: Preinstalled<'a>,
+    preinstalled: &'p Preinstalled<'a>,
     by_requirement: HashMap<(Destination, &'p Requirement, Basis), Vec<Provider<'a>>>,
     /// For each requirement, what every known provider of it needs in order to work.
     wants: HashMap<(Destination, &'p Requirement), Vec<&'p Requirement>>,
@@ -62,12 +61,14 @@ impl Moment<'_> {
 
 impl<'p, 'a> Providers<'p, 'a> {
     pub(super) fn new(
-        preinstalled: Preinstalled<'a>,
+        preinstalled: &'p Preinstalled<'a>,
         inventory: &'p Inventory<'a>,
         order: &'p Order<'a>,
     ) -> Self {
         let (spec, nodes) = (&order.config.spec, &order.nodes);
-        let mut all = Self { preinstalled, ..Self::default() };
+        let (by_requirement, wants, releases, hinted, hints, alike, objects) = Default::default();
+        let mut all =
+            Self { preinstalled, by_requirement, wants, releases, hinted, hints, alike, objects };
         let once_ready = |object: &'a Resource| Provider {
             event: object.id.as_ref().and_then(|id| Moment::Ready(id).event(nodes)),
             resource: Some(object),
@@ -253,13 +254,13 @@ impl<'p, 'a> Providers<'p, 'a> {
 }
 
 /// The objects that may provide what an unread chart needs.
-pub(crate) fn possible_providers(
+pub(super) fn possible_providers(
+    there: &Preinstalled<'_>,
     inventory: &Inventory<'_>,
     needs: &[Need<'_>],
     order: &Order<'_>,
 ) -> PossibleProviders {
     let (spec, nodes) = (&order.config.spec, &order.nodes);
-    let there = inventory.preinstalled(order.config, order.cluster);
     let of = |counts: &dyn Fn(&Requirement) -> bool,
               sounds_like_one: fn(&str) -> bool|
      -> Vec<NodeId> {

@@ -41,7 +41,7 @@ impl<'a> NewCluster<'a> {
         let scenario = if order.graph.has_loops() { Scenario::Certain } else { Scenario::Possible };
         let (startup, bootstrap) = Startup::of(&order.graph_of(scenario));
         let mut new = Self { supplies: Vec::new(), unconfirmed: Vec::new(), startup, bootstrap };
-        let needs = needs_beside(inventory.only_built_in(), inventory, order);
+        let needs = needs_beside(&inventory.only_built_in(), inventory, order);
         new.find_candidates(&needs, inventory, order);
         new.add_waits(&needs, inventory);
         new.startup.run();

@@ -6,26 +6,33 @@ use itertools::Itertools;
 use super::inventory::Inventory;
 use super::need::{Candidates, Consequence, Doubt, Need, Provider, UnmetBecause, Verdict};
 use super::preinstalled::Preinstalled;
-use super::providers::Providers;
+use super::providers::{Providers, possible_providers};
 use super::summary::may_make;
 use super::{claims, loops};
 use crate::model::UnreadPart;
 use crate::order::graph::Graph;
 use crate::order::graph::choices::Choice;
+use crate::order::maker::PossibleProviders;
 use crate::order::{Event, Order};
 
-/// Every need of a cluster, with its verdict.
-pub(crate) fn needs_of<'a>(inventory: &Inventory<'a>, order: &Order<'a>) -> Vec<Need<'a>> {
-    needs_beside(inventory.preinstalled(order.config, order.cluster), inventory, order)
+/// Every need of a cluster with its verdict, and the objects that may provide what is not known.
+pub(crate) fn needs_of<'a>(
+    inventory: &Inventory<'a>,
+    order: &Order<'a>,
+) -> (Vec<Need<'a>>, PossibleProviders) {
+    let there = inventory.preinstalled(order.config, order.cluster);
+    let needs = needs_beside(&there, inventory, order);
+    let providers = possible_providers(&there, inventory, &needs, order);
+    (needs, providers)
 }
 
 pub(super) fn needs_beside<'a>(
-    there: Preinstalled<'a>,
+    there: &Preinstalled<'a>,
     inventory: &Inventory<'a>,
     order: &Order<'a>,
 ) -> Vec<Need<'a>> {
     let mut providers = Providers::new(there, inventory, order);
-    let mut needs = IndexMap::new();
+    let mut needs = IndexMap::with_hasher(foldhash::fast::RandomState::default());
     for demand in &inventory.demands {
         let blocked = demand.moment.event(&order.nodes);
         if let Some(operator) = &demand.reported_by {

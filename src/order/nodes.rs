@@ -15,8 +15,10 @@ use crate::model::{Cluster, Condition, Forbidden, Id, Kind, ManifestId, Object};
 #[derive(Debug)]
 pub(crate) struct Nodes<'a> {
     pub(super) cluster: &'a Cluster,
-    by_id: IndexMap<Id, NodeData>,
+    by_id: ById,
 }
+
+type ById = IndexMap<Id, NodeData, foldhash::fast::RandomState>;
 
 /// An object, however many manifests it has.
 #[derive(Debug, Default)]
@@ -40,7 +42,7 @@ pub(crate) struct Place {
 
 impl<'a> Nodes<'a> {
     pub(super) fn new(cluster: &'a Cluster) -> Self {
-        let mut by_id = IndexMap::<Id, NodeData>::with_capacity(cluster.objects.len());
+        let mut by_id = ById::with_capacity_and_hasher(cluster.objects.len(), Default::default());
         for (manifest, object) in cluster.manifests() {
             by_id.entry(object.id.clone()).or_default().manifests.push(manifest);
         }

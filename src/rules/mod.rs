@@ -60,19 +60,20 @@ pub(crate) mod unwritable;
 pub(crate) mod what_is_left;
 
 pub(crate) use evidence::Evidence;
+use rayon::prelude::*;
 
 use crate::finding::{About, Code, Finding, Scope};
 
 /// The findings of all rules up to `scope`, before `ignore` and `strict`.
 pub(crate) fn check(evidence: &Evidence<'_>, scope: Scope) -> Vec<Finding> {
-    let codes = Code::ALL.iter().filter(|code| code.scope() <= scope);
-    codes.flat_map(|code| run(*code, evidence, scope)).collect()
+    let codes = Code::ALL.par_iter().filter(|code| code.scope() <= scope);
+    codes.flat_map_iter(|code| run(*code, evidence, scope)).collect()
 }
 
 /// The same for the rules that judge one of the two orders, of which `evidence` has the plans.
 pub(crate) fn check_order(evidence: &Evidence<'_>, scope: Scope, about: About) -> Vec<Finding> {
-    let codes = Code::ALL.iter().filter(|code| code.scope() <= scope && code.judges(about));
-    let mut findings: Vec<_> = codes.flat_map(|code| run(*code, evidence, scope)).collect();
+    let codes = Code::ALL.par_iter().filter(|code| code.scope() <= scope && code.judges(about));
+    let mut findings: Vec<_> = codes.flat_map_iter(|code| run(*code, evidence, scope)).collect();
     findings.iter_mut().for_each(|finding| finding.about = about);
     findings
 }

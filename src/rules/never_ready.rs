@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use flux_render::manifest::{Header, Skip, SourceSpec, group_of, spec_of};
+use flux_render::manifest::{Decryption, Header, Skip, SourceSpec, group_of, read, spec_of};
 use flux_render::{Build, Rendering};
 use krm_fn::Node;
 
@@ -117,6 +117,7 @@ fn unappliable<'a>(
     order: &'a Order<'a>,
     rendering: &Rendering,
 ) -> Vec<Finding> {
+    // Crossplane's definitions have the same fields as a CRD.
     let definitions =
         order.cluster.resources.iter().filter(|own| own.header().kind.ends_with("Definition"));
     let definitions = definitions
@@ -141,8 +142,8 @@ fn unappliable<'a>(
         else {
             continue;
         };
-        let provider = manifest.item().text_at(&["spec", "decryption", "provider"]);
-        let decrypts = provider.is_some_and(|own| !own.is_empty());
+        let decryption: Decryption = read(manifest.item().at(&["spec", "decryption"]));
+        let decrypts = !decryption.provider.is_empty();
         let applied = || build.resources.iter().map(|own| &**own).filter(|_| !owner.suspended);
         let encrypted = applied().filter(|own| !decrypts && is_encrypted(own)).collect_vec();
         // Flux refuses only `data`, which is then no base64. It applies `stringData` as it stands.

@@ -22,9 +22,12 @@ impl Workspace {
     }
 
     pub(super) fn check_orders(&self, orders: &Orders<'_>, scope: Scope) -> Result<Vec<Finding>> {
-        let mut applied = orders.findings_on_applied(scope);
-        self.note_what_fix_cures(&mut applied, orders, scope)?;
-        let mut wanted = orders.findings_on_wanted(&applied, scope);
+        let found = orders.findings_on_applied(scope);
+        let (applied, mut wanted) = rayon::join(
+            || self.with_what_fix_cures(found.clone(), orders, scope),
+            || orders.findings_on_wanted(&found, scope),
+        );
+        let applied = applied?;
         if self.repository.as_ref().is_some_and(|own| own.has_locks()) {
             let locked = self.locked_objects();
             let is_locked = |finding: &Finding| {
@@ -96,12 +99,12 @@ impl Workspace {
     }
 
     /// `fix` can resolve a finding only by adding a missing wait, or by changing one of its own lines.
-    fn note_what_fix_cures(
+    fn with_what_fix_cures(
         &self,
-        findings: &mut [Finding],
+        mut findings: Vec<Finding>,
         orders: &Orders<'_>,
         scope: Scope,
-    ) -> Result<()> {
+    ) -> Result<Vec<Finding>> {
         let objects = self.applied().0.iter().flat_map(|cluster| &cluster.objects);
         let written_to = objects.filter(|own| own.has_marks() || own.our_waits().next().is_some());
         let written_to: HashSet<_> = written_to.map(|object| Named::from(&object.id)).collect();
@@ -110,7 +113,7 @@ impl Workspace {
                 || finding.all_objects().any(|own| written_to.contains(&own))
         };
         if self.repository.is_none() || !findings.iter().any(may_be_cured) {
-            return Ok(());
+            return Ok(findings);
         }
         let mut draft = self.draft(self.config.with(Defaults::FIX), Placement::Manifests);
         let proposal = draft.propose_unproven(&mut Fixer::default())?;
@@ -138,6 +141,6 @@ impl Workspace {
                 finding.set_fixable();
             }
         }
-        Ok(())
+        Ok(findings)
     }
 }

@@ -16,9 +16,6 @@ use crate::tree::{File, Tree};
 /// Stands in a path for whatever the file computes.
 pub(super) const COMPUTED: &str = "${}";
 
-/// No system has a folder with a longer path.
-const MAX_PATH_BYTES: usize = 4096;
-
 /// One place that starts a cluster.
 #[derive(Debug, Default)]
 pub(super) struct Launch {
@@ -45,8 +42,7 @@ impl Launch {
         // The top of a source, or a path that is all computed, may be of any repository.
         let tells =
             |layer: &&Layer| !path::within("", &layer.path.replace(COMPUTED, "")).is_empty();
-        let possible = self.layers.iter().filter(|own| own.path.len() <= MAX_PATH_BYTES);
-        let layers = possible.filter(tells).collect_vec();
+        let layers = self.layers.iter().filter(tells).collect_vec();
         let starts = layers.iter().map(|own| match own.path.split_once(COMPUTED) {
             Some((fixed, _)) => path::parent(fixed),
             None => &own.path,
@@ -134,7 +130,7 @@ mod tests {
     #[test]
     fn a_path_of_any_length_is_matched_or_passed_over() {
         let tree = Tree::of_texts(&[("sites/one/a.yaml", "")]);
-        for count in [MAX_PATH_BYTES / 4, 100_000] {
+        for count in [1000, 100_000] {
             let launch = Launch::of_folder(&"${}a".repeat(count), Site::default());
             assert!(launch.clusters(&tree).is_empty());
         }

@@ -15,7 +15,7 @@ mod template;
 pub(crate) use document::Document;
 pub use id::{Header, Id, Kind, group_of};
 pub use kustomization::{
-    HealthCheck, IgnoreRule, KustomizationSpec, Patch, PatchTarget, PostBuild,
+    Decryption, HealthCheck, IgnoreRule, KustomizationSpec, Patch, PatchTarget, PostBuild,
 };
 pub(crate) use made::MadeKustomization;
 pub(crate) use operator::InstanceSync;

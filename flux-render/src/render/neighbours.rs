@@ -1,6 +1,6 @@
 //! Looking up what one resource names among the others of its cluster.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::resource::Resource;
 use crate::artifact::Artifact;

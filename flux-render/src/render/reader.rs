@@ -200,7 +200,7 @@ impl Rendering {
                 sign: bootstrap.sign,
                 early_releases: Vec::new(),
                 charts: Vec::new(),
-                chart_sources: HashMap::new(),
+                chart_sources: Default::default(),
             });
         }
         ids

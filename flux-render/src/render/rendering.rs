@@ -1,9 +1,11 @@
 //! All that some clusters would apply, and what it takes to build any of it again.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::{Arc, OnceLock};
 
+use foldhash::HashMap;
 use indexmap::IndexSet;
+use once_cell::race::OnceBox;
 
 use super::destination::ClusterName;
 use super::job::Job;
@@ -51,13 +53,15 @@ pub struct Rendering {
     pub(super) unfollowed: Vec<Arc<Resource>>,
     /// The builds that failed.
     pub(super) failed: IndexSet<Recipe>,
-    pub(super) all_unread: OnceLock<Outside>,
-    pub(super) behind_failures: OnceLock<Outside>,
+    /// These three searches run on all cores, and are asked for from any. A thread that waited for
+    /// another could end up waiting for itself, so they have no lock: the first answer counts.
+    pub(super) all_unread: OnceBox<Outside>,
+    pub(super) behind_failures: OnceBox<Outside>,
+    pub(super) unreached: OnceBox<Vec<UnreachedFolder>>,
     /// The releases whose charts were not rendered for want of a tool, by that tool.
     pub(crate) lacking_tools: BTreeMap<MissingTool, BTreeSet<Id>>,
     /// The first tool that died on a build outside the clusters, as a message and a help.
     pub(super) late_error: OnceLock<(String, String)>,
-    pub(super) unreached: OnceLock<Vec<UnreachedFolder>>,
 }
 
 /// What is known of a cluster beside its builds.
@@ -202,7 +206,7 @@ impl Rendering {
         cluster.operator_made.extend(in_its_cluster.filter_map(|own| Id::of(own.item())));
         cluster.charts.push(chart);
         // The chart may make Kustomizations, which earlier answers lack.
-        self.all_unread = OnceLock::new();
+        self.all_unread = OnceBox::new();
     }
 
     /// The kustomization files that no build uses.

@@ -26,12 +26,14 @@ pub(super) struct Request {
     pub(super) folders_above: Vec<String>,
 }
 
+pub(super) type Resources = Result<Vec<Arc<Resource>>, Failure>;
+
 /// A build and what came of it.
 pub(super) struct Step {
     /// The bootstrap folder has none.
     pub(super) request: Option<Request>,
     pub(super) job: Job,
-    pub(super) result: Result<Vec<Arc<Resource>>, Failure>,
+    pub(super) result: Resources,
     pub(super) sets: Vec<ResourceSet>,
     /// See [`Build::implied`](super::Build::implied).
     pub(super) implied: Vec<Arc<Resource>>,

@@ -14,7 +14,7 @@ impl Rendering {
     /// The folders with such objects, likelier clusters first. Objects that a failed build leads to
     /// do not count, nor do those that are commented out.
     pub fn unreached(&self) -> &[UnreachedFolder] {
-        self.unreached.get_or_init(|| self.find_unreached())
+        self.unreached.get_or_init(|| Box::new(self.find_unreached()))
     }
 
     /// What the kustomization files in use list in a comment, as people do to switch it off.

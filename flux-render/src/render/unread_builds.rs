@@ -40,7 +40,7 @@ impl Rendering {
                 search.add(found.map(|found| found.at(&resource.site)));
             }
             search.pending.extend(named_first);
-            search.run()
+            Box::new(search.run())
         })
     }
 
@@ -49,7 +49,7 @@ impl Rendering {
         self.behind_failures.get_or_init(|| {
             let mut search = Search::new(self);
             search.pending.extend(self.failed.iter().map(Pending::of_failure));
-            search.run()
+            Box::new(search.run())
         })
     }
 

@@ -7,6 +7,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 
@@ -16,7 +17,7 @@ use super::layers;
 use super::renderer::{Attempt, Renderer};
 use super::resource::Resource;
 use super::resource_set::ResourceSet;
-use super::step::{Request, Step, Walk};
+use super::step::{Request, Resources, Step, Walk};
 use super::tops::{self, undefined_sources};
 use crate::artifact::{
     Artifact, Bootstrap, FLUX_SYSTEM, NamedSources, Resolver, Snapshot, Sources, Tops, top,
@@ -56,7 +57,7 @@ pub(super) struct Walker<'a> {
     /// The `sync` of the FluxInstance, which does that job under flux-operator.
     pub(super) sync: Option<InstanceSync>,
     seen: HashMap<Destination, Seen>,
-    attempts: HashMap<Recipe, Attempt>,
+    attempts: HashMap<Recipe, Arc<Attempt>>,
 }
 
 impl<'a> Walker<'a> {
@@ -205,19 +206,10 @@ impl<'a> Walker<'a> {
     }
 
     fn run(&mut self, jobs: Vec<(Option<Request>, Job)>) -> Result<Vec<Step>> {
-        let recipes = jobs.iter().map(|(_, job)| &job.recipe);
-        let recipes =
-            recipes.filter(|recipe| !self.attempts.contains_key(recipe)).unique().collect_vec();
-        let attempts = self
-            .renderer
-            .each(&recipes, |recipe| self.renderer.build(recipe, self.snapshot, true))?;
-        self.attempts.extend(recipes.into_iter().cloned().zip(attempts));
-
-        let read = |(request, job): (Option<Request>, Job)| {
-            let attempt = &self.attempts[&job.recipe];
-            let result = Resource::all_of(&job, attempt);
+        let results = self.resources_of(jobs.iter().map(|(_, job)| job))?;
+        let read = |((request, job), result): ((Option<Request>, Job), Resources)| {
             let sets = result.iter().flatten().filter_map(ResourceSet::of).collect();
-            let footprint = Arc::clone(&attempt.footprint);
+            let footprint = Arc::clone(&self.attempts[&job.recipe].footprint);
             let mut step = Step { request, job, result, sets, implied: Vec::new(), footprint };
             let is_its = |made: &&Arc<Resource>| {
                 step.resources()
@@ -226,9 +218,31 @@ impl<'a> Walker<'a> {
             step.implied = self.of_charts.iter().filter(is_its).cloned().collect();
             step
         };
-        let steps: Vec<_> = jobs.into_par_iter().map(read).collect();
+        let steps: Vec<_> = jobs.into_par_iter().zip(results).map(read).collect();
         steps.iter().for_each(|step| self.learn(step));
         Ok(steps)
+    }
+
+    /// Each build is read as soon as it is done, so that the other cores work while kustomize runs.
+    fn resources_of<'j>(&mut self, jobs: impl Iterator<Item = &'j Job>) -> Result<Vec<Resources>> {
+        let mut by_recipe = IndexMap::<_, Vec<_>>::new();
+        for (position, job) in jobs.enumerate() {
+            by_recipe.entry(&job.recipe).or_default().push((position, job));
+        }
+        let by_recipe = Vec::from_iter(by_recipe);
+        let done = self.renderer.each(&by_recipe, |(recipe, jobs)| {
+            let attempt = match self.attempts.get(recipe) {
+                Some(earlier) => Arc::clone(earlier),
+                None => Arc::new(self.renderer.build(recipe, self.snapshot, true)?),
+            };
+            let read = |&(position, job): &_| (position, Resource::all_of(job, &attempt));
+            let results: Vec<_> = jobs.par_iter().map(read).collect();
+            Ok((((*recipe).clone(), attempt), results))
+        })?;
+        let (attempts, results): (Vec<_>, Vec<_>) = done.into_iter().unzip();
+        self.attempts.extend(attempts);
+        let results = results.into_iter().flatten().sorted_by_key(|(position, _)| *position);
+        Ok(results.map(|(_, result)| result).collect())
     }
 
     fn learn(&mut self, step: &Step) {
