@@ -34,7 +34,7 @@ impl ApiServer {
             "kube-apiserver --etcd-servers http://127.0.0.1:{client} \
              --bind-address 127.0.0.1 --secure-port {api} --cert-dir certificates \
              --advertise-address 192.0.2.1 --endpoint-reconciler-type none \
-             --service-cluster-ip-range 10.0.0.0/24 \
+             --service-cluster-ip-range 10.0.0.0/24 --enable-priority-and-fairness=false \
              --token-auth-file tokens --authorization-mode RBAC --service-account-issuer test \
              --service-account-key-file accounts.key --service-account-signing-key-file accounts.key"
         );

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::Live;
+use super::client::Client;
 use super::watch::{Change, Watch};
 use crate::support::api_server::ApiServer;
 
@@ -15,8 +16,7 @@ pub(crate) const SLOW: &str = "slow";
 /// It turns ready at once, as does any other image.
 pub(crate) const WORKING: &str = "working";
 
-pub(super) fn start(api: &Arc<ApiServer>) -> Watch {
-    let server = Arc::clone(api);
+pub(super) fn start(api: &Arc<ApiServer>, client: Arc<Client>) -> Watch {
     Watch::start(api, "/apis/apps/v1/deployments", move |change| {
         let Change::Stored(deployment) = change else { return };
         if deployment.is_observed() {
@@ -24,12 +24,12 @@ pub(super) fn start(api: &Arc<ApiServer>) -> Watch {
         }
         match deployment.text("/spec/template/spec/containers/0/image") {
             SLOW => {}
-            image => end_rollout(&server, &deployment, image != BROKEN),
+            image => end_rollout(&client, &deployment, image != BROKEN),
         }
     })
 }
 
-pub(super) fn end_rollout(api: &ApiServer, deployment: &Live, succeeds: bool) {
+pub(super) fn end_rollout(client: &Client, deployment: &Live, succeeds: bool) {
     let (status, reason) = match succeeds {
         true => ("True", "NewReplicaSetAvailable"),
         false => ("False", "ProgressDeadlineExceeded"),
@@ -45,12 +45,5 @@ pub(super) fn end_rollout(api: &ApiServer, deployment: &Live, succeeds: bool) {
             {"type": "Progressing", "status": status, "reason": reason},
         ],
     }});
-    let line = format!(
-        "kubectl patch deployment {} --namespace {} --subresource status --type merge --patch {patch}",
-        deployment.name(),
-        deployment.namespace()
-    );
-    let patched = api.pipe(&line, "");
-    // It may have been pruned in the meantime.
-    assert!(patched.code == 0 || patched.stderr.contains("NotFound"), "{patched:?}");
+    client.patch(&format!("{}/status", deployment.path()), &patch);
 }

@@ -35,6 +35,13 @@ impl Live {
         self.text("/metadata/name")
     }
 
+    /// Where the API server has it.
+    pub(super) fn path(&self) -> String {
+        let plural = format!("{}s", self.kind().to_lowercase()).replace("rys", "ries");
+        let (version, namespace) = (self.text("/apiVersion"), self.namespace());
+        format!("/apis/{version}/namespaces/{namespace}/{plural}/{}", self.name())
+    }
+
     pub(super) fn uid(&self) -> &str {
         self.text("/metadata/uid")
     }

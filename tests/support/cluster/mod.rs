@@ -4,6 +4,7 @@
 //! pushes, and asks the [`Record`] what happened.
 
 pub(crate) mod changes;
+mod client;
 pub(crate) mod kubelet;
 pub(crate) mod late_providers;
 mod live;
@@ -19,6 +20,7 @@ use std::net::TcpStream;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
+use client::Client;
 pub(crate) use live::Live;
 use record::Recorder;
 pub(crate) use record::{Record, Step};
@@ -51,6 +53,7 @@ pub(crate) struct Cluster {
     for_each_scenario: &'static [&'static str],
     git: WebServer,
     recorder: Arc<Recorder>,
+    client: Arc<Client>,
     pub(crate) api: Arc<ApiServer>,
 }
 
@@ -97,8 +100,8 @@ impl Cluster {
         let api = Arc::new(ApiServer::start());
         api.install_crds(&(pinned_crds() + &release_crd(&api)));
 
-        let recorder = Arc::new(Recorder::default());
-        let mut watches = vec![kubelet::start(&api)];
+        let (client, recorder) = (Arc::new(Client::start(&api)), Arc::new(Recorder::default()));
+        let mut watches = vec![kubelet::start(&api, Arc::clone(&client))];
         for (group, version, plural) in RECORDED {
             let recorder = Arc::clone(&recorder);
             let path = format!("/apis/{group}/{version}/{plural}");
@@ -123,6 +126,7 @@ impl Cluster {
             for_each_scenario,
             git,
             recorder,
+            client,
             api,
         })
     }
@@ -176,6 +180,8 @@ fn controller(api: &ApiServer, line: &str, namespace: &str) -> Daemon {
     let name = format!("{namespace}-{}", command.get_program().display());
     let home = scratch_folder(api, &name);
     command.env("HOME", &home).env("TMPDIR", &home).env("RUNTIME_NAMESPACE", namespace);
+    // Dozens run at once, and idle threads of one would spin on the cores that the others need.
+    command.env("GOMAXPROCS", "1");
     Daemon::logging_to(&api.folder.path(&format!("{name}.log")), &mut command)
 }
 

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
+use serde_json::{Value, json};
 
 use super::manifests::{Manifest, deployment, kustomization, object, write_chart};
 use super::{Cluster, Live, RECORDED, Record, Step, kubelet};
-use crate::support::daemon::Daemon;
+use crate::support::daemon::{Daemon, eventually};
 use crate::support::{Folder, Run, run};
 
 const SOURCE: &str = "GitRepository/flux-system";
@@ -40,6 +41,17 @@ impl Cluster {
         };
         scenario.add("cluster", [scenario.source(), Scenario::root()]);
         scenario
+    }
+}
+
+impl Drop for Scenario {
+    /// What is stuck would go on retrying, at the cost of the scenarios that share its controllers.
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            let record = self.watch_for("there is a record", |_| true);
+            let stuck = record.objects().filter(|own| own.is_orderable() && !own.is_ready());
+            self.patch(stuck, &json!({"spec": {"suspend": true}}));
+        }
     }
 }
 
@@ -129,7 +141,7 @@ impl Scenario {
     /// applied from that.
     pub(crate) fn bootstrap_source(&self) -> Live {
         self.commit_and_push();
-        self.run(&format!("kubectl create namespace {}", self.name)).ok();
+        self.cluster.client.create("/api/v1/namespaces", &json!({"metadata": {"name": self.name}}));
         self.apply("cluster/flux-system.gitrepository.yaml");
         self.wait_for_artifact()
     }
@@ -144,10 +156,10 @@ impl Scenario {
 
     /// Lets a Deployment with the image `SLOW` turn ready, once it exists.
     pub(crate) fn finish_rollout(&self, name: &str) {
-        let target = format!("deployment/{name} --namespace {}", self.name);
-        self.run(&format!("kubectl wait --for create --timeout 4m {target}")).ok();
-        let deployment = Live::new(self.run(&format!("kubectl get {target} --output json")).json());
-        kubelet::end_rollout(&self.cluster.api, &deployment, true);
+        let path = format!("/apis/apps/v1/namespaces/{}/deployments/{name}", self.name);
+        let client = &self.cluster.client;
+        eventually("the Deployment exists", || client.get(&path).is_some());
+        kubelet::end_rollout(client, &client.get(&path).unwrap(), true);
     }
 
     /// Makes an object reconcile now, as its interval would later, and waits until it has.
@@ -179,16 +191,12 @@ impl Scenario {
     }
 
     fn request_reconciliation(&self, objects: &[&Live], token: &str) {
-        for (namespace, objects) in objects.iter().into_group_map_by(|object| object.namespace()) {
-            let ids = objects.iter().map(|object| format!("{}/{}", object.kind(), object.name()));
-            // kustomize-controller undoes what kubectl's own field manager has set.
-            let line = format!(
-                "kubectl annotate --overwrite --field-manager test --namespace {namespace} {} \
-                 reconcile.fluxcd.io/requestedAt={token}",
-                ids.format(" ")
-            );
-            self.run(&line).ok();
-        }
+        let annotations = json!({"reconcile.fluxcd.io/requestedAt": token});
+        self.patch(objects.iter().copied(), &json!({"metadata": {"annotations": annotations}}));
+    }
+
+    pub(super) fn patch<'a>(&self, objects: impl IntoIterator<Item = &'a Live>, patch: &Value) {
+        objects.into_iter().for_each(|object| self.cluster.client.patch(&object.path(), patch));
     }
 }
 
@@ -199,12 +207,11 @@ impl Scenario {
         let known = self.watch_for("there is a record", |_| true);
         let namespaces = known.objects().map(Live::namespace).chain([self.name.as_str()]).unique();
         // The watches lag, each by its own amount. A list says how far they have to get.
-        let kinds = RECORDED.iter().map(|(group, _, plural)| format!("{plural}.{group}")).join(",");
-        let mut own = Vec::new();
-        for namespace in namespaces {
-            let list = self.run(&format!("kubectl get {kinds} -n {namespace} -o json")).json();
-            own.extend(list["items"].as_array().unwrap().iter().cloned().map(Live::new));
-        }
+        let list = |(namespace, (group, version, plural))| {
+            let path = format!("/apis/{group}/{version}/namespaces/{namespace}/{plural}");
+            self.cluster.client.list(&path)
+        };
+        let own = namespaces.cartesian_product(RECORDED).flat_map(list).collect_vec();
         self.watch_for("the watches catch up", |record| {
             own.iter().all(|object| record.has_seen(object))
         })

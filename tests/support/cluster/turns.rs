@@ -2,7 +2,7 @@
 //! see only objects with a label, so all others wait, even those that are being deleted.
 
 use itertools::Itertools;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{Live, Record, Scenario};
 
@@ -39,7 +39,8 @@ impl Scenario {
     fn give_a_turn(&self, objects: &[Live], commit: &str) -> Record {
         let token = format!("turn-{}", objects.iter().map(Live::version).max().unwrap());
         let request = json!({"reconcile.fluxcd.io/requestedAt": token});
-        self.set_metadata(objects, &json!({"labels": {LABEL: "yes"}, "annotations": request}));
+        let metadata = json!({"labels": {LABEL: "yes"}, "annotations": request});
+        self.patch(objects, &json!({"metadata": metadata}));
 
         let remaining = |record: &Record| {
             let is_asked = |own: &&Live| objects.iter().any(|asked| asked.uid() == own.uid());
@@ -52,17 +53,8 @@ impl Scenario {
         };
         let record =
             self.watch_for("each has had its turn", |now| remaining(now).iter().all(has_tried));
-        self.set_metadata(&remaining(&record), &json!({"labels": {LABEL: null}}));
+        self.patch(&remaining(&record), &json!({"metadata": {"labels": {LABEL: null}}}));
         record
-    }
-
-    fn set_metadata(&self, objects: &[Live], metadata: &Value) {
-        for (namespace, objects) in objects.iter().into_group_map_by(|own| own.namespace()) {
-            let ids = objects.iter().map(|own| format!("{}/{}", own.kind(), own.name())).join(" ");
-            let patch = json!({"metadata": metadata});
-            let options = format!("--field-manager test --type merge --patch {patch}");
-            self.run(&format!("kubectl patch --namespace {namespace} {ids} {options}")).ok();
-        }
     }
 }
 
