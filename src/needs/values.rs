@@ -201,4 +201,10 @@ mod tests {
             assert_eq!(named(values), expected, "{values}");
         }
     }
+
+    #[test]
+    fn nothing_counts_below_a_key_that_no_chart_has() {
+        let below = |length| named(&format!("{}: {{storageClass: a}}", "k".repeat(length)));
+        assert_eq!([MAX_KEY_BYTES, MAX_KEY_BYTES + 1].map(below), ["StorageClass/a", ""]);
+    }
 }

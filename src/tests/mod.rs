@@ -11,6 +11,7 @@ mod inference;
 mod layouts;
 mod need_findings;
 mod need_waits;
+mod never_ready;
 mod never_worse;
 mod orders;
 mod readiness;
