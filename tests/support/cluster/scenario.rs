@@ -256,6 +256,10 @@ impl Scenario {
     pub(crate) fn settle(&self) -> Record {
         let is_pending =
             |object: &&Live| object.is_orderable() && !object.is_ready() && !object.is_suspended();
+        let is_being_fetched = |source: &Live| {
+            let is_judged = matches!(source.condition("Ready", "status"), "True" | "False");
+            !source.is_orderable() && !source.is_suspended() && !is_judged
+        };
         let progress = |record: &Record| {
             record.events.iter().filter(|event| event.step != Step::Failed).count()
         };
@@ -264,6 +268,7 @@ impl Scenario {
                 let mut pending = record.objects().filter(is_pending);
                 record.get("flux-system").is_some()
                     && pending.all(|object| object.condition("Ready", "status") == "False")
+                    && !record.objects().any(is_being_fetched)
             });
             let asked = before.objects().filter(is_pending).collect_vec();
             let token = format!("round-{}", before.objects().map(Live::version).max().unwrap());
