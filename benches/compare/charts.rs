@@ -52,6 +52,8 @@ pub(crate) fn charts() {
         ("syncwaves check cluster --charts", "syncwaves check cluster --charts --no-cache");
     folder.run(check).succeeds("0 errors, 0 warnings");
     let [helm, cold] = measure(&folder, 3, [("bash template-each", ""), (uncached, "")]);
+    // This fills the cache of the baseline too.
+    measure(&folder, 1, [(check, "")]);
     let (requests, start) = (server.requests(), std::time::UNIX_EPOCH);
     let edit = || write(0, 1000 + start.elapsed().unwrap().as_micros() % 1000);
     let [warm] = measure_after(edit, &folder, 11, [(check, "")]);

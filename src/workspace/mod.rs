@@ -89,9 +89,10 @@ impl Workspace {
         let unlocked = Snapshot::new(work_tree.tree().with(&lock_files.removal));
         let Chosen { mut specs, bootstraps, focus, are_discovered } =
             selection.choose(&config, &unlocked)?;
-        let render = |snapshot| -> Result<Rendering> {
+        let render = |snapshot, without_locks| -> Result<Rendering> {
             let mut renderer = Renderer::new(Arc::clone(&tools.builder));
             (renderer.allow_remote, renderer.progress) = (selection.allow_remote, progress_bar());
+            renderer.without_patch_files = without_locks;
             let charts = |rendering: &mut _| tools.render_charts(rendering, &config);
             Ok(Rendering::with_charts(
                 snapshot,
@@ -101,7 +102,7 @@ impl Workspace {
                 charts,
             )?)
         };
-        let rendering = render(unlocked)?;
+        let rendering = render(unlocked, None)?;
         if rendering.builds.is_empty() && !rendering.failed_guesses.is_empty() {
             return Err(selection::none_builds(&rendering.failed_guesses));
         }
@@ -109,7 +110,9 @@ impl Workspace {
         let mut clusters = model::clusters_of(&rendering, &config.wave_keys());
         let mut with_locks = None;
         if lock_files.has_locks() {
-            let as_it_stands = render(Snapshot::new(work_tree.tree().clone()))?;
+            let without_locks = Snapshot::new(rendering.snapshot.tree.clone());
+            let as_it_stands =
+                render(Snapshot::new(work_tree.tree().clone()), Some(without_locks))?;
             let mut applied = model::clusters_of(&as_it_stands, &config.wave_keys());
             note_what_locks_give(&lock_files, &rendering, &mut clusters, &mut applied);
             with_locks = Some((Clusters::of(applied), as_it_stands));

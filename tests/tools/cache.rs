@@ -206,3 +206,32 @@ fn runs_at_once_agree() {
     assert_eq!(answers, [(); 3].map(|()| plan()));
     assert_eq!(cache.entries().len(), 2);
 }
+
+#[test]
+fn kustomize_is_never_asked_for_origins_through_a_lock() {
+    let folder = repository(
+        &[kustomization("apps", None, "apps", "")],
+        &[
+            ("apps/kustomization.yaml", "resources: [a.yaml, b.yaml]\n"),
+            ("apps/a.yaml", &release("ns/a", Some(1), "")),
+            ("apps/b.yaml", &release("ns/b", Some(2), "")),
+        ],
+    );
+    let places = || {
+        let plan = folder.run(PLAN).json();
+        let objects = plan["objects"].as_array().unwrap().iter();
+        objects.map(|own| own["file"].to_string()).collect::<Vec<_>>()
+    };
+    let before = places();
+    folder.run("syncwaves lock cluster").ok();
+    assert_eq!(places(), before);
+
+    // With the patches of a lock, that would take the square of their number.
+    let spy = "#!/bin/sh\ncat \"$3/kustomization.yaml\" 2>/dev/null | tr -d '\\n' | xargs -0 >>asked\n\
+               PATH=${PATH#*:} exec kustomize \"$@\"\n";
+    folder.write("bin/kustomize", spy);
+    folder.shell(&format!("chmod +x bin/*; PATH=$PWD/bin:$PATH {PLAN} --no-cache")).ok();
+    let asked = folder.read("asked");
+    let locked = asked.lines().filter(|own| own.contains("transformers")).collect::<Vec<_>>();
+    assert!(!locked.is_empty() && locked.iter().all(|own| !own.contains("origin")), "{asked}");
+}

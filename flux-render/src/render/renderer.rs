@@ -12,6 +12,7 @@ use crate::build::{
 };
 use crate::error::Result;
 use crate::interrupt::{self, Deferral};
+use crate::manifest::Document;
 use crate::path;
 use crate::site::Site;
 use crate::tree::Tree;
@@ -23,6 +24,9 @@ pub struct Renderer {
     pub allow_remote: bool,
     /// It counts the builds. By default it is hidden.
     pub progress: ProgressBar,
+    /// The repository without some files that only patch objects. kustomize takes the square of the
+    /// number of patches to tell where objects come from, so it is asked that without those files.
+    pub without_patch_files: Option<Snapshot>,
 }
 
 /// The result of building a [`Recipe`].
@@ -36,7 +40,12 @@ pub(super) struct Attempt {
 impl Renderer {
     /// A renderer that stays off the network and prints nothing.
     pub fn new(builder: Arc<dyn Builder>) -> Self {
-        Self { builder, allow_remote: false, progress: ProgressBar::hidden() }
+        Self {
+            builder,
+            allow_remote: false,
+            progress: ProgressBar::hidden(),
+            without_patch_files: None,
+        }
     }
 
     /// Runs `work` on each job in parallel, until one gives an error.
@@ -73,6 +82,9 @@ impl Renderer {
         };
         let stage = Stage::new(&tree, Some(&*self.builder), self.allow_remote);
         let (input, footprint) = stage.input(&recipe.folder, &recipe.additions, origins);
+        if origins && let Some(attempt) = self.build_patched(recipe, snapshot, &footprint)? {
+            return Ok(attempt);
+        }
         let run = |input: &Input| build_with_stand_ins(&*self.builder, input, &recipe.secrets);
         let objects = input.and_then(|input| match run(&input) {
             Err(failure) if failure.fault != Fault::Tool && !footprint.unread.is_empty() => {
@@ -88,6 +100,39 @@ impl Renderer {
         let result = objects.map(|objects| (objects, tree));
         Ok(Attempt { result, footprint: Arc::new(footprint) })
     }
+
+    /// The build, with the origins that it has [without its patch files](Self::without_patch_files).
+    /// There is none if it uses no such file, or if those change which objects it has.
+    fn build_patched(
+        &self,
+        recipe: &Recipe,
+        snapshot: &Snapshot,
+        footprint: &Footprint,
+    ) -> Result<Option<Attempt>> {
+        let lacks_a_file = |other: &&Snapshot| {
+            !std::ptr::eq(*other, snapshot)
+                && footprint.files.iter().any(|file| other.tree.file(file).is_none())
+        };
+        let Some(unpatched) = self.without_patch_files.as_ref().filter(lacks_a_file) else {
+            return Ok(None);
+        };
+        let Ok((located, _)) = self.build(recipe, unpatched, true)?.result else { return Ok(None) };
+        let mut attempt = self.build(recipe, snapshot, false)?;
+        let Ok((objects, _)) = &mut attempt.result else { return Ok(Some(attempt)) };
+        if objects.len() != located.len() || !objects.iter().zip(&located).all(is_one_object) {
+            return Ok(None);
+        }
+        for (object, located) in objects.iter_mut().zip(located) {
+            (object.origin, object.position) = (located.origin, located.position);
+        }
+        Ok(Some(attempt))
+    }
+}
+
+fn is_one_object((patched, unpatched): (&Built, &Built)) -> bool {
+    let parse = |built: &Built| Document::parse(&built.text).ok().flatten();
+    patched.text == unpatched.text
+        || parse(patched).zip(parse(unpatched)).is_some_and(|(a, b)| a.header() == b.header())
 }
 
 /// kustomize takes the markers of a conflict for bad YAML, and does not always name the file.
